@@ -1,0 +1,164 @@
+//! Arguments, printing and exit codes.
+
+mod progress;
+mod refresh;
+mod solve;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, Parser, Subcommand};
+use console::style;
+use goldref::{Error, Inert, Mirror, Settings};
+use serde::Serialize;
+use serde_json::json;
+
+use self::progress::Display as ProgressDisplay;
+
+const AFTER_HELP: &str = "\
+Environment:
+  NCBI_API_KEY  Raises NCBI's rate from 3 to 10 requests a second. Never printed or stored
+  NCBI_EMAIL    A contact address, which NCBI asks for
+
+Exit codes:
+  0  Done, nothing to look at
+  1  Something could not be done (outage, bad download, disk)
+  2  Bad arguments, configuration or input file; nothing was changed
+  3  Done, and a person should look";
+
+/// Keeps a bioinformatics benchmark's expected answers ("gold") true while public databases change
+#[derive(Parser)]
+#[command(version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+struct Global {
+    /// Work as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    dir: Option<PathBuf>,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true)]
+    json: bool,
+    /// Answer from fixtures, and open no connection
+    #[arg(long, global = true, env = "BIOTERM_OFFLINE", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    offline: bool,
+    /// Send a request for https://HOST/PATH to URL/HOST/PATH
+    #[arg(long, value_name = "URL", global = true, env = "GOLDREF_MIRROR", hide_env_values = true)]
+    mirror: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Refresh(refresh::Arguments),
+    Solve(solve::Arguments),
+}
+
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    NeedsPerson = 3,
+}
+
+impl Exit {
+    fn of(failed: bool, needs_person: bool) -> Self {
+        match (failed, needs_person) {
+            (true, _) => Self::Failed,
+            (false, true) => Self::NeedsPerson,
+            (false, false) => Self::Done,
+        }
+    }
+}
+
+/// What a subcommand works with.
+struct Console {
+    settings: Settings,
+    progress: ProgressDisplay,
+    json: bool,
+}
+
+impl Console {
+    /// Prints a command's result, and ends with `exit` if that could be done.
+    fn finish(&self, result: &(impl Serialize + Display), exit: Exit) -> Exit {
+        self.progress.clear();
+        if !self.json {
+            return print(result, exit);
+        }
+        match serde_json::to_string_pretty(result) {
+            Ok(document) => print(&format_args!("{document}\n"), exit),
+            Err(error) => complain(&[format!("cannot write JSON: {error}")], Exit::Failed),
+        }
+    }
+
+    fn fail(&self, error: &Error) -> Exit {
+        self.progress.clear();
+        let (problems, exit) = match error {
+            Error::Input(problems) => (problems.as_slice(), Exit::BadInput),
+            _ => (&[][..], Exit::Failed),
+        };
+        let messages = if problems.is_empty() {
+            vec![error.to_string()]
+        } else {
+            problems.iter().map(ToString::to_string).collect()
+        };
+        complain(&messages, exit);
+        if self.json {
+            print(&format_args!("{:#}\n", json!({ "error": error.to_string(), "problems": problems })), exit)
+        } else {
+            exit
+        }
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn print(text: &impl Display, exit: Exit) -> Exit {
+    match io::stdout().write_all(text.to_string().as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            complain(&[format!("cannot write the result: {error}")], Exit::Failed)
+        }
+        _ => exit,
+    }
+}
+
+fn complain(messages: &[String], exit: Exit) -> Exit {
+    for message in messages {
+        let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), Inert(message));
+    }
+    exit
+}
+
+fn open(global: Global) -> Result<Console, String> {
+    if let Some(dir) = &global.dir {
+        std::env::set_current_dir(dir)
+            .map_err(|error| format!("cannot work in {}: {error}; check the path after -C", dir.display()))?;
+    }
+    let progress = ProgressDisplay::new();
+    let mut settings = Settings::default();
+    settings.offline = global.offline;
+    settings.mirror = global.mirror.filter(|url| !url.is_empty()).map(|url| url.parse::<Mirror>()).transpose()?;
+    settings.progress = progress.listener();
+    Ok(Console { settings, progress, json: global.json })
+}
+
+pub fn run() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    let exit = match open(global) {
+        Err(message) => complain(&[message], Exit::BadInput),
+        Ok(console) => match command {
+            Command::Refresh(arguments) => arguments.run(&console),
+            Command::Solve(arguments) => arguments.run(&console),
+        }
+        .unwrap_or_else(|error| console.fail(&error)),
+    };
+    ExitCode::from(exit as u8)
+}

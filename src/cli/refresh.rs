@@ -1,0 +1,33 @@
+use std::path::PathBuf;
+
+use goldref::{Error, RefreshOptions};
+
+use super::{Console, Exit};
+
+/// Ask the services again, commit small changes to the gold and hold large ones
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref refresh --only uniprot-fetch-features --dry-run")]
+pub struct Arguments {
+    /// Refresh this task alone; may be given several times
+    #[arg(long, value_name = "TASK")]
+    only: Vec<String>,
+    /// The folder of tasks [default: from refresh.toml, or tasks]
+    #[arg(long, value_name = "DIR")]
+    tasks_dir: Option<PathBuf>,
+    /// Ask the services and give the verdicts, but write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Write the gold, but make no commit
+    #[arg(long)]
+    no_commit: bool,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let mut options = RefreshOptions::default();
+        (options.only, options.tasks_dir) = (self.only, self.tasks_dir);
+        (options.dry_run, options.no_commit) = (self.dry_run, self.no_commit);
+        let refresh = goldref::refresh(&console.settings, &options)?;
+        Ok(console.finish(&refresh, Exit::of(refresh.has_failure(), refresh.needs_review())))
+    }
+}

@@ -1,0 +1,69 @@
+//! Writing files so that a crash leaves the old or the new one, and naming their content.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = sibling(path, &format!("{}.draft", std::process::id()));
+    let written = write_durably(&draft, bytes).and_then(|()| fs::rename(&draft, path));
+    if written.is_err() {
+        let _ = fs::remove_file(&draft);
+    }
+    written
+}
+
+/// Writes a file, with the folders above it, and waits until it is on the disk.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    let mut file = fs::File::create(path)?;
+    file.write_all(bytes)?;
+    file.sync_all()
+}
+
+/// A hidden name beside `path`, and so on the same file system.
+pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.{suffix}"))
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Takes the lock that `path` stands for, or gives `None` if another process has it. The system
+/// releases it when its holder ends in any way, so there is never a stale lock to remove.
+pub fn try_lock(path: &Path) -> io::Result<Option<std::fs::File>> {
+    let file = fs::OpenOptions::new().create(true).append(true).open(path)?.into_file();
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(std::fs::TryLockError::WouldBlock) => Ok(None),
+        Err(std::fs::TryLockError::Error(error)) => {
+            Err(io::Error::other(format!("cannot lock {}: {error}", path.display())))
+        }
+    }
+}
+
+pub fn pretty_json(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec_pretty(value)?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// A digest as stored: it names its scheme.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("sha256:{}", sha256(bytes))
+}

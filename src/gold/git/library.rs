@@ -1,0 +1,135 @@
+//! The repository through libgit2.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use git2::{AttrCheckFlags, AttrValue, ErrorCode, Index, Repository, RepositoryOpenFlags, StatusOptions};
+
+use super::Backend;
+use crate::error::Result;
+
+const COMMIT_HOOKS: [&str; 6] =
+    ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction"];
+/// Variables and settings that bear on a commit, and that libgit2 does not honour as git does.
+const VARIABLES: [&str; 3] = ["GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_DIR"];
+const SETTINGS: &str =
+    r"^(core\.hookspath|hook\..*|author\..*|committer\..*|i18n\.commitencoding|includeif\.hasconfig.*)$";
+
+pub(super) struct Library {
+    repository: Repository,
+    pub(super) top: PathBuf,
+}
+
+impl Library {
+    /// The error says why only the git program can work here.
+    pub(super) fn open(dir: &Path) -> Result<Option<Self>, String> {
+        let refusal = |error: git2::Error| format!("libgit2 cannot open it ({})", error.message());
+        let repository = match Repository::open_ext(dir, RepositoryOpenFlags::FROM_ENV, [] as [&OsStr; 0]) {
+            Err(error) if error.code() == ErrorCode::NotFound && std::env::var_os("GIT_DIR").is_none() => {
+                return Ok(None);
+            }
+            opened => opened.map_err(refusal)?,
+        };
+        let Some(top) = repository.workdir().map(super::absolute) else { return Ok(None) };
+        repository.index().map_err(refusal)?;
+        Ok(Some(Self { repository, top }))
+    }
+
+    pub(super) fn git_dir(&self) -> PathBuf {
+        self.repository.path().into()
+    }
+
+    /// What libgit2 would silently skip in a commit of `files`.
+    pub(super) fn obstacle(&self, mut files: impl Iterator<Item = PathBuf>) -> Option<String> {
+        let is_executable =
+            |path: PathBuf| path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0);
+        if let Some(hook) =
+            COMMIT_HOOKS.iter().find(|hook| is_executable(self.repository.commondir().join("hooks").join(hook)))
+        {
+            return Some(format!("it has a {hook} hook"));
+        }
+        if let Some(variable) = VARIABLES.iter().find(|variable| std::env::var_os(variable).is_some()) {
+            return Some(format!("{variable} is set"));
+        }
+        if files.any(|file| self.is_filtered(&file)) {
+            return Some("a filter such as LFS applies to the gold or its inputs".into());
+        }
+        self.special_setting()
+            .unwrap_or_else(|error| Some(format!("libgit2 cannot read its settings ({})", error.message())))
+    }
+
+    fn special_setting(&self) -> Result<Option<String>, git2::Error> {
+        let config = self.repository.config()?;
+        if config.get_bool("commit.gpgsign").unwrap_or(false) {
+            return Ok(Some("its commits are signed".into()));
+        }
+        let mut entries = config.entries(Some(SETTINGS))?;
+        Ok(entries.next().transpose()?.map(|entry| format!("it sets {}", String::from_utf8_lossy(entry.name_bytes()))))
+    }
+
+    fn is_filtered(&self, file: &Path) -> bool {
+        ["filter", "working-tree-encoding"].into_iter().any(|name| {
+            let value = self.repository.get_attr_bytes(file, name, AttrCheckFlags::FILE_THEN_INDEX);
+            value.map_or(true, |value| {
+                !matches!(AttrValue::from_bytes(value), AttrValue::Unspecified | AttrValue::False)
+            })
+        })
+    }
+
+    fn head(&self) -> Result<Option<git2::Commit<'_>>> {
+        match self.repository.head() {
+            Err(error) if error.code() == ErrorCode::UnbornBranch => Ok(None),
+            head => Ok(Some(head?.peel_to_commit()?)),
+        }
+    }
+}
+
+impl Backend for Library {
+    fn uncommitted(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let mut options = StatusOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true).disable_pathspec_match(true).pathspec(path);
+        let statuses = self.repository.statuses(Some(&mut options))?;
+        Ok(statuses.iter().map(|entry| OsStr::from_bytes(entry.path_bytes()).into()).collect())
+    }
+
+    fn ignores(&self, path: &Path) -> Result<bool> {
+        Ok(self.repository.index()?.get_path(path, 0).is_none() && self.repository.is_path_ignored(path)?)
+    }
+
+    fn has_identity(&self) -> bool {
+        self.repository.author_from_env().is_ok() && self.repository.committer_from_env().is_ok()
+    }
+
+    fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>> {
+        let (repository, parent) = (&self.repository, self.head()?);
+        // The user's index may hold other staged work, so the tree is HEAD's with only our paths changed.
+        let (mut staged, mut ours) = (repository.index()?, Index::new()?);
+        staged.read(false)?;
+        if let Some(parent) = &parent {
+            ours.read_tree(&parent.tree()?)?;
+        }
+        for path in paths {
+            if self.top.join(path).exists() {
+                staged.add_path(path)?
+            } else {
+                staged.remove_path(path)?
+            }
+            match staged.get_path(path, 0) {
+                Some(entry) => ours.add(&entry)?,
+                None => ours.remove_path(path)?,
+            }
+        }
+        let tree = repository.find_tree(ours.write_tree_to(repository)?)?;
+        // The index goes first: were we stopped after the commit, it would show the gold as reverted.
+        staged.write()?;
+        if parent.as_ref().is_some_and(|parent| parent.tree_id() == tree.id()) {
+            return Ok(None);
+        }
+        let (author, committer) = (repository.author_from_env()?, repository.committer_from_env()?);
+        Ok(Some(
+            repository.commit(Some("HEAD"), &author, &committer, message, &tree, &Vec::from_iter(&parent))?.to_string(),
+        ))
+    }
+}

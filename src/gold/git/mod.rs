@@ -1,0 +1,121 @@
+//! Committing gold, and nothing else that the user has staged or edited.
+
+mod library;
+mod program;
+
+use std::path::{Path, PathBuf};
+
+use self::library::Library;
+use self::program::Program;
+use crate::error::{Error, Problem, Result};
+
+/// Paths are relative to the top of the work tree.
+trait Backend {
+    /// The files at or below `path` that differ from HEAD, staged or not, untracked ones included.
+    fn uncommitted(&self, path: &Path) -> Result<Vec<PathBuf>>;
+    /// Whether git ignores `path` and does not track it.
+    fn ignores(&self, path: &Path) -> Result<bool>;
+    fn has_identity(&self) -> bool;
+    /// Commits `paths` as they are on disk. Gives the commit's id, or `None` if HEAD has them so.
+    fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>>;
+}
+
+pub struct Repository {
+    top: PathBuf,
+    git_dir: PathBuf,
+    backend: Box<dyn Backend>,
+}
+
+impl Repository {
+    /// The repository around `dir`, if there is one. libgit2 does the work, unless it would skip
+    /// something that the user has set up for a commit of `files`, or cannot open the repository.
+    pub fn find(dir: &Path, files: &[PathBuf]) -> Result<Option<Self>> {
+        let dir = absolute(dir);
+        let obstacle = match Library::open(&dir) {
+            Ok(None) => return Ok(None),
+            Ok(Some(library)) => match library.obstacle(files.iter().filter_map(|file| within(&library.top, file))) {
+                None => {
+                    return Ok(Some(Self {
+                        top: library.top.clone(),
+                        git_dir: library.git_dir(),
+                        backend: Box::new(library),
+                    }));
+                }
+                Some(obstacle) => obstacle,
+            },
+            Err(obstacle) => obstacle,
+        };
+        let (program, git_dir) = Program::open(&dir).map_err(|error| {
+            Problem::new(format!("this repository needs the git program, because {obstacle}, but {error}"))
+        })?;
+        Ok(Some(Self { top: program.top.clone(), git_dir, backend: Box::new(program) }))
+    }
+
+    /// What would make a commit fail, or put it in the wrong place.
+    pub fn obstacles(&self) -> Vec<Problem> {
+        let operations = [
+            ("MERGE_HEAD", "merge"),
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_LOG", "bisection"),
+        ];
+        let under_way = operations.into_iter().find(|(marker, _)| self.git_dir.join(marker).exists());
+        let mut problems: Vec<_> = under_way
+            .map(|(_, name)| {
+                Problem::new(format!("git is in the middle of a {name}; finish or abort it, or use --no-commit"))
+            })
+            .into_iter()
+            .collect();
+        if !self.backend.has_identity() {
+            problems.push(Problem::new("git does not know who you are; set `git config user.name` and `git config user.email`, or use --no-commit"));
+        }
+        problems
+    }
+
+    /// Whether a commit here can hold `file`.
+    pub fn can_track(&self, file: &Path) -> Result<bool> {
+        within(&self.top, file).map_or(Ok(false), |file| Ok(!self.backend.ignores(&file)?))
+    }
+
+    /// The files in `dir` that differ from HEAD, by their paths in `dir`.
+    pub fn uncommitted_in(&self, dir: &Path) -> Result<Vec<String>> {
+        let Some(dir) = within(&self.top, dir) else { return Ok(Vec::new()) };
+        let paths = self.backend.uncommitted(&dir)?;
+        Ok(paths.iter().filter_map(|path| Some(path.strip_prefix(&dir).ok()?.to_string_lossy().into())).collect())
+    }
+
+    /// Whether `file` belongs in this repository and HEAD does not have it as it is.
+    pub fn is_uncommitted(&self, file: &Path) -> Result<bool> {
+        let Some(file) = within(&self.top, file) else { return Ok(false) };
+        Ok(self.backend.ignores(&file)? || !self.backend.uncommitted(&file)?.is_empty())
+    }
+
+    pub fn commit(&self, files: &[PathBuf], message: &str) -> Result<Option<String>> {
+        let paths: Vec<_> = files.iter().filter_map(|file| within(&self.top, file)).collect();
+        self.backend.commit(&paths, message)
+    }
+}
+
+/// `path` relative to `top`, unless it lies outside or in a repository of its own.
+fn within(top: &Path, path: &Path) -> Option<PathBuf> {
+    let path = absolute(path);
+    let is_nested = path.ancestors().take_while(|folder| *folder != top).any(|folder| folder.join(".git").exists());
+    path.strip_prefix(top).ok().filter(|_| !is_nested).map(Path::to_owned)
+}
+
+/// Resolves links and `..` in as much of `path` as exists.
+fn absolute(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    let resolve = |start: &Path| {
+        Some(start.canonicalize().ok()?.components().chain(path.strip_prefix(start).ok()?.components()).collect())
+    };
+    path.ancestors().find_map(resolve).unwrap_or(path)
+}
+
+impl From<git2::Error> for Error {
+    fn from(error: git2::Error) -> Self {
+        Self::failed(format!("git: {}", error.message()))
+    }
+}

@@ -1,0 +1,89 @@
+//! The repository through the `git` program, which runs hooks, signs and applies filters.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use super::Backend;
+use crate::error::{Error, Result};
+use crate::text::excerpt;
+
+pub(super) struct Program {
+    pub(super) top: PathBuf,
+}
+
+impl Program {
+    /// Also gives the repository's own folder.
+    pub(super) fn open(dir: &Path) -> Result<(Self, PathBuf)> {
+        let here = Self { top: dir.into() };
+        let ask = |what| {
+            Ok::<_, Error>(PathBuf::from(OsStr::from_bytes(here.run(&["rev-parse", what], &[])?.trim_ascii_end())))
+        };
+        Ok((Self { top: super::absolute(&ask("--show-toplevel")?) }, ask("--absolute-git-dir")?))
+    }
+
+    fn output(&self, arguments: &[&str], paths: &[PathBuf]) -> Result<Output> {
+        let mut git = Command::new("git");
+        git.current_dir(&self.top).args(arguments).stdin(Stdio::null()).env("GIT_OPTIONAL_LOCKS", "0");
+        if !paths.is_empty() {
+            // Marked one by one, since hooks would inherit `--literal-pathspecs`.
+            git.arg("--")
+                .args(paths.iter().map(|path| [OsStr::new(":(literal)"), path.as_os_str()].join(OsStr::new(""))));
+        }
+        // A hook has no use for the key, and what it prints ends up in our messages.
+        git.env_remove("NCBI_API_KEY")
+            .output()
+            .map_err(|error| Error::failed(format!("git cannot be started: {error}; install git")))
+    }
+
+    fn run(&self, arguments: &[&str], paths: &[PathBuf]) -> Result<Vec<u8>> {
+        let output = self.output(arguments, paths)?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = excerpt(&String::from_utf8_lossy(&[output.stderr, output.stdout].concat()), 600);
+        let said = if said.is_empty() { "it said nothing, so a hook may have refused".into() } else { said };
+        Err(Error::failed(format!("`git {}` failed: {said}", arguments[0])))
+    }
+
+    fn succeeds(&self, arguments: &[&str], paths: &[PathBuf]) -> Result<bool> {
+        Ok(self.output(arguments, paths)?.status.success())
+    }
+}
+
+impl Backend for Program {
+    fn uncommitted(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let listing =
+            self.run(&["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"], &[path.into()])?;
+        Ok(listing
+            .split(|byte| *byte == 0)
+            .filter_map(|entry| entry.get(3..))
+            .map(|path| OsStr::from_bytes(path).into())
+            .collect())
+    }
+
+    fn ignores(&self, path: &Path) -> Result<bool> {
+        self.succeeds(&["check-ignore", "--quiet", "--", &path.to_string_lossy()], &[])
+    }
+
+    fn has_identity(&self) -> bool {
+        ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]
+            .iter()
+            .all(|role| self.succeeds(&["var", role], &[]).unwrap_or(false))
+    }
+
+    fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>> {
+        let present: Vec<_> = paths.iter().filter(|path| self.top.join(path).exists()).cloned().collect();
+        self.run(&["add", "--force"], &present)?;
+        if present.len() == paths.len() && self.succeeds(&["diff", "--cached", "--quiet"], paths)? {
+            return Ok(None);
+        }
+        if let Err(refusal) = self.run(&["commit", "--quiet", "--only", "--message", message], paths) {
+            // Left staged, the gold would ride along with the user's next commit.
+            let _ = self.run(&["reset", "--quiet"], paths);
+            return Err(refusal);
+        }
+        Ok(Some(String::from_utf8_lossy(&self.run(&["rev-parse", "HEAD"], &[])?).trim().into()))
+    }
+}

@@ -1,0 +1,104 @@
+//! A task's gold folder: its tables and their provenance.
+
+mod folder;
+pub mod git;
+mod provenance;
+mod state;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use fs_err as fs;
+
+pub use self::provenance::{Change, Checksums, Provenance, RecipeRecord};
+pub use self::state::State;
+use crate::drift::Source;
+use crate::error::{Error, Result};
+use crate::files::{digest, if_present};
+use crate::table::{Table, Tables};
+
+pub const PROVENANCE: &str = "provenance.json";
+
+/// Tells a kind's gold tables from other files in the folder, by their paths within it.
+pub type IsTable = fn(&str) -> bool;
+
+#[derive(Debug, Default)]
+pub struct Gold {
+    pub tables: Tables,
+    /// Gold from before goldref has none.
+    pub provenance: Option<Provenance>,
+    /// Whether every file is as goldref wrote it.
+    pub is_intact: bool,
+}
+
+impl Gold {
+    pub fn new(tables: Tables, mut provenance: Provenance) -> Self {
+        provenance.gold = tables.iter().map(|(name, table)| (name.clone(), digest(table.render()))).collect();
+        Self { tables, provenance: Some(provenance), is_intact: true }
+    }
+
+    /// A missing folder reads as gold with no tables.
+    pub fn read(dir: &Path, is_table: IsTable) -> Result<Self> {
+        let (provenance, is_sealed) = Provenance::read(&dir.join(PROVENANCE))?.unzip();
+        let listed = provenance.as_ref().map(|provenance| &provenance.gold);
+        let (mut tables, mut digests) = (Tables::new(), BTreeMap::new());
+        for name in folder::files(dir)? {
+            if is_table(&name) || listed.is_some_and(|listed| listed.contains_key(&name)) {
+                let path = dir.join(&name);
+                // With `core.autocrlf`, git itself changes the line ends.
+                let text = encoding_rs::UTF_8.decode(&fs::read(&path)?).0.replace("\r\n", "\n");
+                tables.insert(name.clone(), Table::parse(&text).map_err(|ragged| damaged(&path, ragged))?);
+                digests.insert(name, digest(text));
+            }
+        }
+        Ok(Self { is_intact: is_sealed == Some(true) && listed == Some(&digests), tables, provenance })
+    }
+
+    /// `None` if there is no gold. Gold with no provenance is taken to be real.
+    pub fn source(&self) -> Option<Source> {
+        match &self.provenance {
+            Some(provenance) => Some(provenance.source),
+            None => (!self.tables.is_empty()).then_some(Source::Live),
+        }
+    }
+
+    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.tables.keys().map(String::as_str).chain([PROVENANCE])
+    }
+
+    /// Puts this gold in the place of `old`, all at once. Other files in the folder stay.
+    pub fn replace(&self, dir: &Path, old: &Gold) -> Result<()> {
+        Ok(folder::replace(dir, &self.files()?, |name| old.file_names().all(|ours| ours != name))?)
+    }
+
+    fn files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        let mut files: BTreeMap<_, _> =
+            self.tables.iter().map(|(name, table)| (name.clone(), table.render().into_bytes())).collect();
+        if let Some(provenance) = &self.provenance {
+            files.insert(PROVENANCE.into(), provenance.render()?);
+        }
+        Ok(files)
+    }
+
+    /// Puts right a folder that a crash left half replaced.
+    pub fn recover(dir: &Path) -> Result<()> {
+        Ok(folder::recover(dir)?)
+    }
+}
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::failed(format!("{} is damaged: {cause}; restore it from git", path.display()))
+}
+
+/// Reads a JSON file of ours, whose `format` must be one that this version knows.
+pub fn read_versioned(path: &Path, known: u64) -> Result<Option<serde_json::Value>> {
+    let Some(bytes) = if_present(fs::read(path))? else { return Ok(None) };
+    let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(path, error))?;
+    match json["format"].as_u64() {
+        Some(format) if format <= known => Ok(Some(json)),
+        Some(format) => {
+            Err(Error::failed(format!("{} has format {format}, from a newer goldref; upgrade goldref", path.display())))
+        }
+        None => Err(damaged(path, "it names no format")),
+    }
+}

@@ -1,0 +1,57 @@
+//! Keeps the expected answers ("gold") of a bioinformatics benchmark true while the public
+//! databases behind them change.
+//!
+//! Each function is one command of the `goldref` program. They block, start their own runtime and
+//! never print. Each result shows as the program's text with `Display`, and as its JSON with serde.
+//!
+//! ```
+//! let mut settings = goldref::Settings::default();
+//! settings.offline = true;
+//! let mut options = goldref::RefreshOptions::default();
+//! options.dry_run = true;
+//! options.only = vec!["uniprot-fetch-features".into()];
+//!
+//! for outcome in goldref::refresh(&settings, &options)?.tasks {
+//!     println!("{}: {}", outcome.task, outcome.verdict);
+//! }
+//! # Ok::<(), goldref::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+// Each module uses only those that come after it.
+mod report;
+
+mod refresh;
+
+mod recipes;
+
+mod fixtures;
+
+mod retrieve;
+
+mod gold;
+
+mod workspace;
+
+mod upstream;
+
+mod drift;
+
+mod reads;
+mod table;
+
+mod error;
+mod files;
+mod progress;
+mod text;
+
+pub use drift::{Drift, Source, Verdict};
+pub use error::{Error, Problem};
+pub use progress::{Event, Progress};
+pub use recipes::{Solution, solve};
+pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
+#[doc(hidden)]
+pub use report::Inert;
+pub use upstream::Mirror;
+pub use workspace::Settings;

@@ -1,0 +1,196 @@
+//! `bioproject`: the metadata of every public run in some projects, and a fingerprint of its reads.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+
+use super::confirm::{confirmed, loses};
+use super::{Job, Kind, Reader, Recipe, table};
+use crate::drift::{Share, align};
+use crate::error::{Error, Result};
+use crate::retrieve::{Cache, Census, Listing, Run, Verified, Verifier, survey};
+use crate::table::list::Item;
+use crate::table::{Table, Tables};
+use crate::text::{counted, joined, regex, some_of};
+use crate::upstream::Metadata;
+use crate::upstream::ids::{Accession, Project, RunId};
+use crate::upstream::sra::Depth;
+use crate::workspace::Value;
+
+const RUNS: &str = "runs.tsv";
+const RUN_COLUMNS: &[&str] = &["bioproject", RUN, "library_layout", "records", "bases", "fingerprint", "qualities"];
+const UNSCORED: &str = "unscored.tsv";
+const RUN: &str = "run_accession";
+const LITE_REMEDY: &str =
+    "set `allow_lite = true` in the recipe to take simplified qualities, or list the run in `exclude_runs`";
+
+pub(super) const KIND: Kind = Kind {
+    name: "bioproject",
+    pass_mark: Share::percent(100),
+    parse,
+    is_table: |name| name == RUNS || name == UNSCORED || is_metadata(name),
+    unit: "run",
+    units,
+    key: &[RUN],
+    alarms,
+};
+
+struct Retrieval {
+    projects: Vec<Project>,
+    excluded: BTreeSet<RunId>,
+    allow_lite: bool,
+}
+
+fn parse(recipe: &mut Reader<'_>) -> Option<Box<dyn Recipe>> {
+    let excluded = recipe.keys.list("exclude_runs", RunId::parse).into_iter().flatten().collect();
+    let allow_lite = recipe.keys.get("allow_lite", Value::flag).unwrap_or(false);
+    Some(Box::new(Retrieval {
+        excluded: recipe.keep("exclude_runs", excluded),
+        allow_lite: recipe.keep("allow_lite", allow_lite),
+        projects: recipe.input()?,
+    }))
+}
+
+fn metadata_file(project: impl std::fmt::Display) -> String {
+    format!("metadata/{project}.tsv")
+}
+
+fn is_metadata(name: &str) -> bool {
+    regex!(r"^metadata/PRJ\w+\.tsv$").is_match(name)
+}
+
+impl Recipe for Retrieval {
+    fn table_names(&self) -> Vec<String> {
+        self.projects.iter().map(metadata_file).chain([RUNS.into(), UNSCORED.into()]).collect()
+    }
+
+    fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
+        async move {
+            let census = self.census(job).await?;
+            let verified = self.verify(job, &census).await?;
+            let checksums = verified.iter().map(|(id, record)| (id.to_string(), serde_json::json!(record)));
+            job.checksums.replace(checksums.collect());
+            Ok(tables(&census, &verified))
+        }
+        .boxed_local()
+    }
+}
+
+impl Retrieval {
+    fn exclusion(&self, run: &Run) -> Option<&'static str> {
+        if self.excluded.contains(&run.id) {
+            Some("excluded by the recipe")
+        } else {
+            (!run.is_at_ncbi()).then_some("unknown to NCBI")
+        }
+    }
+
+    async fn census(&self, job: &Job<'_>) -> Result<Census> {
+        let projects: Vec<Accession> = self.projects.iter().map(Into::into).collect();
+        let ask = async |projects: &[Accession]| survey(job.http, projects, None, Depth::Columns).await;
+        let listings = confirmed(&projects, ask, |project, listing| self.is_loss(job, project, listing)).await?;
+        let census = Census::new(listings, |run| self.exclusion(run));
+        if !census.barren.is_empty() {
+            return Err(Error::failed(joined(
+                census.barren.iter().map(|(accession, why)| format!("{accession} {why}")),
+                ". ",
+            )));
+        }
+        census.notes.iter().for_each(|note| job.note(note));
+        if !census.left_out.is_empty() {
+            job.note(format!(
+                "unscored: {}",
+                some_of(census.left_out.iter().map(|(run, reason)| format!("{run} ({reason})")))
+            ));
+        }
+        let strangers: Vec<_> =
+            self.excluded.iter().filter(|run| !census.left_out.contains_key(run.as_str())).collect();
+        if !strangers.is_empty() {
+            job.note(format!("`exclude_runs` names runs that these projects do not have: {}", some_of(strangers)));
+        }
+        Ok(census)
+    }
+
+    fn is_loss(&self, job: &Job<'_>, project: &Accession, listing: &Listing) -> bool {
+        let public = || listing.runs.values().filter(|run| run.withheld_because().is_none());
+        let now = Table::new(
+            &Metadata::COLUMNS,
+            public().filter(|run| run.is_at_ncbi()).map(|run| run.metadata.filed_under(project.as_str())),
+        );
+        let unscored = table(job.previous, UNSCORED);
+        let unscored: BTreeSet<&str> = unscored.rows().map(|row| row.get(RUN)).collect();
+        let is_newly_unknown = |run: &Run| !run.is_at_ncbi() && !unscored.contains(run.id.as_str());
+        now.rows().len() == 0
+            || loses(&table(job.previous, &metadata_file(project)), &now, &[RUN])
+            || public().any(is_newly_unknown)
+    }
+
+    async fn verify(&self, job: &Job<'_>, census: &Census) -> Result<BTreeMap<RunId, Verified>> {
+        let cache = Cache::new(&job.known, job.http.is_live());
+        let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
+        let (verified, failed) = verifier.run(verifier.plan(census.runs.values().map(|(run, _)| run)).await?).await;
+        if !failed.is_empty() {
+            let causes = failed.iter().take(3).map(|(run, cause)| format!("{run}: {cause}"));
+            return Err(Error::failed(format!(
+                "{} could not be verified ({}). {}",
+                counted(failed.len(), "run"),
+                some_of(failed.keys()),
+                joined(causes, ". ")
+            )));
+        }
+        verifier.remarks(census, &verified).into_iter().for_each(|remark| job.note(remark));
+        Ok(verified)
+    }
+}
+
+fn tables(census: &Census, verified: &BTreeMap<RunId, Verified>) -> Tables {
+    let runs = census.runs.iter().filter_map(|(id, (_, project))| {
+        let reads = verified.get(id)?;
+        let cells: [&dyn std::fmt::Display; 7] =
+            [project, id, &reads.layout, &reads.records, &reads.bases, &reads.fingerprint, &reads.qualities];
+        Some(cells.map(ToString::to_string))
+    });
+    let unscored = census.left_out.iter().map(|(run, reason)| [run, reason]);
+    let metadata = census.tables.keys().map(|project| {
+        let rows = census.runs_of(project).map(|run| run.metadata.filed_under(project.as_str()));
+        (metadata_file(project), Table::new(&Metadata::COLUMNS, rows))
+    });
+    metadata
+        .chain([
+            (RUNS.into(), Table::new(RUN_COLUMNS, runs)),
+            (UNSCORED.into(), Table::new(&[RUN, "reason"], unscored)),
+        ])
+        .collect()
+}
+
+/// A row for each run: its 15 fields and its fingerprint. A run under two projects names both.
+fn units(tables: &Tables) -> Cow<'_, Table> {
+    let reads = table(tables, RUNS);
+    let fingerprints: BTreeMap<&str, &str> = reads.rows().map(|row| (row.get(RUN), row.get("fingerprint"))).collect();
+    let mut runs: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for row in tables.iter().filter(|(name, _)| is_metadata(name)).flat_map(|(_, table)| table.rows()) {
+        let fields = Metadata::COLUMNS
+            .iter()
+            .map(|column| row.get(column))
+            .chain([fingerprints.get(row.get(RUN)).copied().unwrap_or_default()]);
+        runs.entry(row.get(RUN))
+            .and_modify(|cells| cells[0] += &format!("|{}", row.get("bioproject")))
+            .or_insert_with(|| fields.map(Into::into).collect());
+    }
+    Cow::Owned(Table::new(&[&Metadata::COLUMNS[..], &["fingerprint"]].concat(), runs.into_values()))
+}
+
+/// Archives do not edit reads, so other reads under the same accession need a person's eye.
+fn alarms(old: &Table, new: &Table) -> Vec<String> {
+    let kept = align(old, new, &[RUN]).filter_map(|(old, new)| old.zip(new));
+    let changed: Vec<_> = kept
+        .filter(|(old, new)| ![new.get("fingerprint"), ""].contains(&old.get("fingerprint")))
+        .map(|(old, _)| old.get(RUN))
+        .collect();
+    (!changed.is_empty())
+        .then(|| format!("the reads of an existing run changed: {}", some_of(changed)))
+        .into_iter()
+        .collect()
+}

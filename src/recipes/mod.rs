@@ -1,0 +1,96 @@
+//! Task kinds. Each has a file: its recipe keys, and how its gold is made and keyed.
+
+mod confirm;
+mod names;
+mod plan;
+mod solve;
+
+mod bioproject;
+mod entrez_gene;
+mod id_resolution;
+mod mygene_query;
+mod uniprot_features;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use futures_util::future::LocalBoxFuture;
+
+pub use self::plan::{Plan, Reader};
+pub use self::solve::{Solution, solve};
+use crate::drift::{Drift, Share};
+use crate::error::Result;
+use crate::gold::{Checksums, IsTable};
+use crate::table::{Table, Tables};
+use crate::upstream::{Fault, Http};
+
+const KINDS: &[&Kind] =
+    &[&bioproject::KIND, &entrez_gene::KIND, &id_resolution::KIND, &mygene_query::KIND, &uniprot_features::KIND];
+
+/// What the pipeline needs to know about one kind of task.
+pub struct Kind {
+    pub name: &'static str,
+    pass_mark: Share,
+    /// Reads the kind's own keys. `None` means that it has reported a mistake.
+    parse: fn(&mut Reader<'_>) -> Option<Box<dyn Recipe>>,
+    pub is_table: IsTable,
+    /// What drift is counted over: its name, a table with a row for each, and that table's key.
+    pub unit: &'static str,
+    units: fn(&Tables) -> Cow<'_, Table>,
+    key: &'static [&'static str],
+    /// Changes from the old to the new units that need a person, however few they are.
+    alarms: fn(&Table, &Table) -> Vec<String>,
+}
+
+impl Kind {
+    pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
+        let (old, new) = ((self.units)(old), (self.units)(new));
+        (Drift::between(&old, &new, self.key), (self.alarms)(&old, &new))
+    }
+}
+
+/// One task's recipe, with its inputs read.
+trait Recipe {
+    /// The paths of its tables in the gold folder.
+    fn table_names(&self) -> Vec<String>;
+
+    /// Asks the services. An incomplete answer is an error, and never a smaller table.
+    fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>>;
+}
+
+/// One making of a task's tables.
+pub struct Job<'a> {
+    http: &'a Http,
+    /// The gold so far. It only decides what is asked for twice.
+    previous: &'a Tables,
+    /// Runs that were verified before, and need not be downloaded while their checksums hold.
+    known: Vec<Checksums>,
+    pub checksums: RefCell<Checksums>,
+    pub notes: RefCell<Vec<String>>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(http: &'a Http, previous: &'a Tables, known: Vec<Checksums>) -> Self {
+        Self { http, previous, known, checksums: RefCell::default(), notes: RefCell::default() }
+    }
+
+    fn note(&self, note: impl Into<String>) {
+        self.notes.borrow_mut().push(note.into());
+    }
+
+    /// A release is only a label on the gold, so the task does not fail for want of it.
+    fn excuse(&self, release: Result<(), Fault>) {
+        if let Err(fault) = release {
+            self.note(format!("the service's release is not recorded: {fault}"));
+        }
+    }
+}
+
+/// The table called `name`; an empty one if there is none.
+fn table<'a>(tables: &'a Tables, name: &str) -> Cow<'a, Table> {
+    tables.get(name).map_or_else(Cow::default, Cow::Borrowed)
+}
+
+fn no_alarms(_: &Table, _: &Table) -> Vec<String> {
+    Vec::new()
+}

@@ -1,0 +1,65 @@
+//! A recipe's own answer to its task, made without a look at the gold.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{Job, Plan};
+use crate::drift::Source;
+use crate::error::{Error, Problem, Result};
+use crate::files::write_atomically;
+use crate::gold::PROVENANCE;
+use crate::progress::Event;
+use crate::table::Tables;
+use crate::workspace::{Problems, Settings, Workspace};
+
+/// What [`solve`] wrote.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Solution {
+    /// The task's name.
+    pub task: String,
+    /// The files of the answer, relative to its folder.
+    pub files: Vec<String>,
+    /// Where the data came from.
+    pub source: Source,
+    /// What the user may want to know.
+    pub notes: Vec<String>,
+}
+
+/// Writes the answer that the recipe of `task` gives into the folder `output`.
+pub fn solve(settings: &Settings, task: &str, output: &Path) -> Result<Solution> {
+    let problems = Problems::default();
+    let workspace = Workspace::load(&settings.dir, None, &problems);
+    let session = settings.session(&workspace, &problems);
+    let plan = workspace.tasks(&[task.into()], &problems).pop().and_then(|task| Plan::read(task, &workspace));
+    problems.check()?;
+    let plan = plan.ok_or_else(|| {
+        Problem::new(format!("the task `{task}` has no recipe; add [metadata.refresh] to its task.toml"))
+    })?;
+    let output = settings.dir.join(output);
+    if is_gold(&output, &plan) {
+        return Err(Error::from(Problem::in_file(&output, "is a gold folder; write the answer somewhere else")));
+    }
+    Settings::block_on(async {
+        settings.progress.emit(Event::Stage(&plan.task.name));
+        let (http, source) = plan.connect(&session, settings.offline)?;
+        let no_gold = Tables::new();
+        let job = Job::new(&http, &no_gold, Vec::new());
+        let tables = plan.build(&job).await?;
+        for (name, table) in &tables {
+            write_atomically(&output.join(name), table.render().as_bytes())?;
+        }
+        Ok(Solution {
+            task: plan.task.name.clone(),
+            files: tables.into_keys().collect(),
+            source,
+            notes: job.notes.take(),
+        })
+    })
+}
+
+fn is_gold(output: &Path, plan: &Plan) -> bool {
+    let resolved = |path: &Path| -> Option<PathBuf> { path.canonicalize().or_else(|_| std::path::absolute(path)).ok() };
+    output.join(PROVENANCE).exists() || resolved(output) == resolved(&plan.task.gold_dir)
+}

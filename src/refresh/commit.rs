@@ -1,0 +1,109 @@
+//! The one commit of a refresh: what goes into it, and what it says.
+
+use std::path::PathBuf;
+
+use super::task::Done;
+use super::{Refresh, RefreshOptions};
+use crate::drift::{Source, Verdict};
+use crate::error::Result;
+use crate::gold::git::Repository;
+use crate::gold::{Change, PROVENANCE};
+use crate::text::joined;
+
+/// Commits where it may, and otherwise says why not. The tasks of the result are left to fill.
+pub(super) fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options: &RefreshOptions) -> Refresh {
+    let mut refresh = Refresh::default();
+    let wrote = done.iter().any(|done| done.wrote);
+    match repository {
+        _ if options.dry_run => refresh.notes.push("This was a dry run: nothing was written.".into()),
+        None if wrote => refresh
+            .notes
+            .push("The gold was written. Nothing was committed, because this is not a git repository.".into()),
+        Some(_) if options.no_commit && wrote => {
+            refresh
+                .notes
+                .push("The gold was written and not committed. A refresh without --no-commit will commit it.".into());
+        }
+        Some(repository) if !options.no_commit => match commit(repository, done) {
+            Ok(commit) => refresh.commit = commit,
+            Err(error) => {
+                refresh.commit_error =
+                    Some(format!("the gold was written but not committed: {error}; mend that and refresh again"))
+            }
+        },
+        _ => {}
+    }
+    refresh
+}
+
+fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<String>> {
+    let (mut files, mut lines) = (Vec::new(), Vec::new());
+    for done in done {
+        let Some(change) = done.change else { continue };
+        let changed = committable(repository, done)?;
+        if !changed.is_empty() {
+            let has_new_tables = changed.iter().any(|file| !file.ends_with(PROVENANCE));
+            lines.push(describe(done, has_new_tables.then_some(change)));
+            files.extend(changed);
+        }
+    }
+    if files.is_empty() {
+        return Ok(None);
+    }
+    let today = jiff::Timestamp::now().strftime("%Y-%m-%d");
+    repository.commit(&files, &format!("refresh: DB gold sets {today}\n\n{}\n", lines.join("\n")))
+}
+
+/// The task's gold files that differ from HEAD, whether this run or an earlier one wrote them.
+fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathBuf>> {
+    let (plan, outcome) = (done.plan, &mut done.outcome);
+    let dir = &plan.task.gold_dir;
+    for file in done.files.iter().map(|name| dir.join(name)) {
+        if !repository.can_track(&file)? {
+            let reason = format!(
+                "written but not committed: git ignores {}, or it lies outside this repository",
+                file.display()
+            );
+            outcome.reasons.extend(done.wrote.then_some(reason));
+            return Ok(Vec::new());
+        }
+    }
+    let mut changed = repository.uncommitted_in(dir)?;
+    changed.retain(|name| done.files.contains(name) || (plan.kind.is_table)(name));
+    if changed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut sources = Vec::new();
+    for source in plan.sources() {
+        sources.extend(repository.is_uncommitted(&source)?.then(|| source.display().to_string()));
+    }
+    if !sources.is_empty() {
+        outcome.reasons.push(format!(
+            "written but not committed: the gold was made from uncommitted {}",
+            joined(&sources, " and ")
+        ));
+        outcome.next =
+            Some(format!("commit them together: `git add {} {}`, then `git commit`", sources.join(" "), dir.display()));
+        return Ok(Vec::new());
+    }
+    if !done.wrote {
+        outcome.reasons.push("the gold had been written before, and was not yet committed".into());
+    }
+    Ok(changed.iter().map(|name| dir.join(name)).collect())
+}
+
+fn describe(done: &Done<'_>, change: Option<Change>) -> String {
+    let what = match change {
+        None | Some(Change { verdict: Verdict::Unchanged, .. }) => "unchanged, provenance updated".into(),
+        Some(Change { verdict, drift }) => {
+            let verdict = if verdict == Verdict::Review { "accepted after review".into() } else { verdict.to_string() };
+            format!("{verdict}, drift {} ({})", drift.share(), drift.counts(done.plan.kind.unit))
+        }
+    };
+    let source = match done.outcome.source {
+        Some(Source::Sample) => ", from sample data",
+        Some(Source::Fixtures) => ", from fixtures",
+        _ => "",
+    };
+    format!("{}: {what}{source}", done.plan.task.name)
+}

@@ -1,0 +1,48 @@
+//! What must be in order before the first request, so that nobody learns of it after hours of downloading.
+
+use super::RefreshOptions;
+use crate::error::{Error, Problem, Result};
+use crate::gold::git::Repository;
+use crate::gold::{Gold, PROVENANCE, State};
+use crate::recipes::Plan;
+use crate::workspace::Workspace;
+
+pub(super) fn find_repository(workspace: &Workspace, plans: &[Plan]) -> Result<Option<Repository>> {
+    let files = |plan: &Plan| {
+        let mut files = plan.sources();
+        files.extend(
+            plan.table_names().iter().map(String::as_str).chain([PROVENANCE]).map(|name| plan.task.gold_dir.join(name)),
+        );
+        files
+    };
+    Repository::find(&workspace.root, &plans.iter().flat_map(files).collect::<Vec<_>>())
+}
+
+/// Locks the benchmark, and clears away what an interrupted run left.
+pub(super) fn take_over(state: &State, plans: &[Plan]) -> Result<std::fs::File> {
+    let lock = state.lock()?;
+    plans.iter().try_for_each(|plan| Gold::recover(&plan.task.gold_dir))?;
+    Ok(lock)
+}
+
+pub(super) fn check(repository: &Repository, plans: &[Plan], options: &RefreshOptions) -> Result<()> {
+    let will_commit = !options.dry_run && !options.no_commit && !plans.is_empty();
+    let mut problems = if will_commit { repository.obstacles() } else { Vec::new() };
+    for plan in plans {
+        problems.extend(hand_edits(repository, plan)?);
+    }
+    Error::unless_empty(problems)
+}
+
+/// A refresh would overwrite these, or measure drift from them. Gold that goldref itself wrote and
+/// has not yet committed is whole by its provenance, and is no hand edit.
+fn hand_edits(repository: &Repository, plan: &Plan) -> Result<Vec<Problem>> {
+    let dir = &plan.task.gold_dir;
+    let mut changed = repository.uncommitted_in(dir)?;
+    changed.retain(|name| name == PROVENANCE || (plan.kind.is_table)(name));
+    if changed.is_empty() || Gold::read(dir, plan.kind.is_table).is_ok_and(|gold| gold.is_intact) {
+        return Ok(Vec::new());
+    }
+    let message = "has uncommitted changes that goldref did not make; commit them, or undo them with `git restore`";
+    Ok(changed.iter().map(|name| Problem::in_file(&dir.join(name), message)).collect())
+}

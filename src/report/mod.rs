@@ -1,0 +1,35 @@
+//! Results as text for a terminal.
+
+mod refresh;
+
+use std::fmt;
+
+/// Shows text from users or services as text: no escape sequence or line break in it takes effect.
+pub struct Inert<'a>(pub &'a str);
+
+impl fmt::Display for Inert<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let acts = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let shown: String =
+            self.0.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect();
+        f.pad(&shown)
+    }
+}
+
+/// An indented line under a heading.
+fn detail(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::Result {
+    writeln!(f, "    {}{}", console::style(label).dim(), Inert(text))
+}
+
+const SAMPLE: &str = "made from bundled fixtures that are partly made up";
+
+impl fmt::Display for crate::recipes::Solution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}: wrote {}", Inert(&self.task), Inert(&crate::text::some_of(&self.files)))?;
+        self.notes.iter().try_for_each(|note| detail(f, "note: ", note))?;
+        if self.source == crate::drift::Source::Sample {
+            writeln!(f, "This answer is a sample, {SAMPLE}.")?;
+        }
+        Ok(())
+    }
+}

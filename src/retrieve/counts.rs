@@ -1,0 +1,70 @@
+//! Whether ENA's FASTQ holds all of a run. An md5 only shows that we have what ENA has.
+
+use super::Run;
+use super::layout::{Layout, ReadSet};
+use crate::upstream::Column;
+use crate::upstream::sra::Slot;
+
+/// Beyond this, trying every choice of slots would take too long.
+const MOST_SLOTS: usize = 12;
+
+/// NCBI's bases include technical reads, which FASTQ rightly lacks, so a shortfall needs explaining.
+pub(super) enum Bases {
+    AllThere,
+    Fewer { found: u64, stated: u64 },
+}
+
+pub(super) fn check(run: &Run, reads: &ReadSet) -> Result<Bases, String> {
+    let (all, archive) = (reads.total(|_| true), if run.is_at_ncbi() { "NCBI" } else { "ENA" });
+    if let Some(stated) = run.metadata.count(Column::Spots) {
+        // ENA counts the mates of some runs.
+        if reads.spots() != stated && (run.is_at_ncbi() || all.records != stated) {
+            let amount = if reads.spots() < stated { "few" } else { "many" };
+            return Err(format!(
+                "too {amount} reads: the files hold {} spots, and {archive} counts {stated}",
+                reads.spots()
+            ));
+        }
+    }
+    let Some(stated) = run.metadata.count(Column::Bases).filter(|stated| *stated != all.bases) else {
+        return Ok(Bases::AllThere);
+    };
+    if all.bases > stated {
+        return Err(format!("too many bases: the files hold {}, and {archive} counts {stated}", all.bases));
+    }
+    if reads.layout() == Layout::Single && may_lack_a_mate(run, all.bases, stated) {
+        return Err(format!(
+            "this looks like half a pair: one file holds {} of the {stated} bases that {archive} counts",
+            all.bases
+        ));
+    }
+    Ok(Bases::Fewer { found: all.bases, stated })
+}
+
+/// Barcodes are much shorter than the read that they go with. What is as long may be its mate.
+fn may_lack_a_mate(run: &Run, found: u64, stated: u64) -> bool {
+    let is_declared_paired = run.metadata.get(Column::Layout) == Layout::Paired.to_string();
+    run.spots_with_mates.is_some_and(|spots| spots > 0)
+        || (is_declared_paired && (stated - found) as f64 >= 0.9 * found as f64)
+}
+
+/// NCBI gives the length of each read of a spot but not its type, so the bases found must be those
+/// of some whole reads. Where it gives no lengths, its total is only an upper bound.
+pub(super) fn explain(found: u64, stated: u64, slots: &[Slot]) -> Result<(), String> {
+    let fits = |choice: u32| {
+        let chosen =
+            || slots.iter().enumerate().filter(move |(index, _)| choice >> index & 1 == 1).map(|(_, slot)| slot);
+        let bases: f64 = chosen().map(|slot| slot.reads as f64 * slot.mean_length).sum();
+        // The means have two decimals.
+        let rounding: f64 = chosen().map(|slot| slot.reads as f64 * 0.01).sum();
+        let leaves_reads_out =
+            chosen().filter(|slot| slot.reads > 0).count() < slots.iter().filter(|slot| slot.reads > 0).count();
+        leaves_reads_out && (bases - found as f64).abs() <= rounding
+    };
+    if slots.is_empty() || slots.len() > MOST_SLOTS || (1..1 << slots.len()).any(fits) {
+        return Ok(());
+    }
+    Err(format!(
+        "too few bases: the files hold {found}, NCBI counts {stated}, and technical reads do not make up the difference"
+    ))
+}

@@ -1,0 +1,294 @@
+//! Getting each run's reads as they were submitted: ENA's FASTQ if it passes every check, and
+//! otherwise NCBI's archive.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use fs_err as fs;
+use futures_util::{StreamExt, future, stream};
+use tokio::sync::Mutex;
+
+use super::counts::{self, Bases};
+use super::layout::{ReadFile, ReadSet, Role};
+use super::stream::{Trouble, receive};
+use super::toolkit::{self, Conversion};
+use super::verified::{Archive, Listed, Qualities};
+use super::{Census, Run, Verified};
+use crate::error::Result;
+use crate::files::if_present;
+use crate::progress::Event;
+use crate::reads::Summary;
+use crate::upstream::ids::RunId;
+use crate::upstream::sra::{self, Depth, Details};
+use crate::upstream::{Column, Fault, Http, RemoteFile};
+
+/// After this many runs in a row have used up their retries, the archives are down.
+const OUTAGES_BEFORE_STOPPING: usize = 12;
+
+/// What becomes of verified runs.
+pub trait Store {
+    fn keeps_reads(&self) -> bool;
+    /// Earlier records of the run whose reads, if kept, are still there.
+    fn recall(&self, run: &Run) -> Vec<Verified>;
+    fn scratch(&self, run: &Run) -> Result<Scratch>;
+    fn accept(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()>;
+}
+
+/// A run's own folder for unfinished files. It outlives a broken transfer, so that it can be resumed.
+pub struct Scratch {
+    pub(super) dir: PathBuf,
+    pub(super) _lock: Option<std::fs::File>,
+}
+
+impl Scratch {
+    /// Named by checksum: no name from a service becomes a path, and a changed file starts afresh.
+    pub(super) fn part(&self, file: &RemoteFile) -> PathBuf {
+        self.dir.join(format!("{}.part", file.md5))
+    }
+}
+
+pub struct Verifier<'a> {
+    http: &'a Http,
+    store: &'a dyn Store,
+    allow_lite: bool,
+    /// How the user can go on when a run is only to be had as Lite.
+    lite_remedy: &'static str,
+    details: RefCell<BTreeMap<RunId, Details>>,
+    /// A conversion takes every core, and ten times its archive in disk.
+    converting: Mutex<()>,
+    outages: Cell<usize>,
+    /// Why NCBI's archive stood in for ENA's FASTQ.
+    fallbacks: RefCell<BTreeMap<RunId, String>>,
+}
+
+/// The runs that are verified already, and the others with the files that they are likely to need.
+pub struct Work<'r> {
+    pub done: BTreeMap<RunId, Verified>,
+    pub(super) to_do: Vec<(&'r Run, Archive, Vec<RemoteFile>)>,
+}
+
+impl Work<'_> {
+    pub(super) fn files(&self) -> impl Iterator<Item = &RemoteFile> {
+        self.to_do.iter().flat_map(|(_, _, files)| files)
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.files().fold(0, |sum, file| sum.saturating_add(file.bytes))
+    }
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(http: &'a Http, store: &'a dyn Store, allow_lite: bool, lite_remedy: &'static str) -> Self {
+        let (details, converting, outages, fallbacks) = Default::default();
+        Self { http, store, allow_lite, lite_remedy, details, converting, outages, fallbacks }
+    }
+
+    pub async fn plan<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Result<Work<'r>> {
+        let runs: Vec<_> = runs.map(|run| (run, self.store.recall(run))).collect();
+        let needs_ncbi = |(run, records): &&(&Run, Vec<Verified>)| {
+            run.fastq().is_empty() || records.iter().any(|record| record.listed.ncbi_md5.is_some())
+        };
+        self.look_up(runs.iter().filter(needs_ncbi).map(|(run, _)| *run)).await?;
+        let mut work = Work { done: BTreeMap::new(), to_do: Vec::new() };
+        for (run, records) in runs {
+            let details = self.known_details(run);
+            match records.into_iter().find(|record| self.still_holds(record, run, &details)) {
+                Some(record) => drop(work.done.insert(run.id.clone(), record)),
+                None if !run.fastq().is_empty() => work.to_do.push((run, Archive::Ena, run.fastq().into())),
+                None => work.to_do.push((
+                    run,
+                    Archive::Ncbi,
+                    details.normalized.or(details.lite.filter(|_| self.allow_lite)).into_iter().collect(),
+                )),
+            }
+        }
+        Ok(work)
+    }
+
+    fn still_holds(&self, record: &Verified, run: &Run, details: &Details) -> bool {
+        let listed = Listed::of(run, record.listed.ncbi_md5.as_ref().map(|_| details));
+        record.listed == listed && (self.allow_lite || record.qualities == Qualities::Submitted)
+    }
+
+    /// The verified runs, and why each other one failed. One bad run does not stop the rest.
+    pub async fn run(&self, work: Work<'_>) -> (BTreeMap<RunId, Verified>, BTreeMap<RunId, String>) {
+        if work.files().next().is_some() && self.http.is_live() {
+            self.http.progress().emit(Event::Planned(work.files().count(), work.bytes()));
+        }
+        let (mut verified, mut failed) = (work.done, BTreeMap::new());
+        let attempts =
+            stream::iter(work.to_do).map(|(run, ..)| async move { (run.id.clone(), self.verify(run).await) });
+        let mut attempts = attempts.buffer_unordered(self.http.policy().connections);
+        while let Some((id, outcome)) = attempts.next().await {
+            match outcome {
+                Ok(record) => drop(verified.insert(id, record)),
+                Err(trouble) => drop(failed.insert(id, trouble.to_string())),
+            }
+        }
+        (verified, failed)
+    }
+
+    /// What the user should know about the verified runs, with like remarks told once.
+    pub fn remarks(&self, census: &Census, verified: &BTreeMap<RunId, Verified>) -> Vec<String> {
+        let mut runs_by_remark: BTreeMap<String, Vec<&RunId>> = BTreeMap::new();
+        for (id, (run, _)) in &census.runs {
+            let fallback =
+                self.fallbacks.borrow().get(id).map(|why| format!("taken from NCBI's archive, because at ENA {why}"));
+            for remark in verified.get(id).into_iter().flat_map(|record| record.remarks(run)).chain(fallback) {
+                runs_by_remark.entry(remark).or_default().push(id);
+            }
+        }
+        runs_by_remark.into_iter().map(|(remark, runs)| format!("{}: {remark}", crate::text::some_of(runs))).collect()
+    }
+
+    async fn verify(&self, run: &Run) -> Result<Verified, Trouble> {
+        if self.outages.get() >= OUTAGES_BEFORE_STOPPING {
+            return Err(Trouble::Content("not tried, because the archives seem to be down; try again later".into()));
+        }
+        let mut scratch = self.store.keeps_reads().then(|| self.store.scratch(run)).transpose()?;
+        let outcome = self
+            .obtain(run, &mut scratch)
+            .await
+            .and_then(|(record, reads)| Ok(self.store.accept(run, &record, &reads).map(|()| record)?));
+        self.outages.set(if matches!(outcome, Err(Trouble::Transfer { is_outage: true, .. })) {
+            self.outages.get() + 1
+        } else {
+            0
+        });
+        if let (Some(scratch), Ok(_) | Err(Trouble::Content(_))) = (scratch, &outcome) {
+            if_present(fs::remove_dir_all(scratch.dir))?;
+        }
+        outcome
+    }
+
+    async fn obtain(&self, run: &Run, scratch: &mut Option<Scratch>) -> Result<(Verified, ReadSet), Trouble> {
+        let (flat, trouble) = match self.ena_reads(run, scratch.as_ref()).await {
+            Ok(reads) if reads.total(|_| true).has_real_qualities => {
+                return Ok((Verified::new(Listed::of(run, None), Archive::Ena, Qualities::Submitted, &reads), reads));
+            }
+            Ok(reads) => (Some(reads), Trouble::Content("its qualities look like SRA Lite".into())),
+            Err(trouble @ Trouble::Local(_)) => return Err(trouble),
+            Err(trouble) => (None, trouble),
+        };
+        // ENA may well have the full qualities of a file that did not arrive, so Lite must not stand in for it.
+        let may_be_lite = self.allow_lite && matches!(trouble, Trouble::Content(_));
+        let details = self.details(run).await?;
+        let at_ncbi = self.ncbi_reads(run, &details, may_be_lite && flat.is_none(), scratch).await;
+        let (source, qualities, reads) = match (at_ncbi, flat) {
+            (Ok(Some((qualities, reads))), _) => (Archive::Ncbi, qualities, reads),
+            (Ok(None), Some(flat)) if may_be_lite => (Archive::Ena, Qualities::Lite, flat),
+            (Ok(None), flat) => return Err(both(trouble, self.no_full_archive(run, &details, flat.is_some()))),
+            (Err(second), _) => return Err(both(trouble, second)),
+        };
+        if source == Archive::Ncbi && run.ena_files.is_some() {
+            self.fallbacks.borrow_mut().insert(run.id.clone(), trouble.to_string());
+        }
+        Ok((Verified::new(Listed::of(run, Some(&details)), source, qualities, &reads), reads))
+    }
+
+    async fn ena_reads(&self, run: &Run, scratch: Option<&Scratch>) -> Result<ReadSet, Trouble> {
+        let files = match &run.ena_files {
+            Some(Ok(files)) if !files.is_empty() => files,
+            Some(Err(fault)) => return Err(Trouble::Content((*fault).into())),
+            _ => return Err(Trouble::Content("no FASTQ is listed".into())),
+        };
+        let roles = Role::of_all(files.iter().map(RemoteFile::name)).map_err(Trouble::Content)?;
+        if files.iter().map(|file| &file.md5).collect::<std::collections::BTreeSet<_>>().len() < files.len() {
+            return Err(Trouble::Content("the same file is listed twice".into()));
+        }
+        let read = async |(file, role): (&RemoteFile, Role)| {
+            let path = scratch.map(|scratch| scratch.part(file));
+            let summary = receive(self.http, file, path.as_deref(), |input| {
+                Summary::of(input).map_err(|fault| fault.to_string())
+            })
+            .await?;
+            Ok::<_, Trouble>(ReadFile { role, summary, path })
+        };
+        let files = future::join_all(files.iter().zip(roles).map(read)).await.into_iter().collect::<Result<_, _>>()?;
+        let reads = ReadSet::new(files).map_err(Trouble::Content)?;
+        if let Bases::Fewer { found, stated } = counts::check(run, &reads).map_err(Trouble::Content)? {
+            counts::explain(found, stated, &self.details(run).await?.slots).map_err(Trouble::Content)?;
+        }
+        Ok(reads)
+    }
+
+    /// `None` if NCBI has no archive, or only Lite and that is not wanted.
+    async fn ncbi_reads(
+        &self,
+        run: &Run,
+        details: &Details,
+        takes_lite: bool,
+        scratch: &mut Option<Scratch>,
+    ) -> Result<Option<(Qualities, ReadSet)>, Trouble> {
+        let Some(file) = details.normalized.as_ref().or(details.lite.as_ref().filter(|_| takes_lite)) else {
+            return Ok(None);
+        };
+        toolkit::require()?;
+        let archive = match scratch {
+            Some(scratch) => scratch.part(file),
+            None => scratch.insert(self.store.scratch(run)?).part(file),
+        };
+        receive(self.http, file, Some(&archive), |_| Ok(())).await?;
+        let _turn = self.converting.lock().await;
+        let (id, spots, keep) = (run.id.clone(), run.metadata.count(Column::Spots), self.store.keeps_reads());
+        let convert = move || {
+            let conversion = Conversion::prepare(&id, &archive)?;
+            let qualities = if conversion.is_lite()? { Qualities::Lite } else { Qualities::Submitted };
+            (takes_lite || qualities == Qualities::Submitted)
+                .then(|| Ok((qualities, conversion.reads(spots, keep)?)))
+                .transpose()
+        };
+        tokio::task::spawn_blocking(convert).await.map_err(std::io::Error::other)?
+    }
+
+    fn no_full_archive(&self, run: &Run, details: &Details, is_flat_at_ena: bool) -> Trouble {
+        let has_lite = details.normalized.is_some() || details.lite.is_some();
+        let state = match (run.is_at_ncbi(), has_lite) {
+            (false, _) => "the run is not listed",
+            (true, false) => "no archive is listed",
+            (true, true) => "only SRA Lite is to be had, which lacks the submitted qualities",
+        };
+        let remedy =
+            if !self.allow_lite && (has_lite || is_flat_at_ena) { self.lite_remedy } else { "try again later" };
+        Trouble::Content(format!("{state}; {remedy}"))
+    }
+
+    async fn details(&self, run: &Run) -> Result<Details, Fault> {
+        self.look_up([run].into_iter()).await?;
+        Ok(self.known_details(run))
+    }
+
+    fn known_details(&self, run: &Run) -> Details {
+        run.details.as_deref().cloned().or_else(|| self.details.borrow().get(&run.id).cloned()).unwrap_or_default()
+    }
+
+    /// Fetches the XML of those runs that lack it.
+    async fn look_up(&self, runs: impl Iterator<Item = &Run>) -> Result<(), Fault> {
+        let lacking: Vec<&Run> = runs
+            .filter(|run| run.is_at_ncbi() && run.details.is_none() && !self.details.borrow().contains_key(&run.id))
+            .collect();
+        let accessions: Vec<_> = lacking.iter().map(|run| (&run.id).into()).collect();
+        let mut found = sra::runs(self.http, &accessions, Depth::Details).await?.runs;
+        for run in lacking {
+            let details = found.remove(&run.id).and_then(|run| run.details);
+            let details = details.ok_or_else(|| {
+                Fault::lasting(format!("NCBI lists {} but does not give its record", run.id)).remedy("try again later")
+            })?;
+            self.details.borrow_mut().insert(run.id.clone(), *details);
+        }
+        Ok(())
+    }
+}
+
+/// The trouble at both archives, of the kind that leaves the most hope.
+fn both(ena: Trouble, ncbi: Trouble) -> Trouble {
+    let cause = format!("at ENA, {ena}. At NCBI, {ncbi}");
+    match (ena, ncbi) {
+        (_, Trouble::Local(_)) => Trouble::Local(crate::error::Error::Failed(cause)),
+        (_, Trouble::Transfer { is_outage, .. }) | (Trouble::Transfer { is_outage, .. }, _) => {
+            Trouble::Transfer { cause, is_outage }
+        }
+        _ => Trouble::Content(cause),
+    }
+}

@@ -1,0 +1,237 @@
+//! Lists of identifiers, as people type them and spreadsheets save them.
+//!
+//! The rule throughout: text is passed over only where it cannot be a mistyped identifier.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::Path;
+
+use crate::error::Problem;
+use crate::text::{self, excerpt, regex};
+
+const LONGEST_LIST: usize = 100_000;
+const MOST_PROBLEMS: usize = 50;
+/// A header is looked for in this many lines from the top.
+const HEADER_WINDOW: usize = 20;
+
+/// An identifier that can be listed.
+pub trait Item: Ord + Display + Sized {
+    /// What one is called, as in "a gene symbol".
+    const NOUN: &'static str;
+    /// Names of a column of them, in lower case without punctuation, the most telling first.
+    const HEADERS: &'static [&'static str];
+    /// Whether its form tells it from other text, as an accession's does and a gene symbol's does not.
+    const DISTINCTIVE: bool;
+
+    /// The error says what is wrong with `text` and what to do.
+    fn parse(text: &str) -> Result<Self, String>;
+}
+
+struct Line {
+    number: usize,
+    cells: Vec<String>,
+}
+
+/// The distinct items of the list in `path`, or every mistake in it.
+pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
+    let text = text::read(path).map_err(|problem| vec![problem])?;
+    let lines = split_lines(&text).map_err(|message| vec![Problem::in_file(path, message)])?;
+    let mut items = BTreeSet::new();
+    let mut problems = Vec::new();
+    for (number, word) in words::<T>(&lines) {
+        match word.and_then(T::parse) {
+            Ok(item) => drop(items.insert(item)),
+            Err(message) if problems.len() < MOST_PROBLEMS => problems.push(Problem::at(path, number, message)),
+            Err(_) => {
+                problems.push(Problem::at(path, number, "more mistakes follow; check that this is the right file"));
+                break;
+            }
+        }
+    }
+    if items.len() > LONGEST_LIST {
+        problems.push(Problem::in_file(path, too_long()));
+    }
+    if items.is_empty() && problems.is_empty() {
+        problems.push(Problem::in_file(path, format!("lists no {0}; write one {0} a line", T::NOUN)));
+    }
+    if problems.is_empty() { Ok(items) } else { Err(problems) }
+}
+
+fn too_long() -> String {
+    format!("has more than {LONGEST_LIST} entries, which is the limit; split it")
+}
+
+fn split_lines(text: &str) -> Result<Vec<Line>, String> {
+    let text = text.replace("\r\n", "\n").replace(['\u{200b}', '\u{feff}'], "").replace(['\u{a0}', '\u{202f}'], " ");
+    let lines = text.split(['\n', '\r']).enumerate().filter_map(|(index, line)| {
+        let cells = split_cells(line);
+        cells.iter().any(|cell| !cell.is_empty()).then_some(Line { number: index + 1, cells })
+    });
+    let lines: Vec<Line> = lines.take(LONGEST_LIST + HEADER_WINDOW + 1).collect();
+    if lines.len() > LONGEST_LIST + HEADER_WINDOW { Err(too_long()) } else { Ok(lines) }
+}
+
+fn split_cells(line: &str) -> Vec<String> {
+    // Excel writes `sep=;` above a CSV file to name its separator.
+    if regex!(r#"^\s*"?#|^"?sep=."?\s*$"#).is_match(line) || line.trim().is_empty() {
+        return Vec::new();
+    }
+    let unquoted = regex!(r#""[^"]*""#).replace_all(line, "");
+    let delimiter = [b'\t', b';', b',', b'|'].into_iter().find(|byte| unquoted.as_bytes().contains(byte));
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).delimiter(delimiter.unwrap_or(b'\t')).buffer_capacity(line.len());
+    let record = reader.from_reader(line.as_bytes()).into_records().next().and_then(Result::ok).unwrap_or_default();
+    let mut cells = Vec::new();
+    for cell in &record {
+        let comment = regex!(r"(^|\s)#(\s|$)|\s#").find(cell);
+        cells.push(unquote(&cell[..comment.map_or(cell.len(), |found| found.start())]).to_owned());
+        if comment.is_some() {
+            break;
+        }
+    }
+    cells
+}
+
+fn unquote(text: &str) -> &str {
+    let text = text.trim();
+    let quotes = [('"', '"'), ('\'', '\''), ('\u{201c}', '\u{201d}'), ('\u{2018}', '\u{2019}')];
+    let inner = quotes.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+    inner.filter(|inner| !inner.contains(['"', '\''])).map_or(text, str::trim)
+}
+
+/// What should be an identifier, or why a line is unclear, with the line's number.
+type Word<'a> = (usize, Result<&'a str, String>);
+
+fn words<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
+    match find_header::<T>(lines) {
+        Some((index, column)) => {
+            let titles = lines[..index].iter().flat_map(above_header::<T>);
+            titles
+                .chain(lines[index + 1..].iter().flat_map(|line| under_header::<T>(line, &lines[index], column)))
+                .collect()
+        }
+        None if T::DISTINCTIVE => among_other_text::<T>(lines),
+        None => bare_names::<T>(lines),
+    }
+}
+
+/// The header's place among the lines, and the column that holds the identifiers.
+fn find_header<T: Item>(lines: &[Line]) -> Option<(usize, usize)> {
+    let above_data = |line: &&Line| !T::DISTINCTIVE || line.tokens().all(|token| T::parse(token).is_err());
+    lines.iter().take(HEADER_WINDOW).take_while(above_data).enumerate().find_map(|(index, line)| {
+        let names: Vec<String> = line.cells.iter().map(|cell| plain_name(cell)).collect();
+        let is_named =
+            |header: &str| names.iter().position(|name| name == header || name.strip_suffix('s') == Some(header));
+        T::HEADERS.iter().find_map(|header| is_named(header)).map(|column| (index, column))
+    })
+}
+
+fn plain_name(cell: &str) -> String {
+    cell.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase()
+}
+
+fn above_header<T: Item>(line: &Line) -> Vec<Word<'_>> {
+    if T::DISTINCTIVE {
+        return line
+            .tokens()
+            .filter(|token| resembles_accession(token))
+            .map(|token| (line.number, Ok(token)))
+            .collect();
+    }
+    match line.tokens().collect::<Vec<_>>()[..] {
+        [word] if is_name_like(word) && T::parse(word).is_ok() => {
+            let message =
+                format!("`{word}` stands above the header; move it below, or start the line with # if it is a title");
+            vec![(line.number, Err(message))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn under_header<'a, T: Item>(line: &'a Line, header: &Line, column: usize) -> Vec<Word<'a>> {
+    if line.cells == header.cells {
+        return Vec::new();
+    }
+    if header.cells.len() == 1 {
+        return line.filled().flat_map(|cell| in_cell::<T>(line, cell)).collect();
+    }
+    match line.cells.get(column).filter(|cell| !cell.is_empty()) {
+        Some(cell) => in_cell::<T>(line, cell),
+        None => {
+            let message = format!("has nothing under `{}`; fill it in, or start the line with #", header.cells[column]);
+            vec![(line.number, Err(message))]
+        }
+    }
+}
+
+fn in_cell<'a, T: Item>(line: &Line, cell: &'a str) -> Vec<Word<'a>> {
+    let words: Vec<&str> = tokens(cell).collect();
+    if !T::DISTINCTIVE && words.len() > 1 && cell.split(' ').any(|word| ["OR", "AND", "NOT"].contains(&word)) {
+        return vec![(line.number, Ok(cell))];
+    }
+    if !T::DISTINCTIVE && words.len() > 1 && cell.contains(' ') && !words.iter().all(|word| is_name_like(word)) {
+        let (text, noun) = (excerpt(cell, 60), T::NOUN);
+        let message = format!(
+            "`{text}` reads as a title or a remark; start it with #, or write one {noun} a line under the header `{}`",
+            T::HEADERS[0]
+        );
+        return vec![(line.number, Err(message))];
+    }
+    words.into_iter().map(|word| (line.number, Ok(word))).collect()
+}
+
+/// Accessions with no header: text above the first one is a title, and text beside one is a remark.
+fn among_other_text<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
+    let mut words = Vec::new();
+    for line in lines {
+        let before = words.len();
+        let wanted = line.tokens().filter(|token| T::parse(token).is_ok() || resembles_accession(token));
+        words.extend(wanted.map(|token| (line.number, Ok(token))));
+        let is_title = before == 0 && !line.filled().all(|cell| regex!(r"^\d+$").is_match(cell));
+        if words.len() == before && !is_title {
+            words.extend(line.filled().next().map(|cell| (line.number, Ok(cell))));
+        }
+    }
+    words
+}
+
+/// Names with no header. Nothing tells a second column from a second name, so a grid is refused.
+fn bare_names<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
+    if let [first, _, ..] = lines {
+        let width = first.filled().count();
+        if width > 1 && lines.iter().all(|line| line.filled().count() == width) {
+            let message = format!(
+                "has {width} columns and no header; head the right one `{}`, or write one {} a line",
+                T::HEADERS[0],
+                T::NOUN
+            );
+            return vec![(first.number, Err(message))];
+        }
+    }
+    lines.iter().flat_map(|line| line.filled().flat_map(|cell| in_cell::<T>(line, cell))).collect()
+}
+
+impl Line {
+    fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
+    }
+
+    fn tokens(&self) -> impl Iterator<Item = &str> {
+        self.filled().flat_map(tokens)
+    }
+}
+
+fn tokens(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split([' ', ',', ';']).map(unquote).filter(|token| !token.is_empty())
+}
+
+/// `TP53`, `KRAS` and `Trp53` are; `gene`, `Sheet` and `2024` are not.
+fn is_name_like(word: &str) -> bool {
+    word.contains(char::is_alphabetic)
+        && (word.contains(|c: char| c.is_ascii_digit()) || !word.contains(char::is_lowercase))
+}
+
+fn resembles_accession(token: &str) -> bool {
+    regex!(r"(?i)^\W*(PRJ|[SED]R[APRSX][\dOIl]|SAM[NED]\w*\d|[A-Z]{1,6}[-_]?\d{3}\w*\W*$|[A-Z]\d\w{3}\d\W*$)")
+        .is_match(token)
+}

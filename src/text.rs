@@ -1,0 +1,90 @@
+//! Reading a user's text file, and wording shared by messages.
+
+use std::fmt::Display;
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::Problem;
+
+/// A pattern that is compiled on first use.
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex_lite::Regex> =
+            std::sync::LazyLock::new(|| regex_lite::Regex::new($pattern).expect("the pattern is a valid literal"));
+        &*COMPILED
+    }};
+}
+pub(crate) use regex;
+
+const LARGEST_FILE_MIB: u64 = 32;
+
+/// Reads a list or a settings file. A byte that is not UTF-8 becomes U+FFFD: harmless in a comment,
+/// and refused with its line in anything that is parsed.
+pub fn read(path: &Path) -> Result<String, Problem> {
+    let problem = |message: String| Problem::in_file(path, message);
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take((LARGEST_FILE_MIB << 20) + 1).read_to_end(&mut bytes))
+        .map_err(|error| problem(format!("cannot be read: {error}; check the path")))?;
+    if bytes.len() as u64 > LARGEST_FILE_MIB << 20 {
+        return Err(problem(format!("is over the limit of {LARGEST_FILE_MIB} MiB; check that it is the right file")));
+    }
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    if text.contains('\0') {
+        return Err(problem("is not plain text; save it as UTF-8 text".into()));
+    }
+    Ok(text.into_owned())
+}
+
+/// The start of a long text, on one line.
+pub fn excerpt(text: &str, characters: usize) -> String {
+    let mut spaced = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let start: String = spaced.by_ref().take(characters).collect();
+    if spaced.next().is_some() { start + "..." } else { start }
+}
+
+/// `1 run`, `2 runs`.
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    let ending = if count == "1" { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let shown = joined(items.by_ref().take(5), ", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// The choice that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let likeness = |choice: &str| strsim::normalized_damerau_levenshtein(&word, &choice.to_lowercase());
+    let best = choices.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    best.filter(|choice| likeness(choice) >= 0.6)
+}
+
+/// A suggestion for a word that is none of the choices.
+pub fn suggestion(word: &str, choices: &[&str]) -> String {
+    match closest(word, choices.iter().copied()) {
+        Some(choice) => format!("did you mean `{choice}`?"),
+        None => format!("use one of: {}", choices.join(", ")),
+    }
+}
+
+/// A size in decimal units, as the archives give them.
+pub fn size(bytes: u64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.into_iter().find(|(unit, _)| bytes as f64 >= *unit) {
+        Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),
+        None => counted(bytes, "byte"),
+    }
+}

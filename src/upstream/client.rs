@@ -1,0 +1,249 @@
+//! The HTTP layer: every request is checked against the host list, paced, signed and retried here.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use futures_util::TryStreamExt;
+use tokio::sync::Semaphore;
+use url::Url;
+
+use super::fault::Retry;
+use super::message::{header, unexpected};
+use super::network::Network;
+use super::pace::Pace;
+use super::{AllowList, Fault, Identity, Mirror, Reply, Request, Response, Transport};
+use crate::progress::{Event, Progress};
+use crate::text::joined;
+
+const MOST_REDIRECTS: usize = 10;
+const LARGEST_REPLY_MIB: usize = 256;
+const LONGEST_BACKOFF: Duration = Duration::from_secs(120);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(600);
+/// A whole reply may take this many timeouts, so that a server that drips bytes cannot hang us.
+const TIMEOUTS_PER_REPLY: u32 = 5;
+
+/// How patient and how demanding to be.
+#[derive(Debug, Clone, Copy)]
+pub struct Policy {
+    pub retries: usize,
+    /// Before the first retry. It doubles each time, with jitter.
+    pub retry_delay: Duration,
+    /// The longest silence.
+    pub timeout: Duration,
+    /// Downloads at once from one host.
+    pub connections: usize,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        // Ensembl has taken a minute over a POST, and ENA throttles from about six connections.
+        Self { retries: 5, retry_delay: Duration::from_secs(1), timeout: Duration::from_secs(120), connections: 4 }
+    }
+}
+
+/// What the requests of one command share, from task to task.
+pub struct Session {
+    policy: Policy,
+    identity: Identity,
+    mirror: Option<Mirror>,
+    progress: Progress,
+    pace: Pace,
+    download_slots: RefCell<HashMap<String, Arc<Semaphore>>>,
+}
+
+/// The requests of one task.
+pub struct Http {
+    session: Rc<Session>,
+    transport: Box<dyn Transport>,
+    hosts: AllowList,
+    /// Recorded answers need no pacing, and are no different a second time.
+    is_live: bool,
+    releases: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
+}
+
+impl Session {
+    pub fn new(policy: Policy, identity: Identity, mirror: Option<Mirror>, progress: Progress) -> Rc<Self> {
+        let pace = Pace::new(&identity, mirror.as_ref());
+        Rc::new(Self { policy, identity, mirror, progress, pace, download_slots: RefCell::default() })
+    }
+
+    pub fn live(self: &Rc<Self>, hosts: AllowList) -> Result<Http, Fault> {
+        let network = Network::new(self.mirror.clone(), self.policy.timeout)?;
+        Ok(Http { is_live: true, ..self.recorded(network, hosts) })
+    }
+
+    pub fn recorded(self: &Rc<Self>, transport: impl Transport + 'static, hosts: AllowList) -> Http {
+        Http {
+            session: self.clone(),
+            transport: Box::new(transport),
+            hosts,
+            is_live: false,
+            releases: RefCell::default(),
+        }
+    }
+}
+
+impl Http {
+    pub fn progress(&self) -> &Progress {
+        &self.session.progress
+    }
+
+    pub fn policy(&self) -> Policy {
+        let policy = self.session.policy;
+        if self.is_live { policy } else { Policy { retries: 0, retry_delay: Duration::ZERO, ..policy } }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.is_live
+    }
+
+    /// The release of each service that named one. There are several if it changed meanwhile.
+    pub fn releases(&self) -> BTreeMap<String, String> {
+        self.releases.borrow().iter().map(|(service, seen)| ((*service).into(), joined(seen, ", "))).collect()
+    }
+
+    pub(super) fn note_release(&self, service: &'static str, release: &str) {
+        self.releases.borrow_mut().entry(service).or_default().insert(self.session.identity.scrub(release));
+    }
+
+    /// Sends `request` until `read` accepts the reply. Reading is part of each attempt, because
+    /// these services report faults inside HTTP 200.
+    pub(super) async fn call<T>(
+        &self,
+        request: &Request,
+        read: impl Fn(&Reply) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.retry_request(async || self.call_once(request, &read).await).await
+    }
+
+    pub(super) async fn call_once<T>(
+        &self,
+        request: &Request,
+        read: impl Fn(&Reply) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let attempt = async {
+            let reply = self.read_whole(self.open(request).await?).await?;
+            if reply.is_busy() { Err(reply.refusal()) } else { read(&reply) }
+        };
+        attempt.await.map_err(|fault| self.blame(fault, request))
+    }
+
+    pub(super) fn blame(&self, mut fault: Fault, request: &Request) -> Fault {
+        fault.cause = self.session.identity.scrub(&fault.cause);
+        if fault.retry == Retry::Never {
+            fault = fault.remedy("check the recipe and its input, or try again later");
+        }
+        fault.during(request)
+    }
+
+    pub(super) async fn retry_request<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Fault>) -> Result<T, Fault> {
+        self.retry(attempt, |retry| matches!(retry, Retry::Request(_))).await
+    }
+
+    /// Runs a query of several requests, from its start again if the service loses our place.
+    pub(super) async fn retry_query<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Fault>) -> Result<T, Fault> {
+        self.retry(attempt, |retry| matches!(retry, Retry::Query(_))).await
+    }
+
+    async fn retry<T>(
+        &self,
+        mut attempt: impl AsyncFnMut() -> Result<T, Fault>,
+        applies: fn(Retry) -> bool,
+    ) -> Result<T, Fault> {
+        let Policy { retries, retry_delay, .. } = self.policy();
+        let backoff =
+            ExponentialBuilder::new().with_min_delay(retry_delay).with_max_delay(LONGEST_BACKOFF.max(retry_delay));
+        let mut delays = backoff.with_max_times(retries).with_jitter().build();
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let fault = match attempt().await {
+                Err(fault) if applies(fault.retry) => fault,
+                outcome => return outcome,
+            };
+            let asked = match fault.retry {
+                Retry::Request(Some(delay)) | Retry::Query(Some(delay)) => delay,
+                _ => Duration::ZERO,
+            };
+            if asked > LONGEST_RETRY_AFTER {
+                return Err(fault
+                    .remedy(format!("try again in {} s, as the service asks", asked.as_secs()))
+                    .given_up(attempts));
+            }
+            let Some(delay) = delays.next().map(|delay| delay.max(asked)) else {
+                return Err(fault.given_up(attempts));
+            };
+            self.progress().emit(Event::Retry(&fault.cause, delay));
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    /// Sends `request` and follows its redirects.
+    pub(super) async fn open(&self, request: &Request) -> Result<Response, Fault> {
+        let mut request = request.clone();
+        for _ in 0..=MOST_REDIRECTS {
+            let response = self.send(&request).await?;
+            let Some(location) = header(&response.headers, "location").filter(|_| response.status.is_redirection())
+            else {
+                return Ok(response);
+            };
+            request.url = self.follow(&request.url, location)?;
+            if response.status == http::StatusCode::SEE_OTHER {
+                request.body = None;
+            }
+        }
+        Err(Fault::lasting(format!("more than {MOST_REDIRECTS} redirects")).remedy("try again later"))
+    }
+
+    async fn send(&self, request: &Request) -> Result<Response, Fault> {
+        self.hosts.check(&request.url)?;
+        if !self.is_live {
+            return self.transport.send(request.clone()).await;
+        }
+        self.session.pace.wait(request.host()).await?;
+        self.progress().emit(Event::Request(request.host()));
+        self.transport.send(self.session.identity.sign(request.clone())).await
+    }
+
+    /// Where a link in an answer leads. If it echoes our key, the key stays behind.
+    pub(super) fn follow(&self, base: &Url, link: &str) -> Result<Url, Fault> {
+        let url =
+            base.join(&self.session.identity.scrub(link)).map_err(|error| unexpected(format!("bad link: {error}")))?;
+        let mut url = self.session.mirror.as_ref().and_then(|mirror| mirror.original_of(&url)).unwrap_or(url);
+        if url.query_pairs().any(|(name, _)| name == "api_key") {
+            let kept: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| name != "api_key").collect();
+            url.query_pairs_mut().clear().extend_pairs(kept);
+        }
+        Ok(url)
+    }
+
+    pub(super) async fn read_whole(&self, mut response: Response) -> Result<Reply, Fault> {
+        let mut body = Vec::new();
+        let reading = async {
+            while let Some(chunk) = response.body.try_next().await? {
+                if body.len() + chunk.len() > LARGEST_REPLY_MIB << 20 {
+                    return Err(Fault::lasting(format!("the answer is over the limit of {LARGEST_REPLY_MIB} MiB"))
+                        .remedy("ask for less at once"));
+                }
+                body.extend_from_slice(&chunk);
+            }
+            Ok(())
+        };
+        let limit = self.session.policy.timeout * TIMEOUTS_PER_REPLY;
+        let too_slow =
+            |_| Fault::passing(format!("timed out: the answer was not complete after {} s", limit.as_secs_f64()));
+        tokio::time::timeout(limit, reading).await.map_err(too_slow)??;
+        // Before anything quotes or shortens it: NCBI's error bodies repeat the key.
+        self.session.identity.scrub_bytes(&mut body);
+        Ok(Reply { status: response.status, headers: response.headers, body })
+    }
+
+    pub(super) fn download_slots(&self, host: &str) -> Arc<Semaphore> {
+        let new_slots = || Arc::new(Semaphore::new(self.session.policy.connections));
+        self.session.download_slots.borrow_mut().entry(host.to_owned()).or_insert_with(new_slots).clone()
+    }
+}

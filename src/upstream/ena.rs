@@ -1,0 +1,117 @@
+//! ENA's file reports: the runs under an accession, and their FASTQ files.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::ids::{Accession, RunId};
+use super::message::{cut_off, reported, unexpected};
+use super::{Description, Fault, Http, Md5, Metadata, RemoteFile, Reply, Request};
+use crate::table::list::Item;
+use crate::text::regex;
+
+pub const HOST: &str = "www.ebi.ac.uk";
+
+/// ENA's names for the 15 columns. Its "study" is the BioProject, and its "sample" the BioSample.
+#[rustfmt::skip]
+const FIELDS: [&str; 15] = [
+    "study_accession", "run_accession", "secondary_study_accession", "experiment_accession", "secondary_sample_accession",
+    "sample_accession", "tax_id", "scientific_name", "library_strategy", "library_source", "library_selection",
+    "library_layout", "instrument_model", "read_count", "base_count",
+];
+const FILE_FIELDS: [&str; 3] = ["fastq_ftp", "fastq_md5", "fastq_bytes"];
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub metadata: Metadata,
+    pub description: Description,
+    /// By name; or why the listing cannot be used.
+    pub files: Result<Vec<RemoteFile>, &'static str>,
+}
+
+fn request(endpoint: &str, accession: &Accession) -> Request {
+    Request::to(HOST, &["ena", "portal", "api", endpoint]).with(&[
+        ("accession", accession.as_str()),
+        ("result", "read_run"),
+        ("format", "tsv"),
+    ])
+}
+
+/// A report has no pages and no end mark, so it is held against ENA's own count.
+pub async fn runs(http: &Http, accession: &Accession) -> Result<BTreeMap<RunId, Run>, Fault> {
+    let fields = [&FIELDS[..], &FILE_FIELDS, &Description::COLUMNS].concat().join(",");
+    let report = request("filereport", accession).with(&[("fields", &fields), ("limit", "0")]);
+    http.retry_query(async || {
+        let (runs, rows) = http.call(&report, read_report).await?;
+        let count = http.call(&request("filereportcount", accession), read_count).await?;
+        if count != rows && count != runs.len() {
+            return Err(
+                Fault::lost_place(format!("the report has {rows} of the {count} runs that ENA counts")).during(&report)
+            );
+        }
+        Ok(runs)
+    })
+    .await
+}
+
+fn checked_text(reply: &Reply) -> Result<&str, Fault> {
+    let text = reply.text()?;
+    reply.complaint().map_or(Ok(text), |complaint| Err(reported(&complaint)))
+}
+
+/// A table with the one column `count`; formerly the bare number.
+fn read_count(reply: &Reply) -> Result<usize, Fault> {
+    let text = checked_text(reply)?;
+    regex!(r"^\s*(?:count\s+)?(\d+)\s*$")
+        .captures(text)
+        .and_then(|found| found[1].parse().ok())
+        .ok_or_else(|| unexpected(text))
+}
+
+/// The runs, and the number of rows. Columns come in any order, and some that were not asked for.
+fn read_report(reply: &Reply) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
+    let mut lines = checked_text(reply)?.lines().filter(|line| !line.is_empty());
+    let Some(header) = lines.next() else { return Ok((BTreeMap::new(), 0)) };
+    let columns: HashMap<&str, usize> = header.split('\t').zip(0..).collect();
+    let require = |field: &str| {
+        if columns.contains_key(field) {
+            Ok(())
+        } else {
+            Err(unexpected(format!("there is no column {field} in `{header}`")))
+        }
+    };
+    require("run_accession")?;
+    let (mut runs, mut rows) = (BTreeMap::new(), 0);
+    for line in lines {
+        FILE_FIELDS.into_iter().try_for_each(require)?;
+        let cells: Vec<&str> = line.split('\t').collect();
+        if cells.len() != header.split('\t').count() {
+            return Err(cut_off());
+        }
+        let cell = |field: &str| columns.get(field).map_or("", |index| cells[*index]);
+        let run = Run {
+            metadata: Metadata::new(FIELDS.map(cell)),
+            description: Description::new(cell("sample_title"), cell("library_name"), std::iter::empty()),
+            files: files(FILE_FIELDS.map(cell)),
+        };
+        runs.insert(RunId::parse(cell("run_accession")).map_err(unexpected)?, run);
+        rows += 1;
+    }
+    Ok((runs, rows))
+}
+
+fn files(lists: [&str; 3]) -> Result<Vec<RemoteFile>, &'static str> {
+    let [links, md5s, sizes] = lists.map(|list| list.split(';').filter(|item| !item.is_empty()).collect::<Vec<_>>());
+    let file = |index: usize| {
+        // The link has no scheme, and its folders cannot be worked out from the accession.
+        let link = links[index].split_once("://").map_or(links[index], |(_, rest)| rest);
+        Some(RemoteFile {
+            url: format!("https://{link}").into(),
+            md5: Md5::parse(md5s[index])?,
+            bytes: sizes[index].parse().ok()?,
+        })
+    };
+    let in_step = md5s.len() == links.len() && sizes.len() == links.len();
+    let files: Option<Vec<_>> = in_step.then(|| (0..links.len()).map(file).collect()).flatten();
+    let mut files = files.ok_or("its files are listed without a size and an md5 for each")?;
+    files.sort_by(|a, b| a.name().cmp(b.name()));
+    Ok(files)
+}

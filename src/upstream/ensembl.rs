@@ -1,0 +1,146 @@
+//! Ensembl: the genes that a symbol names.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use http::StatusCode;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::ids::{Symbol, Taxon};
+use super::message::unexpected;
+use super::{Fault, Http, Reply, Request};
+use crate::text::regex;
+
+pub const HOST: &str = "rest.ensembl.org";
+/// The limit is 1,000, but a POST of that size has taken a minute.
+const SYMBOLS_PER_REQUEST: usize = 200;
+
+/// A species as Ensembl names it.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Species(String);
+
+impl Species {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let name = text.trim().to_lowercase().replace(' ', "_");
+        if regex!("^[a-z0-9_]+$").is_match(&name) {
+            Ok(Self(name))
+        } else {
+            Err(format!("`{text}` is not an Ensembl species; write it like homo_sapiens"))
+        }
+    }
+
+    /// The name of a common model organism.
+    pub fn of(taxon: Taxon) -> Option<Self> {
+        let name = match taxon.0 {
+            6239 => "caenorhabditis_elegans",
+            7227 => "drosophila_melanogaster",
+            7955 => "danio_rerio",
+            8364 => "xenopus_tropicalis",
+            9031 => "gallus_gallus",
+            9544 => "macaca_mulatta",
+            9598 => "pan_troglodytes",
+            9606 => "homo_sapiens",
+            9615 => "canis_lupus_familiaris",
+            9823 => "sus_scrofa",
+            9913 => "bos_taurus",
+            10090 => "mus_musculus",
+            10116 => "rattus_norvegicus",
+            559_292 => "saccharomyces_cerevisiae",
+            _ => return None,
+        };
+        Some(Self(name.into()))
+    }
+}
+
+#[derive(Deserialize)]
+struct Gene {
+    id: String,
+    display_name: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Xref {
+    id: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+/// The genes for one symbol.
+#[derive(Debug, Default)]
+pub struct Found {
+    pub ids: BTreeSet<String>,
+    /// The gene's own name, where the symbol is not merely a synonym.
+    pub name: Option<String>,
+}
+
+fn request(segments: &[&str]) -> Request {
+    Request::to(HOST, segments).with(&[("content-type", "application/json")])
+}
+
+pub async fn genes(http: &Http, symbols: &[Symbol], species: &Species) -> Result<BTreeMap<Symbol, Found>, Fault> {
+    let mut found = BTreeMap::new();
+    for batch in symbols.chunks(SYMBOLS_PER_REQUEST) {
+        let request = request(&["lookup", "symbol", &species.0]).with_json(json!({ "symbols": batch }));
+        let mut genes: BTreeMap<String, Option<Gene>> =
+            http.call(&request, |reply| reply.json().map_err(|fault| doubt(reply, fault))).await?;
+        for symbol in batch {
+            // The POST turns an internal error into a miss, so only a GET can confirm one.
+            let gene = match genes.remove(symbol.as_str()).flatten() {
+                Some(gene) => Some(gene),
+                None => lookup(http, symbol, species).await?,
+            };
+            let answer = match gene {
+                Some(gene) => Found { ids: [gene.id].into(), name: gene.display_name },
+                None => Found { ids: by_synonym(http, symbol, species).await?, name: None },
+            };
+            found.insert(symbol.clone(), answer);
+        }
+    }
+    Ok(found)
+}
+
+async fn lookup(http: &Http, symbol: &Symbol, species: &Species) -> Result<Option<Gene>, Fault> {
+    let read = |reply: &Reply| match reply.complaint() {
+        Some(said)
+            if reply.status == StatusCode::BAD_REQUEST && said.starts_with("No valid lookup found for symbol") =>
+        {
+            Ok(None)
+        }
+        _ => reply.json().map(Some).map_err(|fault| doubt(reply, fault)),
+    };
+    http.call(&request(&["lookup", "symbol", &species.0, symbol.as_str()]), read).await
+}
+
+/// The answer also holds transcripts, and LRG records that call themselves genes.
+async fn by_synonym(http: &Http, symbol: &Symbol, species: &Species) -> Result<BTreeSet<String>, Fault> {
+    let request = request(&["xrefs", "symbol", &species.0, symbol.as_str()]);
+    let xrefs: Vec<Xref> = http.call(&request, |reply| reply.json().map_err(|fault| doubt(reply, fault))).await?;
+    Ok(xrefs
+        .into_iter()
+        .filter(|xref| xref.kind == "gene" && !xref.id.starts_with("LRG_"))
+        .map(|xref| xref.id)
+        .collect())
+}
+
+/// Ensembl answers its own faults with 400 as well, so that status is worth another try.
+fn doubt(reply: &Reply, fault: Fault) -> Fault {
+    match reply.complaint() {
+        Some(said) if said.contains("internal name for species") => {
+            fault.remedy("set `species` in the recipe to Ensembl's name for the organism")
+        }
+        _ if reply.status == StatusCode::BAD_REQUEST => fault.not_before(None),
+        _ => fault,
+    }
+}
+
+pub async fn note_release(http: &Http) -> Result<(), Fault> {
+    #[derive(Deserialize)]
+    struct Info {
+        releases: Vec<u32>,
+    }
+    let read = |reply: &Reply| {
+        reply.json::<Info>()?.releases.into_iter().max().ok_or_else(|| unexpected("it names no release"))
+    };
+    http.note_release("ensembl", &http.call(&request(&["info", "data"]), read).await?.to_string());
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! NCBI's Sequence Read Archive: the runs under an accession, and their archive files.
+
+mod packages;
+mod runinfo;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use super::ids::{Accession, Project, RunId};
+use super::message::{reported, unexpected, xml_error};
+use super::{Column, Description, Fault, Http, MOST_PAGES, Metadata, RemoteFile, Reply, eutils};
+use crate::text::joined;
+
+/// An experiment is 7 to 20 kB of XML.
+const EXPERIMENTS_PER_PAGE: usize = 400;
+pub const ACCESSIONS_PER_SEARCH: usize = 200;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Run {
+    pub metadata: Metadata,
+    pub access: Access,
+    /// Spots with two biological reads. Only runinfo gives it.
+    pub spots_with_mates: Option<u64>,
+    /// Only the XML gives these.
+    pub details: Option<Box<Details>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Public,
+    Controlled,
+    Withdrawn,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Details {
+    pub description: Description,
+    /// The archive that is labelled as having the submitted qualities.
+    pub normalized: Option<RemoteFile>,
+    pub lite: Option<RemoteFile>,
+    /// One for each read of a spot, technical reads included. Empty if NCBI does not say.
+    pub slots: Vec<Slot>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Slot {
+    pub reads: u64,
+    pub mean_length: f64,
+}
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub runs: BTreeMap<RunId, Run>,
+    /// Experiments that the search finds, and that NCBI says are not public.
+    pub withheld: BTreeSet<String>,
+}
+
+impl Listing {
+    pub fn extend(&mut self, other: Self) {
+        self.runs.extend(other.runs);
+        self.withheld.extend(other.withheld);
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Runinfo, and the XML only where that falls short.
+    Columns,
+    Details,
+}
+
+/// What a search for `accessions` finds. That is whole experiments, and at times unrelated ones, so
+/// the caller goes by each run's own metadata.
+pub async fn runs(http: &Http, accessions: &[Accession], depth: Depth) -> Result<Listing, Fault> {
+    let term = |accession: &Accession| match accession.column() {
+        Column::Bioproject => format!("{accession}[BioProject]"),
+        Column::Biosample => format!("{accession}[BioSample]"),
+        _ => format!("{accession}[Accession]"),
+    };
+    let mut listing = Listing::default();
+    for batch in accessions.chunks(ACCESSIONS_PER_SEARCH) {
+        let term = joined(batch.iter().map(term), " OR ");
+        listing.extend(http.retry_query(async || search_and_fetch(http, &term, depth).await).await?);
+    }
+    Ok(listing)
+}
+
+async fn search_and_fetch(http: &Http, term: &str, depth: Depth) -> Result<Listing, Fault> {
+    let search = eutils::search(http, "sra", term, &[("usehistory", "y"), ("retmax", "0")]).await?;
+    let blame = |fault: Fault| fault.during(eutils::request("esearch", &[]));
+    if search.count > EXPERIMENTS_PER_PAGE * MOST_PAGES {
+        return Err(blame(
+            Fault::lasting(format!("the search found {} experiments, which is over the limit", search.count))
+                .remedy("ask for smaller projects"),
+        ));
+    }
+    let (mut listing, mut experiments) = (Listing::default(), BTreeSet::new());
+    for start in (0..search.count).step_by(EXPERIMENTS_PER_PAGE) {
+        let (Some(webenv), Some(key)) = (&search.webenv, &search.querykey) else {
+            return Err(blame(unexpected("it has no history handle").restarts_query()));
+        };
+        let size = EXPERIMENTS_PER_PAGE.min(search.count - start);
+        let page = fetch_page(http, [webenv, key], start, size, depth).await?;
+        let on_page = experiments_of(&page.runs);
+        if on_page.into_iter().any(|experiment| !experiments.insert(experiment.to_owned())) {
+            return Err(Fault::lost_place("two pages hold the same experiment, so another is missing")
+                .during(eutils::request("efetch", &[])));
+        }
+        listing.extend(page);
+    }
+    Ok(listing)
+}
+
+/// The search counts experiments, and runinfo has no row for one that has no run or is not public.
+/// So a short page proves nothing, until the XML accounts for every experiment.
+async fn fetch_page(
+    http: &Http,
+    [webenv, key]: [&str; 2],
+    start: usize,
+    size: usize,
+    depth: Depth,
+) -> Result<Listing, Fault> {
+    let page = [
+        ("db", "sra"),
+        ("WebEnv", webenv),
+        ("query_key", key),
+        ("retstart", &start.to_string()),
+        ("retmax", &size.to_string()),
+    ];
+    let request = eutils::request("efetch", &page);
+    let as_runinfo = request.clone().with(&[("rettype", "runinfo"), ("retmode", "text")]);
+    let mut runs = http.call(&as_runinfo, |reply| runinfo::parse(history_text(reply)?)).await?;
+    if depth == Depth::Columns
+        && experiments_of(&runs).len() == size
+        && !runs.values().any(|run| run.metadata.has_gaps())
+    {
+        return Ok(Listing { runs, ..Listing::default() });
+    }
+    let mut listing =
+        http.call(&request.with(&[("retmode", "xml")]), |reply| packages::parse(history_text(reply)?, size)).await?;
+    for (id, full) in &mut listing.runs {
+        if let Some(mut brief) = runs.remove(id) {
+            brief.metadata.fill_from(&full.metadata);
+            let access = if brief.access == Access::Public { full.access } else { brief.access };
+            *full = Run { access, details: full.details.take(), ..brief };
+        }
+    }
+    listing.runs.extend(runs);
+    Ok(listing)
+}
+
+fn experiments_of(runs: &BTreeMap<RunId, Run>) -> BTreeSet<&str> {
+    runs.values().map(|run| run.metadata.get(Column::Experiment)).filter(|experiment| !experiment.is_empty()).collect()
+}
+
+/// An `ERROR` here, under status 200 or 400, most often means an expired history: search again.
+fn history_text(reply: &Reply) -> Result<&str, Fault> {
+    if let Some(said) = xml_error(&reply.body).filter(|said| !packages::is_about_access(said)) {
+        return Err(reported(&said).restarts_query());
+    }
+    eutils::check(reply)?;
+    reply.text()
+}
+
+/// The projects directly below an umbrella; none for any other project.
+pub async fn children(http: &Http, project: &Project) -> Result<Vec<Project>, Fault> {
+    #[derive(Deserialize)]
+    struct Summary {
+        project_acc: Project,
+    }
+    let term = format!("{project}[Project Accession]");
+    let mut ids = BTreeSet::new();
+    for id in eutils::all_ids(http, "bioproject", &term, |search| search.dropped(project.as_str())).await? {
+        ids.extend(eutils::links(http, "bioproject", "bioproject_bioproject_u2d", &id).await?);
+    }
+    let summaries: Vec<Summary> = eutils::summaries(http, "bioproject", &Vec::from_iter(ids)).await?;
+    Ok(summaries.into_iter().map(|summary| summary.project_acc).collect())
+}

@@ -1,0 +1,63 @@
+//! NCBI's runinfo CSV: a row for each run.
+
+use std::collections::BTreeMap;
+
+use csv::StringRecord;
+
+use super::{Access, Run};
+use crate::table::list::Item;
+use crate::upstream::ids::RunId;
+use crate::upstream::message::{cut_off, unexpected};
+use crate::upstream::{Fault, Metadata};
+
+/// The header has been seen to be missing. It has not changed since 2016 at the latest.
+const HEADER: &str = "Run,ReleaseDate,LoadDate,spots,bases,spots_with_mates,avgLength,size_MB,AssemblyName,download_path,\
+    Experiment,LibraryName,LibraryStrategy,LibrarySelection,LibrarySource,LibraryLayout,InsertSize,InsertDev,Platform,Model,\
+    SRAStudy,BioProject,Study_Pubmed_id,ProjectID,Sample,BioSample,SampleType,TaxID,ScientificName,SampleName,g1k_pop_code,\
+    source,g1k_analysis_group,Subject_ID,Sex,Disease,Tumor,Affection_Status,Analyte_Type,Histological_Type,Body_Site,\
+    CenterName,Submission,dbgap_study_accession,Consent,RunHash,ReadHash";
+
+#[rustfmt::skip]
+const FIELDS: [&str; 15] = [
+    "BioProject", "Run", "SRAStudy", "Experiment", "Sample", "BioSample", "TaxID", "ScientificName", "LibraryStrategy",
+    "LibrarySource", "LibrarySelection", "LibraryLayout", "Model", "spots", "bases",
+];
+
+pub(super) fn parse(text: &str) -> Result<BTreeMap<RunId, Run>, Fault> {
+    let mut runs = BTreeMap::new();
+    // XML in place of CSV, as for an experiment that is not public: the caller then asks for the XML.
+    if text.trim_start().starts_with('<') {
+        return Ok(runs);
+    }
+    let mut header: StringRecord = HEADER.split(',').collect();
+    for record in
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.trim().as_bytes()).into_records()
+    {
+        let record = record.map_err(unexpected)?;
+        if record.get(0) == Some("Run") {
+            header = record;
+            continue;
+        }
+        let id = RunId::parse(record.get(0).unwrap_or_default()).map_err(|_| unexpected(record.as_slice()))?;
+        if record.len() != header.len() {
+            return Err(cut_off());
+        }
+        let cell = |field: &str| header.iter().position(|name| name == field).map_or("", |index| &record[index]);
+        let mut values = FIELDS.map(cell);
+        // Older records have the study in place of the project. The XML then gives the right one.
+        if !values[0].starts_with("PRJ") {
+            values[0] = "";
+        }
+        let access = if ["", "public"].contains(&cell("Consent")) { Access::Public } else { Access::Controlled };
+        runs.insert(
+            id,
+            Run {
+                metadata: Metadata::new(values),
+                access,
+                spots_with_mates: cell("spots_with_mates").parse().ok(),
+                details: None,
+            },
+        );
+    }
+    Ok(runs)
+}

@@ -1,0 +1,236 @@
+//! UniProtKB: entries by accession, and reviewed entries by gene.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use http::StatusCode;
+use serde::Deserialize;
+
+use super::ids::{Protein, Symbol, Taxon};
+use super::{Fault, Http, MOST_PAGES, Reply, Request};
+use crate::text::{joined, regex};
+
+pub const HOST: &str = "rest.uniprot.org";
+/// A well-studied entry is half a megabyte.
+const ENTRIES_PER_REQUEST: usize = 25;
+/// A query may hold 100 `OR` conditions.
+const SYMBOLS_PER_SEARCH: usize = 50;
+const LARGEST_PAGE: &str = "500";
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub primary_accession: String,
+    entry_type: String,
+    inactive_reason: Option<InactiveReason>,
+    #[serde(default)]
+    pub features: Vec<Feature>,
+    #[serde(default)]
+    genes: Vec<GeneNames>,
+    organism: Option<Organism>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct InactiveReason {
+    inactive_reason_type: String,
+    #[serde(default)]
+    merge_demerge_to: Vec<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Feature {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub location: Location,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Location {
+    pub start: Position,
+    pub end: Position,
+    /// The isoform that the numbers refer to, if not the canonical sequence.
+    sequence: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Position {
+    value: Option<i64>,
+    modifier: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct GeneNames {
+    gene_name: Option<Name>,
+    #[serde(default)]
+    synonyms: Vec<Name>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Name {
+    value: String,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Organism {
+    taxon_id: Taxon,
+}
+
+#[derive(Deserialize)]
+struct Page {
+    results: Vec<Entry>,
+}
+
+/// What UniProt has under an accession.
+#[derive(Debug)]
+pub enum Lookup {
+    /// After a merger, the entry's own accession is another than the one asked for.
+    Active(Entry),
+    Deleted,
+    Split(Vec<String>),
+    Unknown,
+}
+
+impl Entry {
+    fn is_active(&self) -> bool {
+        self.entry_type != "Inactive" && self.inactive_reason.is_none()
+    }
+
+    pub fn gene_names(&self) -> impl Iterator<Item = &str> {
+        self.genes.iter().filter_map(|gene| Some(gene.gene_name.as_ref()?.value.as_str()))
+    }
+
+    pub fn gene_synonyms(&self) -> impl Iterator<Item = &str> {
+        self.genes.iter().flat_map(|gene| &gene.synonyms).map(|name| name.value.as_str())
+    }
+}
+
+impl Location {
+    pub fn is_on_isoform(&self) -> bool {
+        self.sequence.as_ref().is_some_and(|isoform| !isoform.is_empty())
+    }
+}
+
+impl Position {
+    /// An unknown position has been seen as null, and is said to come as -1 or not at all.
+    pub fn known(&self) -> Option<i64> {
+        self.value.filter(|value| *value >= 0 && self.modifier.as_deref() != Some("UNKNOWN"))
+    }
+}
+
+pub async fn entries(http: &Http, accessions: &[Protein]) -> Result<BTreeMap<Protein, Lookup>, Fault> {
+    let mut lookups = BTreeMap::new();
+    for batch in accessions.chunks(ENTRIES_PER_REQUEST) {
+        let request = Request::to(HOST, &["uniprotkb", "accessions"])
+            .with(&[("accessions", &joined(batch, ",")), ("format", "json")]);
+        let (mut found, _) = all_pages(http, &request).await?;
+        for accession in batch {
+            // What a batch does with inactive and secondary accessions is not documented, so its
+            // count proves nothing, and whatever it leaves out is asked for alone.
+            let lookup =
+                match found.iter().position(|entry| entry.primary_accession == accession.as_str() && entry.is_active())
+                {
+                    Some(index) => Lookup::Active(found.swap_remove(index)),
+                    None => entry(http, accession.as_str()).await?,
+                };
+            lookups.insert(accession.clone(), lookup);
+        }
+    }
+    Ok(lookups)
+}
+
+/// A merged accession is answered by a redirect, or by an inactive entry that names its successor.
+async fn entry(http: &Http, accession: &str) -> Result<Lookup, Fault> {
+    let mut current = accession.to_owned();
+    for _ in 0..5 {
+        let request = Request::to(HOST, &["uniprotkb", &format!("{current}.json")]);
+        let read = |reply: &Reply| match reply.status {
+            StatusCode::NOT_FOUND | StatusCode::GONE if reply.complaint().is_some() => Ok(None),
+            _ => reply.json::<Entry>().inspect(|_| note_release(http, reply)).map(Some),
+        };
+        let Some(entry) = http.call(&request, read).await? else { return Ok(Lookup::Unknown) };
+        if entry.is_active() {
+            return Ok(Lookup::Active(entry));
+        }
+        let reason = entry.inactive_reason.unwrap_or_default();
+        match (reason.inactive_reason_type.as_str(), reason.merge_demerge_to.as_slice()) {
+            ("MERGED", [successor]) => current.clone_from(successor),
+            (_, []) => return Ok(Lookup::Deleted),
+            _ => return Ok(Lookup::Split(reason.merge_demerge_to)),
+        }
+    }
+    Err(Fault::lasting(format!("UniProt's mergers of {accession} lead in a circle"))
+        .remedy("list the entry's current accession"))
+}
+
+/// The reviewed entries of `taxon` that the search finds for any of `symbols`.
+pub async fn reviewed(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Vec<Entry>, Fault> {
+    let mut entries = Vec::new();
+    for batch in symbols.chunks(SYMBOLS_PER_SEARCH) {
+        let terms = batch
+            .iter()
+            .map(|symbol| format!("gene_exact:\"{}\"", symbol.as_str().replace('\\', "\\\\").replace('"', "\\\"")));
+        let query = format!("({}) AND organism_id:{taxon} AND reviewed:true", joined(terms, " OR "));
+        let parameters = [
+            ("query", query.as_str()),
+            ("fields", "accession,gene_names,organism_id"),
+            ("format", "json"),
+            ("size", LARGEST_PAGE),
+        ];
+        entries.extend(search(http, &Request::to(HOST, &["uniprotkb", "search"]).with(&parameters)).await?);
+    }
+    entries.retain(|entry| {
+        entry.entry_type.contains("Swiss-Prot")
+            && entry.organism.as_ref().is_none_or(|organism| organism.taxon_id == taxon)
+    });
+    Ok(entries)
+}
+
+async fn search(http: &Http, request: &Request) -> Result<Vec<Entry>, Fault> {
+    http.retry_query(async || {
+        let (entries, total) = all_pages(http, request).await?;
+        let received = entries.iter().map(|entry| &entry.primary_accession).collect::<BTreeSet<_>>().len();
+        match total {
+            Some(total) if total != received => {
+                Err(Fault::lost_place(format!("the pages ended after {received} of {total} entries")).during(request))
+            }
+            _ => Ok(entries),
+        }
+    })
+    .await
+}
+
+/// Follows `Link` to the end. Also gives the service's own count.
+async fn all_pages(http: &Http, first: &Request) -> Result<(Vec<Entry>, Option<usize>), Fault> {
+    let (mut entries, mut total) = (Vec::new(), None);
+    let mut visited = BTreeSet::new();
+    let mut next = Some(first.clone());
+    while let Some(request) = next.take() {
+        if !visited.insert(request.url.clone()) || visited.len() > MOST_PAGES {
+            return Err(Fault::lasting("the pages never end").remedy("try again later").during(first));
+        }
+        let read = |reply: &Reply| {
+            let page: Page = reply.json()?;
+            note_release(http, reply);
+            let link = next_link(reply).map(|link| http.follow(&request.url, link)).transpose()?;
+            Ok((page, link, reply.header("x-total-results").and_then(|total| total.parse().ok())))
+        };
+        let (page, link, stated) = http.call(&request, read).await?;
+        entries.extend(page.results);
+        (total, next) = (total.or(stated), link.map(Request::get));
+    }
+    Ok((entries, total))
+}
+
+/// The URL holds bare commas, so the header cannot be split on them.
+fn next_link(reply: &Reply) -> Option<&str> {
+    let mut links = reply.headers.get_all("link").iter().filter_map(|value| value.to_str().ok());
+    links.find_map(|link| Some(regex!(r#"<([^>]+)>\s*;\s*rel="?next"#).captures(link)?.get(1)?.as_str()))
+}
+
+fn note_release(http: &Http, reply: &Reply) {
+    if let Some(release) = reply.header("x-uniprot-release") {
+        http.note_release("uniprot", release);
+    }
+}
