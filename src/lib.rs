@@ -22,6 +22,7 @@
 // Each module uses only those that come after it.
 mod report;
 
+mod fetch;
 mod refresh;
 
 mod recipes;
@@ -48,10 +49,13 @@ mod text;
 
 pub use drift::{Drift, Source, Verdict};
 pub use error::{Error, Problem};
+pub use fetch::{FetchOptions, fetch};
 pub use progress::{Event, Progress};
+pub use reads::{Fingerprinted, fingerprint};
 pub use recipes::{Solution, solve};
 pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
 #[doc(hidden)]
 pub use report::Inert;
+pub use retrieve::{Archives, Delivery};
 pub use upstream::Mirror;
 pub use workspace::Settings;

@@ -1,5 +1,7 @@
 //! Arguments, printing and exit codes.
 
+mod fetch;
+mod fingerprint;
 mod progress;
 mod refresh;
 mod solve;
@@ -59,6 +61,8 @@ struct Global {
 #[derive(Subcommand)]
 enum Command {
     Refresh(refresh::Arguments),
+    Fetch(fetch::Arguments),
+    Fingerprint(fingerprint::Arguments),
     Solve(solve::Arguments),
 }
 
@@ -156,6 +160,8 @@ pub fn run() -> ExitCode {
         Err(message) => complain(&[message], Exit::BadInput),
         Ok(console) => match command {
             Command::Refresh(arguments) => arguments.run(&console),
+            Command::Fetch(arguments) => arguments.run(&console),
+            Command::Fingerprint(arguments) => arguments.run(&console),
             Command::Solve(arguments) => arguments.run(&console),
         }
         .unwrap_or_else(|error| console.fail(&error)),

@@ -69,7 +69,7 @@ impl Bars {
                 ));
                 self.total = Some(self.bar("all files", bytes, TRANSFER));
             }
-            Event::FileStarted(name, bytes) => {
+            Event::FileStarted(name, bytes) if self.total.is_some() => {
                 let bar = self.bar(name, bytes, TRANSFER);
                 self.files.insert(name.into(), bar);
             }

@@ -72,7 +72,7 @@ fn build(dir: &Path, draft: &Path, files: &BTreeMap<String, Vec<u8>>, keep: impl
         }
     }
     for (name, bytes) in files {
-        write_durably(&draft.join(name), bytes)?;
+        write_durably(&draft.join(name), |file| file.write_all(bytes))?;
     }
     if let Some(metadata) = if_present(fs::metadata(dir))? {
         fs::set_permissions(draft, metadata.permissions())?;

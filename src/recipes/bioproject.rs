@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::path::Path;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -10,7 +12,7 @@ use super::confirm::{confirmed, loses};
 use super::{Job, Kind, Reader, Recipe, table};
 use crate::drift::{Share, align};
 use crate::error::{Error, Result};
-use crate::retrieve::{Cache, Census, Listing, Run, Verified, Verifier, survey};
+use crate::retrieve::{Cache, Census, Listing, Order, Run, Verified, Verifier, deliver, metadata_path, survey};
 use crate::table::list::Item;
 use crate::table::{Table, Tables};
 use crate::text::{counted, joined, regex, some_of};
@@ -53,17 +55,13 @@ fn parse(recipe: &mut Reader<'_>) -> Option<Box<dyn Recipe>> {
     }))
 }
 
-fn metadata_file(project: impl std::fmt::Display) -> String {
-    format!("metadata/{project}.tsv")
-}
-
 fn is_metadata(name: &str) -> bool {
     regex!(r"^metadata/PRJ\w+\.tsv$").is_match(name)
 }
 
 impl Recipe for Retrieval {
     fn table_names(&self) -> Vec<String> {
-        self.projects.iter().map(metadata_file).chain([RUNS.into(), UNSCORED.into()]).collect()
+        self.projects.iter().map(metadata_path).chain([RUNS.into(), UNSCORED.into()]).collect()
     }
 
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
@@ -73,6 +71,25 @@ impl Recipe for Retrieval {
             let checksums = verified.iter().map(|(id, record)| (id.to_string(), serde_json::json!(record)));
             job.checksums.replace(checksums.collect());
             Ok(tables(&census, &verified))
+        }
+        .boxed_local()
+    }
+
+    fn solve<'a>(&'a self, job: &'a Job<'a>, output: &'a Path) -> LocalBoxFuture<'a, Result<Vec<String>>> {
+        async move {
+            let census = self.census(job).await?;
+            let order = Order {
+                output,
+                allow_lite: self.allow_lite,
+                lite_remedy: LITE_REMEDY,
+                metadata_only: false,
+                dry_run: false,
+            };
+            let delivery = deliver(job.http, census, &order).await?;
+            let failed = delivery.skipped.iter().filter(|skipped| skipped.failed);
+            require_all(&failed.map(|skipped| (&skipped.accession, &skipped.reason)).collect())?;
+            job.notes.replace(delivery.notes);
+            Ok(["metadata/", "reads/", "run_manifest.tsv"].map(Into::into).into())
         }
         .boxed_local()
     }
@@ -123,7 +140,7 @@ impl Retrieval {
         let unscored: BTreeSet<&str> = unscored.rows().map(|row| row.get(RUN)).collect();
         let is_newly_unknown = |run: &Run| !run.is_at_ncbi() && !unscored.contains(run.id.as_str());
         now.rows().len() == 0
-            || loses(&table(job.previous, &metadata_file(project)), &now, &[RUN])
+            || loses(&table(job.previous, &metadata_path(project)), &now, &[RUN])
             || public().any(is_newly_unknown)
     }
 
@@ -131,31 +148,35 @@ impl Retrieval {
         let cache = Cache::new(&job.known, job.http.is_live());
         let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
         let (verified, failed) = verifier.run(verifier.plan(census.runs.values().map(|(run, _)| run)).await?).await;
-        if !failed.is_empty() {
-            let causes = failed.iter().take(3).map(|(run, cause)| format!("{run}: {cause}"));
-            return Err(Error::failed(format!(
-                "{} could not be verified ({}). {}",
-                counted(failed.len(), "run"),
-                some_of(failed.keys()),
-                joined(causes, ". ")
-            )));
-        }
+        require_all(&failed)?;
         verifier.remarks(census, &verified).into_iter().for_each(|remark| job.note(remark));
         Ok(verified)
     }
 }
 
+fn require_all(failed: &BTreeMap<impl Display, impl Display>) -> Result<()> {
+    if failed.is_empty() {
+        return Ok(());
+    }
+    let causes = joined(failed.iter().take(3).map(|(run, cause)| format!("{run}: {cause}")), ". ");
+    Err(Error::failed(format!(
+        "{} could not be verified ({}). {causes}",
+        counted(failed.len(), "run"),
+        some_of(failed.keys())
+    )))
+}
+
 fn tables(census: &Census, verified: &BTreeMap<RunId, Verified>) -> Tables {
     let runs = census.runs.iter().filter_map(|(id, (_, project))| {
         let reads = verified.get(id)?;
-        let cells: [&dyn std::fmt::Display; 7] =
+        let cells: [&dyn Display; 7] =
             [project, id, &reads.layout, &reads.records, &reads.bases, &reads.fingerprint, &reads.qualities];
         Some(cells.map(ToString::to_string))
     });
     let unscored = census.left_out.iter().map(|(run, reason)| [run, reason]);
     let metadata = census.tables.keys().map(|project| {
         let rows = census.runs_of(project).map(|run| run.metadata.filed_under(project.as_str()));
-        (metadata_file(project), Table::new(&Metadata::COLUMNS, rows))
+        (metadata_path(project), Table::new(&Metadata::COLUMNS, rows))
     });
     metadata
         .chain([

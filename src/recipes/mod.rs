@@ -13,6 +13,7 @@ mod uniprot_features;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::path::Path;
 
 use futures_util::future::LocalBoxFuture;
 
@@ -20,6 +21,7 @@ pub use self::plan::{Plan, Reader};
 pub use self::solve::{Solution, solve};
 use crate::drift::{Drift, Share};
 use crate::error::Result;
+use crate::files::write_atomically;
 use crate::gold::{Checksums, IsTable};
 use crate::table::{Table, Tables};
 use crate::upstream::{Fault, Http};
@@ -56,6 +58,17 @@ trait Recipe {
 
     /// Asks the services. An incomplete answer is an error, and never a smaller table.
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>>;
+
+    /// Writes a right answer into `output`, and names what it wrote. For most kinds that is the gold's tables.
+    fn solve<'a>(&'a self, job: &'a Job<'a>, output: &'a Path) -> LocalBoxFuture<'a, Result<Vec<String>>> {
+        Box::pin(async move {
+            let tables = self.build(job).await?;
+            for (name, table) in &tables {
+                write_atomically(&output.join(name), table.render().as_bytes())?;
+            }
+            Ok(tables.into_keys().collect())
+        })
+    }
 }
 
 /// One making of a task's tables.

@@ -11,7 +11,7 @@ use super::{Job, KINDS, Kind, Recipe};
 use crate::drift::{Share, Source};
 use crate::error::{Error, Result};
 use crate::files::digest;
-use crate::fixtures::Store;
+use crate::fixtures::{Replay, Store};
 use crate::gold::RecipeRecord;
 use crate::table::Tables;
 use crate::table::list::{self, Item};
@@ -27,7 +27,7 @@ pub struct Plan {
     pub record: RecipeRecord,
     /// Digests by path in the task.
     pub inputs: BTreeMap<String, String>,
-    recipe: Box<dyn Recipe>,
+    pub(super) recipe: Box<dyn Recipe>,
 }
 
 impl Plan {
@@ -72,7 +72,7 @@ impl Plan {
             ))
         })?;
         let source = store.source();
-        Ok((session.recorded(store, hosts), source))
+        Ok((session.recorded(Replay(vec![store]), hosts), source))
     }
 
     pub async fn build(&self, job: &Job<'_>) -> Result<Tables> {

@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::{Job, Plan};
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
-use crate::files::write_atomically;
 use crate::gold::PROVENANCE;
 use crate::progress::Event;
 use crate::table::Tables;
@@ -46,16 +45,8 @@ pub fn solve(settings: &Settings, task: &str, output: &Path) -> Result<Solution>
         let (http, source) = plan.connect(&session, settings.offline)?;
         let no_gold = Tables::new();
         let job = Job::new(&http, &no_gold, Vec::new());
-        let tables = plan.build(&job).await?;
-        for (name, table) in &tables {
-            write_atomically(&output.join(name), table.render().as_bytes())?;
-        }
-        Ok(Solution {
-            task: plan.task.name.clone(),
-            files: tables.into_keys().collect(),
-            source,
-            notes: job.notes.take(),
-        })
+        let files = plan.recipe.solve(&job, &output).await?;
+        Ok(Solution { task: plan.task.name.clone(), files, source, notes: job.notes.take() })
     })
 }
 

@@ -1,8 +1,11 @@
 //! Results as text for a terminal.
 
+mod delivery;
 mod refresh;
 
 use std::fmt;
+
+use crate::text::{counted, some_of};
 
 /// Shows text from users or services as text: no escape sequence or line break in it takes effect.
 pub struct Inert<'a>(pub &'a str);
@@ -25,11 +28,17 @@ const SAMPLE: &str = "made from bundled fixtures that are partly made up";
 
 impl fmt::Display for crate::recipes::Solution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}: wrote {}", Inert(&self.task), Inert(&crate::text::some_of(&self.files)))?;
+        writeln!(f, "{}: wrote {}", Inert(&self.task), Inert(&some_of(&self.files)))?;
         self.notes.iter().try_for_each(|note| detail(f, "note: ", note))?;
         if self.source == crate::drift::Source::Sample {
             writeln!(f, "This answer is a sample, {SAMPLE}.")?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for crate::reads::Fingerprinted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}  {}  {}", self.fingerprint, counted(self.records, "record"), counted(self.bases, "base"))
     }
 }

@@ -60,6 +60,15 @@ impl Run {
         self.ncbi != Ncbi::Lacks
     }
 
+    /// Which archives list the run under the accession that was asked for.
+    pub(super) fn listed_by(&self) -> &'static str {
+        match (self.ncbi, &self.ena_files) {
+            (Ncbi::Lists, Some(_)) => "both",
+            (Ncbi::Lists, None) => "ncbi",
+            _ => "ena",
+        }
+    }
+
     pub(super) fn fastq(&self) -> &[RemoteFile] {
         self.ena_files.as_ref().and_then(|files| files.as_deref().ok()).unwrap_or_default()
     }

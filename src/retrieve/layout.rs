@@ -47,11 +47,12 @@ impl Role {
         matches!(self, Self::Single | Self::Mate(1 | 2))
     }
 
-    pub(super) fn file_name(self, run: &RunId) -> String {
+    /// In the delivered folder.
+    pub(super) fn path(self, run: &RunId) -> String {
         match self {
-            Self::Single => format!("{run}.fastq.gz"),
-            Self::Mate(number) => format!("{run}_{number}.fastq.gz"),
-            Self::Orphans => format!("{run}_orphans.fastq.gz"),
+            Self::Single => format!("reads/{run}.fastq.gz"),
+            Self::Mate(number) => format!("reads/{run}_{number}.fastq.gz"),
+            Self::Orphans => format!("reads/{run}_orphans.fastq.gz"),
         }
     }
 }

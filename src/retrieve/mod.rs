@@ -3,7 +3,11 @@
 mod cache;
 mod census;
 mod counts;
+mod deliver;
+mod delivery;
+mod folder;
 mod layout;
+mod manifest;
 mod stream;
 mod survey;
 mod toolkit;
@@ -12,6 +16,9 @@ mod verifier;
 
 pub use self::cache::Cache;
 pub use self::census::{Census, Run};
-pub use self::survey::{Listing, survey};
+pub use self::deliver::{Order, deliver};
+pub use self::delivery::{Delivery, Status};
+pub use self::manifest::metadata_path;
+pub use self::survey::{Archives, Listing, survey};
 pub use self::verified::Verified;
 pub use self::verifier::{Store, Verifier};

@@ -126,7 +126,8 @@ fn find_header<T: Item>(lines: &[Line]) -> Option<(usize, usize)> {
     })
 }
 
-fn plain_name(cell: &str) -> String {
+/// A column's name without its letter case, spaces and punctuation.
+pub fn plain_name(cell: &str) -> String {
     cell.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase()
 }
 
@@ -232,6 +233,5 @@ fn is_name_like(word: &str) -> bool {
 }
 
 fn resembles_accession(token: &str) -> bool {
-    regex!(r"(?i)^\W*(PRJ|[SED]R[APRSX][\dOIl]|SAM[NED]\w*\d|[A-Z]{1,6}[-_]?\d{3}\w*\W*$|[A-Z]\d\w{3}\d\W*$)")
-        .is_match(token)
+    regex!(r"(?i)^\W*(PRJ|[SED]R[APRSX][\dOIl]|SAM[NED]\w*\d|[A-Z]{1,6}[-_]?\d{3}|[A-Z]\d\w{3}\d)").is_match(token)
 }

@@ -17,7 +17,7 @@ const MOST_IDS: usize = 10_000;
 
 /// A form POST: a long list does not fit a URL, and the key stays out of proxies' logs.
 pub(super) fn request(utility: &str, parameters: &[(&str, &str)]) -> Request {
-    Request::to(HOST, &["entrez", "eutils", &format!("{utility}.fcgi")]).as_form().with(parameters)
+    Request::to(HOST, &["entrez", "eutils", &format!("{utility}.fcgi")]).posted().with(parameters)
 }
 
 #[derive(Debug, Deserialize)]

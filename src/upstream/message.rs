@@ -70,7 +70,7 @@ impl Request {
         self
     }
 
-    pub(super) fn as_form(self) -> Self {
+    pub(super) fn posted(self) -> Self {
         Self { body: Some(Body::Form(Vec::new())), ..self }
     }
 

@@ -150,11 +150,17 @@ impl Identifiers {
 }
 
 impl Sample {
+    /// A unit gets a column of its own, so that a number stays a number.
     fn describe(&self, library_name: &str) -> Description {
-        let values: Vec<String> =
-            self.attributes.all.iter().map(|attribute| format!("{} {}", attribute.value, attribute.units)).collect();
-        let tags = self.attributes.all.iter().map(|attribute| attribute.tag.as_str());
-        Description::new(&self.title, library_name, tags.zip(values.iter().map(String::as_str)))
+        let all = &self.attributes.all;
+        let with_units = all.iter().filter(|attribute| !attribute.units.is_empty());
+        let units: Vec<_> =
+            with_units.map(|attribute| (format!("{}_units", attribute.tag), &attribute.units)).collect();
+        let values = all
+            .iter()
+            .map(|attribute| (&attribute.tag, &attribute.value))
+            .chain(units.iter().map(|(tag, units)| (tag, *units)));
+        Description::new(&self.title, library_name, values.map(|(tag, value)| (tag.as_str(), value.as_str())))
     }
 }
 

@@ -1,0 +1,60 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use goldref::{Archives, Error, FetchOptions};
+
+use super::{Console, Exit};
+
+/// Download the metadata and reads of whole BioProjects, and verify every run
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref fetch PRJNA257197 -o ebola --dry-run")]
+pub struct Arguments {
+    /// Project, study, sample, experiment or run accessions, or a file that lists them (- for stdin)
+    #[arg(value_name = "FILE|ACCESSION", required = true)]
+    inputs: Vec<String>,
+    /// The folder to deliver to; what is already verified there is not downloaded again
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Write the metadata tables, and download no reads
+    #[arg(long)]
+    metadata_only: bool,
+    /// Which archives to ask
+    #[arg(long, value_enum, default_value_t = Source::Auto, ignore_case = true)]
+    source: Source,
+    /// Give the runs, files and bytes, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take a run that is only to be had with SRA Lite's simplified qualities
+    #[arg(long)]
+    allow_lite: bool,
+    /// Downloads at once from one host [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    connections: Option<u8>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Source {
+    /// Both: ENA's FASTQ where it passes every check, NCBI's archive otherwise
+    Auto,
+    /// ENA alone, with its own metadata and counts
+    Ena,
+    /// NCBI alone; needs the SRA toolkit
+    Ncbi,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let mut options = FetchOptions::default();
+        (options.inputs, options.output) = (self.inputs, self.output);
+        (options.metadata_only, options.dry_run, options.allow_lite) =
+            (self.metadata_only, self.dry_run, self.allow_lite);
+        options.connections = self.connections.and_then(|count| NonZeroUsize::new(count.into()));
+        options.archives = match self.source {
+            Source::Auto => Archives::Both,
+            Source::Ena => Archives::Ena,
+            Source::Ncbi => Archives::Ncbi,
+        };
+        let delivery = goldref::fetch(&console.settings, &options)?;
+        Ok(console.finish(&delivery, Exit::of(delivery.has_failure(), delivery.left_runs_out())))
+    }
+}

@@ -1,0 +1,114 @@
+//! Whole BioProjects, or any other accessions, delivered to a folder with every read verified.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::error::{Error, Problem, Result};
+use crate::fixtures::{Replay, Store};
+use crate::progress::Event;
+use crate::retrieve::{Archives, Census, Delivery, Order, deliver, survey};
+use crate::table::list::{self, Item};
+use crate::upstream::ids::Accession;
+use crate::upstream::sra::Depth;
+use crate::upstream::{AllowList, HostPattern, Http, Session};
+use crate::workspace::{Problems, Settings, Workspace};
+
+const HOSTS: [&str; 3] = ["*.ncbi.nlm.nih.gov", "*.ebi.ac.uk", "sra-pub-run-odp.s3.amazonaws.com"];
+
+/// What to fetch, and where to.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct FetchOptions {
+    /// Accessions, and files that list them.
+    pub inputs: Vec<String>,
+    /// The folder to deliver to.
+    pub output: PathBuf,
+    /// Which archives to ask.
+    pub archives: Archives,
+    /// Write the metadata tables, and download no reads.
+    pub metadata_only: bool,
+    /// Report what would be downloaded, and write nothing.
+    pub dry_run: bool,
+    /// Take a run that is only to be had with SRA Lite's simplified qualities.
+    pub allow_lite: bool,
+    /// Downloads at once from one host, in place of the configured number.
+    pub connections: Option<std::num::NonZeroUsize>,
+}
+
+/// Delivers the metadata and biological reads of every public run under some accessions.
+///
+/// A run that fails does not stop the others, and is no error: the result lists it.
+pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
+    let problems = Problems::default();
+    let mut workspace = Workspace::load(&settings.dir, None, &problems);
+    workspace.policy.connections = options.connections.map_or(workspace.policy.connections, Into::into);
+    let session = settings.session(&workspace, &problems);
+    let accessions = read_accessions(&settings.dir, &options.inputs, &problems);
+    let output = settings.dir.join(&options.output);
+    if output.is_file() || output.join(crate::gold::PROVENANCE).exists() {
+        problems.add(Problem::in_file(&output, "is a file or a gold folder; give another folder with -o"));
+    }
+    problems.check()?;
+
+    let lite_remedy = "use --allow-lite to take simplified qualities (in a recipe: `allow_lite`, or `exclude_runs`)";
+    let order = Order {
+        output: &output,
+        allow_lite: options.allow_lite,
+        lite_remedy,
+        metadata_only: options.metadata_only,
+        dry_run: options.dry_run,
+    };
+    Settings::block_on(async {
+        let (http, is_sample) = connect(settings, &workspace, &session)?;
+        settings.progress.emit(Event::Stage("Listing the runs"));
+        let archives = Some(options.archives).filter(|archives| !settings.offline || *archives != Archives::Both);
+        let mut census = Census::new(survey(&http, &accessions, archives, Depth::Details).await?, |_| None);
+        if is_sample {
+            census.notes.push("the fixtures are a sample: runs, values and reads in them are made up".into());
+        }
+        if !options.metadata_only && !options.dry_run {
+            settings.progress.emit(Event::Stage("Fetching the reads"));
+        }
+        deliver(&http, census, &order).await
+    })
+}
+
+fn read_accessions(dir: &Path, inputs: &[String], problems: &Problems) -> Vec<Accession> {
+    let mut accessions = BTreeSet::new();
+    for input in inputs {
+        let path = if input == "-" { "/dev/stdin".into() } else { dir.join(input) };
+        if (path.exists() && !path.is_dir()) || input.contains(['/', '.']) {
+            accessions.extend(list::read(&path).map_err(|found| problems.add_all(found)).unwrap_or_default());
+            continue;
+        }
+        for word in input.split([',', ';', ' ', '\n']).filter(|word| !word.trim().is_empty()) {
+            accessions.extend(Accession::parse(word).map_err(|message| problems.add(Problem::new(message))));
+        }
+    }
+    if inputs.iter().all(|input| input.trim_matches([',', ';', ' ', '\n']).is_empty()) {
+        problems.add(Problem::new("there is nothing to fetch; give accessions, or a file that lists them"));
+    }
+    accessions.into_iter().collect()
+}
+
+/// Also tells whether the answers will come from a sample.
+fn connect(settings: &Settings, workspace: &Workspace, session: &Rc<Session>) -> Result<(Http, bool)> {
+    let patterns = HOSTS.iter().filter_map(|host| HostPattern::parse(host).ok()).collect();
+    let hosts = AllowList { patterns, remedy: "goldref fetches only from the hosts of NCBI and ENA".into() };
+    if !settings.offline {
+        return Ok((session.live(hosts)?, false));
+    }
+    // A task that cannot be read only has no fixtures to offer.
+    let tasks = workspace.tasks(&[], &Problems::default());
+    let mut stores: Vec<Store> =
+        tasks.iter().filter_map(|task| Store::open(&task.fixtures_dir).transpose()).collect::<Result<_>>()?;
+    stores.retain(Store::holds_runs);
+    if stores.is_empty() {
+        return Err(Error::failed(
+            "no task here has fixtures with runs; give the benchmark with -C, or run without --offline and BIOTERM_OFFLINE",
+        ));
+    }
+    let is_sample = stores.iter().any(|store| store.source() == crate::drift::Source::Sample);
+    Ok((session.recorded(Replay(stores), hosts), is_sample))
+}

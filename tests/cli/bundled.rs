@@ -1,0 +1,58 @@
+//! The benchmark that ships with goldref.
+
+use crate::support::*;
+
+fn bundled(parts: &[&str]) -> Benchmark {
+    let b = Benchmark::new();
+    b.copy_bundled(parts);
+    b.commit_all();
+    b
+}
+
+#[test]
+fn an_offline_refresh_finds_every_task_unchanged_and_leaves_the_tree_clean() {
+    let b = bundled(&["tasks", "gold", "offline_fixtures"]);
+    let head = b.head();
+    let report = b.run("refresh --offline --json").exits(0).json();
+    let tasks = report["tasks"].as_array().unwrap();
+    assert_eq!(tasks.len(), std::fs::read_dir(b.path("tasks")).unwrap().count());
+    assert!(tasks.iter().all(|task| task["verdict"] == "unchanged" && task["source"] == "sample"), "{report}");
+    assert_eq!((b.head(), b.status(), b.server.count("")), (head, vec![], 0));
+    Outcome::of(b.command("refresh").env("BIOTERM_OFFLINE", "1")).exits(0).says("(sample)").says("partly made up");
+}
+
+#[test]
+fn the_bundled_gold_is_what_the_pipeline_makes_from_the_fixtures() {
+    let b = bundled(&["tasks", "offline_fixtures"]);
+    b.run("refresh --offline").exits(0);
+    let tables = |mut files: std::collections::BTreeMap<String, Vec<u8>>| {
+        files.retain(|name, _| name.ends_with(".tsv"));
+        files
+    };
+    assert_eq!(tables(b.files("gold")), tables(b.files(concat!(env!("CARGO_MANIFEST_DIR"), "/gold"))));
+}
+
+#[test]
+fn solve_writes_the_gold_table_without_the_gold() {
+    let b = bundled(&["tasks", "offline_fixtures"]);
+    b.run("solve entrez-gene-lookup -o answer --offline").exits(0).says("genes.tsv").says("sample");
+    assert_eq!(b.read("answer/genes.tsv"), include_str!("../../gold/entrez-gene-lookup/genes.tsv"));
+    b.run("solve entrez-gene-lookup -o gold/entrez-gene-lookup --offline").exits(2).says("is a gold folder");
+    assert!(!b.has("gold"));
+}
+
+#[test]
+fn what_the_fixtures_lack_is_a_failure_and_not_a_miss() {
+    let b = bundled(&["tasks", "gold", "offline_fixtures"]);
+    b.edit("tasks/entrez-gene-lookup/data/symbols.txt", "TP53\n", "TP53\nSOX2\n");
+    b.run("refresh --offline --json --only entrez-gene-lookup").fails_with("do not hold `9606 / SOX2`");
+    b.edit("offline_fixtures/uniprot-fetch-features/fixtures.json", "\"format\": 1", "\"format\": 99");
+    b.run("refresh --offline --json --only uniprot-fetch-features").fails_with("upgrade goldref");
+}
+
+#[test]
+fn fetch_works_from_the_fixtures() {
+    let b = bundled(&["tasks", "offline_fixtures"]);
+    b.run("fetch PRJNA1354216 SRR9900000009 -o out --offline").exits(0).says("Delivered 9 runs").says("made up");
+    b.run("fetch PRJNA1 -o other --offline").exits(1).says("do not hold the runs of PRJNA1");
+}

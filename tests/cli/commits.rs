@@ -1,0 +1,149 @@
+//! What goes into the commit, and what stops one.
+
+use git2::Status;
+
+use crate::support::*;
+
+#[test]
+fn all_gold_goes_into_one_commit_and_staged_work_stays_staged() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    b.task("u", "uniprot-features", "", "P00001");
+    b.write("edited.txt", "one");
+    b.commit_all();
+    b.write("staged.txt", "mine");
+    b.stage("staged.txt");
+    b.write("edited.txt", "two");
+    b.write("gold/t/mine.txt", "untracked");
+    b.set_sites(1..=4);
+    b.run("refresh").exits(0).says("Committed the gold as");
+
+    let (message, files) = b.last_commit();
+    let today = jiff::Timestamp::now().strftime("%Y-%m-%d");
+    let line = "created, drift 100% (4 added, 0 removed, 0 changed of 4 features)";
+    assert_eq!(message, format!("refresh: DB gold sets {today}\n\nt: {line}\nu: {line}\n"));
+    assert_eq!(
+        files,
+        ["gold/t/features.tsv", "gold/t/provenance.json", "gold/u/features.tsv", "gold/u/provenance.json"]
+    );
+    assert_eq!(
+        b.status(),
+        [
+            ("edited.txt".into(), Status::WT_MODIFIED),
+            ("gold/t/mine.txt".into(), Status::WT_NEW),
+            ("staged.txt".into(), Status::INDEX_NEW)
+        ]
+    );
+}
+
+#[test]
+fn gold_written_with_no_commit_is_committed_by_the_next_refresh() {
+    let b = Benchmark::with_sites(20);
+    let head = b.head();
+    b.set_sites(1..=21);
+    b.run("refresh --no-commit --json").verdict("accepted");
+    assert_eq!((b.head(), b.status().len()), (head, 2));
+    b.refresh().verdict("unchanged").says("not yet committed");
+    assert_has(&b.last_commit().0, "t: accepted, drift 4.8% (1 added");
+    assert_eq!(b.status(), []);
+}
+
+#[test]
+fn gold_from_an_uncommitted_input_is_written_and_not_committed() {
+    let b = Benchmark::with_sites(20);
+    let head = b.head();
+    b.write("tasks/t/data/ids.txt", "P00001\nP00002\n");
+    b.server.world().services.proteins.push(protein("P00002", [1]));
+    b.refresh().verdict("accepted").says("uncommitted tasks/t/data/ids.txt").says("commit them together");
+    assert_eq!((b.head(), b.rows("gold/t/features.tsv", "start").len()), (head, 21));
+}
+
+#[test]
+fn hand_edits_to_gold_stop_the_refresh_before_any_request() {
+    let edits: [fn(&Benchmark); 4] = [
+        |b| b.edit("gold/t/features.tsv", "Site\t2\t2", "Site\t2\t9"),
+        |b| b.edit("gold/t/provenance.json", "\"live\"", "\"sample\""),
+        |b| std::fs::remove_file(b.path("gold/t/features.tsv")).unwrap(),
+        |b| std::fs::remove_dir_all(b.path("gold")).unwrap(),
+    ];
+    for edit in edits {
+        let b = Benchmark::with_sites(5);
+        edit(&b);
+        let edited = b.files("gold");
+        b.run("refresh").exits(2).says("gold/t/").says("uncommitted changes that goldref did not make");
+        assert_eq!((b.server.count(""), b.files("gold")), (0, edited));
+    }
+}
+
+#[test]
+fn a_missing_identity_is_found_before_any_request() {
+    let b = Benchmark::with_sites(5);
+    b.repository().config().unwrap().remove("user.email").unwrap();
+    b.run("refresh").exits(2).says("git config user.email");
+    assert_eq!(b.server.count(""), 0);
+    b.run("refresh --no-commit").exits(0);
+    b.set_sites(1..=5);
+    let variables = [("GIT_AUTHOR_EMAIL", "robot@example.org"), ("GIT_COMMITTER_EMAIL", "robot@example.org")];
+    Outcome::of(b.command("refresh").envs(variables)).exits(0);
+}
+
+#[test]
+fn a_merge_under_way_is_found_before_any_request() {
+    let b = Benchmark::with_sites(5);
+    b.write(".git/MERGE_HEAD", b.head());
+    b.run("refresh").exits(2).says("in the middle of a merge");
+    assert_eq!(b.server.count(""), 0);
+}
+
+#[test]
+fn signing_without_the_git_program_is_found_before_any_request() {
+    let b = Benchmark::with_sites(5);
+    b.repository().config().unwrap().set_bool("commit.gpgsign", true).unwrap();
+    b.run("refresh").exits(2).says("its commits are signed").says("install git");
+    assert_eq!(b.server.count(""), 0);
+}
+
+#[test]
+fn outside_a_repository_the_gold_is_written_and_the_user_is_told() {
+    let b = Benchmark::without_git();
+    b.task("t", "uniprot-features", "", "P00001");
+    b.set_sites(1..=3);
+    b.run("refresh").exits(0).says("Nothing was committed, because this is not a git repository");
+    assert_eq!(b.rows("gold/t/features.tsv", "start"), ["1", "2", "3"]);
+}
+
+#[test]
+fn ignored_gold_is_not_forced_into_the_commit() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    b.write(".gitignore", "gold/\n");
+    b.set_sites(1..=3);
+    assert_eq!(b.refresh().verdict("created").says("git ignores").json()["commit"], Value::Null);
+}
+
+#[test]
+fn another_programs_index_lock_fails_the_commit_and_is_left_alone() {
+    let b = Benchmark::with_sites(20);
+    let head = b.head();
+    b.set_sites(1..=21);
+    b.write(".git/index.lock", "");
+    b.run("refresh").exits(1).says("written but not committed");
+    assert_eq!(b.head(), head);
+    std::fs::remove_file(b.path(".git/index.lock")).unwrap();
+    b.run("refresh").exits(0).says("Committed");
+}
+
+#[test]
+fn a_second_refresh_in_the_same_benchmark_stops() {
+    let b = Benchmark::with_sites(5);
+    let lock = std::fs::File::open(b.path(".goldref/lock")).unwrap();
+    lock.lock().unwrap();
+    b.run("refresh").exits(1).says("another goldref is at work");
+}
+
+#[test]
+fn a_gold_folder_that_a_crash_left_aside_is_put_back() {
+    let b = Benchmark::with_sites(5);
+    std::fs::rename(b.path("gold/t"), b.path("gold/.t.goldref-old")).unwrap();
+    b.write("gold/.t.goldref-new/features.tsv", "half");
+    b.refresh().verdict("unchanged");
+    assert_eq!(b.status(), []);
+}

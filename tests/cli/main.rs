@@ -1,0 +1,23 @@
+//! The binary as a user runs it, in real git repositories, against servers on loopback.
+//!
+//! The tests in `corpus` and `programs` are ignored by a plain `cargo test`, since they need
+//! recorded data or outside programs. `.ci/run` provides those and runs them.
+
+mod support;
+
+mod bad_input;
+mod bioproject;
+mod bundled;
+mod commits;
+mod downloads;
+mod faults;
+mod fetch;
+mod fingerprint;
+mod genes;
+mod http;
+mod lists;
+mod proteins;
+mod verdicts;
+
+mod corpus;
+mod programs;

@@ -1,0 +1,115 @@
+//! Repositories in which libgit2 would skip something, or that it cannot open.
+
+use super::write_script;
+use crate::support::*;
+
+fn git(b: &Benchmark, arguments: &str) -> String {
+    Outcome::of(b.program("git").args(arguments.split(' '))).exits(0).stdout
+}
+
+fn repository(init: &str) -> Benchmark {
+    let b = Benchmark { has_programs: true, ..Benchmark::without_git() };
+    b.task("t", "uniprot-features", "", "P00001");
+    b.set_sites(1..=20);
+    for step in [init, "config user.name Test", "config user.email test@example.org", "add .", "commit -m start"] {
+        git(&b, step);
+    }
+    b
+}
+
+#[track_caller]
+fn assert_commits_gold_alone(b: &Benchmark) {
+    b.write("staged.txt", "mine");
+    git(b, "add staged.txt");
+    let commit = b.refresh().verdict("created").json()["commit"].clone();
+    assert_eq!(commit, git(b, "rev-parse HEAD").trim());
+    assert_eq!(git(b, "show --name-only --format="), "gold/t/features.tsv\ngold/t/provenance.json\n");
+    assert_eq!(git(b, "status --porcelain"), "A  staged.txt\n");
+    assert_eq!(b.refresh().verdict("unchanged").json()["commit"], Value::Null);
+    git(b, "fsck --strict");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn git_agrees_with_what_libgit2_committed() {
+    assert_commits_gold_alone(&repository("init"));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn hooks_run_and_do_not_see_the_key() {
+    for folder in [".git/hooks", "hooks"] {
+        let b = repository("init");
+        write_script(
+            &b,
+            &format!("{folder}/commit-msg"),
+            "#!/bin/sh\necho \"Checked-by: hook$NCBI_API_KEY\" >> \"$1\"\n",
+        );
+        if folder == "hooks" {
+            git(&b, "config core.hooksPath hooks");
+            b.write(".git/info/exclude", "hooks\n");
+        }
+        assert_commits_gold_alone(&b);
+        assert_has(&git(&b, "log -1 --format=%B"), "Checked-by: hook\n");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_hook_that_refuses_fails_the_commit_and_the_next_refresh_makes_it() {
+    let b = repository("init");
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\necho not today\nexit 1\n");
+    b.run("refresh").exits(1).says("written but not committed").says("not today");
+    assert_eq!(git(&b, "status --porcelain"), "?? gold/\n");
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\n");
+    b.run("refresh").exits(0).says("Committed");
+    b.edit("gold/t/features.tsv", "Site\t2\t2", "Site\t2\t3");
+    b.run("refresh").exits(2).says("gold/t/features.tsv: has uncommitted changes");
+}
+
+#[test]
+#[ignore = "needs git and ssh-keygen"]
+fn commits_are_signed_where_the_user_signs() {
+    let b = repository("init");
+    let key = b.home.path().join("key");
+    Outcome::of(b.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key)).exits(0);
+    for setting in ["gpg.format ssh", &format!("user.signingkey {}", key.display()), "commit.gpgsign true"] {
+        git(&b, &format!("config {setting}"));
+    }
+    assert_commits_gold_alone(&b);
+    assert_has(&git(&b, "cat-file commit HEAD"), "SSH SIGNATURE");
+}
+
+#[test]
+#[ignore = "needs git and git-lfs"]
+fn gold_under_lfs_is_committed_as_a_pointer() {
+    let b = repository("init");
+    // Without its hooks, so that the filter alone must be noticed.
+    for step in ["lfs install --local --skip-repo", "lfs track *.tsv", "add .gitattributes", "commit -m lfs"] {
+        git(&b, step);
+    }
+    std::fs::remove_dir_all(b.path(".git/hooks")).unwrap();
+    assert_commits_gold_alone(&b);
+    assert_has(&git(&b, "cat-file blob HEAD:gold/t/features.tsv"), "git-lfs");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn repositories_that_libgit2_cannot_open_go_to_git() {
+    assert_commits_gold_alone(&repository("init --object-format=sha256"));
+    let split = repository("init");
+    git(&split, "update-index --split-index");
+    assert_commits_gold_alone(&split);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn gold_that_git_checked_out_with_crlf_is_unchanged() {
+    let b = repository("init");
+    b.refresh().verdict("created");
+    git(&b, "config core.autocrlf true");
+    std::fs::remove_dir_all(b.path("gold")).unwrap();
+    git(&b, "checkout .");
+    assert_has(&b.read("gold/t/features.tsv"), "\r\n");
+    assert_eq!(b.refresh().verdict("unchanged").task()["reasons"], json!([]));
+}

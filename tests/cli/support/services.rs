@@ -1,0 +1,163 @@
+//! NCBI Gene, MyGene, UniProt and Ensembl, with their limits and quirks, over made-up or recorded records.
+
+use std::collections::BTreeMap;
+
+use regex_lite::Regex;
+use serde_json::{Map, Value, json};
+
+use super::server::{Reply, Request};
+
+#[derive(Default)]
+pub struct Services {
+    /// ESummary records.
+    pub genes: Vec<Value>,
+    pub mygene_hits: Vec<Value>,
+    pub proteins: Vec<Value>,
+    /// Gene ids by the gene's own name, and by synonym.
+    pub ensembl: BTreeMap<String, String>,
+    pub ensembl_synonyms: BTreeMap<String, Value>,
+    scrolls: Vec<usize>,
+}
+
+/// A made-up live human gene.
+pub fn gene(id: u64, symbol: &str, aliases: &str) -> Value {
+    json!({
+        "uid": id.to_string(), "name": symbol, "description": format!("made-up gene {id}"), "status": "", "currentid": "",
+        "chromosome": "1", "maplocation": "1p1", "otheraliases": aliases, "nomenclaturesymbol": symbol,
+        "organism": { "scientificname": "Homo sapiens", "commonname": "human", "taxid": 9606 },
+    })
+}
+
+/// A made-up reviewed entry, with a one-residue site at each position.
+pub fn protein(accession: &str, sites: impl IntoIterator<Item = u32>) -> Value {
+    let site = |at| json!({ "type": "Site", "description": "", "location": { "start": { "value": at, "modifier": "EXACT" }, "end": { "value": at, "modifier": "EXACT" } } });
+    let features: Vec<_> = sites.into_iter().map(site).collect();
+    json!({ "entryType": "UniProtKB reviewed (Swiss-Prot)", "primaryAccession": accession, "organism": { "taxonId": 9606 }, "features": features })
+}
+
+fn captured(pattern: &str, text: &str) -> Vec<String> {
+    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_uppercase()).collect()
+}
+
+impl Services {
+    pub fn answer(&mut self, request: &Request) -> Option<Reply> {
+        let path: Vec<&str> = request.path.split('/').collect();
+        Some(match (request.host.as_str(), path.as_slice()) {
+            ("eutils.ncbi.nlm.nih.gov", [.., utility]) if request.get("db") == "gene" => self.entrez(utility, request),
+            ("mygene.info", ["v3", "query"]) => self.mygene(request),
+            ("mygene.info", ["v3", "metadata"]) => Reply::json(json!({ "build_version": "20260101" })),
+            ("rest.uniprot.org", ["uniprotkb", name]) => {
+                self.uniprot(name, request).header("X-UniProt-Release", "2026_04")
+            }
+            ("rest.ensembl.org", path) => self.ensembl(path, request),
+            _ => return None,
+        })
+    }
+
+    fn entrez(&self, utility: &str, request: &Request) -> Reply {
+        Reply::json(match utility {
+            "esearch.fcgi" => {
+                let symbols: std::collections::BTreeSet<_> =
+                    captured(r#""([^"]*)"\[sym\]"#, request.get("term")).into_iter().collect();
+                let names = |gene: &Value| {
+                    format!("{}, {}, {}", gene["name"], gene["nomenclaturesymbol"], gene["otheraliases"])
+                        .replace('"', "")
+                        .to_uppercase()
+                };
+                let ids: Vec<_> = self
+                    .genes
+                    .iter()
+                    .filter(|gene| names(gene).split(", ").any(|name| symbols.contains(name)))
+                    .map(|gene| &gene["uid"])
+                    .collect();
+                let page: Vec<_> =
+                    ids.iter().skip(request.number("retstart", 0)).take(request.number("retmax", 20)).collect();
+                json!({ "esearchresult": { "count": ids.len().to_string(), "idlist": page } })
+            }
+            "esummary.fcgi" => {
+                let ids: Vec<&str> = request.get("id").split(',').collect();
+                assert!(ids.len() <= 500, "ESummary refuses more than 500 ids");
+                let summary = |id: &str| {
+                    self.genes
+                        .iter()
+                        .find(|gene| gene["uid"] == id)
+                        .cloned()
+                        .unwrap_or(json!({ "uid": id, "error": "cannot get document summary" }))
+                };
+                let result: Map<_, _> =
+                    ids.iter().map(|id| (id.to_string(), summary(id))).chain([("uids".into(), json!(ids))]).collect();
+                json!({ "result": result })
+            }
+            _ => json!({ "einforesult": { "dbinfo": [{ "dbname": "gene", "dbbuild": "Build260101-0000m.1" }] } }),
+        })
+    }
+
+    /// Without `fetch_all`, only the first ten hits.
+    fn mygene(&mut self, request: &Request) -> Reply {
+        let total = self.mygene_hits.len();
+        if request.get("fetch_all") == "true" {
+            self.scrolls.push(0);
+        } else if request.get("scroll_id").is_empty() {
+            return Reply::json(json!({ "total": total, "hits": self.mygene_hits[..total.min(10)] }));
+        }
+        let scroll = request.number("scroll_id", self.scrolls.len() - 1);
+        let start = self.scrolls[scroll];
+        self.scrolls[scroll] = total.min(start + 1000);
+        if start == total && total > 0 {
+            return Reply::json(json!({ "success": false, "error": "No more results to return." }));
+        }
+        Reply::json(
+            json!({ "_scroll_id": scroll.to_string(), "took": 3, "total": total, "hits": self.mygene_hits[start..self.scrolls[scroll]] }),
+        )
+    }
+
+    fn uniprot(&self, name: &str, request: &Request) -> Reply {
+        let entry = |accession: &str| self.proteins.iter().find(|entry| entry["primaryAccession"] == accession);
+        let results: Vec<&Value> = match name {
+            "accessions" => request.get("accessions").split(',').filter_map(entry).collect(),
+            "search" => {
+                let symbols = captured(r#"gene_exact:"((?:[^"\\]|\\.)*)""#, request.get("query"));
+                assert!(symbols.len() <= 100, "UniProt refuses more than 100 OR conditions");
+                let names = |entry: &Value| captured(r#""value":"([^"]*)""#, &entry["genes"].to_string());
+                self.proteins.iter().filter(|entry| names(entry).iter().any(|name| symbols.contains(name))).collect()
+            }
+            _ => {
+                let missing = || Reply::new(404, json!({ "url": "", "messages": ["Resource not found"] }).to_string());
+                return entry(name.trim_end_matches(".json")).cloned().map_or_else(missing, Reply::json);
+            }
+        };
+        // Small pages, with the bare commas of the real `Link`.
+        let (start, total) = (request.number("cursor", 0), results.len());
+        let reply =
+            Reply::json(json!({ "results": results[start..total.min(start + 10)] })).header("X-Total-Results", total);
+        let query: String = url::form_urlencoded::byte_serialize(request.get("query").as_bytes()).collect();
+        let next = format!(
+            "<https://rest.uniprot.org/uniprotkb/{name}?fields=accession,id&accessions={}&query={query}&cursor={}>; rel=\"next\"",
+            request.get("accessions"),
+            start + 10
+        );
+        if start + 10 < total { reply.header("Link", next) } else { reply }
+    }
+
+    fn ensembl(&self, path: &[&str], request: &Request) -> Reply {
+        let lookup = |symbol: &str| {
+            let (name, id) = self.ensembl.iter().find(|(name, _)| name.eq_ignore_ascii_case(symbol))?;
+            Some(json!({ "id": id, "display_name": name, "object_type": "Gene", "version": 1 }))
+        };
+        match path {
+            ["lookup", "symbol", _] => {
+                let body: Value = serde_json::from_str(&request.body).unwrap();
+                let symbols = body["symbols"].as_array().unwrap().iter().map(|symbol| symbol.as_str().unwrap());
+                Reply::json(symbols.filter_map(|symbol| Some((symbol, lookup(symbol)?))).collect())
+            }
+            ["lookup", "symbol", _, symbol @ ..] => {
+                let miss = json!({ "error": format!("No valid lookup found for symbol {}", symbol.join("/")) });
+                lookup(&symbol.join("/")).map_or_else(|| Reply::new(400, miss.to_string()), Reply::json)
+            }
+            ["xrefs", "symbol", _, symbol, ..] => {
+                Reply::json(self.ensembl_synonyms.get(&symbol.to_uppercase()).cloned().unwrap_or(json!([])))
+            }
+            _ => Reply::json(json!({ "releases": [116] })),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Drift, and what each verdict does to the gold.
+
+use crate::support::*;
+
+const GOLD: &str = "gold/t/features.tsv";
+
+#[test]
+fn exactly_15_percent_is_accepted_and_16_is_held() {
+    let b = Benchmark::with_sites(100);
+    let before = (b.files("gold"), b.head());
+    b.set_sites(1..=84);
+    let held = b.refresh().verdict("review").counts([0, 16, 0]).says("drift of 16% is over the threshold of 15%");
+    assert_eq!((held.task()["drift"].as_f64(), &held.json()["commit"]), (Some(0.16), &Value::Null));
+    assert_eq!((b.files("gold"), b.head()), before);
+    assert_eq!(
+        (b.rows(".goldref/pending/t/gold/features.tsv", "start").len(), b.read(".goldref/.gitignore"), b.status()),
+        (84, "*\n".into(), vec![])
+    );
+
+    b.set_sites(1..=85);
+    let accepted = b.refresh().verdict("accepted").counts([0, 15, 0]);
+    assert_eq!(accepted.json()["commit"], b.head());
+    assert_eq!((b.rows(GOLD, "start").len(), b.has(".goldref/pending/t")), (85, false));
+}
+
+#[test]
+fn a_recipe_can_set_its_own_threshold() {
+    let b = Benchmark::with_sites(100);
+    b.edit("tasks/t/task.toml", "kind =", "threshold = 0.29\nkind =");
+    b.commit_all();
+    // In floats, 0.29 * 100 is below 29.
+    b.set_sites(1..=71);
+    b.refresh().verdict("accepted");
+}
+
+#[test]
+fn a_new_order_of_rows_is_no_change() {
+    let b = Benchmark::with_sites(20);
+    let head = b.head();
+    b.set_sites((1..=20).rev().chain(1..=3));
+    b.refresh().verdict("unchanged").counts([0, 0, 0]);
+    assert_eq!((b.head(), b.status()), (head, vec![]));
+}
+
+#[test]
+fn a_dry_run_gives_the_verdict_and_writes_nothing() {
+    let b = Benchmark::with_sites(20);
+    let before = b.files("");
+    for (sites, verdict) in [(21, "accepted"), (40, "review")] {
+        b.set_sites(1..=sites);
+        b.run("refresh --dry-run --json").verdict(verdict);
+        assert_eq!(b.files(""), before);
+    }
+}
+
+#[test]
+fn gold_without_provenance_is_compared_like_any_other_and_other_files_stay() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    b.write(GOLD, "accession\ttype\tstart\tend\r\nP00001\tSite\t2\t2\r\nP00001\tSite\t1\t1\r\n");
+    b.write("gold/t/notes/README", "mine");
+    b.commit_all();
+    b.set_sites(1..=3);
+    b.refresh().verdict("review").counts([1, 0, 0]);
+    b.set_sites(1..=2);
+    b.refresh().verdict("unchanged").says("had no provenance");
+    assert_eq!((b.read("gold/t/notes/README"), b.status()), ("mine".into(), vec![]));
+    assert_eq!(b.json("gold/t/provenance.json")["releases"]["uniprot"], "2026_04");
+}
+
+#[test]
+fn a_changed_recipe_with_the_same_tables_updates_the_provenance_alone() {
+    let b = Benchmark::with_sites(5);
+    b.edit("tasks/t/task.toml", "kind =", "pass_mark = 0.8\nkind =");
+    b.commit_all();
+    b.refresh().verdict("unchanged");
+    assert_eq!(b.last_commit().1, ["gold/t/provenance.json"]);
+    assert_eq!(b.json("gold/t/provenance.json")["recipe"]["pass_mark"], 0.8);
+}
+
+fn write_fixtures(b: &Benchmark, origin: &str, sites: u32) {
+    b.write("tasks/t/offline_fixtures/fixtures.json", json!({ "format": 1, "origin": origin }).to_string());
+    b.write("tasks/t/offline_fixtures/uniprot/entries/P00001.json", protein("P00001", 1..=sites).to_string());
+}
+
+#[test]
+fn live_data_replaces_the_sample_and_the_sample_never_replaces_real_gold() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    write_fixtures(&b, "sample", 99);
+    b.run("refresh --offline --json").verdict("created");
+    assert_has(&b.last_commit().0, "from sample data");
+    b.set_sites(1..=2);
+    b.refresh().verdict("created").says("replaces the sample");
+    let live = b.files("gold");
+    b.run("refresh --offline --json").fails_with("never replaces real gold");
+    write_fixtures(&b, "sample", 2);
+    b.run("refresh --offline --json").verdict("unchanged");
+    assert_eq!(b.files("gold"), live);
+}
+
+#[test]
+fn recorded_data_that_would_replace_live_gold_is_held() {
+    let b = Benchmark::with_sites(100);
+    write_fixtures(&b, "recorded", 99);
+    b.run("refresh --offline --json").verdict("review").says("recorded data would replace live gold");
+}
+
+#[test]
+fn an_offline_refresh_does_not_clear_a_live_candidate() {
+    let b = Benchmark::with_sites(10);
+    b.set_sites(1..=20);
+    b.refresh().verdict("review");
+    write_fixtures(&b, "recorded", 10);
+    b.run("refresh --offline --json").verdict("unchanged");
+    assert!(b.has(".goldref/pending/t/gold/features.tsv"));
+}
+
+#[test]
+fn only_accumulates_and_tasks_without_recipe_or_network_are_skipped() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    for name in ["u", "v"] {
+        b.task(name, "uniprot-features", "", "P00001");
+    }
+    b.write("tasks/local/task.toml", "[environment]\ncpus = 1\n");
+    b.set_sites(1..=3);
+    let names = |arguments| {
+        b.run(arguments).exits(0).json()["tasks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|task| task["task"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(names("refresh --json --dry-run --only v --only tasks/t/"), ["t", "v"]);
+    assert_eq!(names("refresh --json --dry-run"), ["t", "u", "v"]);
+    assert_eq!(names("refresh --json --dry-run -C tasks/u/data"), ["t", "u", "v"]);
+    std::fs::rename(b.path("tasks"), b.path("elsewhere")).unwrap();
+    assert_eq!(names("refresh --json --dry-run --tasks-dir elsewhere"), ["t", "u", "v"]);
+}
+
+#[test]
+fn without_refresh_toml_gold_lies_in_the_task() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    std::fs::remove_file(b.path("refresh.toml")).unwrap();
+    b.set_sites(1..=3);
+    b.refresh().verdict("created");
+    assert_eq!(b.last_commit().1, ["tasks/t/gold/features.tsv", "tasks/t/gold/provenance.json"]);
+}
