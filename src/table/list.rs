@@ -188,7 +188,8 @@ fn among_other_text<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
         let before = words.len();
         let wanted = line.tokens().filter(|token| T::parse(token).is_ok() || resembles_accession(token));
         words.extend(wanted.map(|token| (line.number, Ok(token))));
-        let is_title = before == 0 && !line.filled().all(|cell| regex!(r"^\d+$").is_match(cell));
+        // One word with a digit in it is more likely an identifier of the wrong sort.
+        let is_title = before == 0 && !line.filled().all(|cell| regex!(r"^\w*\d\w*$").is_match(cell));
         if words.len() == before && !is_title {
             words.extend(line.filled().next().map(|cell| (line.number, Ok(cell))));
         }

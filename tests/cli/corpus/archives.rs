@@ -143,7 +143,7 @@ fn output_that_the_toolkit_cut_short_with_status_0_is_caught() {
 fn flat_qualities_that_a_full_archive_confirms_are_real() {
     let text = lite(&reads::fastq(1, 1, 20));
     let b = with_toolkit([]);
-    b.write("flat.fq", &text);
+    b.write("flat.fq", text.replace("/1\n", "\n").replace(' ', "_"));
     b.write("settings.mkfg", TOOLKIT_SETTINGS);
     for (program, arguments) in
         [("latf-load", "--quality PHRED_33 -p ILLUMINA -o loaded flat.fq"), ("kar", "-c flat.sra -d loaded")]
