@@ -30,6 +30,41 @@ pub fn write_durably(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resu
     file.into_inner()?.sync_all()
 }
 
+/// A large file that starts for the disk as it grows, so that the sync at its end has little to wait for.
+pub struct EagerFile {
+    file: fs::File,
+    started: u64,
+    length: u64,
+}
+
+impl EagerFile {
+    const STEP: u64 = 4 << 20;
+
+    /// Writes go to the end of `file`.
+    pub fn new(file: fs::File) -> io::Result<Self> {
+        let length = file.metadata()?.len();
+        Ok(Self { file, started: length, length })
+    }
+}
+
+impl Write for EagerFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.file.write(bytes)?;
+        self.length += count as u64;
+        if self.length >= self.started + Self::STEP {
+            // On Linux this advice starts the write-back and does not wait for it.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(&self.file, self.started, None, rustix::fs::Advice::DontNeed);
+            self.started = self.length;
+        }
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 /// A hidden name beside `path`, and so on the same file system.
 pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();

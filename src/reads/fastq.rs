@@ -93,6 +93,9 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
     while let [b'\n' | b'\r', after @ ..] = rest {
         *rest = after;
     }
+    if let Some(record) = usual_record(rest) {
+        return Ok(Some(record));
+    }
     let mut text = match rest {
         [] => return Ok(None),
         [b'@', text @ ..] => text,
@@ -122,6 +125,21 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
     Ok(Some(Record { name, sequence, quality }))
 }
 
+/// A sound record with LF line ends, as nearly all are. Its quality line needs no search for its end.
+#[inline]
+fn usual_record<'a>(rest: &mut &'a [u8]) -> Option<Record<'a>> {
+    let mut text = rest.strip_prefix(b"@")?;
+    let (name, sequence) = (take_line(&mut text)?, take_line(&mut text)?);
+    match text {
+        [b'+', b'\n', after @ ..] => text = after,
+        [b'+', ..] => drop(take_line(&mut text)?),
+        _ => return None,
+    }
+    let (quality, after) = text.split_at_checked(sequence.len())?;
+    *rest = after.strip_prefix(b"\n").filter(|_| are_printable(sequence, quality))?;
+    Some(Record { name, sequence, quality })
+}
+
 #[inline]
 fn take_line<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (line, after) = text.split_at(memchr(b'\n', text)?);
@@ -133,11 +151,19 @@ fn without_return(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r").unwrap_or(line)
 }
 
-/// Without an early exit, so that the compiler uses vector instructions.
+/// The two have the same length. In blocks, the last of which overlaps, so that all of it becomes
+/// vector instructions.
+#[inline]
 fn are_printable(sequence: &[u8], quality: &[u8]) -> bool {
-    let worst = sequence
-        .iter()
-        .zip(quality)
-        .fold(0, |worst: u8, (base, score)| worst.max(base.wrapping_sub(b'!')).max(score.wrapping_sub(b'!')));
-    worst <= b'~' - b'!'
+    let excess = |byte: u8| byte.wrapping_sub(b'!');
+    let (Some(last_bases), Some(last_scores)) = (sequence.last_chunk::<16>(), quality.last_chunk::<16>()) else {
+        return sequence.iter().chain(quality).all(u8::is_ascii_graphic);
+    };
+    let mut worst = [0; 16];
+    for (bases, scores) in
+        sequence.as_chunks::<16>().0.iter().zip(quality.as_chunks::<16>().0).chain([(last_bases, last_scores)])
+    {
+        worst = std::array::from_fn(|lane| worst[lane].max(excess(bases[lane])).max(excess(scores[lane])));
+    }
+    worst.into_iter().fold(0, u8::max) <= excess(b'~')
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_128;
+use twox_hash::XxHash3_128;
 
 const SCHEME: &str = "xxh3sum-v1:";
 
@@ -22,7 +22,7 @@ impl Fingerprint {
         scratch.extend_from_slice(sequence);
         scratch.push(b'\t');
         scratch.extend_from_slice(quality);
-        Self(xxh3_128(scratch))
+        Self(XxHash3_128::oneshot(scratch))
     }
 }
 

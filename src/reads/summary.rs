@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use super::{Fingerprint, fastq, gzip};
 
@@ -30,7 +30,7 @@ impl Summary {
                 summary.fingerprint + Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
             summary.records += 1;
             summary.bases += record.sequence.len() as u64;
-            summary.names = xxh3_64_with_seed(record.pair_id(), summary.names);
+            summary.names = XxHash3_64::oneshot_with_seed(summary.names, record.pair_id());
             summary.has_real_qualities =
                 summary.has_real_qualities || record.quality.iter().any(|score| !b"?$".contains(score));
         })?;

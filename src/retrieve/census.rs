@@ -43,7 +43,7 @@ impl Run {
     }
 
     pub(super) fn of_ena(id: RunId, run: ena::Run, access: Access) -> Self {
-        let ena::Run { metadata, description, files } = run;
+        let (description, metadata, files) = (run.description(), run.metadata, run.files);
         Self {
             id,
             metadata,

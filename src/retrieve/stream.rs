@@ -9,7 +9,7 @@ use md5::Digest;
 use tokio::sync::mpsc;
 
 use crate::error::Error;
-use crate::files::if_present;
+use crate::files::{EagerFile, if_present};
 use crate::progress::Event;
 use crate::upstream::{Download, Fault, Http, Md5, RemoteFile};
 
@@ -93,88 +93,73 @@ async fn pass<T: Send + 'static>(
     keep: Option<&Path>,
     inspect: Inspect<T>,
 ) -> Result<(Md5, Result<T, String>), Trouble> {
-    let (sender, receiver) = mpsc::channel(CHUNKS_IN_FLIGHT);
+    let copy = keep.map(|path| fs::OpenOptions::new().read(true).append(true).create(true).open(path)).transpose()?;
+    let ((to_checker, from_network), (to_inspector, from_checker)) =
+        (mpsc::channel(CHUNKS_IN_FLIGHT), mpsc::channel(CHUNKS_IN_FLIGHT));
     let (progress, name) = (http.progress().clone(), file.name().to_owned());
-    let mut incoming =
-        Incoming::new(receiver, keep, Box::new(move |position| progress.emit(Event::FileAdvanced(&name, position))))?;
-    let reader = tokio::task::spawn_blocking(move || {
-        let content = inspect(&mut incoming);
-        incoming.finish().map(|md5| (md5, content))
-    });
-    let sent = async move {
-        while let Some(chunk) = download.next().await? {
-            if sender.send(chunk).await.is_err() {
-                break;
-            }
-        }
-        Ok::<(), Fault>(())
-    }
-    .await;
-    let read = reader.await.map_err(io::Error::other)??;
-    sent?;
-    Ok(read)
-}
-
-/// The bytes of a file in order: first those on disk, then those from the network.
-struct Incoming {
-    network: mpsc::Receiver<Bytes>,
-    copy: Option<fs::File>,
-    is_replaying: bool,
-    chunk: Bytes,
-    md5: md5::Md5,
-    position: u64,
-    report: Box<dyn Fn(u64) + Send>,
-    /// Kept apart, so that a full disk is not taken for bad content.
-    disk_error: Option<io::Error>,
-}
-
-impl Incoming {
-    fn new(network: mpsc::Receiver<Bytes>, keep: Option<&Path>, report: Box<dyn Fn(u64) + Send>) -> io::Result<Self> {
-        let copy =
-            keep.map(|path| fs::OpenOptions::new().read(true).append(true).create(true).open(path)).transpose()?;
-        Ok(Self {
-            network,
-            copy,
-            is_replaying: true,
-            chunk: Bytes::new(),
-            md5: md5::Md5::new(),
-            position: 0,
-            report,
-            disk_error: None,
+    // Two threads for each file, so that the cores stay busy although one mate's file is the larger.
+    let checker = tokio::task::spawn_blocking(move || {
+        let mut position = 0;
+        check(from_network, copy, |chunk| {
+            position += chunk.len() as u64;
+            progress.emit(Event::FileAdvanced(&name, position));
+            // The check goes on to the end however the inspection went: only the md5 tells damage in
+            // transit, which is worth another try, from a file that is bad at the archive.
+            let _ = to_inspector.blocking_send(chunk);
         })
-    }
-
-    /// An empty chunk is the end.
-    fn next_chunk(&mut self) -> io::Result<Bytes> {
-        if let Some(copy) = self.copy.as_mut().filter(|_| self.is_replaying) {
-            let mut bytes = Vec::with_capacity(CHUNK_FROM_DISK as usize);
-            if copy.take(CHUNK_FROM_DISK).read_to_end(&mut bytes)? > 0 {
-                return Ok(bytes.into());
-            }
-            self.is_replaying = false;
-        }
-        let chunk = self.network.blocking_recv().unwrap_or_default();
-        self.copy.as_mut().map(|copy| copy.write_all(&chunk)).transpose()?;
-        Ok(chunk)
-    }
-
-    /// Reads on to the end, however the inspection went: only the md5 tells damage in transit,
-    /// which is worth another try, from a file that is bad at the archive.
-    fn finish(mut self) -> io::Result<Md5> {
-        while !self.fill_buf()?.is_empty() {
-            self.chunk.clear();
-        }
-        self.disk_error.map_or_else(|| Ok(Md5::from_digest(&self.md5.finalize())), Err)
-    }
+    });
+    let inspector =
+        tokio::task::spawn_blocking(move || inspect(&mut Chunks { source: from_checker, chunk: Bytes::new() }));
+    let sent = forward(download, to_checker).await;
+    let (md5, content) = (checker.await.map_err(io::Error::other)??, inspector.await.map_err(io::Error::other)?);
+    sent?;
+    Ok((md5, content))
 }
 
-impl BufRead for Incoming {
+async fn forward(download: &mut Download<'_>, sender: mpsc::Sender<Bytes>) -> Result<(), Fault> {
+    while let Some(chunk) = download.next().await? {
+        if sender.send(chunk).await.is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Hashes and passes on the bytes of a file in order: first those in `copy`, then those from the network.
+fn check(
+    mut network: mpsc::Receiver<Bytes>,
+    mut copy: Option<fs::File>,
+    mut pass_on: impl FnMut(Bytes),
+) -> io::Result<Md5> {
+    let mut md5 = md5::Md5::new();
+    let mut take = |chunk: Bytes| {
+        pass_on(chunk.clone());
+        md5.update(chunk);
+    };
+    while let Some(copy) = &mut copy {
+        let mut bytes = Vec::with_capacity(CHUNK_FROM_DISK as usize);
+        if copy.take(CHUNK_FROM_DISK).read_to_end(&mut bytes)? == 0 {
+            break;
+        }
+        take(bytes.into());
+    }
+    let mut copy = copy.map(EagerFile::new).transpose()?;
+    while let Some(chunk) = network.blocking_recv() {
+        copy.as_mut().map(|copy| copy.write_all(&chunk)).transpose()?;
+        take(chunk);
+    }
+    Ok(Md5::from_digest(&md5.finalize()))
+}
+
+struct Chunks {
+    source: mpsc::Receiver<Bytes>,
+    chunk: Bytes,
+}
+
+impl BufRead for Chunks {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.chunk.is_empty() && self.disk_error.is_none() {
-            self.chunk = self.next_chunk().map_err(|error| self.disk_error = Some(error)).unwrap_or_default();
-            self.md5.update(&self.chunk);
-            self.position += self.chunk.len() as u64;
-            (self.report)(self.position);
+        if self.chunk.is_empty() {
+            self.chunk = self.source.blocking_recv().unwrap_or_default();
         }
         Ok(&self.chunk)
     }
@@ -184,7 +169,7 @@ impl BufRead for Incoming {
     }
 }
 
-impl Read for Incoming {
+impl Read for Chunks {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);

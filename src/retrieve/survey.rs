@@ -75,8 +75,9 @@ impl Survey<'_> {
         let (mut family, mut waiting) = (BTreeSet::from([project.to_string()]), vec![project]);
         while let Some(member) = waiting.pop() {
             let accession = Accession::from(&member);
-            let (at_ncbi, mut at_ena) =
-                (self.ask_ncbi(std::slice::from_ref(&accession)).await?, self.ask_ena(&accession).await?);
+            // ENA's report comes in one piece, which is let go before NCBI's pages add up.
+            let mut at_ena = self.ask_ena(&accession).await?;
+            let at_ncbi = self.ask_ncbi(std::slice::from_ref(&accession)).await?;
             if self.archives != Archives::Ena && may_be_umbrella(&member, &at_ncbi, &at_ena) {
                 let children =
                     sra::children(self.http, &member).await.map_err(|fault| self.down(fault, "NCBI", "ena"))?;

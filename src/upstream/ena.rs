@@ -22,9 +22,16 @@ const FILE_FIELDS: [&str; 3] = ["fastq_ftp", "fastq_md5", "fastq_bytes"];
 #[derive(Debug, Clone)]
 pub struct Run {
     pub metadata: Metadata,
-    pub description: Description,
+    /// Joined by a tab.
+    titles: Box<str>,
     /// By name; or why the listing cannot be used.
     pub files: Result<Vec<RemoteFile>, &'static str>,
+}
+
+impl Run {
+    pub fn description(&self) -> Description {
+        Description::all([self.titles.split('\t')].into_iter()).pop().unwrap_or_default()
+    }
 }
 
 fn request(endpoint: &str, accession: &Accession) -> Request {
@@ -89,7 +96,7 @@ fn read_report(reply: &Reply) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
         let cell = |field: &str| columns.get(field).map_or("", |index| cells[*index]);
         let run = Run {
             metadata: Metadata::new(FIELDS.map(cell)),
-            description: Description::new(cell("sample_title"), cell("library_name"), std::iter::empty()),
+            titles: Description::COLUMNS.map(cell).join("\t").into(),
             files: files(FILE_FIELDS.map(cell)),
         };
         runs.insert(RunId::parse(cell("run_accession")).map_err(unexpected)?, run);
@@ -112,6 +119,7 @@ fn files(lists: [&str; 3]) -> Result<Vec<RemoteFile>, &'static str> {
     let in_step = md5s.len() == links.len() && sizes.len() == links.len();
     let files: Option<Vec<_>> = in_step.then(|| (0..links.len()).map(file).collect()).flatten();
     let mut files = files.ok_or("its files are listed without a size and an md5 for each")?;
+    files.shrink_to_fit();
     files.sort_by(|a, b| a.name().cmp(b.name()));
     Ok(files)
 }

@@ -1,6 +1,9 @@
-//! What both archives say about a run. A project may have 50,000, so each value is one string.
+//! What both archives say about a run. A project may have 50,000, so both forms are compact.
 
-use crate::table::line;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::table::{cell, line};
 
 /// The 15 columns, in the order of the delivered tables.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +32,7 @@ impl Metadata {
     ];
 
     pub(super) fn new(values: [&str; 15]) -> Self {
-        Self(line(values).into())
+        Self(line(values).as_str().into())
     }
 
     pub fn values(&self) -> impl Iterator<Item = &str> {
@@ -63,28 +66,50 @@ impl Metadata {
     }
 }
 
-/// The submitter's own words about a run's sample and library, as names and values.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Description(Box<str>);
+/// The submitter's own words about a run's sample and library. The runs of a project repeat their
+/// tags and most values, so descriptions that were read together keep each distinct text once.
+#[derive(Debug, Clone, Default)]
+pub struct Description {
+    texts: Rc<[Box<str>]>,
+    /// Places in `texts`: the titles, then each attribute's tag and value.
+    cells: Box<[u32]>,
+}
 
 impl Description {
     pub const COLUMNS: [&'static str; 2] = ["sample_title", "library_name"];
 
-    pub(super) fn new<'a>(
-        sample_title: &'a str,
-        library_name: &'a str,
-        attributes: impl Iterator<Item = (&'a str, &'a str)>,
-    ) -> Self {
-        Self(line([sample_title, library_name].into_iter().chain(attributes.flat_map(<[&str; 2]>::from))).into())
+    /// Each item gives the values of [`Self::COLUMNS`], then tags and values by turns.
+    pub(super) fn all<C: IntoIterator<Item: AsRef<str>>>(items: impl Iterator<Item = C>) -> Vec<Self> {
+        let (mut texts, mut places) = (Vec::<Box<str>>::new(), HashMap::new());
+        let mut place = |text: &str| {
+            *places.entry(cell(text).into_owned()).or_insert_with_key(|text| {
+                texts.push(text.as_str().into());
+                texts.len() as u32 - 1
+            })
+        };
+        let all: Vec<Box<[u32]>> = items
+            .map(|cells| cells.into_iter().map(|text| place(text.as_ref())).collect::<Vec<_>>().as_slice().into())
+            .collect();
+        let texts: Rc<[_]> = texts.into();
+        all.into_iter().map(|cells| Self { texts: texts.clone(), cells }).collect()
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(|place| &*self.texts[*place as usize])
     }
 
     /// The values of [`Self::COLUMNS`].
     pub fn titles(&self) -> impl Iterator<Item = &str> {
-        self.0.split('\t').chain([""]).take(2)
+        self.cells().chain(["", ""]).take(2)
     }
 
     pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
-        let mut cells = self.0.split('\t').skip(2);
-        std::iter::from_fn(move || cells.next().zip(cells.next()))
+        self.cells().skip(2).step_by(2).zip(self.cells().skip(3).step_by(2))
+    }
+}
+
+impl PartialEq for Description {
+    fn eq(&self, other: &Self) -> bool {
+        self.cells().eq(other.cells())
     }
 }

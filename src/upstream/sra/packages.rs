@@ -94,16 +94,20 @@ pub(super) fn parse(text: &str, expected: usize) -> Result<Listing, Fault> {
     let withheld =
         set.errors.iter().filter_map(|error| Some(regex!(r"[SED]RX\d+").find(&error.text)?.as_str().to_owned()));
     let mut listing = Listing { withheld: withheld.collect(), ..Listing::default() };
-    for package in &set.packages {
-        for run in package.run_sets.iter().flat_map(|set| &set.runs) {
-            listing.runs.insert(RunId::parse(&run.accession).map_err(unexpected)?, package.describe(run));
-        }
+    let runs = || {
+        set.packages
+            .iter()
+            .flat_map(|package| package.run_sets.iter().flat_map(|set| &set.runs).map(move |run| (package, run)))
+    };
+    let descriptions = Description::all(runs().map(|(package, run)| package.words(run)));
+    for ((package, run), description) in runs().zip(descriptions) {
+        listing.runs.insert(RunId::parse(&run.accession).map_err(unexpected)?, package.describe(run, description));
     }
     Ok(listing)
 }
 
 impl Package {
-    fn describe(&self, run: &RunElement) -> Run {
+    fn describe(&self, run: &RunElement, description: Description) -> Run {
         let no_sample = Sample::default();
         let (sample, library) = (self.sample_of(run).unwrap_or(&no_sample), &self.experiment.design.library);
         let metadata = Metadata::new([
@@ -124,13 +128,29 @@ impl Package {
             &run.bases,
         ]);
         let details = Details {
-            description: sample.describe(&library.name),
+            description,
             // Older answers label it `run`.
             normalized: run.file(|kind| kind == "run" || kind.starts_with("SRA Normalized")),
             lite: run.file(|kind| kind.starts_with("SRA Lite")),
             slots: run.slots(),
         };
         Run { metadata, access: run.access(), spots_with_mates: None, details: Some(details.into()) }
+    }
+
+    /// The cells of a [`Description`]. A unit gets a column of its own, so that a number stays a number.
+    fn words(&self, run: &RunElement) -> Vec<String> {
+        let sample = self.sample_of(run);
+        let mut words = vec![
+            sample.map(|sample| sample.title.clone()).unwrap_or_default(),
+            self.experiment.design.library.name.clone(),
+        ];
+        for Attribute { tag, value, units } in sample.into_iter().flat_map(|sample| &sample.attributes.all) {
+            words.extend([tag.clone(), value.clone()]);
+            if !units.is_empty() {
+                words.extend([format!("{tag}_units"), units.clone()]);
+            }
+        }
+        words
     }
 
     /// A package may carry samples that none of its runs has.
@@ -146,21 +166,6 @@ impl Identifiers {
     fn of(&self, namespace: &str) -> &str {
         let ids = self.external.iter().filter(|id| id.namespace == namespace);
         ids.min_by_key(|id| id.label != "primary").map_or("", |id| &id.id)
-    }
-}
-
-impl Sample {
-    /// A unit gets a column of its own, so that a number stays a number.
-    fn describe(&self, library_name: &str) -> Description {
-        let all = &self.attributes.all;
-        let with_units = all.iter().filter(|attribute| !attribute.units.is_empty());
-        let units: Vec<_> =
-            with_units.map(|attribute| (format!("{}_units", attribute.tag), &attribute.units)).collect();
-        let values = all
-            .iter()
-            .map(|attribute| (&attribute.tag, &attribute.value))
-            .chain(units.iter().map(|(tag, units)| (tag, *units)));
-        Description::new(&self.title, library_name, values.map(|(tag, value)| (tag.as_str(), value.as_str())))
     }
 }
 
