@@ -14,7 +14,7 @@ fn main() {
 
 fn one_run(pairs: usize) {
     let ([forward, reverse], bases) = reshuffled(pairs);
-    let b = Benchmark { has_programs: true, ..Benchmark::without_git() };
+    let b = Benchmark::without_git().with_programs();
     let mut run = Run { spots: pairs as u64, bases, ..Run::new(1, "PRJNA1") };
     run.fastq = vec![
         run.ena_file("_1", std::fs::read(&forward).unwrap()),
@@ -55,7 +55,7 @@ fn one_run(pairs: usize) {
 }
 
 fn many_runs(count: u64) {
-    let b = Benchmark { has_programs: true, ..Benchmark::without_git() };
+    let b = Benchmark::without_git().with_programs();
     b.set_runs((0..count).map(|number| {
         let mut run = Run::new(number, "PRJNA1");
         run.fastq = vec![run.ena_file("_1", format!("{number}")), run.ena_file("_2", format!("{number}."))];

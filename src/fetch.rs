@@ -11,10 +11,8 @@ use crate::retrieve::{Archives, Census, Delivery, Order, deliver, survey};
 use crate::table::list::{self, Item};
 use crate::upstream::ids::Accession;
 use crate::upstream::sra::Depth;
-use crate::upstream::{AllowList, HostPattern, Http, Session};
+use crate::upstream::{AllowList, Http, Session};
 use crate::workspace::{Problems, Settings, Workspace};
-
-const HOSTS: [&str; 3] = ["*.ncbi.nlm.nih.gov", "*.ebi.ac.uk", "sra-pub-run-odp.s3.amazonaws.com"];
 
 /// What to fetch, and where to.
 #[derive(Debug, Clone, Default)]
@@ -94,8 +92,7 @@ fn read_accessions(dir: &Path, inputs: &[String], problems: &Problems) -> Vec<Ac
 
 /// Also tells whether the answers will come from a sample.
 fn connect(settings: &Settings, workspace: &Workspace, session: &Rc<Session>) -> Result<(Http, bool)> {
-    let patterns = HOSTS.iter().filter_map(|host| HostPattern::parse(host).ok()).collect();
-    let hosts = AllowList { patterns, remedy: "goldref fetches only from the hosts of NCBI and ENA".into() };
+    let hosts = AllowList::of_services();
     if !settings.offline {
         return Ok((session.live(hosts)?, false));
     }

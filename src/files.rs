@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread::JoinHandle;
 
 use fs_err as fs;
 use serde::Serialize;
@@ -30,38 +32,37 @@ pub fn write_durably(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resu
     file.into_inner()?.sync_all()
 }
 
-/// A large file that starts for the disk as it grows, so that the sync at its end has little to wait for.
+/// A large file that goes to the disk as it grows, so that the sync at its end has little to wait for.
 pub struct EagerFile {
     file: fs::File,
-    started: u64,
-    length: u64,
+    unsynced: usize,
+    wake: mpsc::SyncSender<()>,
+    syncer: JoinHandle<io::Result<()>>,
 }
 
 impl EagerFile {
-    const STEP: u64 = 4 << 20;
+    const STEP: usize = 8 << 20;
 
-    /// Writes go to the end of `file`.
     pub fn new(file: fs::File) -> io::Result<Self> {
-        let length = file.metadata()?.len();
-        Ok(Self { file, started: length, length })
+        let ((wake, woken), twin) = (mpsc::sync_channel(1), file.try_clone()?);
+        let syncer = std::thread::Builder::new().spawn(move || woken.iter().try_for_each(|()| twin.sync_data()))?;
+        Ok(Self { file, unsynced: 0, wake, syncer })
     }
-}
 
-impl Write for EagerFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.file.write(bytes)?;
-        self.length += count as u64;
-        if self.length >= self.started + Self::STEP {
-            // On Linux this advice starts the write-back and does not wait for it.
-            #[cfg(target_os = "linux")]
-            let _ = rustix::fs::fadvise(&self.file, self.started, None, rustix::fs::Advice::DontNeed);
-            self.started = self.length;
+    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        self.unsynced += bytes.len();
+        if self.unsynced >= Self::STEP && self.wake.try_send(()).is_ok() {
+            self.unsynced = 0;
         }
-        Ok(count)
+        Ok(())
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+    /// The system reports a failed write-back only once, so the syncer's error must not be lost.
+    pub fn finish(self) -> io::Result<()> {
+        drop(self.wake);
+        self.syncer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        self.file.sync_data()
     }
 }
 

@@ -25,6 +25,8 @@ mod report;
 mod fetch;
 mod refresh;
 
+mod grade;
+
 mod recipes;
 
 mod fixtures;
@@ -38,6 +40,7 @@ mod workspace;
 mod upstream;
 
 mod drift;
+mod score;
 
 mod reads;
 mod table;
@@ -50,9 +53,10 @@ mod text;
 pub use drift::{Drift, Source, Verdict};
 pub use error::{Error, Problem};
 pub use fetch::{FetchOptions, fetch};
+pub use grade::{Grade, GradeOptions, Leaderboard, grade, leaderboard};
 pub use progress::{Event, Progress};
 pub use reads::{Fingerprinted, fingerprint};
-pub use recipes::{Solution, solve};
+pub use recipes::{Solution, SolveOptions, solve};
 pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
 #[doc(hidden)]
 pub use report::Inert;

@@ -52,8 +52,12 @@ pub fn counted(count: impl Display, noun: &str) -> String {
 
 /// The first few items, and how many more there are.
 pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    some_joined(items, ", ")
+}
+
+pub fn some_joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     let mut items = items.into_iter();
-    let shown = joined(items.by_ref().take(5), ", ");
+    let shown = joined(items.by_ref().take(5), separator);
     match items.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -2,6 +2,8 @@
 
 mod fetch;
 mod fingerprint;
+mod grade;
+mod leaderboard;
 mod progress;
 mod refresh;
 mod solve;
@@ -63,7 +65,9 @@ enum Command {
     Refresh(refresh::Arguments),
     Fetch(fetch::Arguments),
     Fingerprint(fingerprint::Arguments),
+    Grade(grade::Arguments),
     Solve(solve::Arguments),
+    Leaderboard(leaderboard::Arguments),
 }
 
 #[derive(Clone, Copy)]
@@ -162,6 +166,8 @@ pub fn run() -> ExitCode {
             Command::Refresh(arguments) => arguments.run(&console),
             Command::Fetch(arguments) => arguments.run(&console),
             Command::Fingerprint(arguments) => arguments.run(&console),
+            Command::Grade(arguments) => arguments.run(&console),
+            Command::Leaderboard(arguments) => arguments.run(&console),
             Command::Solve(arguments) => arguments.run(&console),
         }
         .unwrap_or_else(|error| console.fail(&error)),

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use goldref::Error;
+use goldref::{Error, SolveOptions};
 
 use super::{Console, Exit};
 
@@ -13,10 +13,15 @@ pub struct Arguments {
     /// The folder for the answer
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Read the recipe from FILE, and take the current folder as the task's; for a task's container
+    #[arg(long, value_name = "FILE")]
+    recipe: Option<PathBuf>,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&goldref::solve(&console.settings, &self.task, &self.output)?, Exit::Done))
+        let mut options = SolveOptions::default();
+        (options.task, options.output, options.recipe) = (self.task, self.output, self.recipe);
+        Ok(console.finish(&goldref::solve(&console.settings, &options)?, Exit::Done))
     }
 }

@@ -13,6 +13,9 @@ pub struct Share {
 }
 
 impl Share {
+    pub const ZERO: Self = Self::new(0, 1);
+    pub const ONE: Self = Self::new(1, 1);
+
     /// `whole` is not zero.
     pub const fn new(part: u64, whole: u64) -> Self {
         Self { part, whole }
@@ -29,6 +32,11 @@ impl Share {
         let part = format!("{units}{decimals}").parse().ok()?;
         let whole = 10u64.checked_pow(u32::try_from(decimals.len()).ok()? + scale)?;
         (part <= whole).then_some(Self { part, whole })
+    }
+
+    /// The part and the whole.
+    pub fn terms(self) -> (u64, u64) {
+        (self.part, self.whole)
     }
 
     pub fn as_f64(self) -> f64 {

@@ -2,6 +2,7 @@
 
 mod folder;
 pub mod git;
+pub mod history;
 mod provenance;
 mod state;
 
@@ -45,8 +46,7 @@ impl Gold {
         for name in folder::files(dir)? {
             if is_table(&name) || listed.is_some_and(|listed| listed.contains_key(&name)) {
                 let path = dir.join(&name);
-                // With `core.autocrlf`, git itself changes the line ends.
-                let text = encoding_rs::UTF_8.decode(&fs::read(&path)?).0.replace("\r\n", "\n");
+                let text = text_of(&fs::read(&path)?);
                 tables.insert(name.clone(), Table::parse(&text).map_err(|ragged| damaged(&path, ragged))?);
                 digests.insert(name, digest(text));
             }
@@ -60,6 +60,11 @@ impl Gold {
             Some(provenance) => Some(provenance.source),
             None => (!self.tables.is_empty()).then_some(Source::Live),
         }
+    }
+
+    /// One digest for all the tables.
+    pub fn digest(&self) -> String {
+        digest_of_tables(&self.tables.iter().map(|(name, table)| (name.clone(), digest(table.render()))).collect())
     }
 
     pub fn file_names(&self) -> impl Iterator<Item = &str> {
@@ -84,6 +89,21 @@ impl Gold {
     pub fn recover(dir: &Path) -> Result<()> {
         Ok(folder::recover(dir)?)
     }
+}
+
+/// With `core.autocrlf`, git itself changes the line ends.
+fn text_of(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+}
+
+fn digest_of_tables(digests: &BTreeMap<String, String>) -> String {
+    digest(digests.iter().map(|(name, digest)| format!("{name}\t{digest}\n")).collect::<String>())
+}
+
+/// To the second.
+pub fn now() -> jiff::Timestamp {
+    let now = jiff::Timestamp::now();
+    jiff::Timestamp::from_second(now.as_second()).unwrap_or(now)
 }
 
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {

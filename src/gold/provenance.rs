@@ -63,7 +63,6 @@ pub struct Approval {
 
 impl Provenance {
     pub fn new(recipe: RecipeRecord, inputs: BTreeMap<String, String>, source: Source, change: Change) -> Self {
-        let now = Timestamp::now();
         Self {
             format: FORMAT,
             recipe,
@@ -71,7 +70,7 @@ impl Provenance {
             gold: BTreeMap::new(),
             source,
             releases: BTreeMap::new(),
-            made_at: now.round(jiff::Unit::Second).unwrap_or(now),
+            made_at: super::now(),
             change,
             approval: None,
             checksums: Checksums::new(),

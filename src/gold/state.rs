@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Gold, IsTable, folder};
+use crate::drift::Verdict;
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, try_lock, write_atomically};
 
@@ -23,6 +24,15 @@ struct Held<'a> {
     reasons: &'a [String],
     /// Digests of the tables that the candidate was compared with.
     against: BTreeMap<&'a str, String>,
+}
+
+/// How a task's last refresh ended.
+#[derive(Serialize, Deserialize)]
+pub struct Last {
+    format: u64,
+    pub at: jiff::Timestamp,
+    pub verdict: Verdict,
+    pub reasons: Vec<String>,
 }
 
 impl State {
@@ -60,6 +70,27 @@ impl State {
             candidate.files()?.into_iter().map(|(name, bytes)| (format!("gold/{name}"), bytes)).collect();
         files.insert("review.json".into(), pretty_json(&Held { format: FORMAT, reasons, against })?);
         Ok(folder::replace(&self.pending_dir(task), &files, |_| false)?)
+    }
+
+    fn last_path(&self, task: &str) -> PathBuf {
+        self.dir.join("last").join(format!("{task}.json"))
+    }
+
+    pub fn remember(&self, task: &str, verdict: Verdict, reasons: &[String]) -> Result<()> {
+        let last = Last { format: FORMAT, at: super::now(), verdict, reasons: reasons.into() };
+        Ok(write_atomically(&self.last_path(task), &pretty_json(&last)?)?)
+    }
+
+    pub fn last(&self, task: &str) -> Option<Last> {
+        serde_json::from_value(super::read_versioned(&self.last_path(task), FORMAT).ok()??).ok()
+    }
+
+    /// The verdict of the task's last refresh. A task stays held for as long as its candidate waits.
+    pub fn standing(&self, task: &str) -> Option<Verdict> {
+        match self.last(task).map(|last| last.verdict) {
+            verdict if verdict != Some(Verdict::Failed) && self.candidate_dir(task).exists() => Some(Verdict::Review),
+            verdict => verdict,
+        }
     }
 
     pub fn discard(&self, task: &str) -> Result<()> {

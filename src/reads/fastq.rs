@@ -4,8 +4,8 @@ use std::io::{self, Read};
 
 use memchr::memchr;
 
-/// Small enough to stay in the processor's cache between inflating and parsing.
-const BUFFER: usize = 256 << 10;
+/// Inflating slows down at each end of the buffer, and parsing once it no longer fits the processor's cache.
+const BUFFER: usize = 512 << 10;
 /// The longest reads on record have about 4 million bases.
 const LARGEST_RECORD_MIB: usize = 64;
 

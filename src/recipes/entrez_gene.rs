@@ -6,12 +6,14 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::confirm::{Before, confirmed};
+use super::marking::{Marking, Marks, Sets};
 use super::names::{Match, Names, Rank};
 use super::{Job, Kind, Reader, Recipe, no_alarms, table};
 use crate::drift::Share;
 use crate::error::{Error, Result};
 use crate::table::{NA, Table, Tables, or_na};
 use crate::text::some_of;
+use crate::upstream::exists::Id;
 use crate::upstream::gene::{self, Gene};
 use crate::upstream::ids::{Symbol, Taxon};
 
@@ -28,6 +30,7 @@ pub(super) const KIND: Kind = Kind {
     units: |tables| table(tables, FILE),
     key: &["query", "gene_id"],
     alarms: no_alarms,
+    grade,
 };
 
 struct Lookup {
@@ -87,4 +90,15 @@ fn rows(symbol: &Symbol, found: Option<Match<'_, Gene>>) -> Table {
             .map(|value| or_na(value).to_owned())
     };
     Table::new(COLUMNS, found.records.values().map(row))
+}
+
+/// The symbol and description are not scored, so that a renamed gene costs nothing.
+fn grade(marking: &Marking<'_>) -> Result<Marks> {
+    let sets = match Sets::read(marking, FILE, &["query", "gene_id", "chromosome", "map_location"]) {
+        Ok(sets) => sets,
+        Err(fault) => return Ok(Marks::zero(["jaccard"], fault)),
+    };
+    let (jaccard, ids) = (sets.overlap().jaccard(), sets.select(|row| (row[1] != NA).then_some(&row[1..2])));
+    let strangers = ids.extra().map(|id| Id::Gene(id[0].clone())).collect();
+    Ok(Marks { strangers, ..Marks::new(jaccard, [("jaccard", jaccard)], sets.explain("row", 1)) })
 }

@@ -6,6 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::confirm::{Before, confirmed};
+use super::marking::{Marking, Marks, Sets};
 use super::names::{Names, Rank};
 use super::{Job, Kind, Reader, Recipe, no_alarms, table};
 use crate::drift::Share;
@@ -13,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::table::{NA, Table, Tables};
 use crate::text::some_of;
 use crate::upstream::ensembl::{self, Species};
+use crate::upstream::exists::Id;
 use crate::upstream::ids::{Symbol, Taxon};
 use crate::upstream::{gene, uniprot};
 
@@ -28,6 +30,7 @@ pub(super) const KIND: Kind = Kind {
     units: |tables| table(tables, FILE),
     key: COLUMNS,
     alarms: no_alarms,
+    grade,
 };
 
 struct Resolution {
@@ -174,4 +177,27 @@ fn matches<T>(symbols: &[Symbol], names: &Names<'_, T>) -> Answers {
         })
     };
     symbols.iter().map(|symbol| (symbol.clone(), ids(symbol).unwrap_or_default())).collect()
+}
+
+/// What a database lacks is scored apart, so that an answer of nothing but `NA` earns nothing.
+fn grade(marking: &Marking<'_>) -> Result<Marks> {
+    let sets = match Sets::read(marking, FILE, COLUMNS) {
+        Ok(sets) => sets,
+        Err(fault) => return Ok(Marks::zero(["jaccard", "na_jaccard"], fault)),
+    };
+    let (found, lacking) =
+        (sets.select(|row| (row[2] != NA).then_some(row)), sets.select(|row| (row[2] == NA).then_some(&row[..2])));
+    let stranger = |id: &Vec<String>| match id[0].as_str() {
+        "ENTREZ" => Some(Id::Gene(id[1].clone())),
+        "ENSEMBL" => Some(Id::Ensembl(id[1].clone())),
+        "UNIPROT" => Some(Id::Protein(id[1].clone())),
+        _ => None,
+    };
+    let strangers = found.select(|row| Some(&row[1..])).extra().filter_map(stranger).collect();
+    let (jaccard, reasons) =
+        (found.overlap().jaccard(), [found.explain("id", 2), lacking.explain("unscored NA row", 2)].concat());
+    Ok(Marks {
+        strangers,
+        ..Marks::new(jaccard, [("jaccard", jaccard), ("na_jaccard", lacking.overlap().jaccard())], reasons)
+    })
 }

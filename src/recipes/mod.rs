@@ -1,7 +1,9 @@
-//! Task kinds. Each has a file: its recipe keys, and how its gold is made and keyed.
+//! Task kinds. Each has a file: its recipe keys, and how its gold is made, keyed and graded.
 
 mod confirm;
+mod marking;
 mod names;
+mod past;
 mod plan;
 mod solve;
 
@@ -17,8 +19,10 @@ use std::path::Path;
 
 use futures_util::future::LocalBoxFuture;
 
+pub use self::marking::{Answer, AnswerFolder, Check, Marking, Marks};
+pub use self::past::Past;
 pub use self::plan::{Plan, Reader};
-pub use self::solve::{Solution, solve};
+pub use self::solve::{Solution, SolveOptions, solve};
 use crate::drift::{Drift, Share};
 use crate::error::Result;
 use crate::files::write_atomically;
@@ -42,9 +46,15 @@ pub struct Kind {
     key: &'static [&'static str],
     /// Changes from the old to the new units that need a person, however few they are.
     alarms: fn(&Table, &Table) -> Vec<String>,
+    /// An error is never the answer's fault.
+    pub grade: fn(&Marking<'_>) -> Result<Marks>,
 }
 
 impl Kind {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name))
+    }
+
     pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
         let (old, new) = ((self.units)(old), (self.units)(new));
         (Drift::between(&old, &new, self.key), (self.alarms)(&old, &new))

@@ -6,11 +6,13 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::confirm::{confirmed, loses};
+use super::marking::{Marking, Marks, Sets};
 use super::{Job, Kind, Reader, Recipe, no_alarms, table};
 use crate::drift::Share;
 use crate::error::{Error, Result};
 use crate::table::{Table, Tables, is_missing, or_na};
 use crate::text::{joined, regex};
+use crate::upstream::exists::Id;
 use crate::upstream::ids::Taxon;
 use crate::upstream::mygene::{self, Hit};
 use crate::workspace::Value;
@@ -27,6 +29,7 @@ pub(super) const KIND: Kind = Kind {
     units: |tables| table(tables, FILE),
     key: &[ID],
     alarms: no_alarms,
+    grade,
 };
 
 struct Query {
@@ -95,4 +98,14 @@ impl Query {
         let cell = |field: &String| or_na(&joined(hit.values(field), "|")).to_owned();
         [hit.id.clone()].into_iter().chain(self.fields.iter().map(cell)).collect()
     }
+}
+
+fn grade(marking: &Marking<'_>) -> Result<Marks> {
+    let genes = match Sets::read(marking, FILE, &[ID]) {
+        Ok(genes) => genes,
+        Err(fault) => return Ok(Marks::zero(["jaccard"], fault)),
+    };
+    let jaccard = genes.overlap().jaccard();
+    let strangers = genes.extra().map(|id| Id::MyGene(id[0].clone())).collect();
+    Ok(Marks { strangers, ..Marks::new(jaccard, [("jaccard", jaccard)], genes.explain("gene", 1)) })
 }

@@ -12,7 +12,7 @@ use crate::drift::{Share, Source};
 use crate::error::{Error, Result};
 use crate::files::digest;
 use crate::fixtures::{Replay, Store};
-use crate::gold::RecipeRecord;
+use crate::gold::{Provenance, RecipeRecord};
 use crate::table::Tables;
 use crate::table::list::{self, Item};
 use crate::text::{joined, suggestion};
@@ -53,7 +53,12 @@ impl Plan {
 
     /// The files that the gold is made from.
     pub fn sources(&self) -> Vec<PathBuf> {
-        [self.task.file()].into_iter().chain(self.inputs.keys().map(|input| self.task.dir.join(input))).collect()
+        [self.task.file.clone()].into_iter().chain(self.inputs.keys().map(|input| self.task.dir.join(input))).collect()
+    }
+
+    /// Whether the gold with this provenance was made from this recipe and input.
+    pub fn made(&self, provenance: &Provenance) -> bool {
+        provenance.recipe == self.record && provenance.inputs == self.inputs
     }
 
     pub fn table_names(&self) -> Vec<String> {
@@ -87,8 +92,7 @@ fn read_kind(keys: &mut Keys) -> Option<&'static Kind> {
     }
     keys.get("kind", |value| {
         let name = value.text()?;
-        let known = KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(&name));
-        known.copied().ok_or_else(|| format!("cannot be `{name}`; {}", suggestion(&name, &names)))
+        Kind::named(&name).ok_or_else(|| format!("cannot be `{name}`; {}", suggestion(&name, &names)))
     })
 }
 

@@ -10,7 +10,7 @@ use crate::error::{Error, Problem, Result};
 use crate::gold::PROVENANCE;
 use crate::progress::Event;
 use crate::table::Tables;
-use crate::workspace::{Problems, Settings, Workspace};
+use crate::workspace::{Problems, Settings, Task, Workspace};
 
 /// What [`solve`] wrote.
 #[derive(Debug, Serialize)]
@@ -26,12 +26,29 @@ pub struct Solution {
     pub notes: Vec<String>,
 }
 
-/// Writes the answer that the recipe of `task` gives into the folder `output`.
-pub fn solve(settings: &Settings, task: &str, output: &Path) -> Result<Solution> {
-    let problems = Problems::default();
+/// Which task to solve, and where to.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct SolveOptions {
+    /// The task's name.
+    pub task: String,
+    /// The folder for the answer.
+    pub output: PathBuf,
+    /// A file to read in place of the task's `task.toml`, where there is no benchmark. The working
+    /// folder then serves as the task's.
+    pub recipe: Option<PathBuf>,
+}
+
+/// Writes the answer that a task's recipe gives.
+pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
+    let (SolveOptions { task, output, recipe }, problems) = (options, Problems::default());
     let workspace = Workspace::load(&settings.dir, None, &problems);
     let session = settings.session(&workspace, &problems);
-    let plan = workspace.tasks(&[task.into()], &problems).pop().and_then(|task| Plan::read(task, &workspace));
+    let found = match recipe {
+        Some(file) => Task::load(task.clone(), settings.dir.join(file), settings.dir.clone(), &problems),
+        None => workspace.tasks(std::slice::from_ref(task), &problems).pop(),
+    };
+    let plan = found.and_then(|task| Plan::read(task, &workspace));
     problems.check()?;
     let plan = plan.ok_or_else(|| {
         Problem::new(format!("the task `{task}` has no recipe; add [metadata.refresh] to its task.toml"))

@@ -6,15 +6,18 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::confirm::{Before, confirmed};
+use super::marking::{Marking, Marks, Sets};
 use super::{Job, Kind, Reader, Recipe, no_alarms, table};
 use crate::drift::Share;
 use crate::error::{Error, Result};
 use crate::table::{NA, Table, Tables};
 use crate::text::{some_of, suggestion};
+use crate::upstream::exists::Id;
 use crate::upstream::ids::Protein;
 use crate::upstream::uniprot::{self, Entry, Lookup, Position};
 
 const FILE: &str = "features.tsv";
+const ACCESSIONS: &str = "accessions";
 const COLUMNS: &[&str] = &["accession", "type", "start", "end"];
 
 pub(super) const KIND: Kind = Kind {
@@ -26,6 +29,7 @@ pub(super) const KIND: Kind = Kind {
     units: |tables| table(tables, FILE),
     key: COLUMNS,
     alarms: no_alarms,
+    grade,
 };
 
 /// As UniProt's JSON words them. The last three were folded into `Binding site` in 2022.
@@ -61,7 +65,9 @@ fn parse(recipe: &mut Reader<'_>) -> Option<Box<dyn Recipe>> {
         found.copied().ok_or_else(|| format!("`{name}` is not a UniProt feature type; {}", suggestion(name, TYPES)))
     };
     let types = recipe.keys.list("types", known).into_iter().flatten().collect();
-    Some(Box::new(Features { types: recipe.keep("types", types), accessions: recipe.input()? }))
+    let (types, accessions) = (recipe.keep("types", types), recipe.input()?);
+    // The grader has only the gold, in whose table a protein without features leaves no trace.
+    Some(Box::new(Features { types, accessions: recipe.keep(ACCESSIONS, accessions) }))
 }
 
 impl Recipe for Features {
@@ -149,4 +155,28 @@ fn assemble(job: &Job<'_>, answers: &BTreeMap<Protein, Answer>) -> Result<Table>
         job.note(format!("no feature of the wanted types: {}", some_of(bare)));
     }
     Ok(Table::of_rows(&rows))
+}
+
+/// Types are not scored, so that a renamed type costs nothing. The worst protein gives the score.
+fn grade(marking: &Marking<'_>) -> Result<Marks> {
+    let listed = marking.gold.provenance.as_ref().and_then(|made| made.recipe.settings.get(ACCESSIONS)?.as_array());
+    let gold = table(&marking.gold.tables, FILE);
+    let asked: BTreeSet<&str> = listed
+        .into_iter()
+        .flatten()
+        .filter_map(|accession| accession.as_str())
+        .chain(gold.rows().map(|row| row.get("accession")))
+        .collect();
+    let sets = match Sets::read(marking, FILE, &["accession", "start", "end"]) {
+        Ok(sets) => sets,
+        Err(fault) => return Ok(Marks::zero(asked, fault)),
+    };
+    let jaccards: Vec<(&str, Share)> =
+        asked.iter().map(|accession| (*accession, sets.overlap_under(accession).jaccard())).collect();
+    let lowest = jaccards.iter().map(|(_, jaccard)| *jaccard).min().unwrap_or(Share::ZERO);
+    let mut reasons = sets.select(|row| asked.contains(row[0].as_str()).then_some(row)).explain("position", 3);
+    let unasked: BTreeSet<Id> =
+        sets.extra().filter(|row| !asked.contains(row[0].as_str())).map(|row| Id::Protein(row[0].clone())).collect();
+    reasons.extend((!unasked.is_empty()).then(|| format!("not asked for, and not scored: {}", some_of(&unasked))));
+    Ok(Marks { strangers: unasked.into_iter().collect(), ..Marks::new(lowest, jaccards, reasons) })
 }

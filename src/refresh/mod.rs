@@ -74,10 +74,10 @@ fn select(workspace: &Workspace, only: &[String], problems: &Problems) -> (Vec<P
             failures.push(TaskOutcome::failed(
                 &task.name,
                 workspace.threshold,
-                format!("{} uses the network but {remedy}", task.file().display()),
+                format!("{} uses the network but {remedy}", task.file.display()),
             ));
         } else if !only.is_empty() {
-            problems.add(Problem::in_file(&task.file(), remedy));
+            problems.add(Problem::in_file(&task.file, remedy));
         }
     }
     (plans, failures)

@@ -29,10 +29,16 @@ pub(super) struct Done<'a> {
 
 impl Refresher {
     pub(super) async fn run<'a>(&self, plan: &'a Plan) -> Done<'a> {
-        self.try_run(plan).await.unwrap_or_else(|error| {
+        let mut done = self.try_run(plan).await.unwrap_or_else(|error| {
             let outcome = TaskOutcome::failed(&plan.task.name, plan.threshold, error.to_string());
             Done { plan, outcome, wrote: false, files: Vec::new(), change: None }
-        })
+        });
+        if !self.dry_run
+            && let Err(error) = self.state.remember(&plan.task.name, done.outcome.verdict, &done.outcome.reasons)
+        {
+            done.outcome.notes.push(format!("the verdict is not remembered: {error}"));
+        }
+        done
     }
 
     async fn try_run<'a>(&self, plan: &'a Plan) -> Result<Done<'a>> {
@@ -59,9 +65,7 @@ impl Refresher {
         let (verdict, mut reasons) =
             Comparison { old: old.source(), new: source, same_tables, drift, threshold: plan.threshold, alarms }
                 .decide();
-        if !same_tables
-            && old.provenance.as_ref().is_some_and(|made| made.recipe != plan.record || made.inputs != plan.inputs)
-        {
+        if !same_tables && old.provenance.as_ref().is_some_and(|made| !plan.made(made)) {
             reasons.push("the recipe or its input has changed since the gold was made".into());
         }
 

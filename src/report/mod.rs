@@ -1,6 +1,9 @@
 //! Results as text for a terminal.
 
 mod delivery;
+mod grade;
+mod leaderboard;
+mod markdown;
 mod refresh;
 
 use std::fmt;
@@ -22,6 +25,19 @@ impl fmt::Display for Inert<'_> {
 /// An indented line under a heading.
 fn detail(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::Result {
     writeln!(f, "    {}{}", console::style(label).dim(), Inert(text))
+}
+
+/// Rounded down, so that a score below a mark is never shown as on it.
+fn score(value: f64) -> String {
+    format!("{:.4}", ((value * 1e4 + 1e-9).floor() / 1e4).min(if value < 1.0 { 0.9999 } else { 1.0 }))
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..12).unwrap_or(commit)
+}
+
+fn moment(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 const SAMPLE: &str = "made from bundled fixtures that are partly made up";

@@ -19,7 +19,7 @@ impl fmt::Display for Refresh {
         }
         writeln!(f, "\n{}.", tally(&self.tasks))?;
         if let Some(commit) = &self.commit {
-            writeln!(f, "Committed the gold as {}.", style(&commit[..commit.len().min(12)]).bold())?;
+            writeln!(f, "Committed the gold as {}.", style(super::short(commit)).bold())?;
         }
         if let Some(error) = &self.commit_error {
             writeln!(f, "{} {}", style("error:").red().bold(), Inert(error))?;

@@ -18,7 +18,7 @@ pub use self::cache::Cache;
 pub use self::census::{Census, Run};
 pub use self::deliver::{Order, deliver};
 pub use self::delivery::{Delivery, Status};
-pub use self::manifest::metadata_path;
+pub use self::manifest::{MANIFEST, metadata_path};
 pub use self::survey::{Archives, Listing, survey};
 pub use self::verified::Verified;
 pub use self::verifier::{Store, Verifier};

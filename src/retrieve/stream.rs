@@ -1,11 +1,10 @@
 //! One pass over a download: its md5, its copy on disk if one is kept, and a look at its content.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use bytes::{Buf, Bytes};
 use fs_err as fs;
-use md5::Digest;
 use tokio::sync::mpsc;
 
 use crate::error::Error;
@@ -131,10 +130,10 @@ fn check(
     mut copy: Option<fs::File>,
     mut pass_on: impl FnMut(Bytes),
 ) -> io::Result<Md5> {
-    let mut md5 = md5::Md5::new();
+    let mut md5 = fast_md5::Md5::new();
     let mut take = |chunk: Bytes| {
         pass_on(chunk.clone());
-        md5.update(chunk);
+        md5.update(&chunk);
     };
     while let Some(copy) = &mut copy {
         let mut bytes = Vec::with_capacity(CHUNK_FROM_DISK as usize);
@@ -145,9 +144,10 @@ fn check(
     }
     let mut copy = copy.map(EagerFile::new).transpose()?;
     while let Some(chunk) = network.blocking_recv() {
-        copy.as_mut().map(|copy| copy.write_all(&chunk)).transpose()?;
+        copy.as_mut().map(|copy| copy.append(&chunk)).transpose()?;
         take(chunk);
     }
+    copy.map(EagerFile::finish).transpose()?;
     Ok(Md5::from_digest(&md5.finalize()))
 }
 

@@ -1,6 +1,7 @@
 //! Tables as gold stores them, and lists as people save them.
 
 pub mod list;
+pub mod loose;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

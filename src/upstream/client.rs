@@ -36,12 +36,20 @@ pub struct Policy {
     pub timeout: Duration,
     /// Downloads at once from one host.
     pub connections: usize,
+    /// For lookups that someone is waiting on: no jitter, and the timeout bounds whole replies and `Retry-After` too.
+    pub is_brisk: bool,
 }
 
 impl Default for Policy {
     fn default() -> Self {
         // Ensembl has taken a minute over a POST, and ENA throttles from about six connections.
-        Self { retries: 5, retry_delay: Duration::from_secs(1), timeout: Duration::from_secs(120), connections: 4 }
+        Self {
+            retries: 5,
+            retry_delay: Duration::from_secs(1),
+            timeout: Duration::from_secs(120),
+            connections: 4,
+            is_brisk: false,
+        }
     }
 }
 
@@ -154,10 +162,10 @@ impl Http {
         mut attempt: impl AsyncFnMut() -> Result<T, Fault>,
         applies: fn(Retry) -> bool,
     ) -> Result<T, Fault> {
-        let Policy { retries, retry_delay, .. } = self.policy();
+        let Policy { retries, retry_delay, timeout, is_brisk, .. } = self.policy();
         let backoff =
             ExponentialBuilder::new().with_min_delay(retry_delay).with_max_delay(LONGEST_BACKOFF.max(retry_delay));
-        let mut delays = backoff.with_max_times(retries).with_jitter().build();
+        let mut delays = if is_brisk { backoff } else { backoff.with_jitter() }.with_max_times(retries).build();
         let mut attempts = 0;
         loop {
             attempts += 1;
@@ -169,7 +177,7 @@ impl Http {
                 Retry::Request(Some(delay)) | Retry::Query(Some(delay)) => delay,
                 _ => Duration::ZERO,
             };
-            if asked > LONGEST_RETRY_AFTER {
+            if asked > if is_brisk { timeout } else { LONGEST_RETRY_AFTER } {
                 return Err(fault
                     .remedy(format!("try again in {} s, as the service asks", asked.as_secs()))
                     .given_up(attempts));
@@ -233,7 +241,8 @@ impl Http {
             }
             Ok(())
         };
-        let limit = self.session.policy.timeout * TIMEOUTS_PER_REPLY;
+        let Policy { timeout, is_brisk, .. } = self.session.policy;
+        let limit = if is_brisk { timeout } else { timeout * TIMEOUTS_PER_REPLY };
         let too_slow =
             |_| Fault::passing(format!("timed out: the answer was not complete after {} s", limit.as_secs_f64()));
         tokio::time::timeout(limit, reading).await.map_err(too_slow)??;

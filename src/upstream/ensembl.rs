@@ -122,6 +122,16 @@ async fn by_synonym(http: &Http, symbol: &Symbol, species: &Species) -> Result<B
         .collect())
 }
 
+pub(super) async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {
+    let read = |reply: &Reply| match reply.complaint() {
+        Some(said) if reply.status == StatusCode::BAD_REQUEST && regex!("^ID '.*' not found").is_match(&said) => {
+            Ok(false)
+        }
+        _ => reply.json::<Gene>().map(|_| true).map_err(|fault| doubt(reply, fault)),
+    };
+    http.call(&request(&["lookup", "id", id]), read).await
+}
+
 /// Ensembl answers its own faults with 400 as well, so that status is worth another try.
 fn doubt(reply: &Reply, fault: Fault) -> Fault {
     match reply.complaint() {

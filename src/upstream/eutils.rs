@@ -67,7 +67,7 @@ pub(super) fn check(reply: &Reply) -> Result<(), Fault> {
 }
 
 /// The member `name` of a JSON reply that reports no error anywhere.
-fn member<T: DeserializeOwned>(reply: &Reply, name: &str) -> Result<T, Fault> {
+pub(super) fn member<T: DeserializeOwned>(reply: &Reply, name: &str) -> Result<T, Fault> {
     check(reply)?;
     let member =
         reply.json::<Map<String, Value>>()?.remove(name).ok_or_else(|| unexpected(format!("it has no `{name}`")))?;

@@ -6,7 +6,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::ids::{Symbol, Taxon};
-use super::{Fault, Http, eutils};
+use super::message::unexpected;
+use super::{Fault, Http, Reply, eutils};
 use crate::text::joined;
 
 const SYMBOLS_PER_SEARCH: usize = 200;
@@ -110,6 +111,14 @@ pub async fn search(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Gen
 /// Entrez has no escapes. It reads punctuation as a space, so that stands in for its own syntax.
 fn phrase(symbol: &Symbol) -> String {
     symbol.as_str().replace(['"', '[', ']', '*'], " ").trim().to_owned()
+}
+
+pub(super) async fn is_live(http: &Http, id: &str) -> Result<bool, Fault> {
+    let read = |reply: &Reply| match &eutils::member::<Value>(reply, "result")?[id] {
+        summary if summary["error"] == "cannot get document summary" => Ok(false),
+        summary => Gene::deserialize(summary).map(|gene| gene.is_live()).map_err(unexpected),
+    };
+    http.call(&eutils::request("esummary", &[("db", "gene"), ("id", id), ("retmode", "json")]), read).await
 }
 
 pub async fn note_release(http: &Http) -> Result<(), Fault> {

@@ -49,6 +49,20 @@ pub struct AllowList {
 }
 
 impl AllowList {
+    /// For a command that has no task: the hosts of the services themselves.
+    pub fn of_services() -> Self {
+        let hosts = [
+            "*.ncbi.nlm.nih.gov",
+            "*.ebi.ac.uk",
+            "sra-pub-run-odp.s3.amazonaws.com",
+            super::mygene::HOST,
+            super::uniprot::HOST,
+            super::ensembl::HOST,
+        ];
+        let patterns = hosts.iter().filter_map(|host| HostPattern::parse(host).ok()).collect();
+        Self { patterns, remedy: "without a task, goldref keeps to the services' own hosts".into() }
+    }
+
     pub(super) fn check(&self, url: &Url) -> Result<(), Fault> {
         let name = url.host_str().unwrap_or_default();
         if !url.host().is_some_and(|host| self.patterns.iter().any(|pattern| pattern.matches(&host))) {

@@ -14,6 +14,7 @@ mod pace;
 pub mod ena;
 pub mod ensembl;
 pub mod eutils;
+pub mod exists;
 pub mod gene;
 pub mod mygene;
 pub mod sra;

@@ -113,6 +113,19 @@ fn read_page(reply: &Reply) -> Result<Option<Page>, Fault> {
     })
 }
 
+pub(super) async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {
+    let read = |reply: &Reply| match reply.complaint() {
+        Some(_) if reply.status == http::StatusCode::NOT_FOUND => Ok(false),
+        // A retired id is answered with its successor, and an Ensembl id with all the genes that have it.
+        _ => Ok(reply
+            .json::<Vec<Hit>>()
+            .or_else(|_| reply.json().map(|hit| vec![hit]))?
+            .iter()
+            .any(|hit| hit.id == id || id.parse::<u64>().is_err())),
+    };
+    http.call(&Request::to(HOST, &["v3", "gene", id]).with(&[("fields", "symbol")]), read).await
+}
+
 pub async fn note_release(http: &Http) -> Result<(), Fault> {
     let read = |reply: &Reply| {
         reply.json::<Value>()?["build_version"]

@@ -141,7 +141,7 @@ pub async fn entries(http: &Http, accessions: &[Protein]) -> Result<BTreeMap<Pro
 }
 
 /// A merged accession is answered by a redirect, or by an inactive entry that names its successor.
-async fn entry(http: &Http, accession: &str) -> Result<Lookup, Fault> {
+pub(super) async fn entry(http: &Http, accession: &str) -> Result<Lookup, Fault> {
     let mut current = accession.to_owned();
     for _ in 0..5 {
         let request = Request::to(HOST, &["uniprotkb", &format!("{current}.json")]);

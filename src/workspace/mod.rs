@@ -75,10 +75,25 @@ impl Workspace {
             problems.add(Problem::new(format!("there is no task `{name}` in {}; {hint}", self.tasks_dir.display())));
         }
         names.retain(|name| only.is_empty() || only.contains(&name.as_str()));
-        names.into_iter().filter_map(|name| Task::load(self, name, problems)).collect()
+        names.into_iter().filter_map(|name| Task::of_workspace(self, name, problems)).collect()
     }
 
-    fn task_names(&self) -> std::io::Result<Vec<String>> {
+    pub fn has_task(&self, name: &str) -> bool {
+        self.tasks_dir.join(name).join(task::FILE).exists()
+    }
+
+    pub fn gold_dir(&self, task: &str) -> PathBuf {
+        self.folder(task, self.gold_dir.as_deref(), task::GOLD_DIR)
+    }
+
+    fn folder(&self, task: &str, pattern: Option<&str>, default: &str) -> PathBuf {
+        pattern.map_or_else(
+            || self.tasks_dir.join(task).join(default),
+            |pattern| self.root.join(pattern.replace("{task}", task)),
+        )
+    }
+
+    pub fn task_names(&self) -> std::io::Result<Vec<String>> {
         let mut names = Vec::new();
         for entry in std::fs::read_dir(&self.tasks_dir)? {
             let entry = entry?;
@@ -116,6 +131,7 @@ fn read_policy(mut keys: Keys) -> Policy {
         connections: keys
             .get("connections", |value| value.whole(1..=64))
             .map_or(default.connections, |count| count as usize),
+        ..default
     };
     keys.refuse_unknown();
     policy

@@ -7,9 +7,13 @@ use crate::upstream::{AllowList, HostPattern};
 
 pub(super) const FILE: &str = "task.toml";
 
+pub(super) const GOLD_DIR: &str = "gold";
+const FIXTURES_DIR: &str = "offline_fixtures";
+
 pub struct Task {
     pub name: String,
     pub dir: PathBuf,
+    pub file: PathBuf,
     pub gold_dir: PathBuf,
     pub fixtures_dir: PathBuf,
     /// Its own `allowed_hosts`, and the recipe's `hosts`.
@@ -20,13 +24,18 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn file(&self) -> PathBuf {
-        self.dir.join(FILE)
+    pub(super) fn of_workspace(workspace: &Workspace, name: String, problems: &Problems) -> Option<Self> {
+        let dir = workspace.tasks_dir.join(&name);
+        Some(Self {
+            gold_dir: workspace.gold_dir(&name),
+            fixtures_dir: workspace.folder(&name, workspace.fixtures_dir.as_deref(), FIXTURES_DIR),
+            ..Self::load(name.clone(), dir.join(FILE), dir, problems)?
+        })
     }
 
-    pub(super) fn load(workspace: &Workspace, name: String, problems: &Problems) -> Option<Self> {
-        let dir = workspace.tasks_dir.join(&name);
-        let mut top = Keys::read(&dir.join(FILE), problems)?;
+    /// The task that `file` describes, whose folder is `dir`.
+    pub fn load(name: String, file: PathBuf, dir: PathBuf, problems: &Problems) -> Option<Self> {
+        let mut top = Keys::read(&file, problems)?;
         let (mut metadata, mut environment) = (top.table("metadata"), top.table("environment"));
         let mut recipe = metadata.table("refresh");
         if recipe.line().is_none() {
@@ -37,13 +46,11 @@ impl Task {
             top.refuse_near("metadata", "did you mean `metadata`?");
         }
         let uses_network = [&mut top, &mut metadata, &mut environment].into_iter().any(says_network);
-        let place = |pattern: &Option<String>| {
-            pattern.as_ref().map(|pattern| workspace.root.join(pattern.replace("{task}", &name)))
-        };
         Some(Self {
-            gold_dir: place(&workspace.gold_dir).unwrap_or_else(|| dir.join("gold")),
-            fixtures_dir: place(&workspace.fixtures_dir).unwrap_or_else(|| dir.join("offline_fixtures")),
-            hosts: read_hosts(&dir.join(FILE).display().to_string(), &mut environment, &mut recipe),
+            gold_dir: dir.join(GOLD_DIR),
+            fixtures_dir: dir.join(FIXTURES_DIR),
+            hosts: read_hosts(&file.display().to_string(), &mut environment, &mut recipe),
+            file,
             uses_network,
             recipe: recipe.line().is_some().then_some(recipe),
             name,

@@ -54,5 +54,5 @@ fn what_the_fixtures_lack_is_a_failure_and_not_a_miss() {
 fn fetch_works_from_the_fixtures() {
     let b = bundled(&["tasks", "offline_fixtures"]);
     b.run("fetch PRJNA1354216 SRR9900000009 -o out --offline").exits(0).says("Delivered 9 runs").says("made up");
-    b.run("fetch PRJNA1 -o other --offline").exits(1).says("do not hold the runs of PRJNA1");
+    b.run("fetch PRJNA1 -o other --offline").exits(1).says("do not hold ena/PRJNA1.tsv");
 }

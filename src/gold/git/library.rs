@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{AttrCheckFlags, AttrValue, ErrorCode, Index, Repository, RepositoryOpenFlags, StatusOptions};
 
-use super::Backend;
+use super::{Backend, Commit};
 use crate::error::Result;
 
 const COMMIT_HOOKS: [&str; 6] =
@@ -78,6 +78,10 @@ impl Library {
         })
     }
 
+    fn tree(&self, commit: &str) -> Result<git2::Tree<'_>> {
+        Ok(self.repository.revparse_single(commit)?.peel_to_tree()?)
+    }
+
     fn head(&self) -> Result<Option<git2::Commit<'_>>> {
         match self.repository.head() {
             Err(error) if error.code() == ErrorCode::UnbornBranch => Ok(None),
@@ -96,6 +100,39 @@ impl Backend for Library {
 
     fn ignores(&self, path: &Path) -> Result<bool> {
         Ok(self.repository.index()?.get_path(path, 0).is_none() && self.repository.is_path_ignored(path)?)
+    }
+
+    fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>> {
+        let line: Vec<_> = std::iter::successors(self.head()?, |commit| commit.parent(0).ok()).collect();
+        let (mut commits, mut before) = (Vec::new(), vec![None; paths.len()]);
+        for commit in line.iter().rev() {
+            let tree = commit.tree()?;
+            let now: Vec<_> = paths.iter().map(|path| tree.get_path(path).ok().map(|entry| entry.id())).collect();
+            commits.extend((now != before).then(|| Commit::new(commit.id().to_string(), commit.time().seconds())));
+            before = now;
+        }
+        Ok(commits)
+    }
+
+    fn files_at(&self, commit: &str, dir: &Path) -> Result<Vec<(String, String)>> {
+        let Ok(Ok(tree)) = self.tree(commit)?.get_path(dir).map(|entry| self.repository.find_tree(entry.id())) else {
+            return Ok(Vec::new());
+        };
+        let mut files = Vec::new();
+        tree.walk(git2::TreeWalkMode::PreOrder, |folder, entry| {
+            let is_file = entry.kind() == Some(git2::ObjectType::Blob);
+            files.extend(
+                is_file.then(|| {
+                    (format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes())), entry.id().to_string())
+                }),
+            );
+            git2::TreeWalkResult::Ok
+        })?;
+        Ok(files)
+    }
+
+    fn read_at(&self, commit: &str, path: &Path) -> Result<Vec<u8>> {
+        Ok(self.repository.find_blob(self.tree(commit)?.get_path(path)?.id())?.content().into())
     }
 
     fn has_identity(&self) -> bool {

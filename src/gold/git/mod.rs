@@ -18,6 +18,23 @@ trait Backend {
     fn has_identity(&self) -> bool;
     /// Commits `paths` as they are on disk. Gives the commit's id, or `None` if HEAD has them so.
     fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>>;
+    /// The commits on HEAD's line of first parents that change anything at or below `paths`, oldest first.
+    fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>>;
+    /// The files below `dir` in a commit: their paths in `dir`, and the ids of their contents.
+    fn files_at(&self, commit: &str, dir: &Path) -> Result<Vec<(String, String)>>;
+    fn read_at(&self, commit: &str, path: &Path) -> Result<Vec<u8>>;
+}
+
+#[derive(Debug, Clone)]
+pub struct Commit {
+    pub id: String,
+    pub time: jiff::Timestamp,
+}
+
+impl Commit {
+    fn new(id: String, seconds: i64) -> Self {
+        Self { id, time: jiff::Timestamp::from_second(seconds).unwrap_or_default() }
+    }
 }
 
 pub struct Repository {
@@ -90,6 +107,19 @@ impl Repository {
     pub fn is_uncommitted(&self, file: &Path) -> Result<bool> {
         let Some(file) = within(&self.top, file) else { return Ok(false) };
         Ok(self.backend.ignores(&file)? || !self.backend.uncommitted(&file)?.is_empty())
+    }
+
+    pub fn commits<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Commit>> {
+        let paths: Vec<_> = paths.into_iter().filter_map(|path| within(&self.top, path)).collect();
+        if paths.is_empty() { Ok(Vec::new()) } else { self.backend.commits(&paths) }
+    }
+
+    pub fn files_at(&self, commit: &str, dir: &Path) -> Result<Vec<(String, String)>> {
+        within(&self.top, dir).map_or(Ok(Vec::new()), |dir| self.backend.files_at(commit, &dir))
+    }
+
+    pub fn read_at(&self, commit: &str, file: &Path) -> Result<Vec<u8>> {
+        self.backend.read_at(commit, &within(&self.top, file).unwrap_or_default())
     }
 
     pub fn commit(&self, files: &[PathBuf], message: &str) -> Result<Option<String>> {

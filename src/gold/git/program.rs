@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::Backend;
+use super::{Backend, Commit};
 use crate::error::{Error, Result};
 use crate::text::excerpt;
 
@@ -65,6 +65,33 @@ impl Backend for Program {
 
     fn ignores(&self, path: &Path) -> Result<bool> {
         self.succeeds(&["check-ignore", "--quiet", "--", &path.to_string_lossy()], &[])
+    }
+
+    fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>> {
+        if !self.succeeds(&["rev-parse", "--verify", "--quiet", "HEAD"], &[])? {
+            return Ok(Vec::new());
+        }
+        let listing = self.run(&["rev-list", "--first-parent", "--reverse", "--timestamp", "HEAD"], paths)?;
+        let commit = |line: &str| {
+            line.split_once(' ').map(|(seconds, id)| Commit::new(id.into(), seconds.parse().unwrap_or_default()))
+        };
+        Ok(String::from_utf8_lossy(&listing).lines().filter_map(commit).collect())
+    }
+
+    fn files_at(&self, commit: &str, dir: &Path) -> Result<Vec<(String, String)>> {
+        let listing = self.run(&["ls-tree", "-r", "-z", commit], &[dir.into()])?;
+        let file = |entry: &str| {
+            let (object, path) = entry.split_once('\t')?;
+            Some((
+                Path::new(path).strip_prefix(dir).ok()?.to_string_lossy().into(),
+                object.split_once(" blob ")?.1.into(),
+            ))
+        };
+        Ok(String::from_utf8_lossy(&listing).split('\0').filter_map(file).collect())
+    }
+
+    fn read_at(&self, commit: &str, path: &Path) -> Result<Vec<u8>> {
+        self.run(&["cat-file", "--filters", &format!("{commit}:{}", path.display())], &[])
     }
 
     fn has_identity(&self) -> bool {

@@ -5,7 +5,7 @@ use crate::support::reads::{gunzip, lite, sorted_sha256};
 use crate::support::*;
 
 fn with_toolkit(runs: impl IntoIterator<Item = Run>) -> Benchmark {
-    let b = Benchmark { has_programs: true, ..Benchmark::new() };
+    let b = Benchmark::new().with_programs();
     b.set_runs(runs);
     b
 }

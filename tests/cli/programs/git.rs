@@ -8,7 +8,7 @@ fn git(b: &Benchmark, arguments: &str) -> String {
 }
 
 fn repository(init: &str) -> Benchmark {
-    let b = Benchmark { has_programs: true, ..Benchmark::without_git() };
+    let b = Benchmark::without_git().with_programs();
     b.task("t", "uniprot-features", "", "P00001");
     b.set_sites(1..=20);
     for step in [init, "config user.name Test", "config user.email test@example.org", "add .", "commit -m start"] {
@@ -112,4 +112,23 @@ fn gold_that_git_checked_out_with_crlf_is_unchanged() {
     git(&b, "checkout .");
     assert_has(&b.read("gold/t/features.tsv"), "\r\n");
     assert_eq!(b.refresh().verdict("unchanged").task()["reasons"], json!([]));
+}
+
+#[test]
+#[ignore = "needs git and git-lfs"]
+fn cycles_are_read_through_git_where_gold_is_under_lfs() {
+    use crate::leaderboard::{board, record, serve, two_tasks};
+    let b = repository("init");
+    two_tasks(&b);
+    for step in ["lfs install --local", "lfs track *.tsv", "add .", "commit -m lfs"] {
+        git(&b, step);
+    }
+    for sites in [20, 21] {
+        serve(&b, sites);
+        b.refresh().exits(0);
+        record(&b, "t", "a", 20);
+    }
+    let cycles = board(&b)["cycles"].clone();
+    assert_eq!((&cycles[0]["gold_commit"], &cycles[1]["live"][0]["mean"]), (&json!(b.head()), &json!(1.0)));
+    assert_has(&b.read("../scores.jsonl"), &b.head());
 }

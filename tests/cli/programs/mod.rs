@@ -1,6 +1,7 @@
 //! Tests that run outside programs. Without those they fail.
 
 mod git;
+mod harbor;
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -18,7 +18,7 @@ pub struct Benchmark {
     pub dir: PathBuf,
     pub server: Server,
     /// Without it `PATH` is empty, which shows that no outside program is needed.
-    pub has_programs: bool,
+    has_programs: bool,
 }
 
 pub struct Outcome {
@@ -41,6 +41,10 @@ impl Benchmark {
         config.set_str("user.name", "Test").unwrap();
         config.set_str("user.email", "test@example.org").unwrap();
         this
+    }
+
+    pub fn with_programs(self) -> Self {
+        Self { has_programs: true, ..self }
     }
 
     /// A committed task `t`.
@@ -164,6 +168,11 @@ impl Benchmark {
         self.run("refresh --json")
     }
 
+    /// Grades the folder `answer` for the task `t`.
+    pub fn grade(&self) -> Outcome {
+        self.run("grade t answer --json --reward-dir rewards")
+    }
+
     pub fn forget_cache(&self) {
         let _ = std::fs::remove_dir_all(self.home.path().join(".cache"));
     }
@@ -259,6 +268,27 @@ impl Outcome {
     pub fn fails_with(self, cause: &str) -> Self {
         assert_has(self.task()["reasons"][0].as_str().unwrap_or(&self.stdout), cause);
         self.verdict("failed")
+    }
+
+    /// Checks a grade, and the exit code that goes with it.
+    #[track_caller]
+    pub fn scores(self, score: f64, passed: bool) -> Self {
+        let grade = self.json();
+        assert!(
+            (grade["score"].as_f64().expect(&self.stdout) - score).abs() < 1e-9 && grade["passed"] == passed,
+            "not {score}: {}",
+            self.stdout
+        );
+        self.exits(if passed { 0 } else { 3 })
+    }
+
+    /// The places, counted from 1, of the checks that failed.
+    pub fn failed_checks(&self) -> Vec<usize> {
+        (1..)
+            .zip(self.json()["checks"].as_array().unwrap())
+            .filter(|(_, check)| check["passed"] == false)
+            .map(|(place, _)| place)
+            .collect()
     }
 
     /// Added, removed and changed.

@@ -1,5 +1,9 @@
 //! `bioproject`: the metadata of every public run in some projects, and a fingerprint of its reads.
 
+mod checks;
+mod grade;
+mod reading;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -37,6 +41,7 @@ pub(super) const KIND: Kind = Kind {
     units,
     key: &[RUN],
     alarms,
+    grade: grade::grade,
 };
 
 struct Retrieval {
@@ -89,7 +94,7 @@ impl Recipe for Retrieval {
             let failed = delivery.skipped.iter().filter(|skipped| skipped.failed);
             require_all(&failed.map(|skipped| (&skipped.accession, &skipped.reason)).collect())?;
             job.notes.replace(delivery.notes);
-            Ok(["metadata/", "reads/", "run_manifest.tsv"].map(Into::into).into())
+            Ok(["metadata/", "reads/", crate::retrieve::MANIFEST].map(Into::into).into())
         }
         .boxed_local()
     }

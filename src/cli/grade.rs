@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+
+use goldref::{Error, GradeOptions};
+
+use super::{Console, Exit};
+
+/// Score an answer against a task's gold, and say where points were lost
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref grade entrez-gene-lookup answer --record scores.jsonl --model my-model")]
+pub struct Arguments {
+    /// The task's name
+    task: String,
+    /// The folder that holds the answer
+    #[arg(value_name = "ANSWER_DIR")]
+    answer: PathBuf,
+    /// The gold folder; with it, no benchmark or repository is needed
+    #[arg(long, value_name = "DIR")]
+    gold: Option<PathBuf>,
+    /// Look up identifiers that the answer has and the gold lacks; the score stays the same
+    #[arg(long)]
+    confirm: bool,
+    /// Write Harbor's reward.txt and reward.json here
+    #[arg(long, value_name = "DIR")]
+    reward_dir: Option<PathBuf>,
+    /// Append the score to FILE, for `goldref leaderboard`
+    #[arg(long, value_name = "FILE", requires = "model")]
+    record: Option<PathBuf>,
+    /// The model that gave the answer
+    #[arg(long, value_name = "NAME", requires = "record")]
+    model: Option<String>,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let mut options = GradeOptions::default();
+        (options.task, options.answer, options.gold) = (self.task, self.answer, self.gold);
+        (options.confirm, options.reward_dir, options.record) =
+            (self.confirm, self.reward_dir, self.record.zip(self.model));
+        let grade = goldref::grade(&console.settings, &options)?;
+        Ok(console.finish(&grade, Exit::of(false, !grade.passed)))
+    }
+}

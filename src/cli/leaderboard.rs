@@ -1,0 +1,24 @@
+use std::path::PathBuf;
+
+use goldref::Error;
+
+use super::{Console, Exit, print};
+
+/// Show recorded scores by cycle and mode
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref leaderboard scores.jsonl --markdown > leaderboard.md")]
+pub struct Arguments {
+    /// Files that `goldref grade --record` wrote
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Print Markdown
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let board = goldref::leaderboard(&console.settings, &self.files)?;
+        Ok(if self.markdown { print(&board.to_markdown(), Exit::Done) } else { console.finish(&board, Exit::Done) })
+    }
+}

@@ -1,0 +1,107 @@
+//! An answer against gold; recorded scores.
+
+mod confirm;
+mod leaderboard;
+mod records;
+mod reward;
+mod standard;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::confirm::{Confirmation, Existence};
+pub use self::leaderboard::{Leaderboard, Mark, Standing, TaskScore, leaderboard};
+use self::standard::Standard;
+use crate::drift::{Share, Source};
+use crate::error::{Problem, Result};
+use crate::recipes::{Answer, AnswerFolder, Check, Marking};
+use crate::workspace::Settings;
+
+/// Which answer to grade, and what to do with the score.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct GradeOptions {
+    /// The task's name.
+    pub task: String,
+    /// The folder that holds the answer.
+    pub answer: PathBuf,
+    /// The gold folder, in place of the task's own. With it, no benchmark is needed.
+    pub gold: Option<PathBuf>,
+    /// Look up identifiers that the answer has and the gold lacks.
+    pub confirm: bool,
+    /// Where to write Harbor's `reward.txt` and `reward.json`.
+    pub reward_dir: Option<PathBuf>,
+    /// A file to append the score to, and the name of the model that gave the answer.
+    pub record: Option<(PathBuf, String)>,
+}
+
+/// Whether an answer was made with the live services or with fixtures. The two are not comparable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Live,
+    Offline,
+}
+
+/// An answer's score, and why it is not higher.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Grade {
+    /// The task's name.
+    pub task: String,
+    /// From 0 to 1.
+    pub score: f64,
+    /// Whether the score, as an exact number, meets the pass mark.
+    pub passed: bool,
+    /// The parts that the score is made of.
+    pub components: BTreeMap<String, f64>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) mode: Mode,
+    /// The commit that last changed the gold's tables, if they are committed.
+    pub gold_commit: Option<String>,
+    pub(crate) gold_digest: String,
+    pub(crate) gold_source: Source,
+    pub(crate) pass_mark: Share,
+    /// What is missing, extra or different.
+    pub reasons: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) confirmations: Option<Vec<Confirmation>>,
+}
+
+/// Scores an answer. Whatever is wrong with the answer only lowers its score; an error means that
+/// the gold, the configuration or the disk is at fault.
+pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
+    if options.record.as_ref().is_some_and(|(_, model)| model.trim().is_empty()) {
+        return Err(Problem::new("the model has no name; give one with --model").into());
+    }
+    let reward_dir = options.reward_dir.as_ref().map(|dir| settings.dir.join(dir));
+    reward_dir.as_deref().map(reward::withdraw).transpose()?;
+    let standard = Standard::load(settings, options)?;
+    let folder = AnswerFolder::new(&settings.dir.join(&options.answer), &standard.dir);
+    let marks = (standard.kind.grade)(&Marking { gold: &standard.gold, answer: Answer::Folder(&folder) })?;
+    let mut grade = Grade {
+        task: standard.task.clone(),
+        score: marks.score.value(),
+        passed: marks.score.meets(standard.pass_mark),
+        components: marks.components,
+        checks: marks.checks,
+        mode: if settings.offline { Mode::Offline } else { Mode::Live },
+        gold_commit: standard.commit.clone(),
+        gold_digest: standard.gold.digest(),
+        gold_source: standard.source,
+        pass_mark: standard.pass_mark,
+        reasons: marks.reasons,
+        confirmations: None,
+    };
+    // First, so that a verifier that runs out of time over the lookups still has its reward.
+    reward_dir.map(|dir| reward::write(&dir, &grade)).transpose()?;
+    if let Some((file, model)) = &options.record {
+        records::append(&settings.dir.join(file), &records::Record::new(model, &grade, &standard))?;
+    }
+    if options.confirm {
+        grade.confirmations = Some(confirm::look_up(settings, standard.plan.as_ref(), marks.strangers)?);
+    }
+    Ok(grade)
+}
