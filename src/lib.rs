@@ -22,6 +22,8 @@
 // Each module uses only those that come after it.
 mod report;
 
+mod review;
+
 mod fetch;
 mod refresh;
 
@@ -61,5 +63,6 @@ pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
 #[doc(hidden)]
 pub use report::Inert;
 pub use retrieve::{Archives, Delivery};
+pub use review::{Decision, Log, Review, ReviewOptions, accept, diff, log, reject, review};
 pub use upstream::Mirror;
 pub use workspace::Settings;

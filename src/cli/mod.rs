@@ -1,11 +1,16 @@
 //! Arguments, printing and exit codes.
 
+mod accept;
+mod diff;
 mod fetch;
 mod fingerprint;
 mod grade;
 mod leaderboard;
+mod log;
 mod progress;
 mod refresh;
+mod reject;
+mod review;
 mod solve;
 
 use std::fmt::Display;
@@ -63,6 +68,11 @@ struct Global {
 #[derive(Subcommand)]
 enum Command {
     Refresh(refresh::Arguments),
+    Review(review::Arguments),
+    Accept(accept::Arguments),
+    Reject(reject::Arguments),
+    Diff(diff::Arguments),
+    Log(log::Arguments),
     Fetch(fetch::Arguments),
     Fingerprint(fingerprint::Arguments),
     Grade(grade::Arguments),
@@ -164,6 +174,11 @@ pub fn run() -> ExitCode {
         Err(message) => complain(&[message], Exit::BadInput),
         Ok(console) => match command {
             Command::Refresh(arguments) => arguments.run(&console),
+            Command::Review(arguments) => arguments.run(&console),
+            Command::Accept(arguments) => arguments.run(&console),
+            Command::Reject(arguments) => arguments.run(&console),
+            Command::Diff(arguments) => arguments.run(&console),
+            Command::Log(arguments) => arguments.run(&console),
             Command::Fetch(arguments) => arguments.run(&console),
             Command::Fingerprint(arguments) => arguments.run(&console),
             Command::Grade(arguments) => arguments.run(&console),

@@ -49,6 +49,11 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// Whether the size of the change decides, as opposed to there being none or where the data came from.
+    pub fn is_weighed(&self) -> bool {
+        !self.same_tables && self.old.is_some_and(|old| (old == Source::Sample) == (self.new == Source::Sample))
+    }
+
     /// The verdict, and the reasons for it that the counts do not give.
     pub fn decide(self) -> (Verdict, Vec<String>) {
         let because = |verdict, reason: &str| (verdict, vec![reason.to_owned()]);

@@ -11,8 +11,8 @@ use std::path::Path;
 
 use fs_err as fs;
 
-pub use self::provenance::{Change, Checksums, Provenance, RecipeRecord};
-pub use self::state::State;
+pub use self::provenance::{Approval, Change, Checksums, Provenance, RecipeRecord};
+pub use self::state::{Entry, State};
 use crate::drift::Source;
 use crate::error::{Error, Result};
 use crate::files::{digest, if_present};
@@ -40,13 +40,34 @@ impl Gold {
 
     /// A missing folder reads as gold with no tables.
     pub fn read(dir: &Path, is_table: IsTable) -> Result<Self> {
-        let (provenance, is_sealed) = Provenance::read(&dir.join(PROVENANCE))?.unzip();
+        Self::assemble(dir, folder::files(dir)?, is_table, |path| Ok(fs::read(path)?))
+    }
+
+    /// The gold that a commit has in `dir`.
+    pub fn at(repository: &git::Repository, commit: &str, dir: &Path, is_table: IsTable) -> Result<Self> {
+        let names = repository.files_at(commit, dir)?.into_iter().map(|(name, _)| name).collect();
+        Self::assemble(dir, names, is_table, |path| repository.read_at(commit, path))
+    }
+
+    fn assemble(
+        dir: &Path,
+        names: Vec<String>,
+        is_table: IsTable,
+        read: impl Fn(&Path) -> Result<Vec<u8>>,
+    ) -> Result<Self> {
+        let path = dir.join(PROVENANCE);
+        let (provenance, is_sealed) = names
+            .iter()
+            .any(|name| name == PROVENANCE)
+            .then(|| Provenance::parse(&path, &read(&path)?))
+            .transpose()?
+            .unzip();
         let listed = provenance.as_ref().map(|provenance| &provenance.gold);
         let (mut tables, mut digests) = (Tables::new(), BTreeMap::new());
-        for name in folder::files(dir)? {
+        for name in names {
             if is_table(&name) || listed.is_some_and(|listed| listed.contains_key(&name)) {
                 let path = dir.join(&name);
-                let text = text_of(&fs::read(&path)?);
+                let text = text_of(&read(&path)?);
                 tables.insert(name.clone(), Table::parse(&text).map_err(|ragged| damaged(&path, ragged))?);
                 digests.insert(name, digest(text));
             }
@@ -112,10 +133,13 @@ fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
 
 /// Reads a JSON file of ours, whose `format` must be one that this version knows.
 pub fn read_versioned(path: &Path, known: u64) -> Result<Option<serde_json::Value>> {
-    let Some(bytes) = if_present(fs::read(path))? else { return Ok(None) };
-    let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(path, error))?;
+    if_present(fs::read(path))?.map(|bytes| parse_versioned(path, &bytes, known)).transpose()
+}
+
+fn parse_versioned(path: &Path, bytes: &[u8], known: u64) -> Result<serde_json::Value> {
+    let json: serde_json::Value = serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
     match json["format"].as_u64() {
-        Some(format) if format <= known => Ok(Some(json)),
+        Some(format) if format <= known => Ok(json),
         Some(format) => {
             Err(Error::failed(format!("{} has format {format}, from a newer goldref; upgrade goldref", path.display())))
         }

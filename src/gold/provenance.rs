@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{damaged, read_versioned};
+use super::{damaged, parse_versioned};
 use crate::drift::{Drift, Share, Source, Verdict};
 use crate::error::Result;
 use crate::files::{digest, pretty_json};
@@ -62,7 +62,7 @@ pub struct Approval {
 }
 
 impl Provenance {
-    pub fn new(recipe: RecipeRecord, inputs: BTreeMap<String, String>, source: Source, change: Change) -> Self {
+    pub fn new(recipe: RecipeRecord, inputs: BTreeMap<String, String>, source: Source) -> Self {
         Self {
             format: FORMAT,
             recipe,
@@ -71,18 +71,18 @@ impl Provenance {
             source,
             releases: BTreeMap::new(),
             made_at: super::now(),
-            change,
+            change: Change { verdict: Verdict::Created, drift: Drift::default() },
             approval: None,
             checksums: Checksums::new(),
         }
     }
 
     /// Also tells whether the seal holds.
-    pub(super) fn read(path: &Path) -> Result<Option<(Self, bool)>> {
-        let Some(mut json) = read_versioned(path, FORMAT)? else { return Ok(None) };
+    pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, bool)> {
+        let mut json = parse_versioned(path, bytes, FORMAT)?;
         let seal = json.as_object_mut().and_then(|members| members.remove(SEAL));
         let is_sealed = seal.is_some_and(|seal| seal == digest(json.to_string()));
-        Ok(Some((serde_json::from_value(json).map_err(|error| damaged(path, error))?, is_sealed)))
+        Ok((serde_json::from_value(json).map_err(|error| damaged(path, error))?, is_sealed))
     }
 
     pub(super) fn render(&self) -> std::io::Result<Vec<u8>> {

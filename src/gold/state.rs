@@ -4,35 +4,49 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Gold, IsTable, folder};
+use super::{Gold, IsTable, folder, now, read_versioned};
 use crate::drift::Verdict;
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, try_lock, write_atomically};
 
 const FORMAT: u64 = 1;
+/// Each has a folder for a task, with an [`Entry`] and perhaps a gold.
+const PENDING: &str = "pending";
+const LAST: &str = "last";
+const ENTRY: &str = "entry.json";
 
 pub struct State {
     dir: PathBuf,
 }
 
-/// `review.json`, beside a candidate.
-#[derive(Serialize)]
-struct Held<'a> {
+/// How a refresh of one task ended.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
     format: u64,
-    reasons: &'a [String],
-    /// Digests of the tables that the candidate was compared with.
-    against: BTreeMap<&'a str, String>,
-}
-
-/// How a task's last refresh ended.
-#[derive(Serialize, Deserialize)]
-pub struct Last {
-    format: u64,
-    pub at: jiff::Timestamp,
+    pub at: Timestamp,
     pub verdict: Verdict,
     pub reasons: Vec<String>,
+    /// The digest of the task's gold at that end.
+    pub gold: String,
+}
+
+/// What a person has had to do with a task's candidates, by their digests.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Attention {
+    format: u64,
+    /// The one that `review` showed last, for as long as the task has been held.
+    pub shown: Option<String>,
+    pub rejected: BTreeMap<String, Timestamp>,
+}
+
+impl Entry {
+    pub fn new(verdict: Verdict, reasons: &[String], gold: &Gold) -> Self {
+        Self { format: FORMAT, at: now(), verdict, reasons: reasons.into(), gold: gold.digest() }
+    }
 }
 
 impl State {
@@ -50,50 +64,82 @@ impl State {
             .ok_or_else(|| Error::failed("another goldref is at work in this benchmark; wait for it to end"))
     }
 
-    fn pending_dir(&self, task: &str) -> PathBuf {
-        self.dir.join("pending").join(task)
+    pub fn hold(&self, task: &str, entry: &Entry, candidate: &Gold) -> Result<()> {
+        self.store(PENDING, task, entry, Some(candidate))
     }
 
-    pub fn candidate_dir(&self, task: &str) -> PathBuf {
-        self.pending_dir(task).join("gold")
+    /// Why the task is held, if it is.
+    pub fn pending(&self, task: &str) -> Result<Option<Entry>> {
+        read(&self.dir.join(PENDING).join(task).join(ENTRY))
     }
 
     /// The gold that awaits review, if there is one and it is whole.
     pub fn candidate(&self, task: &str, is_table: IsTable) -> Option<Gold> {
-        Gold::read(&self.candidate_dir(task), is_table).ok().filter(|gold| gold.is_intact)
+        Gold::read(&self.dir.join(PENDING).join(task).join("gold"), is_table).ok().filter(|gold| gold.is_intact)
     }
 
-    pub fn hold(&self, task: &str, candidate: &Gold, old: &Gold, reasons: &[String]) -> Result<()> {
-        let against =
-            old.tables.iter().map(|(name, table)| (name.as_str(), crate::files::digest(table.render()))).collect();
-        let mut files: BTreeMap<_, _> =
-            candidate.files()?.into_iter().map(|(name, bytes)| (format!("gold/{name}"), bytes)).collect();
-        files.insert("review.json".into(), pretty_json(&Held { format: FORMAT, reasons, against })?);
-        Ok(folder::replace(&self.pending_dir(task), &files, |_| false)?)
+    pub fn discard(&self, task: &str) -> Result<()> {
+        let dir = self.dir.join(PENDING).join(task);
+        // The entry goes first: without it, what a crash leaves is no candidate.
+        if if_present(fs::remove_file(dir.join(ENTRY)))?.is_some() {
+            self.attend(task, |attention| attention.shown = None)?;
+        }
+        Ok(if_present(fs::remove_dir_all(dir)).map(drop)?)
     }
 
-    fn last_path(&self, task: &str) -> PathBuf {
-        self.dir.join("last").join(format!("{task}.json"))
+    /// `before` is the gold that the refresh replaced, if it did.
+    pub fn remember(&self, task: &str, entry: &Entry, before: Option<&Gold>) -> Result<()> {
+        self.store(LAST, task, entry, before)
     }
 
-    pub fn remember(&self, task: &str, verdict: Verdict, reasons: &[String]) -> Result<()> {
-        let last = Last { format: FORMAT, at: super::now(), verdict, reasons: reasons.into() };
-        Ok(write_atomically(&self.last_path(task), &pretty_json(&last)?)?)
+    pub fn last(&self, task: &str) -> Result<Option<Entry>> {
+        read(&self.dir.join(LAST).join(task).join(ENTRY))
     }
 
-    pub fn last(&self, task: &str) -> Option<Last> {
-        serde_json::from_value(super::read_versioned(&self.last_path(task), FORMAT).ok()??).ok()
+    pub fn replaced(&self, task: &str, is_table: IsTable) -> Result<Gold> {
+        Gold::read(&self.dir.join(LAST).join(task).join("gold"), is_table)
     }
 
     /// The verdict of the task's last refresh. A task stays held for as long as its candidate waits.
     pub fn standing(&self, task: &str) -> Option<Verdict> {
-        match self.last(task).map(|last| last.verdict) {
-            verdict if verdict != Some(Verdict::Failed) && self.candidate_dir(task).exists() => Some(Verdict::Review),
+        match self.last(task).ok().flatten().map(|last| last.verdict) {
+            verdict if verdict != Some(Verdict::Failed) && self.pending(task).is_ok_and(|held| held.is_some()) => {
+                Some(Verdict::Review)
+            }
             verdict => verdict,
         }
     }
 
-    pub fn discard(&self, task: &str) -> Result<()> {
-        Ok(if_present(fs::remove_dir_all(self.pending_dir(task))).map(drop)?)
+    fn attention_path(&self, task: &str) -> PathBuf {
+        self.dir.join("attention").join(format!("{task}.json"))
     }
+
+    pub fn attention(&self, task: &str) -> Result<Attention> {
+        Ok(read(&self.attention_path(task))?.unwrap_or_default())
+    }
+
+    pub fn attend(&self, task: &str, change: impl FnOnce(&mut Attention)) -> Result<()> {
+        let mut attention = Attention { format: FORMAT, ..self.attention(task)? };
+        change(&mut attention);
+        Ok(write_atomically(&self.attention_path(task), &pretty_json(&attention)?)?)
+    }
+
+    fn store(&self, shelf: &str, task: &str, entry: &Entry, gold: Option<&Gold>) -> Result<()> {
+        let files = gold
+            .map(Gold::files)
+            .transpose()?
+            .into_iter()
+            .flatten()
+            .map(|(name, bytes)| (format!("gold/{name}"), bytes));
+        Ok(folder::replace(
+            &self.dir.join(shelf).join(task),
+            &files.chain([(ENTRY.into(), pretty_json(entry)?)]).collect(),
+            |_| false,
+        )?)
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let damaged = |error| Error::failed(format!("{} is damaged: {error}; delete it and refresh again", path.display()));
+    read_versioned(path, FORMAT)?.map(|json| serde_json::from_value(json).map_err(damaged)).transpose()
 }

@@ -20,7 +20,7 @@ use std::path::Path;
 use futures_util::future::LocalBoxFuture;
 
 pub use self::marking::{Answer, AnswerFolder, Check, Marking, Marks};
-pub use self::past::Past;
+pub use self::past::{Past, is_any_table};
 pub use self::plan::{Plan, Reader};
 pub use self::solve::{Solution, SolveOptions, solve};
 use crate::drift::{Drift, Share};
@@ -43,7 +43,7 @@ pub struct Kind {
     /// What drift is counted over: its name, a table with a row for each, and that table's key.
     pub unit: &'static str,
     units: fn(&Tables) -> Cow<'_, Table>,
-    key: &'static [&'static str],
+    pub key: &'static [&'static str],
     /// Changes from the old to the new units that need a person, however few they are.
     alarms: fn(&Table, &Table) -> Vec<String>,
     /// An error is never the answer's fault.
@@ -55,8 +55,12 @@ impl Kind {
         KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name))
     }
 
+    pub fn units<'a>(&self, tables: &'a Tables) -> Cow<'a, Table> {
+        (self.units)(tables)
+    }
+
     pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
-        let (old, new) = ((self.units)(old), (self.units)(new));
+        let (old, new) = (self.units(old), self.units(new));
         (Drift::between(&old, &new, self.key), (self.alarms)(&old, &new))
     }
 }

@@ -7,11 +7,12 @@ use super::{Refresh, RefreshOptions};
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
 use crate::gold::git::Repository;
-use crate::gold::{Change, PROVENANCE};
+use crate::gold::{Approval, Change, PROVENANCE, Provenance};
+use crate::recipes::Plan;
 use crate::text::joined;
 
 /// Commits where it may, and otherwise says why not. The tasks of the result are left to fill.
-pub(super) fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options: &RefreshOptions) -> Refresh {
+pub fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options: &RefreshOptions) -> Refresh {
     let mut refresh = Refresh::default();
     let wrote = done.iter().any(|done| done.wrote);
     match repository {
@@ -39,11 +40,11 @@ pub(super) fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], o
 fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<String>> {
     let (mut files, mut lines) = (Vec::new(), Vec::new());
     for done in done {
-        let Some(change) = done.change else { continue };
+        let Some(made) = done.settled.take() else { continue };
         let changed = committable(repository, done)?;
         if !changed.is_empty() {
             let has_new_tables = changed.iter().any(|file| !file.ends_with(PROVENANCE));
-            lines.push(describe(done, has_new_tables.then_some(change)));
+            lines.push(describe(done.plan, &made, has_new_tables));
             files.extend(changed);
         }
     }
@@ -92,18 +93,22 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
     Ok(changed.iter().map(|name| dir.join(name)).collect())
 }
 
-fn describe(done: &Done<'_>, change: Option<Change>) -> String {
-    let what = match change {
-        None | Some(Change { verdict: Verdict::Unchanged, .. }) => "unchanged, provenance updated".into(),
-        Some(Change { verdict, drift }) => {
-            let verdict = if verdict == Verdict::Review { "accepted after review".into() } else { verdict.to_string() };
-            format!("{verdict}, drift {} ({})", drift.share(), drift.counts(done.plan.kind.unit))
+fn describe(plan: &Plan, made: &Provenance, has_new_tables: bool) -> String {
+    let Change { verdict, drift } = made.change;
+    let measure = format!("drift {} ({})", drift.share(), drift.counts(plan.kind.unit));
+    let source = match made.source {
+        Source::Sample => ", from sample data",
+        Source::Fixtures => ", from fixtures",
+        Source::Live => "",
+    };
+    let task = &plan.task.name;
+    match (verdict, &made.approval) {
+        _ if !has_new_tables || verdict == Verdict::Unchanged => {
+            format!("{task}: unchanged, provenance updated{source}")
         }
-    };
-    let source = match done.outcome.source {
-        Some(Source::Sample) => ", from sample data",
-        Some(Source::Fixtures) => ", from fixtures",
-        _ => "",
-    };
-    format!("{}: {what}{source}", done.plan.task.name)
+        (Verdict::Review, Some(Approval { by, at, reason })) => {
+            format!("{task}: accepted after review, {measure}{source}; approved by {by} at {at}: {reason}")
+        }
+        _ => format!("{task}: {verdict}, {measure}{source}"),
+    }
 }

@@ -3,11 +3,16 @@
 mod commit;
 mod outcome;
 mod preflight;
+mod signs;
 mod task;
 
 use std::path::PathBuf;
 
+pub use self::commit::conclude;
 pub use self::outcome::{Refresh, TaskOutcome};
+pub use self::preflight::{check, find_repository, take_over};
+pub use self::signs::{Outcome, Signs};
+pub use self::task::Done;
 use self::task::Refresher;
 use crate::error::{Problem, Result};
 use crate::gold::State;
@@ -39,14 +44,21 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
     let (plans, mut outcomes) = select(&workspace, &options.only, &problems);
     problems.check()?;
 
-    let repository = preflight::find_repository(&workspace, &plans)?;
+    let repository = find_repository(&workspace, &plans)?;
     let state = State::of(&workspace.root);
-    let _lock = if options.dry_run { None } else { Some(preflight::take_over(&state, &plans)?) };
+    let _lock = if options.dry_run { None } else { Some(take_over(&state, &plans)?) };
     if let Some(repository) = &repository {
-        preflight::check(repository, &plans, options)?;
+        check(repository, &plans, options)?;
     }
 
-    let refresher = Refresher { session, state, offline: settings.offline, dry_run: options.dry_run };
+    let refresher = Refresher {
+        workspace: &workspace,
+        repository: repository.as_ref(),
+        session,
+        state,
+        offline: settings.offline,
+        dry_run: options.dry_run,
+    };
     let mut done = Settings::block_on(async {
         let mut done = Vec::new();
         for plan in &plans {
@@ -56,7 +68,7 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
         Ok(done)
     })?;
 
-    let mut refresh = commit::conclude(repository.as_ref(), &mut done, options);
+    let mut refresh = conclude(repository.as_ref(), &mut done, options);
     outcomes.extend(done.into_iter().map(|done| done.outcome));
     outcomes.sort_by(|a, b| a.task.cmp(&b.task));
     refresh.tasks = outcomes;

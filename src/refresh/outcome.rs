@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::drift::{Drift, Share, Source, Verdict};
+use crate::recipes::Plan;
 
 /// The result of a refresh.
 #[derive(Debug, Default, Serialize)]
@@ -44,7 +45,11 @@ pub struct TaskOutcome {
 }
 
 impl TaskOutcome {
-    pub(super) fn new(task: &str, verdict: Verdict, threshold: Share, counts: Drift, reasons: Vec<String>) -> Self {
+    pub(crate) fn of(plan: &Plan, verdict: Verdict, counts: Drift, reasons: Vec<String>) -> Self {
+        Self { unit: plan.kind.unit, ..Self::new(&plan.task.name, verdict, plan.threshold, counts, reasons) }
+    }
+
+    fn new(task: &str, verdict: Verdict, threshold: Share, counts: Drift, reasons: Vec<String>) -> Self {
         Self {
             task: task.into(),
             verdict,

@@ -7,7 +7,7 @@ use crate::gold::{Gold, PROVENANCE, State};
 use crate::recipes::Plan;
 use crate::workspace::Workspace;
 
-pub(super) fn find_repository(workspace: &Workspace, plans: &[Plan]) -> Result<Option<Repository>> {
+pub fn find_repository(workspace: &Workspace, plans: &[Plan]) -> Result<Option<Repository>> {
     let files = |plan: &Plan| {
         let mut files = plan.sources();
         files.extend(
@@ -19,13 +19,13 @@ pub(super) fn find_repository(workspace: &Workspace, plans: &[Plan]) -> Result<O
 }
 
 /// Locks the benchmark, and clears away what an interrupted run left.
-pub(super) fn take_over(state: &State, plans: &[Plan]) -> Result<std::fs::File> {
+pub fn take_over(state: &State, plans: &[Plan]) -> Result<std::fs::File> {
     let lock = state.lock()?;
     plans.iter().try_for_each(|plan| Gold::recover(&plan.task.gold_dir))?;
     Ok(lock)
 }
 
-pub(super) fn check(repository: &Repository, plans: &[Plan], options: &RefreshOptions) -> Result<()> {
+pub fn check(repository: &Repository, plans: &[Plan], options: &RefreshOptions) -> Result<()> {
     let will_commit = !options.dry_run && !options.no_commit && !plans.is_empty();
     let mut problems = if will_commit { repository.obstacles() } else { Vec::new() };
     for plan in plans {

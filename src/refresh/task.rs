@@ -3,127 +3,160 @@
 use std::rc::Rc;
 
 use super::TaskOutcome;
+use super::signs::Signs;
 use crate::drift::{Comparison, Source, Verdict};
 use crate::error::Result;
-use crate::gold::{Change, Checksums, Gold, Provenance, State};
+use crate::gold::git::Repository;
+use crate::gold::{Change, Checksums, Entry, Gold, Provenance, State};
 use crate::recipes::{Job, Plan};
 use crate::upstream::Session;
+use crate::workspace::Workspace;
 
-pub(super) struct Refresher {
+pub(super) struct Refresher<'a> {
+    pub workspace: &'a Workspace,
+    pub repository: Option<&'a Repository>,
     pub session: Rc<Session>,
     pub state: State,
     pub offline: bool,
     pub dry_run: bool,
 }
 
-pub(super) struct Done<'a> {
+/// A task that is ready for the commit.
+pub struct Done<'a> {
     pub plan: &'a Plan,
     pub outcome: TaskOutcome,
     /// Whether this run wrote to the gold folder.
     pub wrote: bool,
     /// The names of the gold's files, before and after.
     pub files: Vec<String>,
-    /// How the tables now in the gold folder came about, if they are fit to commit.
-    pub change: Option<Change>,
+    /// Of the gold that is now in the folder, if that is fit to commit.
+    pub settled: Option<Provenance>,
 }
 
-impl Refresher {
-    pub(super) async fn run<'a>(&self, plan: &'a Plan) -> Done<'a> {
-        let mut done = self.try_run(plan).await.unwrap_or_else(|error| {
-            let outcome = TaskOutcome::failed(&plan.task.name, plan.threshold, error.to_string());
-            Done { plan, outcome, wrote: false, files: Vec::new(), change: None }
+impl<'a> Done<'a> {
+    pub fn new(plan: &'a Plan, outcome: TaskOutcome, golds: &[&Gold]) -> Self {
+        Self {
+            plan,
+            outcome,
+            wrote: false,
+            files: golds.iter().flat_map(|gold| gold.file_names()).map(Into::into).collect(),
+            settled: None,
+        }
+    }
+
+    /// Puts `new` in the place of `old`, and remembers both for `review`.
+    pub fn write(&mut self, state: &State, new: &Gold, old: &Gold) -> Result<()> {
+        new.replace(&self.plan.task.gold_dir, old)?;
+        self.wrote = true;
+        self.remember(state, new, Some(old));
+        Ok(())
+    }
+
+    fn remember(&mut self, state: &State, gold: &Gold, before: Option<&Gold>) {
+        let entry = Entry::new(self.outcome.verdict, &self.outcome.reasons, gold);
+        if let Err(error) = state.remember(&self.plan.task.name, &entry, before) {
+            self.outcome.notes.push(format!("the verdict is not remembered: {error}"));
+        }
+    }
+}
+
+impl Refresher<'_> {
+    pub(super) async fn run<'p>(&self, plan: &'p Plan) -> Done<'p> {
+        let (old, attempt) = match Gold::read(&plan.task.gold_dir, plan.kind.is_table) {
+            Ok(old) => {
+                let attempt = self.try_run(plan, &old).await;
+                (old, attempt)
+            }
+            Err(error) => (Gold::default(), Err(error)),
+        };
+        let mut done = attempt.unwrap_or_else(|error| {
+            Done::new(plan, TaskOutcome::failed(&plan.task.name, plan.threshold, error.to_string()), &[])
         });
-        if !self.dry_run
-            && let Err(error) = self.state.remember(&plan.task.name, done.outcome.verdict, &done.outcome.reasons)
-        {
-            done.outcome.notes.push(format!("the verdict is not remembered: {error}"));
+        if !self.dry_run && !done.wrote {
+            done.remember(&self.state, &old, None);
         }
         done
     }
 
-    async fn try_run<'a>(&self, plan: &'a Plan) -> Result<Done<'a>> {
-        let old = Gold::read(&plan.task.gold_dir, plan.kind.is_table)?;
+    async fn try_run<'p>(&self, plan: &'p Plan, old: &Gold) -> Result<Done<'p>> {
         let waiting = self.state.candidate(&plan.task.name, plan.kind.is_table);
-        let (new, outcome) = self.rebuild(plan, &old, waiting.as_ref()).await?;
-        let files = old.file_names().chain(new.file_names()).map(Into::into).collect();
-        let mut done = Done { plan, outcome, wrote: false, files, change: None };
+        let mut new = self.rebuild(plan, old, waiting.as_ref()).await?;
+        let outcome = self.judge(plan, old, &mut new);
+        let mut done = Done::new(plan, outcome, &[old, &new.gold]);
         match done.outcome.verdict {
             Verdict::Failed => {}
-            Verdict::Review => self.hold(&mut done, &new, &old)?,
-            _ => self.settle(&mut done, new, &old, waiting.as_ref())?,
+            Verdict::Review if self.dry_run => {}
+            Verdict::Review => {
+                let name = &plan.task.name;
+                self.state.hold(name, &Entry::new(Verdict::Review, &done.outcome.reasons, old), &new.gold)?;
+                done.outcome.next = Some(format!("`goldref review {name}` shows what changed, and the likely cause"));
+            }
+            _ => self.settle(&mut done, new, old, waiting.as_ref())?,
         }
         Ok(done)
     }
 
-    async fn rebuild(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<(Gold, TaskOutcome)> {
+    async fn rebuild(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<Rebuilt> {
         let (http, source) = plan.connect(&self.session, self.offline)?;
         let job = Job::new(&http, &old.tables, known_runs([Some(old), waiting]));
         let tables = plan.build(&job).await?;
-
-        let (drift, alarms) = plan.kind.compare(&old.tables, &tables);
-        let same_tables = old.tables == tables;
-        let (verdict, mut reasons) =
-            Comparison { old: old.source(), new: source, same_tables, drift, threshold: plan.threshold, alarms }
-                .decide();
-        if !same_tables && old.provenance.as_ref().is_some_and(|made| !plan.made(made)) {
-            reasons.push("the recipe or its input has changed since the gold was made".into());
-        }
-
-        let mut provenance =
-            Provenance::new(plan.record.clone(), plan.inputs.clone(), source, Change { verdict, drift });
+        let mut provenance = Provenance::new(plan.record.clone(), plan.inputs.clone(), source);
         provenance.releases = http.releases();
         provenance.checksums = job.checksums.take();
         provenance.approval = old.provenance.as_ref().and_then(|made| made.approval.clone());
-        let outcome = TaskOutcome::new(&plan.task.name, verdict, plan.threshold, drift, reasons);
-        Ok((
-            Gold::new(tables, provenance),
-            TaskOutcome { unit: plan.kind.unit, notes: job.notes.take(), source: old.source(), ..outcome },
-        ))
+        Ok(Rebuilt { gold: Gold::new(tables, provenance), source, notes: job.notes.take() })
     }
 
-    fn hold(&self, done: &mut Done<'_>, candidate: &Gold, old: &Gold) -> Result<()> {
-        if self.dry_run {
-            return Ok(());
+    fn judge(&self, plan: &Plan, old: &Gold, new: &mut Rebuilt) -> TaskOutcome {
+        let (drift, mut alarms) = plan.kind.compare(&old.tables, &new.gold.tables);
+        let mut comparison = Comparison {
+            old: old.source(),
+            new: new.source,
+            same_tables: old.tables == new.gold.tables,
+            drift,
+            threshold: plan.threshold,
+            alarms: Vec::new(),
+        };
+        let mut notes = std::mem::take(&mut new.notes);
+        if comparison.is_weighed() {
+            let signs = Signs::read(plan, self.repository, &self.state, old, &new.gold);
+            let (holding, telling) = signs.weigh(plan, self.workspace.review_when);
+            alarms.extend(holding);
+            notes.extend(telling);
         }
-        let task = &done.plan.task;
-        self.state.hold(&task.name, candidate, old, &done.outcome.reasons)?;
-        let (gold, waiting) = (task.gold_dir.display(), self.state.candidate_dir(&task.name));
-        let waiting = waiting.display();
-        done.outcome.next = Some(format!(
-            "compare with `git diff --no-index {gold} {waiting}`; to accept, copy the candidate's files over the gold and refresh again"
-        ));
-        Ok(())
+        comparison.alarms = alarms;
+        let has_new_tables = !comparison.same_tables;
+        let (verdict, mut reasons) = comparison.decide();
+        if has_new_tables && old.provenance.as_ref().is_some_and(|made| !plan.made(made)) {
+            reasons.push("the recipe or its input has changed since the gold was made".into());
+        }
+        new.gold.provenance.iter_mut().for_each(|made| made.change = Change { verdict, drift });
+        TaskOutcome { notes, source: old.source(), ..TaskOutcome::of(plan, verdict, drift, reasons) }
     }
 
     /// Writes what there is to write for a task that needs no person.
-    fn settle(&self, done: &mut Done<'_>, new: Gold, old: &Gold, waiting: Option<&Gold>) -> Result<()> {
-        let source = new.source();
-        let update = match done.outcome.verdict {
-            Verdict::Unchanged => updated_provenance(new, old).map(|(gold, reason)| {
-                done.outcome.reasons.push(reason.into());
-                gold
-            }),
-            _ => Some(new),
-        };
+    fn settle(&self, done: &mut Done<'_>, new: Rebuilt, old: &Gold, waiting: Option<&Gold>) -> Result<()> {
+        let is_unchanged = done.outcome.verdict == Verdict::Unchanged;
+        let (update, reason) =
+            if is_unchanged { updated_provenance(new.gold, old).unzip() } else { (Some(new.gold), None) };
+        done.outcome.reasons.extend(reason.map(Into::into));
         let current = update.as_ref().unwrap_or(old);
-        done.outcome.source = current.source();
-        done.change = current.provenance.as_ref().map(|provenance| provenance.change);
+        (done.outcome.source, done.settled) = (current.source(), current.provenance.clone());
         if self.dry_run {
             return Ok(());
         }
         // Fixtures that agree with the gold say nothing against a candidate from the live services.
-        if source == Some(Source::Live)
-            || done.outcome.verdict != Verdict::Unchanged
-            || waiting.and_then(Gold::source) == source
-        {
+        if new.source == Source::Live || !is_unchanged || waiting.and_then(Gold::source) == Some(new.source) {
             self.state.discard(&done.plan.task.name)?;
         }
-        if let Some(gold) = update {
-            gold.replace(&done.plan.task.gold_dir, old)?;
-            done.wrote = true;
-        }
-        Ok(())
+        update.map_or(Ok(()), |gold| done.write(&self.state, &gold, old))
     }
+}
+
+struct Rebuilt {
+    gold: Gold,
+    source: Source,
+    notes: Vec<String>,
 }
 
 /// An edited provenance could vouch for reads that nobody saw, so only whole gold counts.

@@ -2,9 +2,11 @@
 
 mod delivery;
 mod grade;
+mod history;
 mod leaderboard;
 mod markdown;
 mod refresh;
+mod review;
 
 use std::fmt;
 

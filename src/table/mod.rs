@@ -79,6 +79,10 @@ impl Table {
         text
     }
 
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
         self.rows.iter().map(|line| Row { columns: &self.columns, line })
     }

@@ -22,10 +22,18 @@ pub struct Workspace {
     /// The folder that holds `refresh.toml`, or would.
     pub root: PathBuf,
     pub threshold: Share,
+    pub review_when: ReviewWhen,
     pub policy: Policy,
     tasks_dir: PathBuf,
     gold_dir: Option<String>,
     fixtures_dir: Option<String>,
+}
+
+/// Signs that hold a task, and are otherwise only noted.
+#[derive(Debug, Clone, Copy)]
+pub struct ReviewWhen {
+    pub slow_drift: bool,
+    pub old_gold_fails: bool,
 }
 
 impl Workspace {
@@ -39,6 +47,7 @@ impl Workspace {
         let mut drift = keys.table("drift");
         let workspace = Self {
             threshold: drift.get("threshold", Value::share).unwrap_or(Share::percent(15)),
+            review_when: read_review_when(&mut drift),
             policy: read_policy(keys.table("network")),
             tasks_dir: tasks_dir
                 .map_or_else(|| root.join(configured.as_deref().unwrap_or(DEFAULT_TASKS_DIR)), |given| dir.join(given)),
@@ -68,7 +77,7 @@ impl Workspace {
             only.iter().map(|name| name.trim_end_matches('/').rsplit('/').next().unwrap_or(name)).collect();
         for name in only.iter().filter(|name| !names.iter().any(|known| known == *name)) {
             let hint = match closest(name, names.iter().map(String::as_str)) {
-                Some(known) => format!("did you mean `{known}`?"),
+                Some(known) => format!("did you mean `{known}`? It holds {}", some_of(&names)),
                 None if names.is_empty() => "it holds no task".into(),
                 None => format!("it holds {}", some_of(&names)),
             };
@@ -119,6 +128,17 @@ fn find_root(dir: &Path) -> PathBuf {
         }
     }
     dir.to_owned()
+}
+
+fn read_review_when(keys: &mut Keys) -> ReviewWhen {
+    let signs = ["slow_drift", "old_gold_fails"];
+    let known = |word: &str| {
+        let sign = signs.into_iter().find(|sign| *sign == word.replace('-', "_"));
+        sign.ok_or_else(|| format!("`review_when` cannot hold `{word}`; {}", crate::text::suggestion(word, &signs)))
+    };
+    let listed = keys.list("review_when", known).unwrap_or_default();
+    let [slow_drift, old_gold_fails] = signs.map(|sign| listed.contains(&sign));
+    ReviewWhen { slow_drift, old_gold_fails }
 }
 
 fn read_policy(mut keys: Keys) -> Policy {

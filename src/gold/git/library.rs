@@ -135,8 +135,16 @@ impl Backend for Library {
         Ok(self.repository.find_blob(self.tree(commit)?.get_path(path)?.id())?.content().into())
     }
 
-    fn has_identity(&self) -> bool {
-        self.repository.author_from_env().is_ok() && self.repository.committer_from_env().is_ok()
+    fn identity(&self) -> Option<String> {
+        self.repository
+            .committer_from_env()
+            .and_then(|_| self.repository.author_from_env())
+            .ok()
+            .map(|author| author.to_string())
+    }
+
+    fn resolve(&self, revision: &str) -> Option<String> {
+        Some(self.repository.revparse_single(revision).ok()?.peel_to_commit().ok()?.id().to_string())
     }
 
     fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>> {

@@ -15,7 +15,10 @@ trait Backend {
     fn uncommitted(&self, path: &Path) -> Result<Vec<PathBuf>>;
     /// Whether git ignores `path` and does not track it.
     fn ignores(&self, path: &Path) -> Result<bool>;
-    fn has_identity(&self) -> bool;
+    /// `Name <address>` of the author, if git knows both author and committer.
+    fn identity(&self) -> Option<String>;
+    /// The id of the commit that `revision` names.
+    fn resolve(&self, revision: &str) -> Option<String>;
     /// Commits `paths` as they are on disk. Gives the commit's id, or `None` if HEAD has them so.
     fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>>;
     /// The commits on HEAD's line of first parents that change anything at or below `paths`, oldest first.
@@ -81,14 +84,24 @@ impl Repository {
         let under_way = operations.into_iter().find(|(marker, _)| self.git_dir.join(marker).exists());
         let mut problems: Vec<_> = under_way
             .map(|(_, name)| {
-                Problem::new(format!("git is in the middle of a {name}; finish or abort it, or use --no-commit"))
+                Problem::new(format!(
+                    "git is in the middle of a {name}; finish or abort it (a refresh can also go on with --no-commit)"
+                ))
             })
             .into_iter()
             .collect();
-        if !self.backend.has_identity() {
-            problems.push(Problem::new("git does not know who you are; set `git config user.name` and `git config user.email`, or use --no-commit"));
+        if self.identity().is_none() {
+            problems.push(Problem::new("git does not know who you are; set `git config user.name` and `git config user.email` (a refresh can also go on with --no-commit)"));
         }
         problems
+    }
+
+    pub fn identity(&self) -> Option<String> {
+        self.backend.identity()
+    }
+
+    pub fn resolve(&self, revision: &str) -> Option<String> {
+        self.backend.resolve(revision)
     }
 
     /// Whether a commit here can hold `file`.

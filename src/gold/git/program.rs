@@ -94,10 +94,19 @@ impl Backend for Program {
         self.run(&["cat-file", "--filters", &format!("{commit}:{}", path.display())], &[])
     }
 
-    fn has_identity(&self) -> bool {
-        ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]
-            .iter()
-            .all(|role| self.succeeds(&["var", role], &[]).unwrap_or(false))
+    fn identity(&self) -> Option<String> {
+        let author = self
+            .run(&["var", "GIT_COMMITTER_IDENT"], &[])
+            .and_then(|_| self.run(&["var", "GIT_AUTHOR_IDENT"], &[]))
+            .ok()?;
+        String::from_utf8_lossy(&author).split_inclusive('>').next().map(Into::into)
+    }
+
+    fn resolve(&self, revision: &str) -> Option<String> {
+        let id = self
+            .run(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")], &[])
+            .ok()?;
+        Some(String::from_utf8_lossy(&id).trim().into())
     }
 
     fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>> {

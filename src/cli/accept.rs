@@ -1,0 +1,21 @@
+use goldref::Error;
+
+use super::{Console, Exit};
+
+/// Make the candidate that awaits review the task's gold, and commit it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref accept uniprot-fetch-features --reason \"UniProt renamed a feature type\"")]
+pub struct Arguments {
+    /// The task's name
+    task: String,
+    /// Why the change is right; it goes into the provenance and the commit
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let decision = goldref::accept(&console.settings, &self.task, &self.reason)?;
+        Ok(console.finish(&decision, Exit::of(decision.commit_error.is_some(), false)))
+    }
+}

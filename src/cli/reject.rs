@@ -1,0 +1,17 @@
+use goldref::Error;
+
+use super::{Console, Exit};
+
+/// Discard the candidate that awaits review, and remember it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref reject uniprot-fetch-features")]
+pub struct Arguments {
+    /// The task's name
+    task: String,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        Ok(console.finish(&goldref::reject(&console.settings, &self.task)?, Exit::Done))
+    }
+}

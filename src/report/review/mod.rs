@@ -1,0 +1,7 @@
+//! A review in three forms. They share their words and their rows, and differ only in markup.
+
+mod html;
+mod markdown;
+mod rows;
+mod terminal;
+mod words;

@@ -1,0 +1,147 @@
+//! The sentences of a review, as plain text.
+
+use crate::drift::{Source, Verdict};
+use crate::refresh::Outcome;
+use crate::report::{SAMPLE, score};
+use crate::review::{Review, Subject, TaskReview};
+use crate::text::counted;
+
+pub(super) struct Section {
+    pub title: &'static str,
+    pub lines: Vec<String>,
+}
+
+impl Review {
+    pub(super) fn title(&self) -> String {
+        match &self.subject {
+            Subject::Waiting => format!("{} for review", counted(self.tasks.len(), "task")),
+            Subject::LastRefresh if self.tasks.is_empty() => {
+                "Nothing awaits review, and no refresh has run in this checkout".into()
+            }
+            Subject::LastRefresh => "Nothing awaits review. The last refresh".into(),
+            Subject::Diff { from, to } => format!("Gold from {from} to {to}"),
+        }
+    }
+
+    /// The command that gives every row of `task`.
+    pub(super) fn command_for_all(&self, task: &TaskReview) -> String {
+        match &self.subject {
+            Subject::Diff { from, to } => {
+                let revisions: String =
+                    [from, to].iter().filter(|name| !name.contains(' ')).map(|commit| format!(" {commit}")).collect();
+                format!("goldref diff {}{revisions} --all", task.task)
+            }
+            _ => format!("goldref review {} --all", task.task),
+        }
+    }
+}
+
+impl TaskReview {
+    pub(super) fn standing(&self) -> String {
+        match self.verdict {
+            Some(Verdict::Review) if self.waiting => "held for review".into(),
+            Some(Verdict::Review) => "rejected".into(),
+            Some(verdict) => verdict.to_string(),
+            None if self.drift > self.threshold => "over the threshold".into(),
+            None => "within the threshold".into(),
+        }
+    }
+
+    /// Whether there are two golds to compare.
+    pub(super) fn has_drift(&self) -> bool {
+        self.waiting || !matches!(self.verdict, Some(Verdict::Failed | Verdict::Review))
+    }
+
+    pub(super) fn measure(&self) -> String {
+        if !self.has_drift() {
+            return "The gold is untouched.".into();
+        }
+        format!("Drift is {} against a threshold of {}: {}.", self.drift, self.threshold, self.counts.counts(self.unit))
+    }
+
+    /// What the measure does not already say.
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let reasons =
+            self.reasons.iter().filter(|reason| !(self.has_drift() && reason.starts_with("drift of "))).cloned();
+        let slow = self.signs.slow_drift.as_ref().filter(|slow| slow.spans_cycles).map(ToString::to_string);
+        let slow = slow.filter(|slow| !self.reasons.iter().any(|reason| reason.starts_with(slow)));
+        let stale = self.stale.map(|why| format!("it can no longer be accepted: {why}"));
+        let sample = (self.source == Some(Source::Sample)).then(|| format!("this is sample gold, {SAMPLE}"));
+        stale.into_iter().chain(reasons).chain(slow).chain(sample).map(|remark| sentence(&remark)).collect()
+    }
+
+    pub(super) fn sections(&self) -> Vec<Section> {
+        let sections = [
+            ("Likely cause", self.cause_lines()),
+            ("Upstream releases", self.release_lines()),
+            ("Effect on scores", self.score_lines()),
+        ];
+        sections
+            .into_iter()
+            .filter(|(_, lines)| !lines.is_empty())
+            .map(|(title, lines)| Section { title, lines })
+            .collect()
+    }
+
+    fn cause_lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> =
+            self.causes.iter().map(|cause| format!("{} ({} of the change)", cause.text, cause.share)).collect();
+        match (lines.is_empty(), self.unexplained.as_f64() > 0.0) {
+            (true, true) => lines.push("No known pattern fits these changes. Read the rows.".into()),
+            (false, true) => lines.push(format!("No known pattern fits the other {}.", self.unexplained)),
+            (_, false) => {}
+        }
+        lines
+    }
+
+    fn release_lines(&self) -> Vec<String> {
+        let lines = self.releases.iter().map(|release| {
+            match [&release.before, &release.after].map(|name| name.as_deref().unwrap_or("not recorded")) {
+                [before, after] if before == after => format!("{}: {before} before and after", release.service),
+                [before, after] => format!("{}: {before} before, {after} after", release.service),
+            }
+        });
+        let unknown = (self.releases.is_empty() && !self.rows.rows.is_empty())
+            .then(|| "None is recorded; the read archives name no releases.".into());
+        lines.chain(unknown).collect()
+    }
+
+    fn score_lines(&self) -> Vec<String> {
+        let old = self.signs.old_gold.map(|old| {
+            format!(
+                "An answer that was right by the old gold {}, with a score of {}.",
+                if old.passed { "still passes" } else { "now fails" },
+                score(old.score)
+            )
+        });
+        let shown =
+            |outcome: Outcome| format!("{} ({})", score(outcome.score), if outcome.passed { "pass" } else { "fail" });
+        let models = self.models.iter().map(|model| {
+            format!(
+                "{}: {} before, {} after{}",
+                model.model,
+                shown(model.before),
+                shown(model.after),
+                if model.flips { ". FLIPS" } else { "" }
+            )
+        });
+        old.into_iter().chain(models).collect()
+    }
+
+    /// The commands that end the review.
+    pub(super) fn commands(&self) -> Vec<String> {
+        match (self.waiting, self.stale) {
+            (false, _) => Vec::new(),
+            (true, Some(_)) => vec![format!("goldref refresh --only {}", self.task)],
+            (true, None) => {
+                vec![format!("goldref accept {} --reason \"...\"", self.task), format!("goldref reject {}", self.task)]
+            }
+        }
+    }
+}
+
+fn sentence(text: &str) -> String {
+    let mut letters = text.chars();
+    let first: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+    format!("{first}{}.", letters.as_str().trim_end_matches('.'))
+}

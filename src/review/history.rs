@@ -1,0 +1,154 @@
+//! Past cycles, and the change between any two revisions. All of it is read from git.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::examine::Examiner;
+use super::{Bench, Review, ReviewOptions, Subject};
+use crate::drift::{Drift, Share, Verdict};
+use crate::error::{Error, Problem, Result};
+use crate::gold::git::{Commit, Repository};
+use crate::gold::{Approval, Gold, history};
+use crate::recipes::{Kind, Past, Plan, is_any_table};
+use crate::text::some_of;
+use crate::workspace::Settings;
+
+/// A commit that changed one task's gold tables.
+#[derive(Debug, Clone, Serialize)]
+pub struct Step {
+    pub task: String,
+    pub commit: String,
+    pub time: Timestamp,
+    /// `None` for a change that goldref did not make.
+    pub verdict: Option<Verdict>,
+    pub approval: Option<Approval>,
+    pub drift: Share,
+    #[serde(flatten)]
+    pub counts: Drift,
+    #[serde(skip)]
+    pub unit: &'static str,
+}
+
+/// The cycles of a benchmark, newest first.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Log {
+    pub(crate) cycles: Vec<LoggedCycle>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LoggedCycle {
+    pub cycle: usize,
+    pub commit: String,
+    pub time: Timestamp,
+    /// Those whose gold changed.
+    pub tasks: Vec<Step>,
+}
+
+/// The commits in which the tables of the task's gold changed, oldest first.
+fn turns(repository: &Repository, plan: &Plan) -> Result<Vec<Commit>> {
+    let dirs = [(plan.task.name.clone(), plan.task.gold_dir.clone())].into();
+    Ok(history::cycles(repository, &dirs, is_any_table)?.into_iter().map(|cycle| cycle.commit).collect())
+}
+
+fn gold_at(repository: &Repository, plan: &Plan, commit: &Commit) -> Result<Gold> {
+    Gold::at(repository, &commit.id, &plan.task.gold_dir, plan.kind.is_table)
+}
+
+/// The last `most` steps of a task. Drift is measured anew, since one commit may hold several refreshes.
+pub(super) fn steps(repository: &Repository, plan: &Plan, most: usize) -> Result<Vec<Step>> {
+    let commits = turns(repository, plan)?;
+    let first = commits.len().saturating_sub(most);
+    // Gold that was once committed damaged must not close the rest of the history.
+    let read = |commit| gold_at(repository, plan, commit).unwrap_or_default();
+    let mut before = commits[..first].last().map(read).unwrap_or_default();
+    let step = |commit| {
+        let gold = read(commit);
+        let made = gold.provenance.as_ref().filter(|_| gold.is_intact);
+        let kind = made.and_then(|made| Kind::named(&made.recipe.kind)).unwrap_or(plan.kind);
+        let (counts, _) = kind.compare(&before.tables, &gold.tables);
+        let approval =
+            made.filter(|made| made.change.verdict == Verdict::Review).and_then(|made| made.approval.clone());
+        let verdict = made
+            .map(|made| made.change.verdict)
+            .map(|verdict| if verdict == Verdict::Review { Verdict::Accepted } else { verdict });
+        before = gold;
+        Step {
+            task: plan.task.name.clone(),
+            commit: Commit::clone(commit).id,
+            time: commit.time,
+            verdict,
+            approval,
+            drift: counts.share(),
+            counts,
+            unit: kind.unit,
+        }
+    };
+    Ok(commits[first..].iter().map(step).collect())
+}
+
+fn no_repository() -> Error {
+    Problem::new("this is not a git repository, and the history of gold is kept in git").into()
+}
+
+/// Lists the cycles: all, or those in which the gold of `task` changed.
+pub fn log(settings: &Settings, task: Option<&str>) -> Result<Log> {
+    let bench = Bench::open(settings, task)?;
+    let past = Past::of(&bench.workspace, std::iter::empty())?.ok_or_else(no_repository)?;
+    let mut by_commit: BTreeMap<String, Vec<Step>> = BTreeMap::new();
+    for plan in &bench.plans {
+        steps(&past.repository, plan, usize::MAX)?
+            .into_iter()
+            .for_each(|step| by_commit.entry(step.commit.clone()).or_default().push(step));
+    }
+    let logged = |(cycle, history::Cycle { commit, .. })| {
+        Some(LoggedCycle { cycle, tasks: by_commit.remove(&commit.id)?, time: commit.time, commit: commit.id })
+    };
+    let mut cycles: Vec<_> = (1..).zip(past.cycles()?).filter_map(logged).collect();
+    cycles.reverse();
+    Ok(Log { cycles })
+}
+
+/// Reports on the change of the gold of `options.task` from the first of `revisions` to the second.
+/// Without a second, that is the work tree. Without either, the first is the gold before the present one.
+pub fn diff(settings: &Settings, options: &ReviewOptions, revisions: &[String]) -> Result<Review> {
+    let task = options.task.as_deref().ok_or_else(|| Problem::new("name the task to compare"))?;
+    let bench = Bench::open(settings, Some(task))?;
+    let (plan, repository) = (&bench.plans[0], bench.repository.as_ref().ok_or_else(no_repository)?);
+    let (to, new) = match revisions.get(1) {
+        Some(revision) => at_revision(repository, plan, revision)?,
+        None => ("the work tree".into(), bench.gold(plan)?),
+    };
+    let (from, old) = match revisions.first() {
+        Some(revision) => at_revision(repository, plan, revision)?,
+        None => before(repository, plan, &new)?,
+    };
+    let review = Examiner::new(&bench, settings, options)?.in_full(plan, &old, &new)?;
+    Ok(Review { subject: Subject::Diff { from, to }, tasks: vec![review], others: Vec::new() })
+}
+
+fn at_revision(repository: &Repository, plan: &Plan, revision: &str) -> Result<(String, Gold)> {
+    let Some(commit) = repository.resolve(revision) else {
+        let cycles = some_of(
+            turns(repository, plan)?
+                .iter()
+                .rev()
+                .map(|commit| format!("{:.12} ({})", commit.id, commit.time.strftime("%Y-%m-%d"))),
+        );
+        let hint = if cycles.is_empty() { "has no committed gold".into() } else { format!("had new gold in {cycles}") };
+        return Err(Problem::new(format!("git knows no revision `{revision}`; {} {hint}", plan.task.name)).into());
+    };
+    Ok((format!("{commit:.12}"), Gold::at(repository, &commit, &plan.task.gold_dir, plan.kind.is_table)?))
+}
+
+fn before(repository: &Repository, plan: &Plan, present: &Gold) -> Result<(String, Gold)> {
+    for commit in turns(repository, plan)?.iter().rev() {
+        let gold = gold_at(repository, plan, commit)?;
+        if gold.tables != present.tables {
+            return Ok((format!("{:.12}", commit.id), gold));
+        }
+    }
+    Ok(("no gold".into(), Gold::default()))
+}
