@@ -42,11 +42,14 @@ impl Forms {
     }
 
     pub(super) fn show(&self, console: &Console, review: &Review, exit: Exit) -> Result<Exit, Error> {
-        let forms: [(_, fn(&Review) -> String); 2] =
-            [(&self.html, Review::to_html), (&self.markdown, Review::to_markdown)];
-        for (file, render) in forms.into_iter().filter_map(|(file, render)| Some((file.as_ref()?, render))) {
+        let reports = self
+            .html
+            .iter()
+            .map(|file| (file, review.to_html()))
+            .chain(self.markdown.iter().map(|file| (file, review.to_markdown())));
+        for (file, report) in reports {
             file.parent().map(fs_err::create_dir_all).transpose()?;
-            fs_err::write(file, render(review))?;
+            fs_err::write(file, report)?;
             let _ = writeln!(io::stderr(), "Wrote {}", Inert(&file.to_string_lossy()));
         }
         Ok(if self.all && !console.json {

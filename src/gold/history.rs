@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use super::git::{Commit, Repository};
-use super::{IsTable, digest_of_tables, text_of};
+use super::{IsTable, PROVENANCE, Provenance, digest_of_tables, text_of};
 use crate::error::Result;
 use crate::files::digest;
 
@@ -22,7 +22,18 @@ pub fn cycles(repository: &Repository, dirs: &BTreeMap<String, PathBuf>, is_tabl
         let mut gold = BTreeMap::new();
         for (task, dir) in dirs {
             let mut tables = BTreeMap::new();
-            for (name, blob) in repository.files_at(&commit.id, dir)?.into_iter().filter(|(name, _)| is_table(name)) {
+            let files = repository.files_at(&commit.id, dir)?;
+            // A user's file beside the gold may bear the name of another kind's table.
+            let path = dir.join(PROVENANCE);
+            let listed = repository
+                .read_at(&commit.id, &path)
+                .and_then(|bytes| Provenance::parse(&path, &bytes))
+                .ok()
+                .map(|(made, _)| made.gold);
+            for (name, blob) in files
+                .into_iter()
+                .filter(|(name, _)| listed.as_ref().map_or_else(|| is_table(name), |listed| listed.contains_key(name)))
+            {
                 if !digests.contains_key(&blob) {
                     digests.insert(blob.clone(), digest(text_of(&repository.read_at(&commit.id, &dir.join(&name))?)));
                 }

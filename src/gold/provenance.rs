@@ -22,6 +22,7 @@ pub type Checksums = BTreeMap<String, Value>;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Provenance {
     pub format: u64,
+    pub task: String,
     pub recipe: RecipeRecord,
     /// By path in the task: a digest of what the file lists, however it is laid out.
     pub inputs: BTreeMap<String, String>,
@@ -62,9 +63,10 @@ pub struct Approval {
 }
 
 impl Provenance {
-    pub fn new(recipe: RecipeRecord, inputs: BTreeMap<String, String>, source: Source) -> Self {
+    pub fn new(task: &str, recipe: RecipeRecord, inputs: BTreeMap<String, String>, source: Source) -> Self {
         Self {
             format: FORMAT,
+            task: task.into(),
             recipe,
             inputs,
             gold: BTreeMap::new(),

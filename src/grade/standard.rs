@@ -53,6 +53,12 @@ impl Standard {
         if plan.as_ref().is_some_and(|plan| !plan.made(made)) {
             return Err(unfit("was made from another recipe or input than the task now has; run `goldref refresh`"));
         }
+        if plan.is_none() && made.task != options.task {
+            return Err(unfit(&format!(
+                "belongs to the task {}, and not to {}; check the task's name and --gold",
+                made.task, options.task
+            )));
+        }
         let kind = Kind::named(&made.recipe.kind)
             .ok_or_else(|| unfit("is of a kind that this goldref does not know; upgrade goldref"))?;
         let task = plan.as_ref().map_or(&options.task, |plan| &plan.task.name).clone();

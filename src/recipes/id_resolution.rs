@@ -19,6 +19,7 @@ use crate::upstream::ids::{Symbol, Taxon};
 use crate::upstream::{gene, uniprot};
 
 const FILE: &str = "mapping.tsv";
+const TOO_MANY_TO_LACK: usize = 5;
 const COLUMNS: &[&str] = &["query", "database", "id"];
 
 pub(super) const KIND: Kind = Kind {
@@ -155,6 +156,16 @@ impl Resolution {
             return Err(Error::failed(
                 "the result is empty: no database has any of the symbols; check `taxon` and the input, or try again later",
             ));
+        }
+        // Only UniProt can rightly lack a whole list of genes that another database knows.
+        let found_in = |answers: &Answers| answers.values().filter(|found| !found.ids.is_empty()).count();
+        let silent = databases.iter().find(|(database, answers)| *database != "uniprot" && found_in(answers) == 0);
+        if let Some((database, _)) =
+            silent.filter(|_| databases.iter().any(|(_, answers)| found_in(answers) >= TOO_MANY_TO_LACK))
+        {
+            return Err(Error::failed(format!(
+                "the result is empty: {database} has none of the symbols, though another database knows them; check `taxon` and `species`, or try again later"
+            )));
         }
         if !missed.is_empty() {
             job.note(format!("not found in any database: {}", some_of(missed)));

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::signs::committed;
 use super::task::Done;
 use super::{Refresh, RefreshOptions};
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
 use crate::gold::git::Repository;
-use crate::gold::{Approval, Change, PROVENANCE, Provenance};
+use crate::gold::{Approval, Change, Gold, PROVENANCE, Provenance};
 use crate::recipes::Plan;
 use crate::text::joined;
 
@@ -40,10 +41,16 @@ pub fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options:
 fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<String>> {
     let (mut files, mut lines) = (Vec::new(), Vec::new());
     for done in done {
-        let Some(made) = done.settled.take() else { continue };
+        let Some(mut made) = done.settled.take() else { continue };
         let changed = committable(repository, done)?;
         if !changed.is_empty() {
             let has_new_tables = changed.iter().any(|file| !file.ends_with(PROVENANCE));
+            // Several refreshes may have gone into what is committed now.
+            if let (Some(head), Ok(now)) =
+                (committed(repository, done.plan), Gold::read(&done.plan.task.gold_dir, done.plan.kind.is_table))
+            {
+                made.change.drift = done.plan.kind.compare(&head.tables, &now.tables).0;
+            }
             lines.push(describe(done.plan, &made, has_new_tables));
             files.extend(changed);
         }
@@ -108,6 +115,9 @@ fn describe(plan: &Plan, made: &Provenance, has_new_tables: bool) -> String {
         }
         (Verdict::Review, Some(Approval { by, at, reason })) => {
             format!("{task}: accepted after review, {measure}{source}; approved by {by} at {at}: {reason}")
+        }
+        (Verdict::Accepted, _) => {
+            format!("{task}: accepted, {measure}, within the threshold of {}{source}", plan.threshold)
         }
         _ => format!("{task}: {verdict}, {measure}{source}"),
     }

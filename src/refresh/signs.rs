@@ -121,3 +121,22 @@ fn measure(plan: &Plan, anchor: &Gold, new: &Gold, spans_cycles: bool) -> SlowDr
     let since = approval.map(|approval| approval.at).or(made.map(|made| made.made_at));
     SlowDrift { drift: counts.share(), counts, since, was_approved: approval.is_some(), spans_cycles }
 }
+
+/// The gold as HEAD has it, if it has any.
+pub(super) fn committed(repository: &Repository, plan: &Plan) -> Option<Gold> {
+    let gold = Gold::at(repository, &repository.resolve("HEAD")?, &plan.task.gold_dir, plan.kind.is_table).ok()?;
+    (!gold.tables.is_empty()).then_some(gold)
+}
+
+/// Refreshes that were not committed end up in one commit, so the threshold holds for them together.
+pub(super) fn piled_up(repository: &Repository, plan: &Plan, old: &Gold, new: &Gold) -> Option<String> {
+    let head = committed(repository, plan)
+        .filter(|head| !is_anchor(old) && head.tables != old.tables && head.source() == old.source())?;
+    let drift = plan.kind.compare(&head.tables, &new.tables).0.share();
+    (drift > plan.threshold).then(|| {
+        format!(
+            "with the changes that are not yet committed, drift is {drift}, which is over the threshold of {}",
+            plan.threshold
+        )
+    })
+}

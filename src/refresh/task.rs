@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::TaskOutcome;
-use super::signs::Signs;
+use super::signs::{Signs, piled_up};
 use crate::drift::{Comparison, Source, Verdict};
 use crate::error::Result;
 use crate::gold::git::Repository;
@@ -100,7 +100,7 @@ impl Refresher<'_> {
         let (http, source) = plan.connect(&self.session, self.offline)?;
         let job = Job::new(&http, &old.tables, known_runs([Some(old), waiting]));
         let tables = plan.build(&job).await?;
-        let mut provenance = Provenance::new(plan.record.clone(), plan.inputs.clone(), source);
+        let mut provenance = Provenance::new(&plan.task.name, plan.record.clone(), plan.inputs.clone(), source);
         provenance.releases = http.releases();
         provenance.checksums = job.checksums.take();
         provenance.approval = old.provenance.as_ref().and_then(|made| made.approval.clone());
@@ -122,6 +122,7 @@ impl Refresher<'_> {
             let signs = Signs::read(plan, self.repository, &self.state, old, &new.gold);
             let (holding, telling) = signs.weigh(plan, self.workspace.review_when);
             alarms.extend(holding);
+            alarms.extend(self.repository.and_then(|repository| piled_up(repository, plan, old, &new.gold)));
             notes.extend(telling);
         }
         comparison.alarms = alarms;
@@ -171,16 +172,20 @@ fn updated_provenance(mut new: Gold, old: &Gold) -> Option<(Gold, &'static str)>
         return Some((new, "the gold had no provenance"));
     };
     // That fixtures give the same tables does not make live gold any less live.
-    if before.source == Source::Live && now.source != Source::Live {
+    if before.source < now.source {
         *now = Provenance {
+            task: now.task.clone(),
             recipe: now.recipe.clone(),
             inputs: now.inputs.clone(),
             gold: now.gold.clone(),
             ..before.clone()
         };
     }
-    let reason = if before.recipe != now.recipe || before.inputs != now.inputs {
+    let reason = if (&before.task, &before.recipe, &before.inputs) != (&now.task, &now.recipe, &now.inputs) {
         "the provenance now records the changed recipe or input"
+    } else if before.source == Source::Sample && now.source != Source::Sample {
+        // Left as a sample, it would be replaced without review however much the next refresh changed.
+        "real data gives the same tables, so the gold is no longer a sample"
     } else if before.checksums != now.checksums {
         "the archive's files have new checksums, and the same reads"
     } else if !old.is_intact {

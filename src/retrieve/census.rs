@@ -117,13 +117,14 @@ impl Census {
     fn add(&mut self, accession: &Accession, listing: Listing, exclusion: impl Fn(&Run) -> Option<&'static str>) {
         let listed = listing.runs.len() + listing.withheld.len();
         self.left_out.extend(listing.withheld.into_iter().map(|experiment| (experiment, WITHDRAWN.into())));
-        let mut reasons = BTreeSet::new();
+        let (mut reasons, mut filed) = (BTreeSet::new(), 0);
         for (id, run) in listing.runs {
             if let Some(reason) = run.withheld_because().or_else(|| exclusion(&run)) {
                 reasons.insert(reason);
                 self.left_out.insert(id.to_string(), reason.into());
             } else if let Some(project) = accession.project().or_else(|| run.own_project()) {
                 self.file(run, project);
+                filed += 1;
             } else {
                 self.barren
                     .insert(id.to_string(), "belongs to no BioProject, so there is no table to file it under".into());
@@ -134,7 +135,7 @@ impl Census {
                 accession.to_string(),
                 "has no public run: none is listed; check the accession, and that it has been released".into(),
             );
-        } else if accession.project().is_some_and(|project| !self.tables.contains_key(&project)) {
+        } else if filed == 0 && !matches!(accession.column(), Column::Run | Column::Experiment) {
             let why = if reasons.is_empty() { WITHDRAWN.into() } else { crate::text::joined(reasons, "; ") };
             self.barren.insert(
                 accession.to_string(),

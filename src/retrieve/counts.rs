@@ -7,6 +7,8 @@ use crate::upstream::sra::Slot;
 
 /// Beyond this, trying every choice of slots would take too long.
 const MOST_SLOTS: usize = 12;
+/// 10x's cell barcode and UMI take 28 bases, and with two sample indexes 48.
+const LONGEST_BARCODE: f64 = 34.0;
 
 /// NCBI's bases include technical reads, which FASTQ rightly lacks, so a shortfall needs explaining.
 pub(super) enum Bases {
@@ -32,36 +34,41 @@ pub(super) fn check(run: &Run, reads: &ReadSet) -> Result<Bases, String> {
     if all.bases > stated {
         return Err(format!("too many bases: the files hold {}, and {archive} counts {stated}", all.bases));
     }
-    if reads.layout() == Layout::Single && may_lack_a_mate(run, all.bases, stated) {
+    if reads.layout() == Layout::Single
+        && (run.spots_with_mates.is_some_and(|spots| spots > 0) || all.bases <= stated - all.bases)
+    {
         return Err(format!(
             "this looks like half a pair: one file holds {} of the {stated} bases that {archive} counts",
             all.bases
         ));
     }
+    // ENA's own count is of its FASTQ, and so leaves nothing to explain.
+    if !run.is_at_ncbi() {
+        return Err(format!("too few bases: the files hold {}, and ENA counts {stated}", all.bases));
+    }
     Ok(Bases::Fewer { found: all.bases, stated })
 }
 
-/// Barcodes are much shorter than the read that they go with. What is as long may be its mate.
-fn may_lack_a_mate(run: &Run, found: u64, stated: u64) -> bool {
-    let is_declared_paired = run.metadata.get(Column::Layout) == Layout::Paired.to_string();
-    run.spots_with_mates.is_some_and(|spots| spots > 0)
-        || (is_declared_paired && (stated - found) as f64 >= 0.9 * found as f64)
-}
-
-/// NCBI gives the length of each read of a spot but not its type, so the bases found must be those
-/// of some whole reads. Where it gives no lengths, its total is only an upper bound.
-pub(super) fn explain(found: u64, stated: u64, slots: &[Slot]) -> Result<(), String> {
+/// NCBI gives the length of each read of a spot but not its type, so the bases found must be those of
+/// some whole reads, and the others short enough to be barcodes. Only the archive can clear a longer one.
+pub(super) fn explain(found: u64, stated: u64, spots: u64, slots: &[Slot]) -> Result<(), String> {
     let fits = |choice: u32| {
         let chosen =
             || slots.iter().enumerate().filter(move |(index, _)| choice >> index & 1 == 1).map(|(_, slot)| slot);
         let bases: f64 = chosen().map(|slot| slot.reads as f64 * slot.mean_length).sum();
         // The means have two decimals.
         let rounding: f64 = chosen().map(|slot| slot.reads as f64 * 0.01).sum();
-        let leaves_reads_out =
-            chosen().filter(|slot| slot.reads > 0).count() < slots.iter().filter(|slot| slot.reads > 0).count();
-        leaves_reads_out && (bases - found as f64).abs() <= rounding
+        let mut omitted =
+            slots.iter().enumerate().filter(|(index, slot)| choice >> index & 1 == 0 && slot.reads > 0).peekable();
+        omitted.peek().is_some()
+            && omitted.all(|(_, slot)| slot.mean_length <= LONGEST_BARCODE)
+            && (bases - found as f64).abs() <= rounding
     };
-    if slots.is_empty() || slots.len() > MOST_SLOTS || (1..1 << slots.len()).any(fits) {
+    let is_explained = match slots.len() {
+        1..=MOST_SLOTS => (1..1 << slots.len()).any(fits),
+        _ => (stated - found) as f64 <= 1.5 * LONGEST_BARCODE * spots as f64,
+    };
+    if is_explained {
         return Ok(());
     }
     Err(format!(

@@ -119,13 +119,17 @@ fn finish(census: &Census, folder: &Folder<'_>, writes: bool, mut delivery: Deli
     }
     delivery.skipped.sort_by(|a, b| a.accession.cmp(&b.accession));
     if writes {
-        manifest::write_skipped(folder.dir, &delivery.skipped)?;
+        if delivery.metadata_only && folder.dir.join(manifest::MANIFEST).exists() {
+            delivery.notes.push("the manifest and skipped.tsv are still those of an earlier fetch; fetch the reads to bring them in step".into());
+        } else {
+            manifest::write_skipped(folder.dir, &delivery.skipped)?;
+        }
         let mut strays = strays(folder.dir, "metadata", |stem| delivery.projects.contains_key(stem));
         strays.extend(self::strays(folder.dir, "reads", |stem| delivered.contains(stem)));
         if !strays.is_empty() {
             delivery
                 .notes
-                .push(format!("the folder also holds files that are not part of this delivery: {}", some_of(strays)));
+                .push(format!("the folder also holds files that are not part of this delivery: {}. To have them in the tables too, fetch the earlier accessions together with these", some_of(strays)));
         }
     }
     Ok(delivery)

@@ -32,7 +32,7 @@ impl Role {
             Some(number) => number.as_str().parse().ok().map(Self::Mate),
             None => Some(Self::Orphans),
         };
-        if names.len() == 1 {
+        if matches!(names[..], [name] if !matches!(role(name), Some(Self::Mate(2..)))) {
             return Ok(vec![Self::Single]);
         }
         let roles: Vec<Self> = names.iter().filter_map(|name| role(name)).collect();

@@ -27,6 +27,7 @@ pub struct Verified {
 /// What the archives said when the run was verified.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Listed {
+    counted_by: Archive,
     spots: Option<u64>,
     bases: Option<u64>,
     /// By file name.
@@ -54,6 +55,7 @@ pub enum Qualities {
 impl Listed {
     pub(super) fn of(run: &Run, details: Option<&Details>) -> Self {
         Self {
+            counted_by: if run.is_at_ncbi() { Archive::Ncbi } else { Archive::Ena },
             spots: run.metadata.count(Column::Spots),
             bases: run.metadata.count(Column::Bases),
             ena_md5: run.fastq().iter().map(|file| (file.name().into(), file.md5.clone())).collect(),

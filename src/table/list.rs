@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 
+use super::records::records;
 use crate::error::Problem;
 use crate::text::{self, excerpt, regex};
 
@@ -29,13 +30,16 @@ pub trait Item: Ord + Display + Sized {
 
 struct Line {
     number: usize,
+    delimiter: u8,
     cells: Vec<String>,
 }
 
 /// The distinct items of the list in `path`, or every mistake in it.
 pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
     let text = text::read(path).map_err(|problem| vec![problem])?;
-    let lines = split_lines(&text).map_err(|message| vec![Problem::in_file(path, message)])?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace(['\u{200b}', '\u{feff}'], "").replace(['\u{a0}', '\u{202f}'], " ");
+    let lines = split_lines::<T>(&text).map_err(|message| vec![Problem::in_file(path, message)])?;
     let mut items = BTreeSet::new();
     let mut problems = Vec::new();
     for (number, word) in words::<T>(&lines) {
@@ -61,35 +65,28 @@ fn too_long() -> String {
     format!("has more than {LONGEST_LIST} entries, which is the limit; split it")
 }
 
-fn split_lines(text: &str) -> Result<Vec<Line>, String> {
-    let text = text.replace("\r\n", "\n").replace(['\u{200b}', '\u{feff}'], "").replace(['\u{a0}', '\u{202f}'], " ");
-    let lines = text.split(['\n', '\r']).enumerate().filter_map(|(index, line)| {
-        let cells = split_cells(line);
-        cells.iter().any(|cell| !cell.is_empty()).then_some(Line { number: index + 1, cells })
-    });
-    let lines: Vec<Line> = lines.take(LONGEST_LIST + HEADER_WINDOW + 1).collect();
-    if lines.len() > LONGEST_LIST + HEADER_WINDOW { Err(too_long()) } else { Ok(lines) }
-}
-
-fn split_cells(line: &str) -> Vec<String> {
-    // Excel writes `sep=;` above a CSV file to name its separator.
-    if regex!(r#"^\s*"?#|^"?sep=."?\s*$"#).is_match(line) || line.trim().is_empty() {
-        return Vec::new();
-    }
-    let unquoted = regex!(r#""[^"]*""#).replace_all(line, "");
-    let delimiter = [b'\t', b';', b',', b'|'].into_iter().find(|byte| unquoted.as_bytes().contains(byte));
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).delimiter(delimiter.unwrap_or(b'\t')).buffer_capacity(line.len());
-    let record = reader.from_reader(line.as_bytes()).into_records().next().and_then(Result::ok).unwrap_or_default();
-    let mut cells = Vec::new();
-    for cell in &record {
-        let comment = regex!(r"(^|\s)#(\s|$)|\s#").find(cell);
-        cells.push(unquote(&cell[..comment.map_or(cell.len(), |found| found.start())]).to_owned());
-        if comment.is_some() {
-            break;
+/// Below a header of several columns, its separator holds for every row. Any other line has its own.
+fn split_lines<T: Item>(text: &str) -> Result<Vec<Line>, String> {
+    let most = LONGEST_LIST + HEADER_WINDOW;
+    let mut loose = (1..).zip(text.split('\n')).filter_map(|(number, line)| Line::loose(number, line));
+    let mut lines: Vec<Line> = loose.by_ref().take(HEADER_WINDOW).collect();
+    match find_header::<T>(&lines).filter(|(index, _)| lines[*index].cells.len() > 1) {
+        None => lines.extend(loose.take(most)),
+        Some((index, _)) => {
+            let Line { number: above, delimiter, .. } = lines[index];
+            let rows = records(text.splitn(above + 1, '\n').nth(above).unwrap_or_default(), delimiter);
+            lines.truncate(index + 1);
+            lines
+                .extend(rows.filter_map(|(offset, cells)| Line::new(above + 1 + offset, delimiter, &cells)).take(most));
         }
     }
-    cells
+    if lines.len() > most { Err(too_long()) } else { Ok(lines) }
+}
+
+/// Where a comment starts. A spreadsheet's `#N/A` or `#REF!` is no comment, but a value gone wrong.
+fn comment_in(cell: &str) -> Option<usize> {
+    let is_error = regex!(r"^\s*#(N/A|[A-Z/0]+[!?])\s*$").is_match(cell);
+    regex!(r"(^|\s)#").find(cell).filter(|_| !is_error).map(|found| found.start())
 }
 
 fn unquote(text: &str) -> &str {
@@ -156,6 +153,12 @@ fn under_header<'a, T: Item>(line: &'a Line, header: &Line, column: usize) -> Ve
     if header.cells.len() == 1 {
         return line.filled().flat_map(|cell| in_cell::<T>(line, cell)).collect();
     }
+    if line.cells.iter().skip(header.cells.len()).any(|cell| !cell.is_empty()) {
+        return vec![(
+            line.number,
+            Err("has more cells than the header; put quotes around a value that holds the separator".into()),
+        )];
+    }
     match line.cells.get(column).filter(|cell| !cell.is_empty()) {
         Some(cell) => in_cell::<T>(line, cell),
         None => {
@@ -214,6 +217,24 @@ fn bare_names<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
 }
 
 impl Line {
+    /// `None` for an empty row or a comment.
+    fn new(number: usize, delimiter: u8, cells: &[String]) -> Option<Self> {
+        let is_comment = cells.first().is_some_and(|cell| comment_in(cell.trim_start()) == Some(0));
+        let cells: Vec<String> =
+            cells.iter().map(|cell| unquote(&cell[..comment_in(cell).unwrap_or(cell.len())]).into()).collect();
+        (!is_comment && cells.iter().any(|cell| !cell.is_empty())).then_some(Self { number, delimiter, cells })
+    }
+
+    fn loose(number: usize, line: &str) -> Option<Self> {
+        // Excel writes `sep=;` above a CSV file to name its separator.
+        let line = Some(line).filter(|line| !regex!(r#"^"?sep=."?\s*$"#).is_match(line))?;
+        let unquoted = regex!(r#""[^"]*"|\s#.*"#).replace_all(line, "");
+        let delimiter = b"\t;,|".iter().copied().find(|byte| unquoted.as_bytes().contains(byte)).unwrap_or(b'\t');
+        let (_, mut cells) = records(line, delimiter).next()?;
+        cells.truncate(cells.iter().position(|cell| comment_in(cell).is_some()).map_or(cells.len(), |last| last + 1));
+        Self::new(number, delimiter, &cells)
+    }
+
     fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
     }
@@ -234,5 +255,5 @@ fn is_name_like(word: &str) -> bool {
 }
 
 fn resembles_accession(token: &str) -> bool {
-    regex!(r"(?i)^\W*(PRJ|[SED]R[APRSX][\dOIl]|SAM[NED]\w*\d|[A-Z]{1,6}[-_]?\d{3}|[A-Z]\d\w{3}\d)").is_match(token)
+    regex!(r"(?i)^\W*(PRJ|[SED]R[APRSX][\dOIl]|SAM[NED]\w*\d|[A-Z]{1,6}[-_]?\d{3}|[A-Z]\d\w{3}\d|(?-i:[A-Z\d]+_[A-Z]+$))|^#").is_match(token)
 }

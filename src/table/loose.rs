@@ -31,7 +31,9 @@ pub fn read(bytes: &[u8], wanted: &[&str], required: &[&str]) -> Result<Loose, S
     let header = records.next().unwrap_or_default();
     let places: Vec<Option<usize>> = wanted.iter().map(|name| place(&header, name)).collect();
     let is_data = |record: &Vec<String>| {
-        *record != header && record.iter().any(|cell| !cell.trim().is_empty()) && !record[0].starts_with("# ")
+        *record != header
+            && record.iter().any(|cell| !cell.trim().is_empty())
+            && !["# ", "```"].iter().any(|mark| record[0].starts_with(mark))
     };
     let select = |record: Vec<String>| {
         places
@@ -66,20 +68,8 @@ fn find_header(text: &str, required: &[&str]) -> Result<(usize, u8), String> {
     }
 }
 
-/// In TSV a quotation mark is ordinary data, unless a pair of them encloses a whole cell.
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Vec<String>> {
-    let is_tsv = delimiter == b'\t';
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(delimiter).quoting(!is_tsv);
-    let unquote = move |cell: &str| match cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(inner) if is_tsv => inner.replace("\"\"", "\""),
-        _ => cell.to_owned(),
-    };
-    builder
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten()
-        .map(move |record| record.iter().map(unquote).collect())
+    super::records::records(text, delimiter).map(|(_, cells)| cells)
 }
 
 fn place(header: &[String], name: &str) -> Option<usize> {

@@ -2,6 +2,7 @@
 
 pub mod list;
 pub mod loose;
+mod records;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -130,3 +130,15 @@ fn a_project_taken_off_the_list_loses_its_table() {
     b.refresh().verdict("accepted").says("the recipe or its input has changed");
     assert_eq!((b.has("gold/t/metadata/PRJNA2.tsv"), b.status()), (false, vec![]));
 }
+
+#[test]
+fn runinfo_that_breaks_off_in_a_rows_last_field_loses_no_run() {
+    let b = Benchmark::with_task("bioproject", "", "PRJNA1");
+    b.set_runs([
+        Run::single(1, "PRJNA1", 4),
+        Run { experiment: "SRX000001".into(), at_ena: false, ..Run::new(2, "PRJNA1") },
+    ]);
+    b.server
+        .alter("runinfo", ALWAYS, |_, reply| Reply::ok(reply.text().split("\nSRR000002").next().unwrap().to_owned()));
+    b.refresh().fails_with("SRR000002");
+}

@@ -147,3 +147,18 @@ fn a_gold_folder_that_a_crash_left_aside_is_put_back() {
     b.refresh().verdict("unchanged");
     assert_eq!(b.status(), []);
 }
+
+#[test]
+fn uncommitted_refreshes_do_not_add_up_past_the_threshold() {
+    let b = Benchmark::with_sites(100);
+    b.set_sites(1..=90);
+    b.run("refresh --no-commit --json").verdict("accepted");
+    b.set_sites(1..=80);
+    b.refresh().verdict("review").says("not yet committed, drift is 20%");
+    b.set_sites(1..=86);
+    b.refresh().verdict("accepted");
+    assert_has(
+        &b.last_commit().0,
+        "drift 14% (0 added, 14 removed, 0 changed of 100 features), within the threshold of 15%",
+    );
+}

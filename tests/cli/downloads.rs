@@ -160,6 +160,16 @@ fn each_bad_run_is_named_with_its_cause_and_the_good_one_is_delivered() {
         (Run { bases: 880, slots: vec![55, 55], ..run(10) }, "technical reads do not make up the difference"),
         (Run::new(11, "PRJNA1").with_archive("SRA Normalized", "x"), "apt-get install sra-toolkit"),
         (astray, "elsewhere.invalid is not an allowed host"),
+        (
+            Run { bases: 8 * 95, slots: vec![50, 45], ..Run::single(13, "PRJNA1", 8) },
+            "technical reads do not make up the difference",
+        ),
+        (Run { bases: 8 * 200, ..run(14) }, "technical reads do not make up the difference"),
+        (Run { bases: 810, ncbi: Ncbi::Lacks, ..run(15) }, "too few bases: the files hold 800, and ENA counts 810"),
+        (
+            Run { spots: 8, ..Run::new(16, "PRJNA1").holding(&[("_2", &fastq(16, 2, 8))]) },
+            "neither single reads nor a pair",
+        ),
     ];
     let b = Benchmark::without_git();
     b.set_runs(cases.iter().map(|(run, _)| run.clone()).chain([run(1)]));
@@ -213,4 +223,14 @@ fn no_name_from_a_service_becomes_a_path() {
     b.server
         .alter("filereport ", ALWAYS, |_, reply| Reply::ok(reply.text().replace("\nSRR000001", "\n../../SRR000001")));
     b.run(FETCH).exits(1).says("is not a run accession");
+}
+
+#[test]
+fn a_run_that_only_enas_counts_vouched_for_is_checked_again_against_ncbis() {
+    let b = Benchmark::without_git();
+    b.set_runs([Run { spots: 16, ..Run::paired(1, "PRJNA1", 8) }]);
+    b.run("fetch PRJNA1 -o out --source ena").exits(0);
+    b.run(FETCH).exits(1).says("too few reads");
+    b.run("fetch PRJNA1 -o out --metadata-only").says("still those of an earlier fetch");
+    assert_has(&b.read("out/skipped.tsv"), "too few reads");
 }

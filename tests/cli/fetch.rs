@@ -122,6 +122,7 @@ fn runs_that_are_not_public_are_left_out_and_listed() {
 #[test]
 fn a_project_with_no_public_run_is_a_failure_and_has_no_table() {
     let b = with_runs([run(1), Run { consent: "GRU", ..Run::paired(2, "PRJNA2", 4) }]);
+    b.run("fetch SRP2 -o study").exits(1).says("SRP2: has no public run");
     b.run("fetch PRJNA1 PRJNA2 PRJNA3 -o out")
         .exits(1)
         .says("PRJNA2: has no public run")

@@ -83,7 +83,9 @@ fn the_worst_protein_gives_the_score() {
 #[test]
 fn missing_ids_are_scored_apart_and_do_not_decide() {
     let b = Benchmark::with_task("id-resolution", "", &(1..=10).map(|id| format!("G{id}\n")).collect::<String>());
-    b.server.world().services.genes = (1..=10).map(|id| gene(id, &format!("G{id}"), "")).collect();
+    b.server.world().services.genes = (1..=9).map(|id| gene(id, &format!("G{id}"), "")).collect();
+    b.refresh().fails_with("ensembl has none of the symbols, though another database knows them");
+    b.server.world().services.ensembl.insert("G10".into(), "ENSG10".into());
     b.refresh().verdict("created");
     // Of the gold's 20 NA pairs the answer has 10, and one more of its own.
     let rows = (1..=9)
@@ -106,6 +108,7 @@ fn a_table_scores_the_same_however_it_was_saved() {
         format!("My answer\n\nname,gene_id\n{},\n", rows(|id| format!("\"a,\nb\",\"{id}\"\n"))).into(),
         format!("# made by me\n#gene_id;x\n# a remark\n{}", rows(|id| format!("{id};y\r"))).into(),
         format!("\"gene_id\"\n{}\"gene_id\"\n", rows(|id| format!("\"{id}\"\n"))).into(),
+        format!("```tsv\ngene_id\tnote\n{}```\n", rows(|id| format!("{id}\t\"a\tb\n\"\"c\"\"\"\n"))).into(),
         utf16(format!("gene_id\n{}", rows(|id| format!("{id}\n")))),
     ];
     for form in forms {
@@ -179,6 +182,7 @@ fn a_gold_folder_is_enough_and_carries_the_pass_mark() {
     container.write("answer/features.tsv", table("accession start end", (1..=7).map(|at| format!("P00001 {at} {at}"))));
     let grade = container.run("grade t answer --gold mounted --json --offline").scores(0.7, true).json();
     assert_eq!((&grade["mode"], &grade["gold_commit"]), (&json!("offline"), &Value::Null));
+    container.run("grade other answer --gold mounted").exits(1).says("belongs to the task t");
 }
 
 #[test]

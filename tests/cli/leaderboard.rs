@@ -40,6 +40,7 @@ fn a_score_belongs_to_every_cycle_in_which_its_task_had_that_gold() {
     let first = b.head();
     record(&b, "t", "a", 20);
     record(&b, "u", "a", 10);
+    b.write("gold/t/mapping.tsv", "a file of the user's");
     b.edit("tasks/u/task.toml", "kind =", "pass_mark = 0.5\nkind =");
     b.commit_all();
     b.refresh().exits(0);

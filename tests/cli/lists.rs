@@ -36,6 +36,7 @@ fn every_form_of_an_accession_list_gives_the_same_result() {
         "P00001\tan enzyme\nQ00002\ta receptor\n",
         "P00001, Q00002",
         "'P00001' 'Q00002'",
+        "name,accession,related\nsample #1,P00001,P00003;P00004\n\"two\nlines\",Q00002,\"open\n",
     ];
     for form in forms
         .map(|form| form.as_bytes().to_vec())
@@ -58,6 +59,9 @@ fn a_near_miss_is_never_taken_for_a_title() {
         ("P00001 Q0002", ":1: `Q0002`"),
         ("P53_HUMAN\nQ00002", ":1: `P53_HUMAN`"),
         ("TP53\nQ00002", ":1: `TP53`"),
+        ("INS_HUMAN\nQ00002", ":1: `INS_HUMAN`"),
+        ("#N/A\nQ00002", ":1: `#N/A`"),
+        ("name,entry\na,b,P00001", ":2: has more cells"),
     ] {
         solve(&b, list).exits(2).says(place);
     }
@@ -72,6 +76,7 @@ fn every_form_of_a_symbol_list_gives_the_same_result() {
         "tp53\nC11ORF27\nTP53",
         "TP53, C11orf27",
         "TP53 C11orf27",
+        "id,symbol,related\n#N/A,TP53,A1;B1\n2,C11orf27,A2\tB2",
         "Genes of interest\n\nid,Gene Symbol,note\n1,TP53,\"a, b\"\n2,C11orf27,",
         "gene\n\"TP53\"\nC11orf27;;",
     ] {

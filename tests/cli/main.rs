@@ -21,6 +21,8 @@ mod http;
 mod leaderboard;
 mod lists;
 mod proteins;
+mod review;
+mod review_causes;
 mod verdicts;
 
 mod corpus;

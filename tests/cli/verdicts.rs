@@ -145,3 +145,14 @@ fn without_refresh_toml_gold_lies_in_the_task() {
     b.refresh().verdict("created");
     assert_eq!(b.last_commit().1, ["tasks/t/gold/features.tsv", "tasks/t/gold/provenance.json"]);
 }
+
+#[test]
+fn a_sample_that_live_data_confirms_is_real_gold_from_then_on() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    write_fixtures(&b, "sample", 10);
+    b.run("refresh --offline --json").verdict("created");
+    b.set_sites(1..=10);
+    b.refresh().verdict("unchanged").says("no longer a sample");
+    b.set_sites(1..=2);
+    b.refresh().verdict("review");
+}

@@ -14,6 +14,8 @@ const MOST_ROWS: usize = 3_000;
 struct Page<'a> {
     review: &'a Review,
     summary: Vec<&'a TaskReview>,
+    /// The top of the scale that the summary's gauges share.
+    top: f64,
     panels: Vec<Panel<'a>>,
 }
 
@@ -57,12 +59,9 @@ impl Review {
                 chart: chart(task),
             }
         };
-        let page = Page {
-            review: self,
-            summary: self.tasks.iter().chain(&self.others).collect(),
-            panels: self.tasks.iter().map(panel).collect(),
-        };
-        page.to_string()
+        let summary: Vec<_> = self.tasks.iter().chain(&self.others).collect();
+        let top = summary.iter().map(|task| task.top()).fold(0.0, f64::max);
+        Page { review: self, summary, top, panels: self.tasks.iter().map(panel).collect() }.to_string()
     }
 }
 
@@ -72,8 +71,12 @@ fn scale(task: &TaskReview, values: impl Iterator<Item = f64>) -> f64 {
 }
 
 impl TaskReview {
-    fn gauge(&self) -> Gauge {
-        let top = scale(self, [self.drift.as_f64()].into_iter());
+    fn top(&self) -> f64 {
+        scale(self, [self.drift.as_f64()].into_iter())
+    }
+
+    fn gauge(&self, top: impl std::borrow::Borrow<f64>) -> Gauge {
+        let top = top.borrow();
         Gauge { drift: 100.0 * self.drift.as_f64() / top, threshold: 100.0 * self.threshold.as_f64() / top }
     }
 

@@ -95,7 +95,7 @@ fn cell(task: &TaskReview, row: &RowChange, place: usize) -> Cell {
 /// By words, so that one id in a list or one word in a name stands out whole.
 fn marked(before: &str, after: &str) -> Vec<Piece> {
     let [old, new] = [before, after]
-        .map(|text| regex!(r"(?s)[\w.]+|.").find_iter(text).map(|word| word.as_str()).take(5_000).collect::<Vec<_>>());
+        .map(|text| regex!(r"(?s)[^ |]+|.").find_iter(text).map(|word| word.as_str()).take(5_000).collect::<Vec<_>>());
     let cut = |words: &[&str]| {
         let text = words.concat();
         text.char_indices().nth(LONGEST_VALUE).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))

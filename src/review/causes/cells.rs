@@ -27,8 +27,9 @@ pub(super) fn patterns(case: &Case<'_>) -> Vec<Finding> {
             name,
             edits: if case.changes.key.contains(&place) { key_edits(case, place) } else { cell_edits(case, place) },
         };
-        let wholesale =
-            [column.emptied(), column.filled(), column.moved(), column.list_changed()].into_iter().flatten();
+        let wholesale = [column.emptied(), column.filled(), column.moved(), column.reworded(), column.list_changed()]
+            .into_iter()
+            .flatten();
         wholesale.chain(column.renames()).collect::<Vec<_>>()
     });
     findings.collect()
@@ -69,6 +70,10 @@ fn finding<'a>(cause: &'static str, text: String, edits: impl IntoIterator<Item 
 }
 
 impl Column<'_> {
+    fn is_position(&self) -> bool {
+        matches!(self.name.rsplit('.').next(), Some("start" | "end"))
+    }
+
     fn filled_in(&self, table: &Table) -> usize {
         table.rows().filter(|row| !is_missing(row.get(self.name))).count()
     }
@@ -104,8 +109,7 @@ impl Column<'_> {
     /// Coordinates that all moved by the same amount.
     fn moved(&self) -> Option<Finding> {
         let shift = |edit: &Edit<'_>| edit.to.parse::<i64>().ok()?.checked_sub(edit.from.parse().ok()?);
-        let amount =
-            shift(self.edits.first()?).filter(|_| self.name.ends_with("start") || self.name.ends_with("end"))?;
+        let amount = shift(self.edits.first()?).filter(|_| self.is_position())?;
         let edits: Vec<_> = self.edits.iter().filter(|edit| shift(edit) == Some(amount)).collect();
         let text = format!("The position `{}` shifted by {amount:+} in {}.", self.name, counted(edits.len(), "row"));
         self.is_wholesale(&edits, self.filled_in(self.case.old)).then(|| finding("positions_shifted", text, edits))
@@ -135,12 +139,32 @@ impl Column<'_> {
         (edits.len() * 2 >= self.case.open.len().max(1)).then(|| finding("list_changed", text, edits))
     }
 
+    /// The same words replaced within many longer values.
+    fn reworded(&self) -> Option<Finding> {
+        let mut alike: BTreeMap<(String, String), Vec<&Edit<'_>>> = BTreeMap::new();
+        for edit in &self.edits {
+            let [from, to] = [edit.from, edit.to].map(|text| text.split(' ').collect::<Vec<_>>());
+            let start = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+            let end = from[start..].iter().rev().zip(to[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+            let [from, to] = [from, to].map(|words| words[start..words.len() - end].join(" "));
+            alike.entry((from, to)).or_default().push(edit);
+        }
+        let ((from, to), edits) = alike.into_iter().max_by_key(|(_, edits)| edits.len())?;
+        let text = format!(
+            "Within `{}`, {} became {} in {}.",
+            self.name,
+            quoted(&from),
+            quoted(&to),
+            counted(edits.len(), "row")
+        );
+        let spans_values = edits.iter().any(|edit| edit.from != edits[0].from);
+        (spans_values && self.is_wholesale(&edits, self.case.old.rows().len()))
+            .then(|| finding("value_renamed", text, edits))
+    }
+
     fn renames(&self) -> Vec<Finding> {
         let mut alike: BTreeMap<(&str, &str), Vec<&Edit<'_>>> = BTreeMap::new();
-        let is_name = |value: &str| {
-            !is_missing(value)
-                && !(value.parse::<i64>().is_ok() && ["start", "end"].iter().any(|end| self.name.ends_with(end)))
-        };
+        let is_name = |value: &str| !is_missing(value) && !self.is_position();
         self.edits
             .iter()
             .filter(|edit| is_name(edit.from) && is_name(edit.to))

@@ -96,7 +96,7 @@ fn tally<'t>(table: &'t Table, column: &str) -> BTreeMap<&'t str, usize> {
 }
 
 fn quoted(value: &str) -> String {
-    format!("`{}`", excerpt(value, 60))
+    if value.is_empty() { "nothing".into() } else { format!("`{}`", excerpt(value, 60)) }
 }
 
 /// One finding over some items, each with a label and its rows.

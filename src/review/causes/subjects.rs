@@ -113,7 +113,7 @@ pub(super) fn concentration(case: &Case<'_>, others: &[Finding]) -> Option<Findi
             && observed >= 0.6
             && odds(total, observed, expected) * was.len().max(is.len()) as f64 <= CHANCE;
         let is_told = others.iter().any(|other| {
-            ["input_changed", "positions_shifted"].contains(&other.cause)
+            ["input_changed", "positions_shifted", "value_renamed"].contains(&other.cause)
                 && group.iter().all(|(index, _)| other.rows.contains(index))
         });
         let text =

@@ -130,11 +130,10 @@ async fn fetch_page(
     ];
     let request = eutils::request("efetch", &page);
     let as_runinfo = request.clone().with(&[("rettype", "runinfo"), ("retmode", "text")]);
-    let mut runs = http.call(&as_runinfo, |reply| runinfo::parse(history_text(reply)?)).await?;
-    if depth == Depth::Columns
-        && experiments_of(&runs).len() == size
-        && !runs.values().any(|run| run.metadata.has_gaps())
-    {
+    let read = |reply: &Reply| history_text(reply).and_then(|text| Ok((runinfo::parse(text)?, text.ends_with('\n'))));
+    let (mut runs, is_ended) = http.call(&as_runinfo, read).await?;
+    let is_whole = is_ended && experiments_of(&runs).len() == size && !runs.values().any(|run| run.metadata.has_gaps());
+    if depth == Depth::Columns && is_whole {
         return Ok(Listing { runs, ..Listing::default() });
     }
     let mut listing =

@@ -1,6 +1,7 @@
 //! Recorded responses and reads, from the folder that `GOLDREF_CORPUS` names. Without it these fail.
 
 mod archives;
+mod causes;
 mod genes;
 mod runs;
 mod uniprot;

@@ -132,3 +132,20 @@ fn cycles_are_read_through_git_where_gold_is_under_lfs() {
     assert_eq!((&cycles[0]["gold_commit"], &cycles[1]["live"][0]["mean"]), (&json!(b.head()), &json!(1.0)));
     assert_has(&b.read("../scores.jsonl"), &b.head());
 }
+
+#[test]
+#[ignore = "needs git and bash"]
+fn the_readmes_walk_through_works() {
+    let b = Benchmark::without_git().with_programs();
+    Outcome::of(b.program(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/next-cycle.sh")).arg("demo")).exits(0);
+    b.run("-C demo refresh --offline").exits(3).says("1 accepted, 1 held for review");
+    b.run("-C demo review --html review.html")
+        .exits(3)
+        .says("`Topological domain` became `Domain`")
+        .says("still passes");
+    b.run("-C demo accept uniprot-fetch-features --reason renamed").exits(0).says("committed");
+    git(&b, "-C demo config commit.gpgsign true");
+    b.run("-C demo log").exits(0).says("Cycle 3").says("approved by goldref example <example@example.org>: renamed");
+    b.run("-C demo diff uniprot-fetch-features HEAD~1 HEAD").exits(0).says("became `Domain`");
+    b.run("-C demo diff uniprot-fetch-features nowhere").exits(2);
+}

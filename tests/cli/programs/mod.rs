@@ -1,5 +1,6 @@
 //! Tests that run outside programs. Without those they fail.
 
+mod browser;
 mod git;
 mod harbor;
 
