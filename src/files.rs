@@ -1,6 +1,6 @@
 //! Writing files so that a crash leaves the old or the new one, and naming their content.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::JoinHandle;
@@ -30,6 +30,51 @@ pub fn write_durably(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resu
     let mut file = io::BufWriter::new(fs::File::create(path)?);
     write(&mut file)?;
     file.into_inner()?.sync_all()
+}
+
+/// An output that gets its name only when it is finished. A pipe or device is written as it is.
+pub struct Draft {
+    file: fs::File,
+    /// The final name, while the file has another.
+    target: Option<PathBuf>,
+}
+
+impl Draft {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return Ok(Self { file: fs::OpenOptions::new().write(true).open(path)?, target: None });
+        }
+        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        target.parent().map(fs::create_dir_all).transpose()?;
+        Ok(Self {
+            file: fs::File::create(sibling(&target, &format!("{}.draft", std::process::id())))?,
+            target: Some(target),
+        })
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.target.as_ref().map(|target| fs::rename(self.file.path(), target)).transpose()?;
+        self.target = None;
+        Ok(())
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if self.target.is_some() {
+            let _ = fs::remove_file(self.file.path());
+        }
+    }
 }
 
 /// A large file that goes to the disk as it grows, so that the sync at its end has little to wait for.
@@ -106,4 +151,13 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 /// A digest as stored: it names its scheme.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("sha256:{}", sha256(bytes))
+}
+
+pub fn digest_of_file(path: &Path) -> io::Result<String> {
+    let (mut file, mut hasher) = (io::BufReader::with_capacity(1 << 20, std::fs::File::open(path)?), Sha256::new());
+    while let length @ 1.. = file.fill_buf()?.len() {
+        hasher.update(file.buffer());
+        file.consume(length);
+    }
+    Ok(format!("sha256:{}", hex::encode(hasher.finalize())))
 }

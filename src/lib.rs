@@ -57,8 +57,8 @@ pub use error::{Error, Problem};
 pub use fetch::{FetchOptions, fetch};
 pub use grade::{Grade, GradeOptions, Leaderboard, grade, leaderboard};
 pub use progress::{Event, Progress};
-pub use reads::{Fingerprinted, fingerprint};
-pub use recipes::{Solution, SolveOptions, solve};
+pub use reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed, fingerprint, trim};
+pub use recipes::{Solution, SolveOptions, Staged, solve, stage};
 pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
 #[doc(hidden)]
 pub use report::Inert;

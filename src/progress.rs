@@ -12,6 +12,8 @@ pub enum Event<'a> {
     Stage(&'a str),
     /// A request has left for this host.
     Request(&'a str),
+    /// The present stage has read so many bytes, of so many.
+    Measured(u64, u64),
     /// Something failed for this reason, and is tried again after the delay.
     Retry(&'a str, Duration),
     /// So many files and bytes are about to be downloaded.

@@ -16,6 +16,9 @@ pub struct Arguments {
     /// The gold folder; with it, no benchmark or repository is needed
     #[arg(long, value_name = "DIR")]
     gold: Option<PathBuf>,
+    /// The input of a read-trim task [default: from the task, or the cache]
+    #[arg(long, num_args = 2, value_names = ["R1", "R2"], action = clap::ArgAction::Set)]
+    reads: Vec<PathBuf>,
     /// Look up identifiers that the answer has and the gold lacks; the score stays the same
     #[arg(long)]
     confirm: bool,
@@ -36,6 +39,7 @@ impl Arguments {
         (options.task, options.answer, options.gold) = (self.task, self.answer, self.gold);
         (options.confirm, options.reward_dir, options.record) =
             (self.confirm, self.reward_dir, self.record.zip(self.model));
+        options.reads = self.reads.try_into().ok();
         let grade = goldref::grade(&console.settings, &options)?;
         Ok(console.finish(&grade, Exit::of(false, !grade.passed)))
     }

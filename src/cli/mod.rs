@@ -12,6 +12,8 @@ mod refresh;
 mod reject;
 mod review;
 mod solve;
+mod stage;
+mod trim;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -75,8 +77,10 @@ enum Command {
     Log(log::Arguments),
     Fetch(fetch::Arguments),
     Fingerprint(fingerprint::Arguments),
+    Trim(trim::Arguments),
     Grade(grade::Arguments),
     Solve(solve::Arguments),
+    Stage(stage::Arguments),
     Leaderboard(leaderboard::Arguments),
 }
 
@@ -183,6 +187,8 @@ pub fn run() -> ExitCode {
             Command::Fingerprint(arguments) => arguments.run(&console),
             Command::Grade(arguments) => arguments.run(&console),
             Command::Leaderboard(arguments) => arguments.run(&console),
+            Command::Trim(arguments) => arguments.run(&console),
+            Command::Stage(arguments) => arguments.run(&console),
             Command::Solve(arguments) => arguments.run(&console),
         }
         .unwrap_or_else(|error| console.fail(&error)),

@@ -73,6 +73,12 @@ impl Bars {
                 let bar = self.bar(name, bytes, TRANSFER);
                 self.files.insert(name.into(), bar);
             }
+            Event::Measured(position, size) => {
+                let total = self.total.take().unwrap_or_else(|| self.bar("input", size, TRANSFER));
+                total.set_position(position);
+                self.total = Some(total);
+                self.heartbeat();
+            }
             Event::FileAdvanced(name, position) => self.advance(name, position),
             Event::FileEnded(name, verified) => self.end(name, verified),
             _ => {}
@@ -91,7 +97,11 @@ impl Bars {
         let (Some(file), Some(total)) = (self.files.get(name), self.total.clone()) else { return };
         total.inc(position.saturating_sub(file.position()));
         file.set_position(position);
-        if self.last_line.elapsed() > HEARTBEAT {
+        self.heartbeat();
+    }
+
+    fn heartbeat(&mut self) {
+        if let Some(total) = self.total.clone().filter(|_| self.last_line.elapsed() > HEARTBEAT) {
             let (done, all) = (DecimalBytes(total.position()), DecimalBytes(total.length().unwrap_or_default()));
             self.plain_line(&format!(
                 "  {done} of {all}, {}/s, {:#} left",

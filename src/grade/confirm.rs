@@ -71,7 +71,7 @@ fn connect(settings: &Settings, plan: Option<&Plan>) -> Result<Http> {
     };
     let session = Session::new(policy, Identity::from_env()?, settings.mirror.clone(), settings.progress.clone());
     match plan {
-        Some(plan) => Ok(plan.connect(&session, settings.offline)?.0),
+        Some(plan) => Ok(plan.connect(&session, settings.offline, true)?.0),
         None if settings.offline => Err(Error::failed("goldref is offline, and has no fixtures here")),
         None => Ok(session.live(AllowList::of_services())?),
     }

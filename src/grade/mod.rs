@@ -29,6 +29,8 @@ pub struct GradeOptions {
     pub answer: PathBuf,
     /// The gold folder, in place of the task's own. With it, no benchmark is needed.
     pub gold: Option<PathBuf>,
+    /// The input of a `read-trim` task, where neither the task nor the cache has it.
+    pub reads: Option<[PathBuf; 2]>,
     /// Look up identifiers that the answer has and the gold lacks.
     pub confirm: bool,
     /// Where to write Harbor's `reward.txt` and `reward.json`.
@@ -80,7 +82,16 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
     reward_dir.as_deref().map(reward::withdraw).transpose()?;
     let standard = Standard::load(settings, options)?;
     let folder = AnswerFolder::new(&settings.dir.join(&options.answer), &standard.dir);
-    let marks = (standard.kind.grade)(&Marking { gold: &standard.gold, answer: Answer::Folder(&folder) })?;
+    let (task, reads) = (
+        standard.plan.as_ref().map(|plan| &plan.task),
+        options.reads.clone().map(|paths| paths.map(|path| settings.dir.join(path))),
+    );
+    let marks = (standard.kind.grade)(&Marking {
+        gold: &standard.gold,
+        answer: Answer::Folder(&folder),
+        task,
+        reads: reads.as_ref(),
+    })?;
     let mut grade = Grade {
         task: standard.task.clone(),
         score: marks.score.value(),

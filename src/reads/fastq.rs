@@ -1,6 +1,7 @@
 //! Four-line FASTQ records, borrowed from a buffer.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use memchr::memchr;
 
@@ -15,6 +16,8 @@ pub struct Record<'a> {
     /// Without the `@`.
     pub name: &'a [u8],
     pub sequence: &'a [u8],
+    /// What follows the `+`.
+    pub comment: &'a [u8],
     pub quality: &'a [u8],
 }
 
@@ -22,13 +25,48 @@ pub struct Record<'a> {
 pub enum Error {
     #[error("record {record} (line {}) {fault}", .record * 4 - 3)]
     Malformed { record: u64, fault: String },
-    #[error("the gzip data is cut off after {records} records")]
+    #[error("the gzip data is cut off after record {records}, or soon after")]
     CutOff { records: u64 },
     #[error("it cannot be read after {records} records: {cause}")]
     Unreadable { records: u64, cause: io::Error },
 }
 
+impl Error {
+    fn reading(cause: io::Error, records: u64) -> Self {
+        if cause.kind() == io::ErrorKind::UnexpectedEof {
+            Self::CutOff { records }
+        } else {
+            Self::Unreadable { records, cause }
+        }
+    }
+
+    /// `unparsed` bytes follow the last whole record.
+    fn unless_within_limit(unparsed: usize, records: u64) -> Result<(), Self> {
+        if unparsed < LARGEST_RECORD_MIB << 20 {
+            return Ok(());
+        }
+        Err(Self::Malformed { record: records + 1, fault: format!("is over the limit of {LARGEST_RECORD_MIB} MiB") })
+    }
+}
+
 impl<'a> Record<'a> {
+    /// Its first `length` bases.
+    #[inline(always)]
+    pub fn cut(self, length: usize) -> Self {
+        Self { sequence: &self.sequence[..length], quality: &self.quality[..length], ..self }
+    }
+
+    #[inline(always)]
+    pub fn write(self, text: &mut Vec<u8>) {
+        for (start, line) in
+            [(&b"@"[..], self.name), (b"\n", self.sequence), (b"\n+", self.comment), (b"\n", self.quality)]
+        {
+            text.extend_from_slice(start);
+            text.extend_from_slice(line);
+        }
+        text.push(b'\n');
+    }
+
     /// The part of the name that mates share: no comment, no `/1`, and no `.1` after `RUN.spot`.
     pub fn pair_id(&self) -> &'a [u8] {
         let id = &self.name[..memchr::memchr2(b' ', b'\t', self.name).unwrap_or(self.name.len())];
@@ -45,10 +83,7 @@ impl<'a> Record<'a> {
 pub fn for_each(mut input: impl Read, mut visit: impl FnMut(Record<'_>)) -> Result<(), Error> {
     let (mut buffer, mut filled, mut records) = (vec![0; BUFFER], 0, 0);
     loop {
-        let is_last = fill(&mut input, &mut buffer, &mut filled).map_err(|cause| match cause.kind() {
-            io::ErrorKind::UnexpectedEof => Error::CutOff { records },
-            _ => Error::Unreadable { records, cause },
-        })?;
+        let is_last = fill(&mut input, &mut buffer, &mut filled).map_err(|cause| Error::reading(cause, records))?;
         let mut rest = &buffer[..filled];
         while let Some(record) =
             next_record(&mut rest, is_last).map_err(|fault| Error::Malformed { record: records + 1, fault })?
@@ -62,15 +97,87 @@ pub fn for_each(mut input: impl Read, mut visit: impl FnMut(Record<'_>)) -> Resu
         let left = rest.len();
         buffer.copy_within(filled - left..filled, 0);
         filled = left;
-        if left >= LARGEST_RECORD_MIB << 20 {
-            return Err(Error::Malformed {
-                record: records + 1,
-                fault: format!("is over the limit of {LARGEST_RECORD_MIB} MiB"),
-            });
-        }
+        Error::unless_within_limit(left, records)?;
         if left == buffer.len() {
             buffer.resize(left * 2, 0);
         }
+    }
+}
+
+/// Records that own their text, so that another thread can read on meanwhile.
+#[derive(Default)]
+pub struct Batch {
+    text: Vec<u8>,
+    /// Each record's four lines, as places in `text`.
+    lines: Vec<[Range<usize>; 4]>,
+}
+
+impl Batch {
+    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.lines.iter().map(|[name, sequence, comment, quality]| {
+            let line = |place: &Range<usize>| &self.text[place.clone()];
+            Record { name: line(name), sequence: line(sequence), comment: line(comment), quality: line(quality) }
+        })
+    }
+}
+
+/// Reads plain FASTQ in batches.
+pub struct Reader<R> {
+    input: R,
+    /// Text that was read beyond the last batch.
+    ahead: Vec<u8>,
+    is_ended: bool,
+    records: u64,
+}
+
+impl<R: Read> Reader<R> {
+    pub fn new(input: R) -> Self {
+        Self { input, ahead: Vec::new(), is_ended: false, records: 0 }
+    }
+
+    pub fn records(&self) -> u64 {
+        self.records
+    }
+
+    /// Replaces `batch` with the next records, until it has `most` or about `bytes`. Gives their number.
+    pub fn read(&mut self, batch: &mut Batch, most: usize, bytes: usize) -> Result<usize, Error> {
+        let (mut parsed, mut filled) = (0, self.ahead.len());
+        batch.lines.clear();
+        batch.text.resize(batch.text.len().max(filled), 0);
+        batch.text[..filled].copy_from_slice(&self.ahead);
+        loop {
+            parsed = self.parse(batch, parsed..filled, most)?;
+            if self.is_ended || batch.lines.len() == most || (parsed >= bytes && !batch.lines.is_empty()) {
+                break;
+            }
+            // Empty lines take no room, however many there are.
+            if batch.lines.is_empty() {
+                batch.text.copy_within(parsed..filled, 0);
+                (parsed, filled) = (0, filled - parsed);
+            }
+            Error::unless_within_limit(filled - batch.lines.last().map_or(0, |lines| lines[3].end), self.records)?;
+            let end = filled + (BUFFER / 2).max(filled - parsed);
+            batch.text.resize(batch.text.len().max(end), 0);
+            self.is_ended = fill(&mut self.input, &mut batch.text[..end], &mut filled)
+                .map_err(|cause| Error::reading(cause, self.records))?;
+        }
+        self.ahead.clear();
+        self.ahead.extend_from_slice(&batch.text[parsed..filled]);
+        Ok(batch.lines.len())
+    }
+
+    /// Gives the place up to which `unparsed` now is parsed.
+    fn parse(&mut self, batch: &mut Batch, unparsed: Range<usize>, most: usize) -> Result<usize, Error> {
+        let (origin, mut rest) = (batch.text.as_ptr().addr(), &batch.text[unparsed.clone()]);
+        let place = |line: &[u8]| line.as_ptr().addr() - origin..line.as_ptr().addr() - origin + line.len();
+        while batch.lines.len() < most {
+            let record = next_record(&mut rest, self.is_ended)
+                .map_err(|fault| Error::Malformed { record: self.records + 1, fault })?;
+            let Some(Record { name, sequence, comment, quality }) = record else { break };
+            batch.lines.push([place(name), place(sequence), place(comment), place(quality)]);
+            self.records += 1;
+        }
+        Ok(unparsed.end - rest.len())
     }
 }
 
@@ -107,9 +214,7 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
     else {
         return incomplete();
     };
-    if separator.first() != Some(&b'+') {
-        return Err("has no `+` on its third line, so this is not four-line FASTQ".into());
-    }
+    let comment = separator.strip_prefix(b"+").ok_or("has no `+` on its third line, so this is not four-line FASTQ")?;
     let quality = match take_line(&mut text) {
         Some(quality) => quality,
         None if is_last && text.len() >= sequence.len() => without_return(std::mem::take(&mut text)),
@@ -122,7 +227,7 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
         return Err("holds a character that is no base or quality".into());
     }
     *rest = text;
-    Ok(Some(Record { name, sequence, quality }))
+    Ok(Some(Record { name, sequence, comment, quality }))
 }
 
 /// A sound record with LF line ends, as nearly all are. Its quality line needs no search for its end.
@@ -130,14 +235,13 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
 fn usual_record<'a>(rest: &mut &'a [u8]) -> Option<Record<'a>> {
     let mut text = rest.strip_prefix(b"@")?;
     let (name, sequence) = (take_line(&mut text)?, take_line(&mut text)?);
-    match text {
-        [b'+', b'\n', after @ ..] => text = after,
-        [b'+', ..] => drop(take_line(&mut text)?),
-        _ => return None,
-    }
+    let comment = match text {
+        [b'+', b'\n', after @ ..] => &std::mem::replace(&mut text, after)[..0],
+        _ => take_line(&mut text)?.strip_prefix(b"+")?,
+    };
     let (quality, after) = text.split_at_checked(sequence.len())?;
     *rest = after.strip_prefix(b"\n").filter(|_| are_printable(sequence, quality))?;
-    Some(Record { name, sequence, quality })
+    Some(Record { name, sequence, comment, quality })
 }
 
 #[inline]

@@ -24,6 +24,10 @@ impl Fingerprint {
         scratch.extend_from_slice(quality);
         Self(XxHash3_128::oneshot(scratch))
     }
+
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0.to_le_bytes()
+    }
 }
 
 impl Add for Fingerprint {

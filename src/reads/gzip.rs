@@ -3,16 +3,37 @@
 use std::io::{self, BufRead, Read, Write};
 
 use flate2::bufread::MultiGzDecoder;
-use libdeflater::{CompressionLvl, Compressor};
+use libdeflater::CompressionLvl;
 
-/// libdeflate compresses whole buffers only, so output is a series of members of this much text.
+/// The text of a member that [`Writer`] writes, and its level.
 const MEMBER: usize = 1 << 20;
-const LEVEL: i32 = 3;
+const LEVEL: u8 = 3;
 
 /// The text of `input`, whether it is plain or gzipped in any number of members.
-pub fn inflated<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
+pub fn inflated<'a>(mut input: impl BufRead + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let is_gzip = input.fill_buf()?.first() == Some(&0x1f);
     Ok(if is_gzip { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
+}
+
+/// libdeflate is the fastest at a useful size, and compresses whole buffers only. So a file is a series of members.
+pub struct Compressor {
+    codec: libdeflater::Compressor,
+    member: Vec<u8>,
+}
+
+impl Compressor {
+    pub fn new(level: u8) -> Self {
+        Self {
+            codec: libdeflater::Compressor::new(CompressionLvl::new(level.into()).unwrap_or_default()),
+            member: Vec::new(),
+        }
+    }
+
+    pub fn member(&mut self, text: &[u8]) -> io::Result<&[u8]> {
+        self.member.resize(self.member.len().max(self.codec.gzip_compress_bound(text.len())), 0);
+        let length = self.codec.gzip_compress(text, &mut self.member).map_err(io::Error::other)?;
+        Ok(&self.member[..length])
+    }
 }
 
 /// Writes gzip. [`Write::flush`] ends a member, and must come last.
@@ -20,13 +41,11 @@ pub struct Writer<W> {
     output: W,
     compressor: Compressor,
     text: Vec<u8>,
-    member: Vec<u8>,
 }
 
 impl<W: Write> Writer<W> {
     pub fn new(output: W) -> Self {
-        let compressor = Compressor::new(CompressionLvl::new(LEVEL).expect("the level is in range"));
-        Self { output, compressor, text: Vec::new(), member: Vec::new() }
+        Self { output, compressor: Compressor::new(LEVEL), text: Vec::new() }
     }
 }
 
@@ -39,9 +58,8 @@ impl<W: Write> Write for Writer<W> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.member.resize(self.compressor.gzip_compress_bound(self.text.len()), 0);
-        let length = self.compressor.gzip_compress(&self.text, &mut self.member).map_err(io::Error::other)?;
+        self.output.write_all(self.compressor.member(&self.text)?)?;
         self.text.clear();
-        self.output.write_all(&self.member[..length])
+        Ok(())
     }
 }

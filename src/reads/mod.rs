@@ -1,11 +1,14 @@
-//! FASTQ as a stream: parsing, compression and the fingerprint.
+//! FASTQ as a stream: parsing, compression, the fingerprint and trimming.
 
 pub mod fastq;
 mod files;
 mod fingerprint;
 pub mod gzip;
+pub mod pairs;
 mod summary;
+mod trim;
 
 pub use self::files::{Fingerprinted, fingerprint};
 pub use self::fingerprint::Fingerprint;
 pub use self::summary::Summary;
+pub use self::trim::{Thresholds, TrimOptions, Trimmed, Trimmer, trim};

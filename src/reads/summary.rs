@@ -19,7 +19,7 @@ pub struct Summary {
 
 impl Summary {
     /// Reads plain or gzipped FASTQ to its end.
-    pub fn of(input: impl BufRead) -> Result<Self, fastq::Error> {
+    pub fn of(input: impl BufRead + Send) -> Result<Self, fastq::Error> {
         Self::of_plain(gzip::inflated(input).map_err(|cause| fastq::Error::Unreadable { records: 0, cause })?)
     }
 

@@ -29,6 +29,7 @@ pub(super) const KIND: Kind = Kind {
     unit: "row",
     units: |tables| table(tables, FILE),
     key: &["query", "gene_id"],
+    population: |_| None,
     alarms: no_alarms,
     grade,
 };

@@ -30,6 +30,7 @@ pub(super) const KIND: Kind = Kind {
     unit: "row",
     units: |tables| table(tables, FILE),
     key: COLUMNS,
+    population: |_| None,
     alarms: no_alarms,
     grade,
 };

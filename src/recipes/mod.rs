@@ -11,6 +11,7 @@ mod bioproject;
 mod entrez_gene;
 mod id_resolution;
 mod mygene_query;
+mod read_trim;
 mod uniprot_features;
 
 use std::borrow::Cow;
@@ -22,6 +23,7 @@ use futures_util::future::LocalBoxFuture;
 pub use self::marking::{Answer, AnswerFolder, Check, Marking, Marks};
 pub use self::past::{Past, is_any_table};
 pub use self::plan::{Plan, Reader};
+pub use self::read_trim::{Staged, stage};
 pub use self::solve::{Solution, SolveOptions, solve};
 use crate::drift::{Drift, Share};
 use crate::error::Result;
@@ -30,8 +32,14 @@ use crate::gold::{Checksums, IsTable};
 use crate::table::{Table, Tables};
 use crate::upstream::{Fault, Http};
 
-const KINDS: &[&Kind] =
-    &[&bioproject::KIND, &entrez_gene::KIND, &id_resolution::KIND, &mygene_query::KIND, &uniprot_features::KIND];
+const KINDS: &[&Kind] = &[
+    &bioproject::KIND,
+    &entrez_gene::KIND,
+    &id_resolution::KIND,
+    &mygene_query::KIND,
+    &read_trim::KIND,
+    &uniprot_features::KIND,
+];
 
 /// What the pipeline needs to know about one kind of task.
 pub struct Kind {
@@ -44,8 +52,10 @@ pub struct Kind {
     pub unit: &'static str,
     units: fn(&Tables) -> Cow<'_, Table>,
     pub key: &'static [&'static str],
-    /// Changes from the old to the new units that need a person, however few they are.
-    alarms: fn(&Table, &Table) -> Vec<String>,
+    /// The number of units, where some have no row.
+    population: fn(&Tables) -> Option<u64>,
+    /// Changes from the old to the new gold that need a person, however few they are.
+    alarms: fn(&Tables, &Tables) -> Vec<String>,
     /// An error is never the answer's fault.
     pub grade: fn(&Marking<'_>) -> Result<Marks>,
 }
@@ -60,8 +70,9 @@ impl Kind {
     }
 
     pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
-        let (old, new) = (self.units(old), self.units(new));
-        (Drift::between(&old, &new, self.key), (self.alarms)(&old, &new))
+        let drift = Drift::between(&self.units(old), &self.units(new), self.key);
+        let total = [old, new].into_iter().filter_map(self.population).fold(drift.total, u64::max);
+        (Drift { total, ..drift }, (self.alarms)(old, new))
     }
 }
 
@@ -72,6 +83,16 @@ trait Recipe {
 
     /// Asks the services. An incomplete answer is an error, and never a smaller table.
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>>;
+
+    /// Whether making the gold takes any request.
+    fn needs_services(&self) -> bool {
+        true
+    }
+
+    /// Whether an answer can be made from the task's folder alone.
+    fn is_solved_locally(&self) -> bool {
+        false
+    }
 
     /// Writes a right answer into `output`, and names what it wrote. For most kinds that is the gold's tables.
     fn solve<'a>(&'a self, job: &'a Job<'a>, output: &'a Path) -> LocalBoxFuture<'a, Result<Vec<String>>> {
@@ -118,6 +139,6 @@ fn table<'a>(tables: &'a Tables, name: &str) -> Cow<'a, Table> {
     tables.get(name).map_or_else(Cow::default, Cow::Borrowed)
 }
 
-fn no_alarms(_: &Table, _: &Table) -> Vec<String> {
+fn no_alarms(_: &Tables, _: &Tables) -> Vec<String> {
     Vec::new()
 }

@@ -28,6 +28,7 @@ pub(super) const KIND: Kind = Kind {
     unit: "gene",
     units: |tables| table(tables, FILE),
     key: &[ID],
+    population: |_| None,
     alarms: no_alarms,
     grade,
 };

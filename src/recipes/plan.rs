@@ -9,8 +9,8 @@ use serde_json::{Map, Value as Json};
 
 use super::{Job, KINDS, Kind, Recipe};
 use crate::drift::{Share, Source};
-use crate::error::{Error, Result};
-use crate::files::digest;
+use crate::error::{Error, Problem, Result};
+use crate::files::{digest, digest_of_file};
 use crate::fixtures::{Replay, Store};
 use crate::gold::{Provenance, RecipeRecord};
 use crate::table::Tables;
@@ -65,8 +65,16 @@ impl Plan {
         self.recipe.table_names()
     }
 
-    pub fn connect(&self, session: &Rc<Session>, offline: bool) -> Result<(Http, Source)> {
+    pub fn needs_services(&self) -> bool {
+        self.recipe.needs_services()
+    }
+
+    /// What comes from the task's own files alone is as real offline as online, and so counts as live.
+    pub fn connect(&self, session: &Rc<Session>, offline: bool, needs_services: bool) -> Result<(Http, Source)> {
         let hosts = self.task.hosts.clone();
+        if !needs_services {
+            return Ok((session.recorded(Replay(Vec::new()), hosts), Source::Live));
+        }
         if !offline {
             return Ok((session.live(hosts)?, Source::Live));
         }
@@ -99,7 +107,7 @@ fn read_kind(keys: &mut Keys) -> Option<&'static Kind> {
 /// A recipe's keys, and a record of what was made of them for the provenance.
 pub struct Reader<'a> {
     pub(super) keys: &'a mut Keys,
-    dir: &'a Path,
+    pub(super) dir: &'a Path,
     inputs: BTreeMap<String, String>,
     settings: Map<String, Json>,
 }
@@ -113,8 +121,27 @@ impl Reader<'_> {
 
     /// The list in the file that `input` names, sorted.
     pub(super) fn input<T: Item>(&mut self) -> Option<Vec<T>> {
+        self.keys.require("input", "\"data/ids.txt\"");
+        let (dir, name) = (self.dir, self.file_name("input")?);
+        let items: BTreeSet<T> =
+            list::read(&dir.join(&name)).map_err(|problems| self.keys.problems().add_all(problems)).ok()?;
+        self.inputs.insert(name.clone(), digest(joined(&items, "\n") + "\n"));
+
+        Some(items.into_iter().collect())
+    }
+
+    /// The file that `key` names, which counts by its bytes.
+    pub(super) fn file(&mut self, key: &'static str) -> Option<PathBuf> {
+        let name = self.file_name(key)?;
+        let path = self.dir.join(&name);
+        let unreadable = |error| self.keys.problems().add(Problem::in_file(&path, format!("cannot be read: {error}")));
+        self.inputs.insert(name, digest_of_file(&path).map_err(unreadable).ok()?);
+        Some(path)
+    }
+
+    fn file_name(&mut self, key: &'static str) -> Option<String> {
         let dir = self.dir;
-        let name = self.keys.require("input", "\"data/ids.txt\"").get("input", |value| {
+        let name = self.keys.get(key, |value| {
             let name = value.text()?;
             let path = dir.join(&name);
             if path.is_file() {
@@ -123,11 +150,7 @@ impl Reader<'_> {
                 Err(format!("names {}, which is not a file; the path is relative to the task's folder", path.display()))
             }
         })?;
-        let items: BTreeSet<T> =
-            list::read(&dir.join(&name)).map_err(|problems| self.keys.problems().add_all(problems)).ok()?;
-        self.inputs.insert(name.clone(), digest(joined(&items, "\n") + "\n"));
-        self.keep("input", name);
-        Some(items.into_iter().collect())
+        Some(self.keep(key, name))
     }
 
     pub(super) fn taxon(&mut self) -> Taxon {

@@ -59,7 +59,7 @@ pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
     }
     Settings::block_on(async {
         settings.progress.emit(Event::Stage(&plan.task.name));
-        let (http, source) = plan.connect(&session, settings.offline)?;
+        let (http, source) = plan.connect(&session, settings.offline, !plan.recipe.is_solved_locally())?;
         let no_gold = Tables::new();
         let job = Job::new(&http, &no_gold, Vec::new());
         let files = plan.recipe.solve(&job, &output).await?;

@@ -28,6 +28,7 @@ pub(super) const KIND: Kind = Kind {
     unit: "feature",
     units: |tables| table(tables, FILE),
     key: COLUMNS,
+    population: |_| None,
     alarms: no_alarms,
     grade,
 };

@@ -39,7 +39,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(plan: &Plan, gold: &Gold, answer: Answer<'_>) -> Result<Self> {
-        let marks = (plan.kind.grade)(&Marking { gold, answer })?;
+        let marks = (plan.kind.grade)(&Marking { gold, answer, task: Some(&plan.task), reads: None })?;
         let pass_mark = gold.provenance.as_ref().map_or(plan.record.pass_mark, |made| made.recipe.pass_mark);
         Ok(Self { score: marks.score.value(), passed: marks.score.meets(pass_mark) })
     }

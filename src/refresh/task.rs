@@ -97,7 +97,7 @@ impl Refresher<'_> {
     }
 
     async fn rebuild(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<Rebuilt> {
-        let (http, source) = plan.connect(&self.session, self.offline)?;
+        let (http, source) = plan.connect(&self.session, self.offline, plan.needs_services())?;
         let job = Job::new(&http, &old.tables, known_runs([Some(old), waiting]));
         let tables = plan.build(&job).await?;
         let mut provenance = Provenance::new(&plan.task.name, plan.record.clone(), plan.inputs.clone(), source);

@@ -5,12 +5,13 @@ mod grade;
 mod history;
 mod leaderboard;
 mod markdown;
+mod reads;
 mod refresh;
 mod review;
 
 use std::fmt;
 
-use crate::text::{counted, some_of};
+use crate::text::some_of;
 
 /// Shows text from users or services as text: no escape sequence or line break in it takes effect.
 pub struct Inert<'a>(pub &'a str);
@@ -52,11 +53,5 @@ impl fmt::Display for crate::recipes::Solution {
             writeln!(f, "This answer is a sample, {SAMPLE}.")?;
         }
         Ok(())
-    }
-}
-
-impl fmt::Display for crate::reads::Fingerprinted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}  {}  {}", self.fingerprint, counted(self.records, "record"), counted(self.bases, "base"))
     }
 }

@@ -20,11 +20,14 @@ pub struct Cache<'a> {
     known: &'a [Checksums],
 }
 
+pub fn cache_dir() -> PathBuf {
+    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+    configured.or_else(|| Some(std::env::home_dir()?.join(".cache"))).unwrap_or_else(std::env::temp_dir).join("goldref")
+}
+
 impl<'a> Cache<'a> {
     pub fn new(known: &'a [Checksums], remembers: bool) -> Self {
-        let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-        let home = configured.or_else(|| Some(std::env::home_dir()?.join(".cache"))).unwrap_or_else(std::env::temp_dir);
-        Self { dir: home.join("goldref"), remembers, known }
+        Self { dir: cache_dir(), remembers, known }
     }
 
     fn record(&self, run: &Run) -> PathBuf {

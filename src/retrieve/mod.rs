@@ -14,7 +14,7 @@ mod toolkit;
 mod verified;
 mod verifier;
 
-pub use self::cache::Cache;
+pub use self::cache::{Cache, cache_dir};
 pub use self::census::{Census, Run};
 pub use self::deliver::{Order, deliver};
 pub use self::delivery::{Delivery, Status};

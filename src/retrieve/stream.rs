@@ -45,7 +45,7 @@ impl From<io::Error> for Trouble {
 }
 
 /// Reads a file's content. The error says what is wrong with it.
-pub(super) type Inspect<T> = fn(&mut dyn BufRead) -> Result<T, String>;
+pub(super) type Inspect<T> = fn(&mut (dyn BufRead + Send)) -> Result<T, String>;
 
 /// Downloads `file` through `inspect`. With `keep`, the bytes also go to that path, and whatever is
 /// there already is taken as their start.

@@ -52,6 +52,8 @@ pub struct TaskReview {
     pub signs: Signs,
     /// Those that flip between pass and fail come first.
     pub models: Vec<ModelScores>,
+    /// Why the stored answers could not be scored.
+    pub unscored: Option<String>,
     pub history: Vec<Step>,
     pub rows: Changes,
 }
@@ -93,6 +95,7 @@ impl TaskReview {
             releases: Vec::new(),
             signs: Signs::default(),
             models: Vec::new(),
+            unscored: None,
             history: Vec::new(),
             rows: Changes::default(),
         }
@@ -148,7 +151,10 @@ impl<'a> Examiner<'a> {
         if !old.tables.is_empty() && old.tables != new.tables {
             (review.causes, review.unexplained) = causes::find(&review.rows, [&before, &after], [old, new]);
             review.signs = Signs::read(plan, self.bench.repository.as_ref(), &self.bench.state, old, new);
-            review.models = self.score_models(plan, old, new)?;
+            match self.score_models(plan, old, new) {
+                Ok(models) => review.models = models,
+                Err(error) => review.unscored = Some(error.to_string()),
+            }
         }
         Ok(review)
     }

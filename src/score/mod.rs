@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use crate::drift::Share;
 
 /// How many items a candidate and a reference have, and how many of them are in both.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Overlap {
     pub matches: u64,
     pub candidate: u64,

@@ -21,8 +21,10 @@ mod http;
 mod leaderboard;
 mod lists;
 mod proteins;
+mod read_trim;
 mod review;
 mod review_causes;
+mod trim;
 mod verdicts;
 
 mod corpus;

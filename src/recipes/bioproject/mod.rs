@@ -40,6 +40,7 @@ pub(super) const KIND: Kind = Kind {
     unit: "run",
     units,
     key: &[RUN],
+    population: |_| None,
     alarms,
     grade: grade::grade,
 };
@@ -209,8 +210,9 @@ fn units(tables: &Tables) -> Cow<'_, Table> {
 }
 
 /// Archives do not edit reads, so other reads under the same accession need a person's eye.
-fn alarms(old: &Table, new: &Table) -> Vec<String> {
-    let kept = align(old, new, &[RUN]).filter_map(|(old, new)| old.zip(new));
+fn alarms(old: &Tables, new: &Tables) -> Vec<String> {
+    let (old, new) = (table(old, RUNS), table(new, RUNS));
+    let kept = align(&old, &new, &[RUN]).filter_map(|(old, new)| old.zip(new));
     let changed: Vec<_> = kept
         .filter(|(old, new)| ![new.get("fingerprint"), ""].contains(&old.get("fingerprint")))
         .map(|(old, _)| old.get(RUN))

@@ -18,6 +18,9 @@ use crate::upstream::exists::Id;
 pub struct Marking<'a> {
     pub gold: &'a Gold,
     pub answer: Answer<'a>,
+    /// For a grader that needs the task's input: the task, if it is at hand, and reads that the user names.
+    pub task: Option<&'a crate::workspace::Task>,
+    pub reads: Option<&'a [std::path::PathBuf; 2]>,
 }
 
 pub struct Marks {

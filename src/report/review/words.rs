@@ -125,7 +125,14 @@ impl TaskReview {
                 if model.flips { ". FLIPS" } else { "" }
             )
         });
-        old.into_iter().chain(models).collect()
+        old.into_iter()
+            .chain(models)
+            .chain(
+                self.unscored
+                    .iter()
+                    .map(|why| format!("The stored answers cannot be scored against both golds: {why}.")),
+            )
+            .collect()
     }
 
     /// The commands that end the review.

@@ -61,17 +61,18 @@ pub(super) fn find(changes: &Changes, [old, new]: [&Table; 2], golds: [&Gold; 2]
     findings.extend(subjects::concentration(&Case { open: (0..total).collect(), ..case }, &findings));
     findings.retain(|finding| !finding.rows.is_empty());
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.rows.len()));
-    findings.splice(..0, ours::recipe(total, golds));
+    findings.splice(..0, ours::recipe(total, golds).or_else(|| subjects::other_reads(total, golds)));
     findings.truncate(MOST_CAUSES);
 
-    let share = |rows: usize| Share::new(rows as u64, total.max(1) as u64);
+    // Golds can differ in no row, as when untouched reads have changed.
+    let share = |rows: usize| if total == 0 { Share::ONE } else { Share::new(rows as u64, total as u64) };
     let explained = findings.iter().flat_map(|finding| &finding.rows).collect::<BTreeSet<_>>().len();
     (
         findings
             .into_iter()
             .map(|Finding { cause, text, rows }| Cause { cause, text, share: share(rows.len()) })
             .collect(),
-        share(total - explained),
+        Share::new((total - explained) as u64, total.max(1) as u64),
     )
 }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Case, Finding, gathered, quoted, tally};
+use crate::gold::Gold;
 use crate::review::RowChange;
-use crate::table::NA;
+use crate::table::{NA, Table};
 use crate::text::counted;
 
 /// The odds below which a gathering is not put down to chance.
@@ -35,6 +36,25 @@ pub(super) fn runs(case: &Case<'_>) -> Vec<Finding> {
             )
         }),
     ]
+}
+
+/// A trimming task's gold follows from its input alone.
+pub(super) fn other_reads(total: usize, golds: [&Gold; 2]) -> Option<Finding> {
+    let [before, after] = golds.map(|gold| {
+        gold.tables
+            .values()
+            .flat_map(Table::rows)
+            .find(|row| row.get("name") == "numbered_input" && !row.get("value").is_empty())
+    });
+    let is_fetched = golds[1].provenance.as_ref()?.inputs.is_empty();
+    let (cause, text) = match is_fetched {
+        true => (
+            "reads_changed",
+            "The reads changed under the same accession. Archives seldom do that, so look before you accept.",
+        ),
+        false => ("input_changed", "Our own input changed, not upstream: its files hold other reads."),
+    };
+    (before? != after?).then(|| Finding { cause, text: text.into(), rows: (0..total).collect() })
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

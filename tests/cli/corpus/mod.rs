@@ -4,6 +4,7 @@ mod archives;
 mod causes;
 mod genes;
 mod runs;
+mod trim;
 mod uniprot;
 
 use std::collections::BTreeMap;

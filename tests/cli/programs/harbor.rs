@@ -35,7 +35,6 @@ fn container(task: &str) -> Benchmark {
     let b = Benchmark::without_git().with_programs();
     std::fs::remove_file(b.path("refresh.toml")).unwrap();
     let mounts = [
-        ("tasks/{}/data", "app/data"),
         ("offline_fixtures/{}", "app/offline_fixtures"),
         ("tasks/{}/solution", "solution"),
         ("tasks/{}/tests", "tests"),
@@ -46,6 +45,13 @@ fn container(task: &str) -> Benchmark {
             .iter()
             .for_each(|(name, bytes)| b.write(&format!("{target}/{name}"), bytes));
     }
+    let checkout = Benchmark::without_git();
+    checkout.copy_bundled(&["tasks", "gold", "offline_fixtures"]);
+    checkout.run(&format!("stage {task} --offline")).exits(0);
+    checkout
+        .files(format!("tasks/{task}/data"))
+        .iter()
+        .for_each(|(name, bytes)| b.write(&format!("app/data/{name}"), bytes));
     b
 }
 

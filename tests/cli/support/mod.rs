@@ -1,5 +1,6 @@
 pub mod archives;
 pub mod benchmark;
+pub mod pairs;
 pub mod reads;
 pub mod server;
 pub mod services;

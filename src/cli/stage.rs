@@ -1,0 +1,17 @@
+use goldref::Error;
+
+use super::{Console, Exit};
+
+/// Put the reads that a task's recipe fetches into the task's data/, checked against its gold
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref stage short-read-qc-trim")]
+pub struct Arguments {
+    /// The task's name
+    task: String,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        Ok(console.finish(&goldref::stage(&console.settings, &self.task)?, Exit::Done))
+    }
+}

@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+
+use clap::value_parser;
+use goldref::{Error, Thresholds, TrimOptions};
+
+use super::{Console, Exit};
+
+/// Trim adapters by mate overlap and filter the pairs, exactly as fastp 1.3.5 does with -G
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  goldref trim -i R1.fastq.gz -I R2.fastq.gz -o out1.fastq.gz -O out2.fastq.gz --report qc.json"
+)]
+pub struct Arguments {
+    /// The first mates, plain or gzipped
+    #[arg(short = 'i', long, value_name = "R1")]
+    in1: PathBuf,
+    /// The second mates
+    #[arg(short = 'I', long, value_name = "R2")]
+    in2: PathBuf,
+    /// Where the kept first mates go; gzipped if the name ends in .gz
+    #[arg(short = 'o', long)]
+    out1: PathBuf,
+    /// Where the kept second mates go
+    #[arg(short = 'O', long)]
+    out2: PathBuf,
+    /// Write a QC report that MultiQC reads
+    #[arg(long, value_name = "FILE.json")]
+    report: Option<PathBuf>,
+    /// A base is low below this Phred score
+    #[arg(short = 'q', long = "qualified_quality_phred", value_name = "Q", default_value_t = Thresholds::default().quality, value_parser = value_parser!(u8).range(..=93))]
+    quality: u8,
+    /// A mate may have this percentage of low bases
+    #[arg(short = 'u', long = "unqualified_percent_limit", value_name = "PERCENT", default_value_t = Thresholds::default().low_percent, value_parser = value_parser!(u8).range(..=100))]
+    low_percent: u8,
+    /// A mate may have this many N
+    #[arg(short = 'n', long = "n_base_limit", value_name = "N", default_value_t = Thresholds::default().n_bases)]
+    n_bases: usize,
+    /// A mate must have this many bases
+    #[arg(short = 'l', long = "length_required", value_name = "N", default_value_t = Thresholds::default().length)]
+    length: usize,
+    /// Threads for reading, trimming and compressing together [default: one for each core, up to 12]
+    #[arg(short = 'w', long, alias = "thread", value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
+    threads: Option<u8>,
+    /// The gzip level [default: 1]
+    #[arg(short = 'z', long, value_name = "LEVEL", value_parser = value_parser!(u8).range(1..=9))]
+    compression: Option<u8>,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let mut options = TrimOptions::default();
+        (options.inputs, options.outputs, options.report) = ([self.in1, self.in2], [self.out1, self.out2], self.report);
+        (options.threads, options.compression) = (self.threads.map(Into::into), self.compression);
+        let limits = &mut options.thresholds;
+        (limits.quality, limits.low_percent, limits.n_bases, limits.length) =
+            (self.quality, self.low_percent, self.n_bases, self.length);
+        Ok(console.finish(&goldref::trim(&options, &console.settings.progress)?, Exit::Done))
+    }
+}

@@ -1,0 +1,99 @@
+//! Reads in blocks of fixed width, so that loops over them become vector instructions with no remainder.
+
+use std::sync::LazyLock;
+
+pub(super) const LANES: usize = 32;
+pub(super) type Block = [u8; LANES];
+
+/// Bytes followed by at least two blocks of zeros. No base or quality is zero.
+#[derive(Default)]
+pub(super) struct Padded {
+    buffer: Vec<u8>,
+    length: usize,
+}
+
+impl Padded {
+    /// The first `length` bytes, to be filled.
+    #[inline(always)]
+    pub(super) fn reset(&mut self, length: usize) -> &mut [u8] {
+        if self.buffer.len() < length + 2 * LANES {
+            self.buffer.resize(length + 2 * LANES, 0);
+        }
+        self.length = length;
+        self.buffer[length..length + 2 * LANES].fill(0);
+        &mut self.buffer[..length]
+    }
+
+    #[inline(always)]
+    pub(super) fn load(&mut self, bytes: &[u8]) {
+        self.reset(bytes.len()).copy_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.length]
+    }
+
+    #[inline(always)]
+    pub(super) fn with_padding(&self) -> &[u8] {
+        &self.buffer
+    }
+
+    #[inline(always)]
+    pub(super) fn blocks(&self) -> &[Block] {
+        &self.buffer.as_chunks().0[..self.length.div_ceil(LANES)]
+    }
+
+    /// `test` must refuse zero.
+    #[inline(always)]
+    pub(super) fn count(&self, test: impl Fn(u8) -> bool) -> usize {
+        let mut total = 0;
+        // A lane counts in one byte.
+        for blocks in self.blocks().chunks(usize::from(u8::MAX)) {
+            let mut counts: Block = [0; LANES];
+            for block in blocks {
+                for lane in 0..LANES {
+                    counts[lane] = counts[lane].wrapping_add(u8::from(test(block[lane])));
+                }
+            }
+            total += usize::from(counts.iter().map(|count| u16::from(*count)).fold(0, u16::wrapping_add));
+        }
+        total
+    }
+}
+
+/// The instructions that [`widest`] uses. `GOLDREF_PORTABLE=1` keeps to those that every processor has.
+pub(super) static INSTRUCTIONS: LazyLock<Instructions> = LazyLock::new(|| {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2")
+        && std::env::var_os("GOLDREF_PORTABLE").is_none_or(|value| value.is_empty() || value == "0")
+    {
+        return Instructions::Avx2;
+    }
+    Instructions::Portable
+});
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Instructions {
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    Portable,
+}
+
+/// Runs `work` as compiled for the widest vectors that this processor has. That reaches only code
+/// that is inlined into it, hence `#[inline(always)]` on the closure and on all that it calls.
+#[inline(always)]
+pub(super) fn widest<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if *INSTRUCTIONS == Instructions::Avx2 {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `INSTRUCTIONS` is `Avx2` only where the processor has been found to have it.
+        #[allow(unsafe_code)]
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}

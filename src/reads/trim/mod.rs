@@ -1,0 +1,13 @@
+//! Trimming by mate overlap, and filtering, with the very results of fastp 1.3.5 under `-G`.
+
+mod command;
+mod cycles;
+mod lanes;
+mod overlap;
+mod pipeline;
+mod qc_report;
+mod rules;
+mod tally;
+
+pub use self::command::{TrimOptions, Trimmed, trim};
+pub use self::rules::{Thresholds, Trimmer};

@@ -1,0 +1,111 @@
+//! `goldref trim`. Its agreement with fastp itself is tested in `programs` and `corpus`.
+
+use crate::support::pairs::{edge_pairs, mates, random_bases, record};
+use crate::support::reads::{fastq, gunzip, gzip};
+use crate::support::*;
+
+pub const TRIM: &str = "trim -i 1.fq -I 2.fq -o out1.fq.gz -O out2.fq.gz";
+
+pub fn with_input<T: AsRef<[u8]>>([forward, reverse]: [T; 2]) -> Benchmark {
+    let b = Benchmark::without_git();
+    b.write("1.fq", forward);
+    b.write("2.fq", reverse);
+    b
+}
+
+pub fn outputs(b: &Benchmark) -> [String; 2] {
+    ["out1.fq.gz", "out2.fq.gz"].map(|name| gunzip(b.path(name)))
+}
+
+#[test]
+fn an_insert_is_trimmed_to_from_31_bases_on() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut input, mut expected) = ([String::new(), String::new()], [String::new(), String::new()]);
+    for (insert, kept) in [(30, 100), (31, 31), (99, 99), (100, 100), (150, 100)] {
+        let insert = random_bases(&mut random, insert);
+        for (mate, sequence) in mates(&mut random, &insert, [100; 2]).iter().enumerate() {
+            input[mate] += &record("r", sequence, &[b'I'; 100]);
+            expected[mate] += &record("r", &sequence[..kept], &vec![b'I'; kept]);
+        }
+    }
+    let b = with_input(input);
+    b.run(TRIM).exits(0).says("Trimmed for adapter    2   40.0%  (140 bases)");
+    assert_eq!(outputs(&b), expected);
+}
+
+#[test]
+fn threads_instructions_compression_and_line_ends_make_no_difference() {
+    let input = edge_pairs(1, 9000);
+    let b = with_input(input.clone());
+    b.run(&format!("{TRIM} --threads 1 --report qc.json")).exits(0);
+    let expected = (outputs(&b), b.read("qc.json"));
+    b.write("1.fq", gzip(input[0].replace('\n', "\r\n")));
+    let outcome =
+        Outcome::of(b.command(&format!("{TRIM} --threads 5 --report qc.json --json")).env("GOLDREF_PORTABLE", "1"))
+            .exits(0);
+    assert!((outputs(&b), b.read("qc.json")) == expected);
+    assert_eq!((&outcome.json()["instructions"], &outcome.json()["pairs_in"]), (&json!("portable"), &json!(9000)));
+    b.run("trim -i 1.fq -I 2.fq -o plain.fq -O /dev/null").exits(0);
+    assert!(b.read("plain.fq") == expected.0[0]);
+    assert!(expected.1.contains("\"made_by\": \"goldref") && !expected.1.contains("fastp"));
+}
+
+#[test]
+fn no_pairs_give_valid_empty_files_and_long_reads_pass() {
+    let b = with_input(["", ""]);
+    b.run(&format!("{TRIM} --report qc.json")).exits(0);
+    assert_eq!(outputs(&b), ["", ""]);
+    let long = record("r", &vec![b'A'; 600_000], &vec![b'I'; 600_000]);
+    let b = with_input([&long, &long]);
+    b.run(TRIM).exits(0);
+    assert!(outputs(&b) == [long.clone(), long]);
+}
+
+#[test]
+fn broken_input_names_the_file_and_record_and_leaves_no_output() {
+    let (forward, reverse) = (fastq(1, 1, 20_000), fastq(1, 2, 20_000));
+    let cases: [([Vec<u8>; 2], &str); 5] = [
+        ([forward.clone().into(), fastq(1, 2, 19_999).into()], "2.fq: ends after record 19999, and 1.fq goes on"),
+        ([fastq(1, 1, 19_999).into(), reverse.clone().into()], "1.fq: ends after record 19999, and 2.fq goes on"),
+        (
+            [forward.clone().into(), reverse.replace("@made-up.15000 ", "@other ").into()],
+            "2.fq: record 15000 is `other`, and its mate in 1.fq is `made-up.15000`",
+        ),
+        (
+            [forward.replace(" 15000/1\n", " 15000/1\nA").into(), reverse.clone().into()],
+            "1.fq: record 15000 (line 59997) has 51 bases and 50 qualities",
+        ),
+        ([forward.clone().into(), gzip(&reverse)[..600_000].into()], "2.fq: the gzip data is cut off after record"),
+    ];
+    for (input, cause) in cases {
+        let b = with_input(input);
+        b.write("out1.fq.gz", "from before");
+        let before = b.files("");
+        b.run(&format!("{TRIM} --threads 3 --report qc.json")).exits(2).says(cause);
+        assert!(b.files("") == before);
+    }
+}
+
+#[test]
+fn an_output_that_is_also_an_input_is_refused() {
+    let b = with_input([fastq(1, 1, 3), fastq(1, 2, 3)]);
+    std::os::unix::fs::symlink("2.fq", b.path("link")).unwrap();
+    let before = b.files("");
+    for (outputs, cause) in [
+        ("-o ./1.fq -O b", "is also an input"),
+        ("-o a -O link", "is also an input"),
+        ("-o a -O b --report 1.fq", "is also an input"),
+        ("-o a -O ./a", "two outputs"),
+    ] {
+        b.run(&format!("trim -i 1.fq -I 2.fq {outputs}")).exits(2).says(cause);
+    }
+    assert_eq!(b.files(""), before);
+}
+
+#[test]
+fn a_name_that_would_switch_on_poly_g_trimming_is_pointed_out() {
+    for (name, is_told) in [("@LH00497:1:", true), ("@SRR1", false)] {
+        let b = with_input([1, 2].map(|mate| fastq(1, mate, 3).replace("@made-up", name)));
+        assert_eq!(b.run(TRIM).exits(0).stdout.contains("poly-G"), is_told);
+    }
+}
