@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::error::{Error, Problem, Result};
-use crate::fixtures::{Replay, Store};
+use crate::fixtures::{Shelf, Store};
 use crate::progress::Event;
 use crate::retrieve::{Archives, Census, Delivery, Order, deliver, survey};
 use crate::table::list::{self, Item};
@@ -58,11 +58,11 @@ pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
         dry_run: options.dry_run,
     };
     Settings::block_on(async {
-        let (http, is_sample) = connect(settings, &workspace, &session)?;
+        let http = connect(settings, &session)?;
         settings.progress.emit(Event::Stage("Listing the runs"));
         let archives = Some(options.archives).filter(|archives| !settings.offline || *archives != Archives::Both);
         let mut census = Census::new(survey(&http, &accessions, archives, Depth::Details).await?, |_| None);
-        if is_sample {
+        if http.source() == crate::drift::Source::Sample {
             census.notes.push("the fixtures are a sample: runs, values and reads in them are made up".into());
         }
         if !options.metadata_only && !options.dry_run {
@@ -90,22 +90,19 @@ fn read_accessions(dir: &Path, inputs: &[String], problems: &Problems) -> Vec<Ac
     accessions.into_iter().collect()
 }
 
-/// Also tells whether the answers will come from a sample.
-fn connect(settings: &Settings, workspace: &Workspace, session: &Rc<Session>) -> Result<(Http, bool)> {
+fn connect(settings: &Settings, session: &Rc<Session>) -> Result<Http> {
     let hosts = AllowList::of_services();
     if !settings.offline {
-        return Ok((session.live(hosts)?, false));
+        return Ok(session.live(hosts)?);
     }
-    // A task that cannot be read only has no fixtures to offer.
-    let tasks = workspace.tasks(&[], &Problems::default());
-    let mut stores: Vec<Store> =
-        tasks.iter().filter_map(|task| Store::open(&task.fixtures_dir).transpose()).collect::<Result<_>>()?;
+    let mut stores = Shelf::stores(settings, &[]).or_else(|error| {
+        if matches!(error, Error::Input(_)) && settings.pack.is_none() { Ok(Vec::new()) } else { Err(error) }
+    })?;
     stores.retain(Store::holds_runs);
     if stores.is_empty() {
         return Err(Error::failed(
             "no task here has fixtures with runs; give the benchmark with -C, or run without --offline and BIOTERM_OFFLINE",
         ));
     }
-    let is_sample = stores.iter().any(|store| store.source() == crate::drift::Source::Sample);
-    Ok((session.recorded(Replay(stores), hosts), is_sample))
+    Ok(Shelf::new(stores).replay(session, hosts))
 }

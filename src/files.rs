@@ -154,10 +154,14 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub fn digest_of_file(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher) = (io::BufReader::with_capacity(1 << 20, std::fs::File::open(path)?), Sha256::new());
-    while let length @ 1.. = file.fill_buf()?.len() {
-        hasher.update(file.buffer());
-        file.consume(length);
+    Ok(format!("sha256:{}", sha256_of(std::fs::File::open(path)?)?))
+}
+
+pub fn sha256_of(source: impl io::Read) -> io::Result<String> {
+    let (mut source, mut hasher) = (io::BufReader::with_capacity(256 << 10, source), Sha256::new());
+    while let length @ 1.. = source.fill_buf()?.len() {
+        hasher.update(source.buffer());
+        source.consume(length);
     }
-    Ok(format!("sha256:{}", hex::encode(hasher.finalize())))
+    Ok(hex::encode(hasher.finalize()))
 }

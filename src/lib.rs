@@ -55,11 +55,18 @@ mod text;
 pub use drift::{Drift, Source, Verdict};
 pub use error::{Error, Problem};
 pub use fetch::{FetchOptions, fetch};
+pub use fixtures::{
+    ExecOptions, Executed, Listening, Miss, MissKind, ServeOptions, Served, WrapperOptions, Wrappers, exec, serve,
+    wrappers,
+};
 pub use grade::{Grade, GradeOptions, Leaderboard, grade, leaderboard};
 pub use progress::{Event, Progress};
 pub use reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed, fingerprint, trim};
 pub use recipes::{Solution, SolveOptions, Staged, solve, stage};
-pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
+pub use refresh::{
+    Packed, Refresh, RefreshOptions, Standing, TaskOutcome, Verification, Verified, pack_fixtures, refresh,
+    verify_fixtures,
+};
 #[doc(hidden)]
 pub use report::Inert;
 pub use retrieve::{Archives, Delivery};

@@ -92,3 +92,8 @@ pub fn size(bytes: u64) -> String {
         None => counted(bytes, "byte"),
     }
 }
+
+/// `text` as one word for a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| "''".into(), Into::into)
+}

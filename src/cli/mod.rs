@@ -4,6 +4,7 @@ mod accept;
 mod diff;
 mod fetch;
 mod fingerprint;
+mod fixtures;
 mod grade;
 mod leaderboard;
 mod log;
@@ -33,6 +34,7 @@ const AFTER_HELP: &str = "\
 Environment:
   NCBI_API_KEY  Raises NCBI's rate from 3 to 10 requests a second. Never printed or stored
   NCBI_EMAIL    A contact address, which NCBI asks for
+  GOLDREF_PACK  A pack to take fixtures from whenever they are needed
 
 Exit codes:
   0  Done, nothing to look at
@@ -65,6 +67,9 @@ struct Global {
     /// Send a request for https://HOST/PATH to URL/HOST/PATH
     #[arg(long, value_name = "URL", global = true, env = "GOLDREF_MIRROR", hide_env_values = true)]
     mirror: Option<String>,
+    /// Take fixtures from this pack, and work offline
+    #[arg(long, value_name = "FILE", global = true)]
+    pack: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -82,17 +87,30 @@ enum Command {
     Solve(solve::Arguments),
     Stage(stage::Arguments),
     Leaderboard(leaderboard::Arguments),
+    Fixtures(fixtures::Arguments),
 }
 
 #[derive(Clone, Copy)]
 enum Exit {
-    Done = 0,
-    Failed = 1,
-    BadInput = 2,
-    NeedsPerson = 3,
+    Done,
+    Failed,
+    BadInput,
+    NeedsPerson,
+    /// That of a command which goldref ran.
+    Passed(u8),
 }
 
 impl Exit {
+    fn code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::Failed => 1,
+            Self::BadInput => 2,
+            Self::NeedsPerson => 3,
+            Self::Passed(code) => code,
+        }
+    }
+
     fn of(failed: bool, needs_person: bool) -> Self {
         match (failed, needs_person) {
             (true, _) => Self::Failed,
@@ -166,7 +184,8 @@ fn open(global: Global) -> Result<Console, String> {
     }
     let progress = ProgressDisplay::new();
     let mut settings = Settings::default();
-    settings.offline = global.offline;
+    settings.offline = global.offline || global.pack.is_some();
+    settings.pack = global.pack.or(std::env::var_os("GOLDREF_PACK").filter(|file| !file.is_empty()).map(Into::into));
     settings.mirror = global.mirror.filter(|url| !url.is_empty()).map(|url| url.parse::<Mirror>()).transpose()?;
     settings.progress = progress.listener();
     Ok(Console { settings, progress, json: global.json })
@@ -189,9 +208,10 @@ pub fn run() -> ExitCode {
             Command::Leaderboard(arguments) => arguments.run(&console),
             Command::Trim(arguments) => arguments.run(&console),
             Command::Stage(arguments) => arguments.run(&console),
+            Command::Fixtures(arguments) => arguments.run(&console),
             Command::Solve(arguments) => arguments.run(&console),
         }
         .unwrap_or_else(|error| console.fail(&error)),
     };
-    ExitCode::from(exit as u8)
+    ExitCode::from(exit.code())
 }

@@ -20,13 +20,16 @@ pub struct Arguments {
     /// Write the gold, but make no commit
     #[arg(long)]
     no_commit: bool,
+    /// Record what the services say as offline fixtures, and commit them with the gold
+    #[arg(long)]
+    fixtures: bool,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = RefreshOptions::default();
         (options.only, options.tasks_dir) = (self.only, self.tasks_dir);
-        (options.dry_run, options.no_commit) = (self.dry_run, self.no_commit);
+        (options.dry_run, options.no_commit, options.fixtures) = (self.dry_run, self.no_commit, self.fixtures);
         let refresh = goldref::refresh(&console.settings, &options)?;
         Ok(console.finish(&refresh, Exit::of(refresh.has_failure(), refresh.needs_review())))
     }

@@ -8,7 +8,10 @@ use fs_err as fs;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use walkdir::WalkDir;
 
-use crate::files::{if_present, sibling, write_durably};
+use crate::files::{if_present, sibling};
+
+/// Bytes by path in a folder.
+pub type Files = BTreeMap<String, Vec<u8>>;
 
 const DRAFT: &str = "goldref-new";
 const RETIRED: &str = "goldref-old";
@@ -33,7 +36,7 @@ fn entries(dir: &Path) -> io::Result<Vec<(PathBuf, walkdir::FileType)>> {
 }
 
 /// Builds the new folder beside `dir`, from `files` and the entries to `keep`, and swaps the two.
-pub(super) fn replace(dir: &Path, files: &BTreeMap<String, Vec<u8>>, keep: impl Fn(&str) -> bool) -> io::Result<()> {
+pub fn replace(dir: &Path, files: &Files, keep: impl Fn(&str) -> bool) -> io::Result<()> {
     recover(dir)?;
     let dir = real(dir);
     let draft = sibling(&dir, DRAFT);
@@ -41,7 +44,8 @@ pub(super) fn replace(dir: &Path, files: &BTreeMap<String, Vec<u8>>, keep: impl 
     outcome.and(recover(&dir))
 }
 
-pub(super) fn recover(dir: &Path) -> io::Result<()> {
+/// Puts right a folder that a crash left half replaced.
+pub fn recover(dir: &Path) -> io::Result<()> {
     let dir = real(dir);
     let retired = sibling(&dir, RETIRED);
     if retired.exists() && !dir.exists() {
@@ -56,7 +60,7 @@ fn real(dir: &Path) -> PathBuf {
     target.unwrap_or_else(|| dir.components().collect())
 }
 
-fn build(dir: &Path, draft: &Path, files: &BTreeMap<String, Vec<u8>>, keep: impl Fn(&str) -> bool) -> io::Result<()> {
+fn build(dir: &Path, draft: &Path, files: &Files, keep: impl Fn(&str) -> bool) -> io::Result<()> {
     fs::create_dir_all(draft)?;
     for (path, kind) in entries(dir)? {
         let (from, to, name) = (dir.join(&path), draft.join(&path), path.to_string_lossy());
@@ -72,8 +76,15 @@ fn build(dir: &Path, draft: &Path, files: &BTreeMap<String, Vec<u8>>, keep: impl
         }
     }
     for (name, bytes) in files {
-        write_durably(&draft.join(name), |file| file.write_all(bytes))?;
+        let path = draft.join(name);
+        path.parent().map(fs::create_dir_all).transpose()?;
+        fs::write(path, bytes)?;
     }
+    // Once all are written, the first sync does most of the work for thousands.
+    entries(draft)?
+        .iter()
+        .filter(|(_, kind)| !kind.is_symlink())
+        .try_for_each(|(path, _)| fs::File::open(draft.join(path))?.sync_all())?;
     if let Some(metadata) = if_present(fs::metadata(dir))? {
         fs::set_permissions(draft, metadata.permissions())?;
     }

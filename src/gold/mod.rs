@@ -1,6 +1,6 @@
 //! A task's gold folder: its tables and their provenance.
 
-mod folder;
+pub mod folder;
 pub mod git;
 pub mod history;
 mod provenance;
@@ -83,6 +83,11 @@ impl Gold {
         }
     }
 
+    /// An edited provenance could vouch for reads that nobody saw, so only whole gold knows any.
+    pub fn known_runs(&self) -> Option<Checksums> {
+        Some(self.provenance.as_ref().filter(|_| self.is_intact)?.checksums.clone())
+    }
+
     /// One digest for all the tables.
     pub fn digest(&self) -> String {
         digest_of_tables(&self.tables.iter().map(|(name, table)| (name.clone(), digest(table.render()))).collect())
@@ -104,11 +109,6 @@ impl Gold {
             files.insert(PROVENANCE.into(), provenance.render()?);
         }
         Ok(files)
-    }
-
-    /// Puts right a folder that a crash left half replaced.
-    pub fn recover(dir: &Path) -> Result<()> {
-        Ok(folder::recover(dir)?)
     }
 }
 
@@ -136,7 +136,7 @@ pub fn read_versioned(path: &Path, known: u64) -> Result<Option<serde_json::Valu
     if_present(fs::read(path))?.map(|bytes| parse_versioned(path, &bytes, known)).transpose()
 }
 
-fn parse_versioned(path: &Path, bytes: &[u8], known: u64) -> Result<serde_json::Value> {
+pub fn parse_versioned(path: &Path, bytes: &[u8], known: u64) -> Result<serde_json::Value> {
     let json: serde_json::Value = serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
     match json["format"].as_u64() {
         Some(format) if format <= known => Ok(json),

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::folder::Files;
 use super::{Gold, IsTable, folder, now, read_versioned};
 use crate::drift::Verdict;
 use crate::error::{Error, Result};
@@ -64,8 +65,13 @@ impl State {
             .ok_or_else(|| Error::failed("another goldref is at work in this benchmark; wait for it to end"))
     }
 
-    pub fn hold(&self, task: &str, entry: &Entry, candidate: &Gold) -> Result<()> {
-        self.store(PENDING, task, entry, Some(candidate))
+    /// `fixtures` has the bytes of the candidate's fixtures by path, if it has any.
+    pub fn hold(&self, task: &str, entry: &Entry, candidate: &Gold, fixtures: Files) -> Result<()> {
+        self.store(PENDING, task, entry, Some(candidate), fixtures)
+    }
+
+    pub fn waiting_fixtures(&self, task: &str) -> PathBuf {
+        self.dir.join(PENDING).join(task).join("fixtures")
     }
 
     /// Why the task is held, if it is.
@@ -89,7 +95,7 @@ impl State {
 
     /// `before` is the gold that the refresh replaced, if it did.
     pub fn remember(&self, task: &str, entry: &Entry, before: Option<&Gold>) -> Result<()> {
-        self.store(LAST, task, entry, before)
+        self.store(LAST, task, entry, before, Files::new())
     }
 
     pub fn last(&self, task: &str) -> Result<Option<Entry>> {
@@ -124,18 +130,14 @@ impl State {
         Ok(write_atomically(&self.attention_path(task), &pretty_json(&attention)?)?)
     }
 
-    fn store(&self, shelf: &str, task: &str, entry: &Entry, gold: Option<&Gold>) -> Result<()> {
-        let files = gold
-            .map(Gold::files)
-            .transpose()?
-            .into_iter()
-            .flatten()
-            .map(|(name, bytes)| (format!("gold/{name}"), bytes));
-        Ok(folder::replace(
-            &self.dir.join(shelf).join(task),
-            &files.chain([(ENTRY.into(), pretty_json(entry)?)]).collect(),
-            |_| false,
-        )?)
+    fn store(&self, shelf: &str, task: &str, entry: &Entry, gold: Option<&Gold>, fixtures: Files) -> Result<()> {
+        let within = |folder: &'static str, files: Files| {
+            files.into_iter().map(move |(name, bytes)| (format!("{folder}/{name}"), bytes))
+        };
+        let files =
+            within("gold", gold.map(Gold::files).transpose()?.unwrap_or_default()).chain(within("fixtures", fixtures));
+        let files = files.chain([(ENTRY.into(), pretty_json(entry)?)]).collect();
+        Ok(folder::replace(&self.dir.join(shelf).join(task), &files, |_| false)?)
     }
 }
 

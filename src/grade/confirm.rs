@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+use crate::fixtures::Shelf;
 use crate::progress::Event;
 use crate::recipes::Plan;
 use crate::upstream::exists::Id;
@@ -71,7 +72,11 @@ fn connect(settings: &Settings, plan: Option<&Plan>) -> Result<Http> {
     };
     let session = Session::new(policy, Identity::from_env()?, settings.mirror.clone(), settings.progress.clone());
     match plan {
-        Some(plan) => Ok(plan.connect(&session, settings.offline, true)?.0),
+        Some(plan) => plan.connect(&session, settings, true),
+        None if settings.offline && settings.pack.is_some() => {
+            let shelf = Shelf::new(Shelf::stores(settings, &[])?);
+            Ok(shelf.replay(&session, AllowList::of_services()))
+        }
         None if settings.offline => Err(Error::failed("goldref is offline, and has no fixtures here")),
         None => Ok(session.live(AllowList::of_services())?),
     }

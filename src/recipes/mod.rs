@@ -16,6 +16,7 @@ mod uniprot_features;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use futures_util::future::LocalBoxFuture;
@@ -29,7 +30,9 @@ use crate::drift::{Drift, Share};
 use crate::error::Result;
 use crate::files::write_atomically;
 use crate::gold::{Checksums, IsTable};
+use crate::retrieve::Verified;
 use crate::table::{Table, Tables};
+use crate::upstream::ids::RunId;
 use crate::upstream::{Fault, Http};
 
 const KINDS: &[&Kind] = &[
@@ -120,6 +123,11 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(http: &'a Http, previous: &'a Tables, known: Vec<Checksums>) -> Self {
         Self { http, previous, known, checksums: RefCell::default(), notes: RefCell::default() }
+    }
+
+    fn vouch_for(&self, verified: &BTreeMap<RunId, Verified>) {
+        self.checksums
+            .replace(verified.iter().map(|(id, record)| (id.to_string(), serde_json::json!(record))).collect());
     }
 
     fn note(&self, note: impl Into<String>) {

@@ -8,17 +8,18 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::{Job, KINDS, Kind, Recipe};
-use crate::drift::{Share, Source};
+use crate::drift::Share;
 use crate::error::{Error, Problem, Result};
 use crate::files::{digest, digest_of_file};
-use crate::fixtures::{Replay, Store};
+use crate::fixtures::pack::Pack;
+use crate::fixtures::{Shelf, Store};
 use crate::gold::{Provenance, RecipeRecord};
 use crate::table::Tables;
 use crate::table::list::{self, Item};
 use crate::text::{joined, suggestion};
 use crate::upstream::ids::Taxon;
 use crate::upstream::{Http, Session};
-use crate::workspace::{Keys, Task, Value, Workspace};
+use crate::workspace::{Keys, Settings, Task, Value, Workspace};
 
 pub struct Plan {
     pub task: Task,
@@ -27,6 +28,8 @@ pub struct Plan {
     pub record: RecipeRecord,
     /// Digests by path in the task.
     pub inputs: BTreeMap<String, String>,
+    /// No gold depends on it, so it is not in the record.
+    pub records_gene_xml: bool,
     pub(super) recipe: Box<dyn Recipe>,
 }
 
@@ -37,6 +40,7 @@ impl Plan {
         let kind = read_kind(&mut keys)?;
         let threshold = keys.get("threshold", Value::share).unwrap_or(workspace.threshold);
         let pass_mark = keys.get("pass_mark", Value::share).unwrap_or(kind.pass_mark);
+        let records_gene_xml = keys.get("record_gene_xml", Value::flag).unwrap_or_default();
         let mut reader = Reader { keys: &mut keys, dir: &task.dir, inputs: BTreeMap::new(), settings: Map::new() };
         let recipe = (kind.parse)(&mut reader);
         let Reader { inputs, settings, .. } = reader;
@@ -48,6 +52,7 @@ impl Plan {
             kind,
             threshold,
             inputs,
+            records_gene_xml,
         })
     }
 
@@ -70,22 +75,29 @@ impl Plan {
     }
 
     /// What comes from the task's own files alone is as real offline as online, and so counts as live.
-    pub fn connect(&self, session: &Rc<Session>, offline: bool, needs_services: bool) -> Result<(Http, Source)> {
-        let hosts = self.task.hosts.clone();
-        if !needs_services {
-            return Ok((session.recorded(Replay(Vec::new()), hosts), Source::Live));
+    pub fn connect(&self, session: &Rc<Session>, settings: &Settings, needs_services: bool) -> Result<Http> {
+        match (needs_services, settings.offline) {
+            (false, _) => Ok(Shelf::default().replay(session, self.task.hosts.clone())),
+            (true, false) => Ok(session.live(self.task.hosts.clone())?),
+            (true, true) => Ok(self.replay(session, self.fixtures(settings)?)),
         }
-        if !offline {
-            return Ok((session.live(hosts)?, Source::Live));
+    }
+
+    pub fn replay(&self, session: &Rc<Session>, store: Store) -> Http {
+        Shelf::new(vec![store]).replay(session, self.task.hosts.clone())
+    }
+
+    pub fn fixtures(&self, settings: &Settings) -> Result<Store> {
+        if let Some(pack) = settings.pack() {
+            return Pack::open(&pack)?.store(&self.task.name);
         }
-        let store = Store::open(&self.task.fixtures_dir)?.ok_or_else(|| {
+        let dir = &self.task.fixtures_dir;
+        Store::open(dir)?.ok_or_else(|| {
             Error::failed(format!(
                 "there are no fixtures in {}; run without --offline and BIOTERM_OFFLINE",
-                self.task.fixtures_dir.display()
+                dir.display()
             ))
-        })?;
-        let source = store.source();
-        Ok((session.recorded(Replay(vec![store]), hosts), source))
+        })
     }
 
     pub async fn build(&self, job: &Job<'_>) -> Result<Tables> {

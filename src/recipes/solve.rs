@@ -59,11 +59,11 @@ pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
     }
     Settings::block_on(async {
         settings.progress.emit(Event::Stage(&plan.task.name));
-        let (http, source) = plan.connect(&session, settings.offline, !plan.recipe.is_solved_locally())?;
+        let http = plan.connect(&session, settings, !plan.recipe.is_solved_locally())?;
         let no_gold = Tables::new();
         let job = Job::new(&http, &no_gold, Vec::new());
         let files = plan.recipe.solve(&job, &output).await?;
-        Ok(Solution { task: plan.task.name.clone(), files, source, notes: job.notes.take() })
+        Ok(Solution { task: plan.task.name.clone(), files, source: http.source(), notes: job.notes.take() })
     })
 }
 

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use super::signs::committed;
 use super::task::Done;
-use super::{Refresh, RefreshOptions};
+use super::{Refresh, RefreshOptions, TaskOutcome};
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
+use crate::fixtures::{SUMS, Store};
 use crate::gold::git::Repository;
 use crate::gold::{Approval, Change, Gold, PROVENANCE, Provenance};
 use crate::recipes::Plan;
@@ -15,7 +16,7 @@ use crate::text::joined;
 /// Commits where it may, and otherwise says why not. The tasks of the result are left to fill.
 pub fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options: &RefreshOptions) -> Refresh {
     let mut refresh = Refresh::default();
-    let wrote = done.iter().any(|done| done.wrote);
+    let wrote = done.iter().any(|done| done.wrote || done.recorded);
     match repository {
         _ if options.dry_run => refresh.notes.push("This was a dry run: nothing was written.".into()),
         None if wrote => refresh
@@ -44,14 +45,21 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
         let Some(mut made) = done.settled.take() else { continue };
         let changed = committable(repository, done)?;
         if !changed.is_empty() {
-            let has_new_tables = changed.iter().any(|file| !file.ends_with(PROVENANCE));
+            let (gold, fixtures): (Vec<_>, Vec<_>) =
+                changed.iter().partition(|file| !file.starts_with(&done.plan.task.fixtures_dir));
+            let has_new_tables = gold.iter().any(|file| !file.ends_with(PROVENANCE));
             // Several refreshes may have gone into what is committed now.
             if let (Some(head), Ok(now)) =
                 (committed(repository, done.plan), Gold::read(&done.plan.task.gold_dir, done.plan.kind.is_table))
             {
                 made.change.drift = done.plan.kind.compare(&head.tables, &now.tables).0;
             }
-            lines.push(describe(done.plan, &made, has_new_tables));
+            let line = if gold.is_empty() {
+                format!("{}: unchanged", done.plan.task.name)
+            } else {
+                describe(done.plan, &made, has_new_tables)
+            };
+            lines.push(if fixtures.is_empty() { line } else { format!("{line}; fixtures updated") });
             files.extend(changed);
         }
     }
@@ -62,7 +70,7 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
     repository.commit(&files, &format!("refresh: DB gold sets {today}\n\n{}\n", lines.join("\n")))
 }
 
-/// The task's gold files that differ from HEAD, whether this run or an earlier one wrote them.
+/// The task's gold and fixtures that differ from HEAD, whether this run or an earlier one wrote them.
 fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathBuf>> {
     let (plan, outcome) = (done.plan, &mut done.outcome);
     let dir = &plan.task.gold_dir;
@@ -78,7 +86,8 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
     }
     let mut changed = repository.uncommitted_in(dir)?;
     changed.retain(|name| done.files.contains(name) || (plan.kind.is_table)(name));
-    if changed.is_empty() {
+    let fixtures = changed_fixtures(repository, plan, outcome, done.recorded)?;
+    if changed.is_empty() && fixtures.is_empty() {
         return Ok(Vec::new());
     }
     let mut sources = Vec::new();
@@ -90,14 +99,35 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
             "written but not committed: the gold was made from uncommitted {}",
             joined(&sources, " and ")
         ));
-        outcome.next =
-            Some(format!("commit them together: `git add {} {}`, then `git commit`", sources.join(" "), dir.display()));
+        sources.push(dir.display().to_string());
+        sources.extend(fixtures.first().map(|_| plan.task.fixtures_dir.display().to_string()));
+        outcome.next = Some(format!("commit them together: `git add {}`, then `git commit`", sources.join(" ")));
         return Ok(Vec::new());
     }
-    if !done.wrote {
+    if !done.wrote && !changed.is_empty() {
         outcome.reasons.push("the gold had been written before, and was not yet committed".into());
     }
-    Ok(changed.iter().map(|name| dir.join(name)).collect())
+    Ok(changed.iter().map(|name| dir.join(name)).chain(fixtures).collect())
+}
+
+/// Fixtures are committed whole or not at all, and a file that someone else put among them never.
+fn changed_fixtures(
+    repository: &Repository,
+    plan: &Plan,
+    outcome: &mut TaskOutcome,
+    is_new: bool,
+) -> Result<Vec<PathBuf>> {
+    let dir = &plan.task.fixtures_dir;
+    if is_new && !repository.can_track(&dir.join(SUMS))? {
+        let why = format!("git ignores {}, or it lies outside this repository", dir.display());
+        outcome.notes.push(format!("the fixtures were not committed: {why}"));
+    }
+    let changed = repository.uncommitted_in(dir)?;
+    let store = changed.iter().any(|name| name == SUMS).then(|| Store::open(dir).ok()?).flatten();
+    let Some(store) = store.filter(|store| store.check().is_ok()) else { return Ok(Vec::new()) };
+    // Every file is named, since many repositories ignore `*.fastq.gz`.
+    let gone = changed.iter().map(String::as_str).filter(|name| !dir.join(name).exists());
+    Ok(store.paths("").chain([SUMS]).chain(gone).map(|name| dir.join(name)).collect())
 }
 
 fn describe(plan: &Plan, made: &Provenance, has_new_tables: bool) -> String {

@@ -2,18 +2,23 @@
 
 mod commit;
 mod outcome;
+mod packing;
 mod preflight;
+mod record;
 mod signs;
 mod task;
+mod verify;
 
 use std::path::PathBuf;
 
 pub use self::commit::conclude;
 pub use self::outcome::{Refresh, TaskOutcome};
+pub use self::packing::{Packed, pack_fixtures};
 pub use self::preflight::{check, find_repository, take_over};
 pub use self::signs::{Outcome, Signs};
 pub use self::task::Done;
 use self::task::Refresher;
+pub use self::verify::{Standing, Verification, Verified, verify_fixtures};
 use crate::error::{Problem, Result};
 use crate::gold::State;
 use crate::progress::Event;
@@ -32,6 +37,8 @@ pub struct RefreshOptions {
     pub dry_run: bool,
     /// Write the gold, but make no commit.
     pub no_commit: bool,
+    /// Record fixtures, also for a task that has none or whose gold is unchanged.
+    pub fixtures: bool,
 }
 
 /// Rebuilds each task's gold, commits small changes and holds large ones.
@@ -42,6 +49,10 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
     let workspace = Workspace::load(&settings.dir, options.tasks_dir.as_deref(), &problems);
     let session = settings.session(&workspace, &problems);
     let (plans, mut outcomes) = select(&workspace, &options.only, &problems);
+    if options.fixtures && settings.offline {
+        problems
+            .add(Problem::new("--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE"));
+    }
     problems.check()?;
 
     let repository = find_repository(&workspace, &plans)?;
@@ -51,14 +62,8 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
         check(repository, &plans, options)?;
     }
 
-    let refresher = Refresher {
-        workspace: &workspace,
-        repository: repository.as_ref(),
-        session,
-        state,
-        offline: settings.offline,
-        dry_run: options.dry_run,
-    };
+    let refresher =
+        Refresher { workspace: &workspace, repository: repository.as_ref(), session, state, settings, options };
     let mut done = Settings::block_on(async {
         let mut done = Vec::new();
         for plan in &plans {

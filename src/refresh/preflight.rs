@@ -3,7 +3,7 @@
 use super::RefreshOptions;
 use crate::error::{Error, Problem, Result};
 use crate::gold::git::Repository;
-use crate::gold::{Gold, PROVENANCE, State};
+use crate::gold::{Gold, PROVENANCE, State, folder};
 use crate::recipes::Plan;
 use crate::workspace::Workspace;
 
@@ -13,6 +13,8 @@ pub fn find_repository(workspace: &Workspace, plans: &[Plan]) -> Result<Option<R
         files.extend(
             plan.table_names().iter().map(String::as_str).chain([PROVENANCE]).map(|name| plan.task.gold_dir.join(name)),
         );
+        // Reads are what a repository is most likely to keep in LFS.
+        files.push(plan.task.fixtures_dir.join("reads/any.fastq.gz"));
         files
     };
     Repository::find(&workspace.root, &plans.iter().flat_map(files).collect::<Vec<_>>())
@@ -21,7 +23,10 @@ pub fn find_repository(workspace: &Workspace, plans: &[Plan]) -> Result<Option<R
 /// Locks the benchmark, and clears away what an interrupted run left.
 pub fn take_over(state: &State, plans: &[Plan]) -> Result<std::fs::File> {
     let lock = state.lock()?;
-    plans.iter().try_for_each(|plan| Gold::recover(&plan.task.gold_dir))?;
+    plans
+        .iter()
+        .flat_map(|plan| [&plan.task.gold_dir, &plan.task.fixtures_dir])
+        .try_for_each(|dir| folder::recover(dir))?;
     Ok(lock)
 }
 

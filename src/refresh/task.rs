@@ -2,23 +2,24 @@
 
 use std::rc::Rc;
 
-use super::TaskOutcome;
 use super::signs::{Signs, piled_up};
+use super::{RefreshOptions, TaskOutcome, record};
 use crate::drift::{Comparison, Source, Verdict};
 use crate::error::Result;
+use crate::fixtures::{Files, Store};
 use crate::gold::git::Repository;
-use crate::gold::{Change, Checksums, Entry, Gold, Provenance, State};
+use crate::gold::{Change, Entry, Gold, Provenance, State};
 use crate::recipes::{Job, Plan};
-use crate::upstream::Session;
-use crate::workspace::Workspace;
+use crate::upstream::{Http, Session};
+use crate::workspace::{Settings, Workspace};
 
 pub(super) struct Refresher<'a> {
     pub workspace: &'a Workspace,
     pub repository: Option<&'a Repository>,
     pub session: Rc<Session>,
     pub state: State,
-    pub offline: bool,
-    pub dry_run: bool,
+    pub settings: &'a Settings,
+    pub options: &'a RefreshOptions,
 }
 
 /// A task that is ready for the commit.
@@ -27,6 +28,8 @@ pub struct Done<'a> {
     pub outcome: TaskOutcome,
     /// Whether this run wrote to the gold folder.
     pub wrote: bool,
+    /// Whether it wrote to the fixtures folder.
+    pub recorded: bool,
     /// The names of the gold's files, before and after.
     pub files: Vec<String>,
     /// Of the gold that is now in the folder, if that is fit to commit.
@@ -39,6 +42,7 @@ impl<'a> Done<'a> {
             plan,
             outcome,
             wrote: false,
+            recorded: false,
             files: golds.iter().flat_map(|gold| gold.file_names()).map(Into::into).collect(),
             settled: None,
         }
@@ -49,6 +53,20 @@ impl<'a> Done<'a> {
         new.replace(&self.plan.task.gold_dir, old)?;
         self.wrote = true;
         self.remember(state, new, Some(old));
+        Ok(())
+    }
+
+    /// Fixtures go first. Were we stopped in between, the gold would still differ from the services'
+    /// answers, and the next refresh would write both.
+    pub fn write_fixtures(&mut self, files: &Files) -> Result<()> {
+        let dir = &self.plan.task.fixtures_dir;
+        if !files.is_empty()
+            && !Store::open(dir).ok().flatten().is_some_and(|store| store.files().is_ok_and(|held| held == *files))
+        {
+            Store::replace(dir, files)?;
+            self.recorded = true;
+            self.outcome.notes.push(format!("the fixtures in {} were recorded", dir.display()));
+        }
         Ok(())
     }
 
@@ -72,7 +90,7 @@ impl Refresher<'_> {
         let mut done = attempt.unwrap_or_else(|error| {
             Done::new(plan, TaskOutcome::failed(&plan.task.name, plan.threshold, error.to_string()), &[])
         });
-        if !self.dry_run && !done.wrote {
+        if !self.options.dry_run && !done.wrote {
             done.remember(&self.state, &old, None);
         }
         done
@@ -83,28 +101,66 @@ impl Refresher<'_> {
         let mut new = self.rebuild(plan, old, waiting.as_ref()).await?;
         let outcome = self.judge(plan, old, &mut new);
         let mut done = Done::new(plan, outcome, &[old, &new.gold]);
+        let fixtures = self.fixtures_of(&mut done, &new, old).await?;
         match done.outcome.verdict {
             Verdict::Failed => {}
-            Verdict::Review if self.dry_run => {}
+            Verdict::Review if self.options.dry_run => {}
             Verdict::Review => {
                 let name = &plan.task.name;
-                self.state.hold(name, &Entry::new(Verdict::Review, &done.outcome.reasons, old), &new.gold)?;
+                self.state.hold(name, &Entry::new(Verdict::Review, &done.outcome.reasons, old), &new.gold, fixtures)?;
                 done.outcome.next = Some(format!("`goldref review {name}` shows what changed, and the likely cause"));
             }
-            _ => self.settle(&mut done, new, old, waiting.as_ref())?,
+            _ => {
+                done.write_fixtures(&fixtures)?;
+                self.settle(&mut done, new, old, waiting.as_ref())?;
+            }
         }
         Ok(done)
     }
 
     async fn rebuild(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<Rebuilt> {
-        let (http, source) = plan.connect(&self.session, self.offline, plan.needs_services())?;
-        let job = Job::new(&http, &old.tables, known_runs([Some(old), waiting]));
+        let http = plan.connect(&self.session, self.settings, plan.needs_services())?;
+        let mut known: Vec<_> = [Some(old), waiting].into_iter().flatten().filter_map(Gold::known_runs).collect();
+        if http.is_live() && self.keeps_fixtures(plan) {
+            http.record();
+        } else if self.settings.offline && plan.needs_services() {
+            known = record::only_unread(known, &plan.fixtures(self.settings)?)?;
+        }
+        let job = Job::new(&http, &old.tables, known);
         let tables = plan.build(&job).await?;
+        let source = http.source();
         let mut provenance = Provenance::new(&plan.task.name, plan.record.clone(), plan.inputs.clone(), source);
         provenance.releases = http.releases();
         provenance.checksums = job.checksums.take();
         provenance.approval = old.provenance.as_ref().and_then(|made| made.approval.clone());
-        Ok(Rebuilt { gold: Gold::new(tables, provenance), source, notes: job.notes.take() })
+        let notes = job.notes.take();
+        Ok(Rebuilt { gold: Gold::new(tables, provenance), source, notes, http })
+    }
+
+    fn keeps_fixtures(&self, plan: &Plan) -> bool {
+        let places = [&plan.task.fixtures_dir, &self.state.waiting_fixtures(&plan.task.name)];
+        !self.options.dry_run && (self.options.fixtures || places.into_iter().any(|dir| Store::exists(dir)))
+    }
+
+    /// The fixtures to store with `new`. There are none where those of the task may stay as they are.
+    async fn fixtures_of(&self, done: &mut Done<'_>, new: &Rebuilt, old: &Gold) -> Result<Files> {
+        let (plan, outcome) = (done.plan, &mut done.outcome);
+        if !new.http.is_recording() || outcome.verdict == Verdict::Failed {
+            return Ok(Files::new());
+        }
+        if new.source != Source::Live {
+            outcome.notes.push("no fixtures were recorded, since the mirror itself answers from fixtures".into());
+            return Ok(Files::new());
+        }
+        let may_stay = !self.options.fixtures && new.gold.tables == old.tables;
+        if may_stay
+            && (!Store::exists(&plan.task.fixtures_dir) || record::is_current(plan, &self.session, &new.gold).await)
+        {
+            return Ok(Files::new());
+        }
+        let (files, notes) = record::record(plan, &self.session, &new.http, &new.gold).await?;
+        outcome.notes.extend(notes);
+        Ok(files)
     }
 
     fn judge(&self, plan: &Plan, old: &Gold, new: &mut Rebuilt) -> TaskOutcome {
@@ -143,7 +199,7 @@ impl Refresher<'_> {
         done.outcome.reasons.extend(reason.map(Into::into));
         let current = update.as_ref().unwrap_or(old);
         (done.outcome.source, done.settled) = (current.source(), current.provenance.clone());
-        if self.dry_run {
+        if self.options.dry_run {
             return Ok(());
         }
         // Fixtures that agree with the gold say nothing against a candidate from the live services.
@@ -158,12 +214,7 @@ struct Rebuilt {
     gold: Gold,
     source: Source,
     notes: Vec<String>,
-}
-
-/// An edited provenance could vouch for reads that nobody saw, so only whole gold counts.
-fn known_runs(golds: [Option<&Gold>; 2]) -> Vec<Checksums> {
-    let whole = golds.into_iter().flatten().filter(|gold| gold.is_intact);
-    whole.filter_map(|gold| Some(gold.provenance.as_ref()?.checksums.clone())).collect()
+    http: Http,
 }
 
 /// For tables that are unchanged: the gold to write all the same, and why.

@@ -1,6 +1,7 @@
 //! Results as text for a terminal.
 
 mod delivery;
+mod fixtures;
 mod grade;
 mod history;
 mod leaderboard;

@@ -14,7 +14,7 @@ use crate::gold::Checksums;
 
 pub struct Cache<'a> {
     dir: PathBuf,
-    /// Fixtures are always read: it is cheap, and shows that they are whole.
+    /// Reads that fixtures hold are always read: it is cheap, and shows that they are whole.
     remembers: bool,
     /// From the gold and from a waiting candidate.
     known: &'a [Checksums],
@@ -41,14 +41,12 @@ impl Store for Cache<'_> {
     }
 
     fn recall(&self, run: &Run) -> Vec<Verified> {
-        if !self.remembers {
-            return Vec::new();
-        }
         let in_gold = self
             .known
             .iter()
             .filter_map(|checksums| serde_json::from_value(checksums.get(run.id.as_str())?.clone()).ok());
-        in_gold.chain(fs::read(self.record(run)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok())).collect()
+        let remembered = self.remembers.then(|| serde_json::from_slice(&fs::read(self.record(run)).ok()?).ok());
+        in_gold.chain(remembered.flatten()).collect()
     }
 
     fn scratch(&self, run: &Run) -> Result<Scratch> {

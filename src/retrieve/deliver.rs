@@ -41,6 +41,8 @@ pub async fn deliver(http: &Http, census: Census, order: &Order<'_>) -> Result<D
             delivery.notes.extend(verifier.remarks(&census, &verified));
             note_outcome(&mut delivery, &verified, failed);
             manifest::write_manifest(&folder, &census, &verified)?;
+            verifier.keep_files(&census, &verified);
+            delivery.verified = verified;
         }
     }
     finish(&census, &folder, writes, delivery)
@@ -73,6 +75,7 @@ fn begin(census: &Census, order: &Order<'_>) -> Delivery {
         files: 0,
         bytes: 0,
         notes: census.notes.clone(),
+        verified: BTreeMap::new(),
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Delivery {
     pub(crate) files: usize,
     pub(crate) bytes: u64,
     pub(crate) notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) verified: BTreeMap<crate::upstream::ids::RunId, super::Verified>,
 }
 
 #[derive(Debug, Serialize)]

@@ -19,6 +19,7 @@ pub use self::census::{Census, Run};
 pub use self::deliver::{Order, deliver};
 pub use self::delivery::{Delivery, Status};
 pub use self::manifest::{MANIFEST, metadata_path};
+pub use self::stream::save;
 pub use self::survey::{Archives, Listing, survey};
 pub use self::verified::Verified;
 pub use self::verifier::{Store, Verifier};

@@ -176,3 +176,8 @@ impl Read for Chunks {
         Ok(count)
     }
 }
+
+/// Downloads `file` to `path`, or what is still lacking of it there, and checks its md5.
+pub async fn save(http: &Http, file: &RemoteFile, path: &Path) -> Result<(), Error> {
+    receive(http, file, Some(path), |_| Ok(())).await.map_err(|trouble| Error::failed(trouble.to_string()))
+}

@@ -127,6 +127,7 @@ impl Survey<'_> {
             let own = sra::Listing {
                 runs: own.map(|(id, run)| (id.clone(), run.clone())).collect(),
                 withheld: withheld.cloned().collect(),
+                ..sra::Listing::default()
             };
             listings.push(self.unite(own, ena).await?);
         }

@@ -129,6 +129,21 @@ impl<'a> Verifier<'a> {
         (verified, failed)
     }
 
+    /// Lists, for fixtures, the files from which the same reads can be verified again.
+    pub fn keep_files(&self, census: &Census, verified: &BTreeMap<RunId, Verified>) {
+        self.http.keep(|recording| {
+            for (run, record) in census.runs.values().filter_map(|(run, _)| Some((run, verified.get(&run.id)?))) {
+                // Lite is taken only after a look at ENA's files.
+                if record.source == Archive::Ena || record.qualities == Qualities::Lite {
+                    recording.put_reads(run.id.as_str(), run.fastq());
+                }
+                let Details { normalized, lite, .. } = self.known_details(run);
+                let archive = normalized.or(lite.filter(|_| record.source == Archive::Ncbi));
+                recording.put_reads(run.id.as_str(), archive.iter().filter(|_| record.listed.ncbi_md5.is_some()));
+            }
+        });
+    }
+
     /// What the user should know about the verified runs, with like remarks told once.
     pub fn remarks(&self, census: &Census, verified: &BTreeMap<RunId, Verified>) -> Vec<String> {
         let mut runs_by_remark: BTreeMap<String, Vec<&RunId>> = BTreeMap::new();

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Bench;
 use crate::drift::Verdict;
 use crate::error::{Problem, Result};
+use crate::fixtures::Store;
 use crate::gold::{Approval, Entry, Gold, now};
 use crate::recipes::Plan;
 use crate::refresh::{self, Done, RefreshOptions, TaskOutcome};
@@ -53,6 +54,8 @@ pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision>
     new.provenance.iter_mut().for_each(|made| made.approval = Some(approval.clone()));
     let outcome = TaskOutcome::of(plan, Verdict::Accepted, plan.kind.compare(&old.tables, &new.tables).0, reasons);
     let mut done = [Done { settled: new.provenance.clone(), ..Done::new(plan, outcome, &[&old, &new]) }];
+    let fixtures = Store::open(&bench.state.waiting_fixtures(&plan.task.name))?.map(|store| store.files());
+    done[0].write_fixtures(&fixtures.transpose()?.unwrap_or_default())?;
     done[0].write(&bench.state, &new, &old)?;
     bench.state.discard(&plan.task.name)?;
 

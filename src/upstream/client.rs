@@ -1,6 +1,6 @@
 //! The HTTP layer: every request is checked against the host list, paced, signed and retried here.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,10 +15,13 @@ use super::fault::Retry;
 use super::message::{header, unexpected};
 use super::network::Network;
 use super::pace::Pace;
-use super::{AllowList, Fault, Identity, Mirror, Reply, Request, Response, Transport};
+use super::{AllowList, Fault, Identity, Mirror, Recording, Reply, Request, Response, Transport};
+use crate::drift::Source;
 use crate::progress::{Event, Progress};
 use crate::text::joined;
 
+/// By this a fixtures server tells that its answers are recorded, so that they never pass for live ones.
+pub const SOURCE_HEADER: &str = "goldref-source";
 const MOST_REDIRECTS: usize = 10;
 const LARGEST_REPLY_MIB: usize = 256;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(120);
@@ -70,7 +73,9 @@ pub struct Http {
     hosts: AllowList,
     /// Recorded answers need no pacing, and are no different a second time.
     is_live: bool,
+    source: Cell<Source>,
     releases: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
+    recording: RefCell<Option<Recording>>,
 }
 
 impl Session {
@@ -81,16 +86,18 @@ impl Session {
 
     pub fn live(self: &Rc<Self>, hosts: AllowList) -> Result<Http, Fault> {
         let network = Network::new(self.mirror.clone(), self.policy.timeout)?;
-        Ok(Http { is_live: true, ..self.recorded(network, hosts) })
+        Ok(Http { is_live: true, ..self.recorded(network, hosts, Source::Live) })
     }
 
-    pub fn recorded(self: &Rc<Self>, transport: impl Transport + 'static, hosts: AllowList) -> Http {
+    pub fn recorded(self: &Rc<Self>, transport: impl Transport + 'static, hosts: AllowList, source: Source) -> Http {
         Http {
             session: self.clone(),
             transport: Box::new(transport),
             hosts,
             is_live: false,
+            source: source.into(),
             releases: RefCell::default(),
+            recording: RefCell::default(),
         }
     }
 }
@@ -109,9 +116,33 @@ impl Http {
         self.is_live
     }
 
+    /// The least trusted source of any answer so far.
+    pub fn source(&self) -> Source {
+        self.source.get()
+    }
+
+    /// From now on, whole records are asked for and kept.
+    pub fn record(&self) {
+        self.recording.replace(Some(Recording::default()));
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.borrow().is_some()
+    }
+
+    /// Works on the recording, if there is one.
+    pub fn keep<T: Default>(&self, work: impl FnOnce(&mut Recording) -> T) -> T {
+        self.recording.borrow_mut().as_mut().map(work).unwrap_or_default()
+    }
+
     /// The release of each service that named one. There are several if it changed meanwhile.
     pub fn releases(&self) -> BTreeMap<String, String> {
         self.releases.borrow().iter().map(|(service, seen)| ((*service).into(), joined(seen, ", "))).collect()
+    }
+
+    /// `text` without the API key.
+    pub fn scrub(&self, text: &str) -> String {
+        self.session.identity.scrub(text)
     }
 
     pub(super) fn note_release(&self, service: &'static str, release: &str) {
@@ -214,7 +245,11 @@ impl Http {
         }
         self.session.pace.wait(request.host()).await?;
         self.progress().emit(Event::Request(request.host()));
-        self.transport.send(self.session.identity.sign(request.clone())).await
+        let response = self.transport.send(self.session.identity.sign(request.clone())).await?;
+        if let Some(source) = header(&response.headers, SOURCE_HEADER) {
+            self.source.set(self.source().max(if source == "sample" { Source::Sample } else { Source::Fixtures }));
+        }
+        Ok(response)
     }
 
     /// Where a link in an answer leads. If it echoes our key, the key stays behind.

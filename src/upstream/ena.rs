@@ -1,12 +1,13 @@
 //! ENA's file reports: the runs under an accession, and their FASTQ files.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::ids::{Accession, RunId};
 use super::message::{cut_off, reported, unexpected};
+use super::recording::paths;
 use super::{Description, Fault, Http, Md5, Metadata, RemoteFile, Reply, Request};
 use crate::table::list::Item;
-use crate::text::regex;
+use crate::text::{joined, regex};
 
 pub const HOST: &str = "www.ebi.ac.uk";
 
@@ -17,6 +18,7 @@ const FIELDS: [&str; 15] = [
     "sample_accession", "tax_id", "scientific_name", "library_strategy", "library_source", "library_selection",
     "library_layout", "instrument_model", "read_count", "base_count",
 ];
+pub const RUN: &str = "run_accession";
 const FILE_FIELDS: [&str; 3] = ["fastq_ftp", "fastq_md5", "fastq_bytes"];
 
 #[derive(Debug, Clone)]
@@ -47,7 +49,13 @@ pub async fn runs(http: &Http, accession: &Accession) -> Result<BTreeMap<RunId, 
     let fields = [&FIELDS[..], &FILE_FIELDS, &Description::COLUMNS].concat().join(",");
     let report = request("filereport", accession).with(&[("fields", &fields), ("limit", "0")]);
     http.retry_query(async || {
-        let (runs, rows) = http.call(&report, read_report).await?;
+        let read = |reply: &Reply| {
+            let report = read_report(reply)?;
+            let text = reply.text()?;
+            http.keep(|recording| recording.put_text(paths::report(accession.as_str()), &settled(&[text])));
+            Ok(report)
+        };
+        let (runs, rows) = http.call(&report, read).await?;
         let count = http.call(&request("filereportcount", accession), read_count).await?;
         if count != rows && count != runs.len() {
             return Err(
@@ -57,6 +65,51 @@ pub async fn runs(http: &Http, accession: &Accession) -> Result<BTreeMap<RunId, 
         Ok(runs)
     })
     .await
+}
+
+/// The rows of the first report in the order of their runs, with the columns of all in the order of
+/// their names. Where two reports have a column, the first counts.
+fn settled(reports: &[&str]) -> String {
+    let mut columns = BTreeSet::new();
+    let mut runs: BTreeMap<&str, HashMap<&str, &str>> = BTreeMap::new();
+    for (place, report) in reports.iter().enumerate() {
+        let mut lines = report.lines().filter(|line| !line.is_empty());
+        let header: Vec<&str> = lines.next().unwrap_or(RUN).split('\t').collect();
+        columns.extend(header.iter().copied().filter(|name| *name != RUN));
+        for mut cells in lines.map(|line| header.iter().copied().zip(line.split('\t')).collect::<HashMap<_, _>>()) {
+            let run = cells.get(RUN).copied().unwrap_or_default();
+            if place == 0 || runs.contains_key(run) {
+                cells.extend(runs.remove(run).unwrap_or_default());
+                runs.insert(run, cells);
+            }
+        }
+    }
+    let columns = || [RUN].into_iter().chain(columns.iter().copied());
+    let rows = runs.values().map(|cells| joined(columns().map(|name| cells.get(name).unwrap_or(&"")), "\t"));
+    joined([joined(columns(), "\t")].into_iter().chain(rows), "\n")
+}
+
+/// Adds to each recorded report the columns that goldref itself has no use for.
+pub(super) async fn record_all_fields(http: &Http) -> Result<(), Fault> {
+    let recorded: Vec<Accession> = http.keep(|recording| {
+        let names = recording.texts.keys().filter_map(|path| path.strip_prefix(paths::REPORTS)?.strip_suffix(".tsv"));
+        names.filter_map(|name| Accession::parse(name).ok()).collect()
+    });
+    for accession in recorded {
+        let path = paths::report(accession.as_str());
+        let narrow = http.keep(|recording| recording.texts[&path].clone());
+        let read = |reply: &Reply| {
+            let (runs, _) = read_report(reply)?;
+            let has = |row: &str| {
+                RunId::parse(row.split('\t').next().unwrap_or_default()).is_ok_and(|run| runs.contains_key(&run))
+            };
+            if narrow.lines().skip(1).all(has) { Ok(settled(&[&narrow, reply.text()?]) + "\n") } else { Err(cut_off()) }
+        };
+        let whole =
+            http.call(&request("filereport", &accession).with(&[("fields", "all"), ("limit", "0")]), read).await?;
+        http.keep(|recording| recording.texts.insert(path, whole));
+    }
+    Ok(())
 }
 
 fn checked_text(reply: &Reply) -> Result<&str, Fault> {
@@ -85,7 +138,7 @@ fn read_report(reply: &Reply) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
             Err(unexpected(format!("there is no column {field} in `{header}`")))
         }
     };
-    require("run_accession")?;
+    require(RUN)?;
     let (mut runs, mut rows) = (BTreeMap::new(), 0);
     for line in lines {
         FILE_FIELDS.into_iter().try_for_each(require)?;
@@ -99,7 +152,7 @@ fn read_report(reply: &Reply) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
             titles: Description::COLUMNS.map(cell).join("\t").into(),
             files: files(FILE_FIELDS.map(cell)),
         };
-        runs.insert(RunId::parse(cell("run_accession")).map_err(unexpected)?, run);
+        runs.insert(RunId::parse(cell(RUN)).map_err(unexpected)?, run);
         rows += 1;
     }
     Ok((runs, rows))

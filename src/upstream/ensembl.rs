@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use http::StatusCode;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::ids::{Symbol, Taxon};
 use super::message::unexpected;
-use super::{Fault, Http, Reply, Request};
+use super::{Fault, Http, Index, Reply, Request};
 use crate::text::regex;
 
 pub const HOST: &str = "rest.ensembl.org";
@@ -16,7 +16,7 @@ pub const HOST: &str = "rest.ensembl.org";
 const SYMBOLS_PER_REQUEST: usize = 200;
 
 /// A species as Ensembl names it.
-#[derive(Debug, Clone, serde::Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Species(String);
 
 impl Species {
@@ -27,6 +27,10 @@ impl Species {
         } else {
             Err(format!("`{text}` is not an Ensembl species; write it like homo_sapiens"))
         }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
     /// The name of a common model organism.
@@ -52,13 +56,14 @@ impl Species {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Gene {
     id: String,
-    display_name: Option<String>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Xref {
     id: String,
     #[serde(rename = "type")]
@@ -77,21 +82,28 @@ fn request(segments: &[&str]) -> Request {
     Request::to(HOST, segments).with(&[("content-type", "application/json")])
 }
 
+async fn ask<T: serde::de::DeserializeOwned>(http: &Http, request: &Request) -> Result<T, Fault> {
+    http.call(request, |reply| reply.json().map_err(|fault| doubt(reply, fault))).await
+}
+
 pub async fn genes(http: &Http, symbols: &[Symbol], species: &Species) -> Result<BTreeMap<Symbol, Found>, Fault> {
     let mut found = BTreeMap::new();
     for batch in symbols.chunks(SYMBOLS_PER_REQUEST) {
         let request = request(&["lookup", "symbol", &species.0]).with_json(json!({ "symbols": batch }));
-        let mut genes: BTreeMap<String, Option<Gene>> =
-            http.call(&request, |reply| reply.json().map_err(|fault| doubt(reply, fault))).await?;
+        let mut genes: BTreeMap<String, Option<Gene>> = ask(http, &request).await?;
         for symbol in batch {
             // The POST turns an internal error into a miss, so only a GET can confirm one.
             let gene = match genes.remove(symbol.as_str()).flatten() {
                 Some(gene) => Some(gene),
                 None => lookup(http, symbol, species).await?,
             };
+            let keys = [species.as_str(), &symbol.as_str().to_uppercase(), "lookup"];
+            http.keep(|recording| recording.put(Index::ENSEMBL_SYMBOLS, &keys, &gene));
             let answer = match gene {
-                Some(gene) => Found { ids: [gene.id].into(), name: gene.display_name },
-                None => Found { ids: by_synonym(http, symbol, species).await?, name: None },
+                Some(Gene { id, rest }) => {
+                    Found { ids: [id].into(), name: rest.get("display_name").and_then(Value::as_str).map(Into::into) }
+                }
+                None => Found { ids: by_synonym(http, symbol.as_str(), species.as_str()).await?, name: None },
             };
             found.insert(symbol.clone(), answer);
         }
@@ -112,14 +124,42 @@ async fn lookup(http: &Http, symbol: &Symbol, species: &Species) -> Result<Optio
 }
 
 /// The answer also holds transcripts, and LRG records that call themselves genes.
-async fn by_synonym(http: &Http, symbol: &Symbol, species: &Species) -> Result<BTreeSet<String>, Fault> {
-    let request = request(&["xrefs", "symbol", &species.0, symbol.as_str()]);
-    let xrefs: Vec<Xref> = http.call(&request, |reply| reply.json().map_err(|fault| doubt(reply, fault))).await?;
+async fn by_synonym(http: &Http, symbol: &str, species: &str) -> Result<BTreeSet<String>, Fault> {
+    let xrefs: BTreeSet<Xref> = ask(http, &request(&["xrefs", "symbol", species, symbol])).await?;
+    http.keep(|recording| recording.put(Index::ENSEMBL_SYMBOLS, &[species, &symbol.to_uppercase(), "xrefs"], &xrefs));
     Ok(xrefs
         .into_iter()
         .filter(|xref| xref.kind == "gene" && !xref.id.starts_with("LRG_"))
         .map(|xref| xref.id)
         .collect())
+}
+
+/// The gold needs one answer for each symbol. This records both, and both for each gene found.
+pub(super) async fn record_rest(http: &Http) -> Result<(), Fault> {
+    let recorded = http.keep(|recording| recording.get(Index::ENSEMBL_SYMBOLS, &[]).cloned());
+    let recorded: BTreeMap<String, BTreeMap<String, Value>> =
+        recorded.and_then(|index| serde_json::from_value(index).ok()).unwrap_or_default();
+    let mut genes = BTreeMap::new();
+    for (species, symbols) in &recorded {
+        for (symbol, known) in symbols {
+            for id in by_synonym(http, symbol, species).await? {
+                genes.entry(id).or_insert(None);
+            }
+            genes.extend(known["lookup"]["id"].as_str().map(|id| (id.to_owned(), Some(known["lookup"].clone()))));
+        }
+    }
+    for (id, lookup) in genes {
+        let lookup = match lookup {
+            Some(lookup) => lookup,
+            None => ask(http, &request(&["lookup", "id", &id])).await?,
+        };
+        http.keep(|recording| recording.put(Index::ENSEMBL_GENES, &[&id, "lookup"], lookup));
+        let mut xrefs: Vec<Value> = ask(http, &request(&["xrefs", "id", &id])).await?;
+        // Their order changes from one reply to the next.
+        xrefs.sort_by_cached_key(Value::to_string);
+        http.keep(|recording| recording.put(Index::ENSEMBL_GENES, &[&id, "xrefs"], xrefs));
+    }
+    Ok(())
 }
 
 pub(super) async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::message::{reported, unexpected};
-use super::{Fault, Http, Reply, Request};
+use super::{Fault, Http, Index, Reply, Request};
 use crate::text::{joined, some_of};
 
 pub const HOST: &str = "eutils.ncbi.nlm.nih.gov";
@@ -139,6 +139,8 @@ pub(super) async fn summaries<T: DeserializeOwned>(
             if !lacking.is_empty() {
                 return Err(Fault::passing(format!("NCBI gave no summary for {database} {}", some_of(lacking))));
             }
+            let index = Index::of_summaries(database);
+            http.keep(|recording| batch.iter().for_each(|id| recording.put(index, &[id], &result[id])));
             batch.iter().map(|id| T::deserialize(&result[id]).map_err(unexpected)).collect::<Result<Vec<_>, _>>()
         };
         summaries.extend(http.call(&request, read).await?);
@@ -176,8 +178,10 @@ pub(super) async fn links(http: &Http, database: &str, name: &str, id: &str) -> 
 pub(super) async fn build(http: &Http, database: &str) -> Result<String, Fault> {
     let read = |reply: &Reply| {
         let info: Value = member(reply, "einforesult")?;
-        let build = ["/dbinfo/0/dbbuild", "/dbinfo/dbbuild"].iter().find_map(|place| info.pointer(place)?.as_str());
-        build.map(str::to_owned).ok_or_else(|| unexpected("it names no build"))
+        let info = info["dbinfo"].get(0).unwrap_or(&info["dbinfo"]);
+        let build = info["dbbuild"].as_str().ok_or_else(|| unexpected("it names no build"))?;
+        http.keep(|recording| recording.put(Index::EINFO, &[database], info));
+        Ok(build.to_owned())
     };
     http.call(&request("einfo", &[("db", database), ("retmode", "json")]), read).await
 }

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::ids::{Symbol, Taxon};
 use super::message::unexpected;
-use super::{Fault, Http, Reply, eutils};
+use super::recording::{elements, paths};
+use super::{Fault, Http, Index, Recording, Reply, eutils};
 use crate::text::joined;
 
 const SYMBOLS_PER_SEARCH: usize = 200;
@@ -65,6 +66,11 @@ impl Gene {
         self.aliases.split(", ").filter(|alias| !alias.is_empty())
     }
 
+    /// Every name by which a search for a symbol finds this record.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [self.symbol.as_str()].into_iter().chain(self.official_symbol()).chain(self.aliases())
+    }
+
     fn successor(&self) -> Option<String> {
         (!self.is_live() && self.current_id != 0).then(|| self.current_id.to_string())
     }
@@ -91,7 +97,7 @@ impl Genes {
 pub async fn search(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Genes, Fault> {
     let mut wanted = BTreeSet::new();
     for batch in symbols.chunks(SYMBOLS_PER_SEARCH) {
-        let phrases: Vec<String> = batch.iter().map(phrase).collect();
+        let phrases: Vec<String> = batch.iter().map(|symbol| phrase(symbol.as_str())).collect();
         let terms = joined(phrases.iter().map(|phrase| format!("\"{phrase}\"[sym]")), " OR ");
         let knows_none = |search: &eutils::Search| phrases.iter().all(|phrase| search.dropped(phrase));
         wanted.extend(eutils::all_ids(http, "gene", &format!("({terms}) AND txid{taxon}[orgn]"), knows_none).await?);
@@ -105,12 +111,44 @@ pub async fn search(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Gen
         wanted = found.iter().filter_map(Gene::successor).collect();
         genes.extend(found.into_iter().map(|gene| (gene.id.clone(), gene)));
     }
+    http.keep(|recording| keep_symbols(recording, symbols, taxon, &genes));
     Ok(Genes(genes))
 }
 
+/// One search covers many symbols, so what each found is worked out from the names.
+fn keep_symbols(recording: &mut Recording, symbols: &[Symbol], taxon: Taxon, genes: &BTreeMap<String, Gene>) {
+    let mut found: BTreeMap<String, BTreeSet<&str>> =
+        symbols.iter().map(|symbol| (key(symbol.as_str()), BTreeSet::new())).collect();
+    for (gene, name) in genes.values().flat_map(|gene| gene.names().map(move |name| (gene, name))) {
+        found.entry(key(name)).and_modify(|ids| ids.extend([gene.id.as_str()]));
+    }
+    found.iter().for_each(|(symbol, ids)| recording.put(Index::GENE_SYMBOLS, &[&taxon.to_string(), symbol], ids));
+}
+
+/// What all the spellings of a symbol that Entrez cannot tell apart have in common.
+pub fn key(symbol: &str) -> String {
+    phrase(symbol).to_uppercase()
+}
+
+/// A gene's XML can pass a megabyte, so each is asked for alone.
+pub(super) async fn record_xml(http: &Http) -> Result<(), Fault> {
+    let ids: Vec<String> =
+        http.keep(|recording| recording.members(Index::GENES, &[]).map(|(id, _)| id.clone()).collect());
+    for id in ids {
+        let read = |reply: &Reply| {
+            eutils::check(reply)?;
+            let gene = elements(reply.text()?, "Entrezgene").next().ok_or_else(|| unexpected("it holds no gene"))?;
+            http.keep(|recording| recording.put_text(paths::gene_xml(&id), gene));
+            Ok(())
+        };
+        http.call(&eutils::request("efetch", &[("db", "gene"), ("id", &id), ("retmode", "xml")]), read).await?;
+    }
+    Ok(())
+}
+
 /// Entrez has no escapes. It reads punctuation as a space, so that stands in for its own syntax.
-fn phrase(symbol: &Symbol) -> String {
-    symbol.as_str().replace(['"', '[', ']', '*'], " ").trim().to_owned()
+fn phrase(symbol: &str) -> String {
+    symbol.replace(['"', '[', ']', '*'], " ").trim().to_owned()
 }
 
 pub(super) async fn is_live(http: &Http, id: &str) -> Result<bool, Fault> {

@@ -82,14 +82,11 @@ impl Request {
         self.url.host_str().unwrap_or_default()
     }
 
-    /// A parameter of the form or the URL.
-    pub fn parameter(&self, name: &str) -> Option<String> {
-        let form = match &self.body {
-            Some(Body::Form(form)) => form.as_slice(),
+    pub fn form(&self) -> &[(String, String)] {
+        match &self.body {
+            Some(Body::Form(form)) => form,
             _ => &[],
-        };
-        let pairs = form.iter().cloned().chain(self.url.query_pairs().into_owned());
-        pairs.filter(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value).next()
+        }
     }
 
     pub fn json(&self) -> Option<&Value> {

@@ -2,6 +2,7 @@
 
 mod client;
 mod download;
+mod extras;
 mod fault;
 mod hosts;
 mod identity;
@@ -17,17 +18,20 @@ pub mod eutils;
 pub mod exists;
 pub mod gene;
 pub mod mygene;
+pub mod recording;
 pub mod sra;
 pub mod uniprot;
 
-pub use self::client::{Http, Policy, Session};
+pub use self::client::{Http, Policy, SOURCE_HEADER, Session};
 pub use self::download::{Download, Md5, RemoteFile};
+pub use self::extras::finish_recording;
 pub use self::fault::Fault;
 pub use self::hosts::{AllowList, HostPattern};
 pub use self::identity::Identity;
 pub use self::message::{Reply, Request, Response, Transport};
 pub use self::metadata::{Column, Description, Metadata};
 pub use self::network::Mirror;
+pub use self::recording::{Index, Recording};
 
 /// No query that a benchmark would make has more pages; a service that goes on is at fault.
 const MOST_PAGES: usize = 2_000;

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::ids::Taxon;
 use super::message::unexpected;
-use super::{Fault, Http, MOST_PAGES, Reply, Request};
+use super::{Fault, Http, Index, MOST_PAGES, Recording, Reply, Request};
 
 pub const HOST: &str = "mygene.info";
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Hit {
     /// The Entrez id, or the Ensembl id of a gene that only Ensembl has.
     #[serde(rename = "_id")]
@@ -32,10 +32,15 @@ impl Hit {
     /// The distinct values under a dotted field name. At any level there may be one value or a list,
     /// in an order that changes between builds, and a number may come as a string.
     pub fn values(&self, field: &str) -> BTreeSet<String> {
-        let mut values = BTreeSet::new();
-        collect_members(&self.fields, field, &mut values);
-        values
+        values(&self.fields, field)
     }
+}
+
+/// [`Hit::values`] of a gene as it is recorded.
+pub fn values(gene: &Map<String, Value>, field: &str) -> BTreeSet<String> {
+    let mut values = BTreeSet::new();
+    collect_members(gene, field, &mut values);
+    values
 }
 
 fn collect_members(object: &Map<String, Value>, path: &str, values: &mut BTreeSet<String>) {
@@ -74,8 +79,8 @@ fn settled(value: &Value) -> Value {
 
 /// Scrolls through all hits, and holds their number against the service's own count.
 pub async fn query(http: &Http, query: &str, taxon: Taxon, fields: &[String]) -> Result<Vec<Hit>, Fault> {
-    let parameters =
-        [("q", query), ("species", &taxon.to_string()), ("fields", &fields.join(",")), ("fetch_all", "true")];
+    let fields = if http.is_recording() { "all".into() } else { fields.join(",") };
+    let parameters = [("q", query), ("species", &taxon.to_string()), ("fields", &fields), ("fetch_all", "true")];
     let first = Request::to(HOST, &["v3", "query"]).with(&parameters);
     http.retry_query(async || {
         let mut page = http.call(&first, read_page).await?;
@@ -94,9 +99,19 @@ pub async fn query(http: &Http, query: &str, taxon: Taxon, fields: &[String]) ->
                 Fault::lost_place(format!("the scroll ended after {} of {total} genes", hits.len())).during(&first)
             );
         }
+        http.keep(|recording| keep_hits(recording, query, taxon, &mut hits));
         Ok(hits.into_values().collect())
     })
     .await
+}
+
+fn keep_hits(recording: &mut Recording, query: &str, taxon: Taxon, hits: &mut BTreeMap<String, Hit>) {
+    recording.put(Index::MYGENE_QUERIES, &[&taxon.to_string(), query], Vec::from_iter(hits.keys()));
+    for (id, hit) in hits {
+        // These move without any change in the data.
+        hit.fields.retain(|name, _| !["_score", "_version"].contains(&name.as_str()));
+        recording.put(Index::MYGENE_GENES, &[id], hit);
+    }
 }
 
 /// Each call moves the server's cursor, so a lost page cannot be asked for again.
@@ -128,10 +143,10 @@ pub(super) async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {
 
 pub async fn note_release(http: &Http) -> Result<(), Fault> {
     let read = |reply: &Reply| {
-        reply.json::<Value>()?["build_version"]
-            .as_str()
-            .map(str::to_owned)
-            .ok_or_else(|| unexpected("it names no build"))
+        let metadata: Value = reply.json()?;
+        let build = metadata["build_version"].as_str().ok_or_else(|| unexpected("it names no build"))?;
+        http.keep(|recording| recording.put(Index::MYGENE_METADATA, &[], &metadata));
+        Ok(build.to_owned())
     };
     http.note_release("mygene", &http.call(&Request::to(HOST, &["v3", "metadata"]), read).await?);
     Ok(())

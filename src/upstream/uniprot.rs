@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use http::StatusCode;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::ids::{Protein, Symbol, Taxon};
-use super::{Fault, Http, MOST_PAGES, Reply, Request};
+use super::{Fault, Http, Index, MOST_PAGES, Recording, Reply, Request};
 use crate::text::{joined, regex};
 
 pub const HOST: &str = "rest.uniprot.org";
@@ -14,6 +15,7 @@ pub const HOST: &str = "rest.uniprot.org";
 const ENTRIES_PER_REQUEST: usize = 25;
 /// A query may hold 100 `OR` conditions.
 const SYMBOLS_PER_SEARCH: usize = 50;
+pub const RELEASE_HEADERS: [&str; 2] = ["x-uniprot-release", "x-uniprot-release-date"];
 const LARGEST_PAGE: &str = "500";
 
 #[derive(Debug, Clone, Deserialize)]
@@ -147,10 +149,13 @@ pub(super) async fn entry(http: &Http, accession: &str) -> Result<Lookup, Fault>
         let request = Request::to(HOST, &["uniprotkb", &format!("{current}.json")]);
         let read = |reply: &Reply| match reply.status {
             StatusCode::NOT_FOUND | StatusCode::GONE if reply.complaint().is_some() => Ok(None),
-            _ => reply.json::<Entry>().inspect(|_| note_release(http, reply)).map(Some),
+            _ => reply.json::<Entry>().inspect(|_| note(http, reply)).map(Some),
         };
         let Some(entry) = http.call(&request, read).await? else { return Ok(Lookup::Unknown) };
         if entry.is_active() {
+            if entry.primary_accession != accession {
+                http.keep(|recording| recording.put(Index::MERGED_PROTEINS, &[accession], &entry.primary_accession));
+            }
             return Ok(Lookup::Active(entry));
         }
         let reason = entry.inactive_reason.unwrap_or_default();
@@ -172,19 +177,32 @@ pub async fn reviewed(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<V
             .iter()
             .map(|symbol| format!("gene_exact:\"{}\"", symbol.as_str().replace('\\', "\\\\").replace('"', "\\\"")));
         let query = format!("({}) AND organism_id:{taxon} AND reviewed:true", joined(terms, " OR "));
-        let parameters = [
-            ("query", query.as_str()),
-            ("fields", "accession,gene_names,organism_id"),
+        let mut request = Request::to(HOST, &["uniprotkb", "search"]).with(&[
+            ("query", &query),
             ("format", "json"),
             ("size", LARGEST_PAGE),
-        ];
-        entries.extend(search(http, &Request::to(HOST, &["uniprotkb", "search"]).with(&parameters)).await?);
+        ]);
+        if !http.is_recording() {
+            request = request.with(&[("fields", "accession,gene_names,organism_id")]);
+        }
+        entries.extend(search(http, &request).await?);
     }
     entries.retain(|entry| {
         entry.entry_type.contains("Swiss-Prot")
             && entry.organism.as_ref().is_none_or(|organism| organism.taxon_id == taxon)
     });
+    http.keep(|recording| keep_symbols(recording, symbols, taxon, &entries));
     Ok(entries)
+}
+
+/// One search covers many symbols, so what each found is worked out from the names.
+fn keep_symbols(recording: &mut Recording, symbols: &[Symbol], taxon: Taxon, entries: &[Entry]) {
+    for symbol in symbols.iter().map(|symbol| symbol.as_str().to_uppercase()) {
+        let is_named =
+            |entry: &&Entry| entry.gene_names().chain(entry.gene_synonyms()).any(|name| name.to_uppercase() == symbol);
+        let found: BTreeSet<_> = entries.iter().filter(is_named).map(|entry| &entry.primary_accession).collect();
+        recording.put(Index::PROTEIN_SYMBOLS, &[&taxon.to_string(), &symbol], found);
+    }
 }
 
 async fn search(http: &Http, request: &Request) -> Result<Vec<Entry>, Fault> {
@@ -212,7 +230,7 @@ async fn all_pages(http: &Http, first: &Request) -> Result<(Vec<Entry>, Option<u
         }
         let read = |reply: &Reply| {
             let page: Page = reply.json()?;
-            note_release(http, reply);
+            note(http, reply);
             let link = next_link(reply).map(|link| http.follow(&request.url, link)).transpose()?;
             Ok((page, link, reply.header("x-total-results").and_then(|total| total.parse().ok())))
         };
@@ -229,8 +247,20 @@ fn next_link(reply: &Reply) -> Option<&str> {
     links.find_map(|link| Some(regex!(r#"<([^>]+)>\s*;\s*rel="?next"#).captures(link)?.get(1)?.as_str()))
 }
 
-fn note_release(http: &Http, reply: &Reply) {
+/// Notes the release of a reply that holds entries, and keeps them whole.
+fn note(http: &Http, reply: &Reply) {
     if let Some(release) = reply.header("x-uniprot-release") {
         http.note_release("uniprot", release);
     }
+    http.keep(|recording| {
+        for (name, value) in RELEASE_HEADERS.into_iter().filter_map(|name| Some((name, reply.header(name)?))) {
+            recording.put(Index::UNIPROT_HEADERS, &[name], value);
+        }
+        let body: Value = reply.json().unwrap_or_default();
+        for entry in body["results"].as_array().map_or(std::slice::from_ref(&body), Vec::as_slice) {
+            if let Some(accession) = entry["primaryAccession"].as_str().filter(|_| entry["entryType"] != "Inactive") {
+                recording.put(Index::PROTEINS, &[accession], entry);
+            }
+        }
+    });
 }

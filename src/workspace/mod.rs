@@ -41,16 +41,23 @@ impl Workspace {
     pub fn load(dir: &Path, tasks_dir: Option<&Path>, problems: &Problems) -> Self {
         let root = find_root(dir);
         let file = root.join(FILE);
-        let mut keys = if file.exists() { Keys::read(&file, problems) } else { None }
-            .unwrap_or_else(|| Keys::empty(&file, problems));
+        let keys = if file.exists() { Keys::read(&file, problems) } else { None };
+        Self::read(root, keys.unwrap_or_else(|| Keys::empty(&file, problems)), tasks_dir.map(|given| dir.join(given)))
+    }
+
+    /// With every setting at its default, whatever lies above `root`.
+    pub fn bare(root: &Path) -> Self {
+        Self::read(root.into(), Keys::empty(&root.join(FILE), &Problems::default()), None)
+    }
+
+    fn read(root: PathBuf, mut keys: Keys, tasks_dir: Option<PathBuf>) -> Self {
         let configured = keys.get("tasks_dir", Value::text);
         let mut drift = keys.table("drift");
         let workspace = Self {
             threshold: drift.get("threshold", Value::share).unwrap_or(Share::percent(15)),
             review_when: read_review_when(&mut drift),
             policy: read_policy(keys.table("network")),
-            tasks_dir: tasks_dir
-                .map_or_else(|| root.join(configured.as_deref().unwrap_or(DEFAULT_TASKS_DIR)), |given| dir.join(given)),
+            tasks_dir: tasks_dir.unwrap_or_else(|| root.join(configured.as_deref().unwrap_or(DEFAULT_TASKS_DIR))),
             gold_dir: keys.get("gold_dir", folder_pattern),
             fixtures_dir: keys.get("fixtures_dir", folder_pattern),
             root,
@@ -62,6 +69,11 @@ impl Workspace {
 
     /// The tasks called `only`, or all, in name order.
     pub fn tasks(&self, only: &[String], problems: &Problems) -> Vec<Task> {
+        self.select(only, problems).into_iter().filter_map(|name| Task::of_workspace(self, name, problems)).collect()
+    }
+
+    /// The names of [`Self::tasks`].
+    pub fn select(&self, only: &[String], problems: &Problems) -> Vec<String> {
         let mut names = match self.task_names() {
             Ok(names) => names,
             Err(error) => {
@@ -84,7 +96,7 @@ impl Workspace {
             problems.add(Problem::new(format!("there is no task `{name}` in {}; {hint}", self.tasks_dir.display())));
         }
         names.retain(|name| only.is_empty() || only.contains(&name.as_str()));
-        names.into_iter().filter_map(|name| Task::of_workspace(self, name, problems)).collect()
+        names
     }
 
     pub fn has_task(&self, name: &str) -> bool {
@@ -93,6 +105,10 @@ impl Workspace {
 
     pub fn gold_dir(&self, task: &str) -> PathBuf {
         self.folder(task, self.gold_dir.as_deref(), task::GOLD_DIR)
+    }
+
+    pub fn fixtures_dir(&self, task: &str) -> PathBuf {
+        self.folder(task, self.fixtures_dir.as_deref(), task::FIXTURES_DIR)
     }
 
     fn folder(&self, task: &str, pattern: Option<&str>, default: &str) -> PathBuf {

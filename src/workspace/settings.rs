@@ -18,11 +18,26 @@ pub struct Settings {
     pub offline: bool,
     /// A server that stands in for the services.
     pub mirror: Option<Mirror>,
+    /// A pack to take fixtures from, in place of the benchmark's folders.
+    pub pack: Option<PathBuf>,
     /// Where to report progress.
     pub progress: Progress,
 }
 
 impl Settings {
+    /// For the fixtures at `path`, which is a benchmark or a pack.
+    pub(crate) fn of_fixtures(path: &std::path::Path) -> Self {
+        if path.is_dir() {
+            Self { dir: path.into(), ..Self::default() }
+        } else {
+            Self { pack: Some(path.into()), ..Self::default() }
+        }
+    }
+
+    pub(crate) fn pack(&self) -> Option<PathBuf> {
+        self.pack.as_ref().map(|file| self.dir.join(file))
+    }
+
     pub(crate) fn session(&self, workspace: &Workspace, problems: &Problems) -> Rc<Session> {
         let identity = Identity::from_env().map_err(|problem| problems.add(problem)).unwrap_or_default();
         Session::new(workspace.policy, identity, self.mirror.clone(), self.progress.clone())

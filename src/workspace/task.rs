@@ -8,7 +8,7 @@ use crate::upstream::{AllowList, HostPattern};
 pub(super) const FILE: &str = "task.toml";
 
 pub(super) const GOLD_DIR: &str = "gold";
-const FIXTURES_DIR: &str = "offline_fixtures";
+pub(super) const FIXTURES_DIR: &str = "offline_fixtures";
 
 pub struct Task {
     pub name: String,
@@ -28,7 +28,7 @@ impl Task {
         let dir = workspace.tasks_dir.join(&name);
         Some(Self {
             gold_dir: workspace.gold_dir(&name),
-            fixtures_dir: workspace.folder(&name, workspace.fixtures_dir.as_deref(), FIXTURES_DIR),
+            fixtures_dir: workspace.fixtures_dir(&name),
             ..Self::load(name.clone(), dir.join(FILE), dir, problems)?
         })
     }

@@ -45,7 +45,8 @@ fn solve_writes_the_gold_table_without_the_gold() {
 fn what_the_fixtures_lack_is_a_failure_and_not_a_miss() {
     let b = bundled(&["tasks", "gold", "offline_fixtures"]);
     b.edit("tasks/entrez-gene-lookup/data/symbols.txt", "TP53\n", "TP53\nSOX2\n");
-    b.run("refresh --offline --json --only entrez-gene-lookup").fails_with("do not hold `9606 / SOX2`");
+    b.run("refresh --offline --json --only entrez-gene-lookup")
+        .fails_with("do not hold a search of NCBI Gene for SOX2");
     b.edit("offline_fixtures/uniprot-fetch-features/fixtures.json", "\"format\": 1", "\"format\": 99");
     b.run("refresh --offline --json --only uniprot-fetch-features").fails_with("upgrade goldref");
 }
@@ -54,5 +55,5 @@ fn what_the_fixtures_lack_is_a_failure_and_not_a_miss() {
 fn fetch_works_from_the_fixtures() {
     let b = bundled(&["tasks", "offline_fixtures"]);
     b.run("fetch PRJNA1354216 SRR9900000009 -o out --offline").exits(0).says("Delivered 9 runs").says("made up");
-    b.run("fetch PRJNA1 -o other --offline").exits(1).says("do not hold ena/PRJNA1.tsv");
+    b.run("fetch PRJNA1 -o other --offline").exits(1).says("do not hold ENA's report on PRJNA1");
 }

@@ -22,8 +22,10 @@ mod leaderboard;
 mod lists;
 mod proteins;
 mod read_trim;
+mod recording;
 mod review;
 mod review_causes;
+mod serving;
 mod trim;
 mod verdicts;
 

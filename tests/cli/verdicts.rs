@@ -80,6 +80,7 @@ fn a_changed_recipe_with_the_same_tables_updates_the_provenance_alone() {
 fn write_fixtures(b: &Benchmark, origin: &str, sites: u32) {
     b.write("tasks/t/offline_fixtures/fixtures.json", json!({ "format": 1, "origin": origin }).to_string());
     b.write("tasks/t/offline_fixtures/uniprot/entries/P00001.json", protein("P00001", 1..=sites).to_string());
+    b.seal("tasks/t/offline_fixtures");
 }
 
 #[test]
@@ -91,6 +92,8 @@ fn live_data_replaces_the_sample_and_the_sample_never_replaces_real_gold() {
     b.set_sites(1..=2);
     b.refresh().verdict("created").says("replaces the sample");
     let live = b.files("gold");
+    assert_eq!(b.json("tasks/t/offline_fixtures/fixtures.json")["origin"], "recorded");
+    write_fixtures(&b, "sample", 99);
     b.run("refresh --offline --json").fails_with("never replaces real gold");
     write_fixtures(&b, "sample", 2);
     b.run("refresh --offline --json").verdict("unchanged");

@@ -1,6 +1,8 @@
 //! The repository through the `git` program, which runs hooks, signs and applies filters.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -26,10 +28,16 @@ impl Program {
     fn output(&self, arguments: &[&str], paths: &[PathBuf]) -> Result<Output> {
         let mut git = Command::new("git");
         git.current_dir(&self.top).args(arguments).stdin(Stdio::null()).env("GIT_OPTIONAL_LOCKS", "0");
-        if !paths.is_empty() {
-            // Marked one by one, since hooks would inherit `--literal-pathspecs`.
-            git.arg("--")
-                .args(paths.iter().map(|path| [OsStr::new(":(literal)"), path.as_os_str()].join(OsStr::new(""))));
+        // Marked one by one, since hooks would inherit `--literal-pathspecs`.
+        let marked = paths.iter().map(|path| [OsStr::new(":(literal)"), path.as_os_str()].join(OsStr::new("")));
+        if ["add", "commit", "reset"].contains(&arguments[0]) {
+            // Fixtures can have more files than a command line has room for.
+            let mut list = tempfile::tempfile()?;
+            list.write_all(Vec::from_iter(marked).join(OsStr::new("\0")).as_bytes())?;
+            list.rewind()?;
+            git.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).stdin(list);
+        } else if !paths.is_empty() {
+            git.arg("--").args(marked);
         }
         // A hook has no use for the key, and what it prints ends up in our messages.
         git.env_remove("NCBI_API_KEY")
@@ -111,8 +119,10 @@ impl Backend for Program {
 
     fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>> {
         let present: Vec<_> = paths.iter().filter(|path| self.top.join(path).exists()).cloned().collect();
-        self.run(&["add", "--force"], &present)?;
-        if present.len() == paths.len() && self.succeeds(&["diff", "--cached", "--quiet"], paths)? {
+        (!present.is_empty()).then(|| self.run(&["add", "--force"], &present)).transpose()?;
+        let staged = self.run(&["diff", "--cached", "--name-only", "--no-renames", "-z"], &[])?;
+        let staged: HashSet<&[u8]> = staged.split(|byte| *byte == 0).collect();
+        if present.len() == paths.len() && !paths.iter().any(|path| staged.contains(path.as_os_str().as_bytes())) {
             return Ok(None);
         }
         if let Err(refusal) = self.run(&["commit", "--quiet", "--only", "--message", message], paths) {

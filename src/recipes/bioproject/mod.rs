@@ -74,8 +74,7 @@ impl Recipe for Retrieval {
         async move {
             let census = self.census(job).await?;
             let verified = self.verify(job, &census).await?;
-            let checksums = verified.iter().map(|(id, record)| (id.to_string(), serde_json::json!(record)));
-            job.checksums.replace(checksums.collect());
+            job.vouch_for(&verified);
             Ok(tables(&census, &verified))
         }
         .boxed_local()
@@ -155,6 +154,7 @@ impl Retrieval {
         let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
         let (verified, failed) = verifier.run(verifier.plan(census.runs.values().map(|(run, _)| run)).await?).await;
         require_all(&failed)?;
+        verifier.keep_files(census, &verified);
         verifier.remarks(census, &verified).into_iter().for_each(|remark| job.note(remark));
         Ok(verified)
     }

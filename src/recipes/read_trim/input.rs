@@ -12,12 +12,13 @@ use crate::error::{Error, Problem, Result};
 use crate::files::{Draft, if_present, write_atomically};
 use crate::gold::{Gold, RecipeRecord};
 use crate::recipes::{Job, Plan, Reader};
-use crate::retrieve::{Census, Order, cache_dir, deliver, survey};
+use crate::retrieve::{Cache, Census, Order, Verifier, cache_dir, deliver, survey};
 use crate::table::list::Item;
 use crate::upstream::ids::RunId;
 use crate::upstream::sra::Depth;
 use crate::workspace::{Problems, Settings, Task, Workspace};
 
+const LITE_REMEDY: &str = "choose another run, since trimming goes by the qualities";
 const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
 
 pub(super) enum Input {
@@ -53,6 +54,16 @@ impl Input {
         }
     }
 
+    /// Whether the fixtures only list the run's reads, with the checksums that the gold was made from.
+    pub(super) async fn is_vouched_for(&self, job: &Job<'_>) -> Result<bool> {
+        let (Self::Run { run, .. }, false) = (self, job.http.is_live()) else { return Ok(false) };
+        let (census, cache) = (census_of(job, run).await?, Cache::new(&job.known, false));
+        let verifier = Verifier::new(job.http, &cache, false, LITE_REMEDY);
+        let known = verifier.plan(census.runs.values().map(|(run, _)| run)).await?.done;
+        job.vouch_for(&known);
+        Ok(known.contains_key(run))
+    }
+
     /// The reads as they are now. A run is verified against the archives, and downloaded unless the cache has it.
     pub(super) async fn obtain(&self, job: &Job<'_>) -> Result<[PathBuf; 2]> {
         match self {
@@ -79,24 +90,24 @@ fn mates_in(dir: &Path, run: &str) -> [PathBuf; 2] {
     [1, 2].map(|mate| dir.join(format!("reads/{run}_{mate}.fastq.gz")))
 }
 
+async fn census_of(job: &Job<'_>, run: &RunId) -> Result<Census> {
+    Ok(Census::new(survey(job.http, &[run.into()], None, Depth::Columns).await?, |_| None))
+}
+
 async fn download(job: &Job<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
     let dir = cache_of(run.as_str(), job.http.is_live());
     fs::create_dir_all(&dir)?;
     // Solutions of several trials may start together, and all but one can then use the cache.
     let turn = fs::File::create(dir.with_extension("lock"))?;
     turn.file().lock()?;
-    let census = Census::new(survey(job.http, &[run.into()], None, Depth::Columns).await?, |_| None);
-    let order = Order {
-        output: &dir,
-        allow_lite: false,
-        lite_remedy: "choose another run, since trimming goes by the qualities",
-        metadata_only: false,
-        dry_run: false,
-    };
+    let census = census_of(job, run).await?;
+    let order =
+        Order { output: &dir, allow_lite: false, lite_remedy: LITE_REMEDY, metadata_only: false, dry_run: false };
     let delivery = deliver(job.http, census, &order).await?;
     if let Some(skipped) = delivery.skipped.first() {
         return Err(Error::failed(format!("{}: {}", skipped.accession, skipped.reason)));
     }
+    job.vouch_for(&delivery.verified);
     delivery.notes.into_iter().for_each(|note| job.note(note));
     Some(mates_in(&dir, run.as_str()))
         .filter(are_there)
@@ -147,7 +158,7 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
         )));
     }
     let fetch = async {
-        let (http, _) = plan.connect(&session, settings.offline, true)?;
+        let http = plan.connect(&session, settings, true)?;
         let paths = download(&Job::new(&http, &gold.tables, Vec::new()), &run).await?;
         let other = || {
             Error::failed(format!(

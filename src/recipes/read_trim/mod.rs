@@ -47,7 +47,13 @@ impl Recipe for Trimming {
     }
 
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
-        async move { record::tables(&self.0.obtain(job).await?) }.boxed_local()
+        async move {
+            if self.0.is_vouched_for(job).await? {
+                return Ok(job.previous.clone());
+            }
+            record::tables(&self.0.obtain(job).await?)
+        }
+        .boxed_local()
     }
 
     /// The task has no network, so its staged reads come first.

@@ -1,20 +1,24 @@
 //! NCBI's Sequence Read Archive: the runs under an accession, and their archive files.
 
 mod packages;
+mod record;
 mod runinfo;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
+pub(super) use self::record::{record_summaries, record_xml};
+pub use self::runinfo::{HEADER as RUNINFO_HEADER, cell as runinfo_cell};
 use super::ids::{Accession, Project, RunId};
 use super::message::{reported, unexpected, xml_error};
-use super::{Column, Description, Fault, Http, MOST_PAGES, Metadata, RemoteFile, Reply, eutils};
+use super::{Column, Description, Fault, Http, Index, MOST_PAGES, Metadata, RemoteFile, Reply, eutils};
 use crate::text::joined;
 
 /// An experiment is 7 to 20 kB of XML.
 const EXPERIMENTS_PER_PAGE: usize = 400;
 pub const ACCESSIONS_PER_SEARCH: usize = 200;
+pub const CHILDREN_LINK: &str = "bioproject_bioproject_u2d";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Run {
@@ -54,12 +58,15 @@ pub struct Listing {
     pub runs: BTreeMap<RunId, Run>,
     /// Experiments that the search finds, and that NCBI says are not public.
     pub withheld: BTreeSet<String>,
+    /// While recording: every experiment found, with runs or without.
+    pub recorded: BTreeSet<String>,
 }
 
 impl Listing {
     pub fn extend(&mut self, other: Self) {
         self.runs.extend(other.runs);
         self.withheld.extend(other.withheld);
+        self.recorded.extend(other.recorded);
     }
 }
 
@@ -73,17 +80,30 @@ pub enum Depth {
 /// What a search for `accessions` finds. That is whole experiments, and at times unrelated ones, so
 /// the caller goes by each run's own metadata.
 pub async fn runs(http: &Http, accessions: &[Accession], depth: Depth) -> Result<Listing, Fault> {
+    let ask = async |batch: &[Accession]| {
+        let term = term_of(batch);
+        let found = http.retry_query(async || search_and_fetch(http, &term, depth).await).await?;
+        let unclear = http.keep(|recording| record::keep_search(recording, batch, &found, &found.recorded));
+        Ok::<_, Fault>((found, unclear))
+    };
+    let mut listing = Listing::default();
+    for batch in accessions.chunks(ACCESSIONS_PER_SEARCH) {
+        let (found, unclear) = ask(batch).await?;
+        for accession in unclear {
+            ask(&[accession]).await?;
+        }
+        listing.extend(found);
+    }
+    Ok(listing)
+}
+
+fn term_of(accessions: &[Accession]) -> String {
     let term = |accession: &Accession| match accession.column() {
         Column::Bioproject => format!("{accession}[BioProject]"),
         Column::Biosample => format!("{accession}[BioSample]"),
         _ => format!("{accession}[Accession]"),
     };
-    let mut listing = Listing::default();
-    for batch in accessions.chunks(ACCESSIONS_PER_SEARCH) {
-        let term = joined(batch.iter().map(term), " OR ");
-        listing.extend(http.retry_query(async || search_and_fetch(http, &term, depth).await).await?);
-    }
-    Ok(listing)
+    joined(accessions.iter().map(term), " OR ")
 }
 
 async fn search_and_fetch(http: &Http, term: &str, depth: Depth) -> Result<Listing, Fault> {
@@ -130,14 +150,22 @@ async fn fetch_page(
     ];
     let request = eutils::request("efetch", &page);
     let as_runinfo = request.clone().with(&[("rettype", "runinfo"), ("retmode", "text")]);
-    let read = |reply: &Reply| history_text(reply).and_then(|text| Ok((runinfo::parse(text)?, text.ends_with('\n'))));
-    let (mut runs, is_ended) = http.call(&as_runinfo, read).await?;
+    let read = |reply: &Reply| {
+        let text = history_text(reply)?;
+        let rows = if http.is_recording() { runinfo::rows(text)? } else { Vec::new() };
+        Ok((runinfo::parse(text)?, text.ends_with('\n'), http.keep(|recording| record::keep_runinfo(recording, rows))))
+    };
+    let (mut runs, is_ended, recorded) = http.call(&as_runinfo, read).await?;
     let is_whole = is_ended && experiments_of(&runs).len() == size && !runs.values().any(|run| run.metadata.has_gaps());
     if depth == Depth::Columns && is_whole {
-        return Ok(Listing { runs, ..Listing::default() });
+        return Ok(Listing { runs, recorded, ..Listing::default() });
     }
-    let mut listing =
-        http.call(&request.with(&[("retmode", "xml")]), |reply| packages::parse(history_text(reply)?, size)).await?;
+    let read = |reply: &Reply| {
+        let xml = history_text(reply)?;
+        let listing = packages::parse(xml, size)?;
+        Ok(Listing { recorded: http.keep(|recording| record::keep_packages(recording, xml)), ..listing })
+    };
+    let mut listing = http.call(&request.with(&[("retmode", "xml")]), read).await?;
     for (id, full) in &mut listing.runs {
         if let Some(mut brief) = runs.remove(id) {
             brief.metadata.fill_from(&full.metadata);
@@ -170,8 +198,12 @@ pub async fn children(http: &Http, project: &Project) -> Result<Vec<Project>, Fa
     }
     let term = format!("{project}[Project Accession]");
     let mut ids = BTreeSet::new();
-    for id in eutils::all_ids(http, "bioproject", &term, |search| search.dropped(project.as_str())).await? {
-        ids.extend(eutils::links(http, "bioproject", "bioproject_bioproject_u2d", &id).await?);
+    let own = eutils::all_ids(http, "bioproject", &term, |search| search.dropped(project.as_str())).await?;
+    http.keep(|recording| recording.put(Index::PROJECT_IDS, &[project.as_str()], &own));
+    for id in own {
+        let below = BTreeSet::from_iter(eutils::links(http, "bioproject", CHILDREN_LINK, &id).await?);
+        http.keep(|recording| recording.put(Index::PROJECT_CHILDREN, &[&id], &below));
+        ids.extend(below);
     }
     let summaries: Vec<Summary> = eutils::summaries(http, "bioproject", &Vec::from_iter(ids)).await?;
     Ok(summaries.into_iter().map(|summary| summary.project_acc).collect())

@@ -4,6 +4,7 @@ mod archives;
 mod causes;
 mod genes;
 mod runs;
+mod shapes;
 mod trim;
 mod uniprot;
 

@@ -1,6 +1,7 @@
 //! Tests that run outside programs. Without those they fail.
 
 mod browser;
+mod clients;
 pub mod fastp;
 mod git;
 mod harbor;

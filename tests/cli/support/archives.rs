@@ -220,7 +220,17 @@ impl Archives {
 
     pub fn answer(&mut self, request: &Request) -> Option<Reply> {
         Some(match (request.path.rsplit('/').next()?, request.get("db")) {
-            ("esearch.fcgi", "sra") => self.search(request.get("term")),
+            ("esearch.fcgi", "sra") => self.search(request),
+            ("esummary.fcgi", "sra") => {
+                let summary =
+                    |uid| (uid, json!({ "uid": uid, "expxml": format!("<Experiment acc=\"SRX{uid:0>6}\"/>") }));
+                Reply::json(
+                    json!({ "result": request.get("id").split(',').map(summary).collect::<serde_json::Value>() }),
+                )
+            }
+            ("einfo.fcgi", "sra") => {
+                Reply::json(json!({ "einforesult": { "dbinfo": [{ "dbbuild": "Build260101" }] } }))
+            }
             ("efetch.fcgi", "sra") => self.fetch(request),
             (utility, "bioproject") => self.bioproject(utility, request),
             (endpoint @ ("filereport" | "filereportcount"), _) => self.report(endpoint, request),
@@ -228,8 +238,9 @@ impl Archives {
         })
     }
 
-    fn search(&mut self, term: &str) -> Reply {
-        let accessions: Vec<&str> = term.split(" OR ").map(|part| part.split('[').next().unwrap()).collect();
+    fn search(&mut self, request: &Request) -> Reply {
+        let accessions: Vec<&str> =
+            request.get("term").split(" OR ").map(|part| part.split('[').next().unwrap()).collect();
         let finds = |run: &Run| {
             accessions
                 .iter()
@@ -241,7 +252,9 @@ impl Archives {
         for (index, run) in known() {
             experiments.entry(&run.experiment).and_modify(|runs| runs.push(index));
         }
-        let result = json!({ "count": experiments.len().to_string(), "idlist": [], "querykey": "1", "webenv": self.histories.len().to_string() });
+        let page = experiments.keys().skip(request.number("retstart", 0)).take(request.number("retmax", 20));
+        let ids: Vec<_> = page.map(|experiment| experiment[3..].trim_start_matches('0')).collect();
+        let result = json!({ "count": experiments.len().to_string(), "idlist": ids, "querykey": "1", "webenv": self.histories.len().to_string() });
         self.histories.push(experiments.into_values().collect());
         Reply::json(json!({ "esearchresult": result }))
     }
@@ -298,9 +311,15 @@ impl Archives {
         if endpoint == "filereportcount" {
             return Reply::ok(format!("count\n{}\n", runs.count()));
         }
+        let wanted = Some(request.get("fields")).filter(|fields| *fields != "all");
         let fields: Vec<&str> = ["run_accession"]
             .into_iter()
-            .chain(request.get("fields").split(',').filter(|field| *field != "run_accession"))
+            .chain(
+                wanted
+                    .unwrap_or("altitude,fastq_bytes,fastq_ftp,fastq_md5")
+                    .split(',')
+                    .filter(|field| *field != "run_accession"),
+            )
             .collect();
         let rows =
             runs.map(|run| fields.iter().map(|field| run.ena_field(field)).collect::<Vec<_>>().join("\t") + "\n");

@@ -134,6 +134,15 @@ impl Benchmark {
             .collect()
     }
 
+    /// Lists the checksums of fixtures that were written by hand.
+    pub fn seal(&self, dir: &str) {
+        let files = self.files(dir).into_iter().filter(|(name, _)| name != "SHA256SUMS");
+        let line = |(name, bytes): (String, Vec<u8>)| {
+            format!("{}  {name}\n", hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes)))
+        };
+        self.write(&format!("{dir}/SHA256SUMS"), files.map(line).collect::<String>());
+    }
+
     /// Copies the project's own benchmark here.
     pub fn copy_bundled(&self, parts: &[&str]) {
         let project = Path::new(env!("CARGO_MANIFEST_DIR"));

@@ -79,6 +79,10 @@ impl Reply {
         self
     }
 
+    pub fn get(&self, header: &str) -> Option<&str> {
+        self.headers.iter().find(|(name, _)| name == header).map(|(_, value)| value.as_str())
+    }
+
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into()
     }

@@ -157,6 +157,8 @@ impl Services {
             ["xrefs", "symbol", _, symbol, ..] => {
                 Reply::json(self.ensembl_synonyms.get(&symbol.to_uppercase()).cloned().unwrap_or(json!([])))
             }
+            ["xrefs", "id", _] => Reply::json(json!([{ "dbname": "HGNC", "primary_id": "HGNC:0" }])),
+            ["lookup", "id", id] => Reply::json(json!({ "id": id, "object_type": "Gene" })),
             _ => Reply::json(json!({ "releases": [116] })),
         }
     }

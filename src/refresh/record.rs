@@ -1,0 +1,76 @@
+//! Turning what the services said into fixtures, and proving that fixtures give a gold.
+
+use std::rc::Rc;
+
+use crate::error::{Error, Result};
+use crate::fixtures::{self, Files, Store, path_of_reads};
+use crate::gold::{Checksums, Gold};
+use crate::recipes::{Job, Plan};
+use crate::retrieve::save;
+use crate::table::Tables;
+use crate::upstream::recording::ReadFile;
+use crate::upstream::{Http, Session, finish_recording};
+
+/// The tables that `store` gives. Reads that it only lists are taken to be those that `gold` knows.
+pub(super) async fn replay(plan: &Plan, session: &Rc<Session>, store: Store, gold: &Gold) -> Result<Tables> {
+    store.check()?;
+    let known = only_unread(gold.known_runs().into_iter().collect(), &store)?;
+    let http = plan.replay(session, store);
+    plan.build(&Job::new(&http, &gold.tables, known)).await
+}
+
+/// Reads that fixtures hold are always read: that is cheap, and shows that they give the gold.
+pub(super) fn only_unread(mut known: Vec<Checksums>, store: &Store) -> Result<Vec<Checksums>> {
+    let unread = store.unread_runs()?;
+    known.iter_mut().for_each(|checksums| checksums.retain(|run, _| unread.contains(run)));
+    Ok(known)
+}
+
+/// Whether the task's present fixtures are whole, real, and give `gold`.
+pub(super) async fn is_current(plan: &Plan, session: &Rc<Session>, gold: &Gold) -> bool {
+    match Store::open(&plan.task.fixtures_dir) {
+        Ok(Some(store)) if store.source() != crate::drift::Source::Sample => {
+            replay(plan, session, store, gold).await.is_ok_and(|tables| tables == gold.tables)
+        }
+        _ => false,
+    }
+}
+
+/// The fixtures of the `gold` that was just made through `http`, and notes on what they lack.
+pub(super) async fn record(
+    plan: &Plan,
+    session: &Rc<Session>,
+    http: &Http,
+    gold: &Gold,
+) -> Result<(Files, Vec<String>)> {
+    let (recording, notes) = finish_recording(http, plan.records_gene_xml).await?;
+    let (earlier, mut reads) = (Store::open(&plan.task.fixtures_dir).ok().flatten(), Files::new());
+    for (name, file) in fixtures::small_reads(&recording) {
+        let bytes = match earlier.as_ref().and_then(|store| held_already(store, name, file)) {
+            Some(bytes) => bytes,
+            None => download(http, file).await?,
+        };
+        reads.insert(name.clone(), bytes);
+    }
+    let files = fixtures::render(http, &recording, reads)?;
+    let cause = match replay(plan, session, Store::in_memory(&plan.task.fixtures_dir, &files)?, gold).await {
+        Ok(tables) if tables == gold.tables => return Ok((files, notes)),
+        Ok(_) => "they give other tables".into(),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::failed(format!(
+        "the recorded answers do not give the gold again ({cause}); refresh again, since a service may have changed meanwhile"
+    )))
+}
+
+fn held_already(store: &Store, name: &str, file: &ReadFile) -> Option<Vec<u8>> {
+    let is_same = store.reads().ok()?.get(name)?.md5 == file.md5;
+    is_same.then(|| store.bytes(&path_of_reads(name)).ok()?)?
+}
+
+async fn download(http: &Http, file: &ReadFile) -> Result<Vec<u8>> {
+    let scratch = tempfile::tempdir()?;
+    let path = scratch.path().join("reads");
+    save(http, &file.remote(), &path).await?;
+    Ok(fs_err::read(path)?)
+}

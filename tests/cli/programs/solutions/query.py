@@ -1,0 +1,70 @@
+import json
+
+import mygene
+from clients import answer, curl, shell, wget
+
+QUERY = "https://mygene.info/v3/query"
+FIELDS = ["symbol", "name", "map_location", "alias"]
+
+
+def fetch_all():
+    return mygene.MyGeneInfo().query(
+        "type_of_gene:protein-coding AND symbol:cdk*",
+        species="human",
+        fields=FIELDS,
+        fetch_all=True,
+    )
+
+
+def querymany():
+    client = mygene.MyGeneInfo()
+    symbols = [
+        hit["symbol"]
+        for hit in client.query(
+            "symbol:CDK* type_of_gene:protein-coding", species=9606, size=100
+        )["hits"]
+    ]
+    return client.querymany(
+        symbols, scopes="symbol", species="human", fields=FIELDS, verbose=False
+    )
+
+
+def pages():
+    hits, query = [], '(symbol:CDK*) AND taxid:9606 AND type_of_gene:"protein-coding"'
+    while page := json.loads(
+        curl(QUERY, q=query, size=7, fields="all", **{"from": len(hits)})
+    )["hits"]:
+        hits += page
+    return hits
+
+
+def filtered_here():
+    hits = json.loads(
+        wget(QUERY, q="symbol:CDK*", species="human", size=1000, fields="type_of_gene")
+    )["hits"]
+    ids = ",".join(
+        hit["_id"] for hit in hits if hit["type_of_gene"] == "protein-coding"
+    )
+    return json.loads(
+        shell('wget -q -O - --post-data "ids=$1" https://mygene.info/v3/gene', ids)
+    )
+
+
+def rows(hits):
+    for hit in hits:
+        yield (
+            hit["_id"],
+            *(
+                "|".join(sorted(value))
+                if isinstance(value := hit.get(name), list)
+                else value
+                for name in FIELDS
+            ),
+        )
+
+
+ways = {
+    way.__name__: lambda way=way: rows(way())
+    for way in [fetch_all, querymany, pages, filtered_here]
+}
+answer("gene_id symbol name map_location alias", ways)
