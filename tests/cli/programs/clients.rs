@@ -91,7 +91,7 @@ fn biopython_validates_the_other_documents() {
     let script = "
 from Bio import Entrez
 Entrez.email = 'nobody@example.org'
-print(Entrez.read(Entrez.einfo(db='gene'))['DbInfo']['DbBuild'])
+print(Entrez.read(Entrez.einfo(db='gene'))['DbInfo'][0]['DbBuild'])
 print(Entrez.read(Entrez.epost('gene', id='7157'))['QueryKey'])
 print(Entrez.read(Entrez.esearch('gene', 'NOTAGENE1[sym] AND human[orgn]'))['WarningList']['OutputMessage'])
 ids = Entrez.read(Entrez.esearch('sra', 'PRJNA1354216[BioProject]'))['IdList']
