@@ -27,10 +27,11 @@ if [ -z "${GOLDREF_PROXY:-}" ]; then
 fi
 
 # A list of authorities that the caller names, as EDirect does its cacert.pem, would hide ours.
+_tool=@TOOL@
 _is_value=
 for _word; do
     shift
-    case $_is_value:@TOOL@:$_word in
+    case $_is_value:$_tool:$_word in
     yes:*) _is_value= ;;
     :curl:--cacert | :wget:--ca-certificate) _is_value=yes ;;
     :curl:--cacert=* | :wget:--ca-certificate=*) ;;
