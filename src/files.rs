@@ -165,3 +165,17 @@ pub fn sha256_of(source: impl io::Read) -> io::Result<String> {
     }
     Ok(hex::encode(hasher.finalize()))
 }
+
+/// The files below `dir` in name order, without hidden ones and Python's caches.
+pub fn visible_files(dir: &Path) -> Vec<PathBuf> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0
+            || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "__pycache__")
+    };
+    let entries = walkdir::WalkDir::new(dir).sort_by_file_name().into_iter().filter_entry(is_visible).flatten();
+    entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect()
+}
+
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(name)).find(|path| path.is_file())
+}

@@ -22,6 +22,8 @@
 // Each module uses only those that come after it.
 mod report;
 
+mod setup;
+
 mod review;
 
 mod fetch;
@@ -63,6 +65,7 @@ pub use grade::{Grade, GradeOptions, Leaderboard, grade, leaderboard};
 pub use progress::{Event, Progress};
 pub use reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed, fingerprint, trim};
 pub use recipes::{Solution, SolveOptions, Staged, solve, stage};
+pub use refresh::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
 pub use refresh::{
     Packed, Refresh, RefreshOptions, Standing, TaskOutcome, Verification, Verified, pack_fixtures, refresh,
     verify_fixtures,
@@ -71,5 +74,7 @@ pub use refresh::{
 pub use report::Inert;
 pub use retrieve::{Archives, Delivery};
 pub use review::{Decision, Log, Review, ReviewOptions, accept, diff, log, reject, review};
+pub use review::{Proposal, propose};
+pub use setup::{Checked, Finding, InitOptions, Initialized, Severity, check, init};
 pub use upstream::Mirror;
-pub use workspace::Settings;
+pub use workspace::{Sandbox, Settings};

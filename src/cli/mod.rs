@@ -1,14 +1,19 @@
 //! Arguments, printing and exit codes.
 
 mod accept;
+mod batch;
+mod check;
 mod diff;
 mod fetch;
 mod fingerprint;
 mod fixtures;
 mod grade;
+mod init;
 mod leaderboard;
 mod log;
+mod manual;
 mod progress;
+mod propose;
 mod refresh;
 mod reject;
 mod review;
@@ -24,7 +29,7 @@ use std::process::ExitCode;
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use console::style;
-use goldref::{Error, Inert, Mirror, Settings};
+use goldref::{Error, Inert, Mirror, Sandbox, Settings};
 use serde::Serialize;
 use serde_json::json;
 
@@ -72,12 +77,40 @@ struct Global {
     pack: Option<PathBuf>,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "For a task whose gold comes from its solve.sh")]
+struct Isolation {
+    /// Run the script in this [default: the first that is installed]
+    #[arg(long, value_parser = ["docker", "podman", "bubblewrap"], ignore_case = true)]
+    sandbox: Option<String>,
+    /// Run the script with no sandbox, and all your rights
+    #[arg(long, conflicts_with = "sandbox")]
+    no_isolation: bool,
+}
+
+impl Isolation {
+    fn applied_to(&self, settings: &Settings) -> Settings {
+        let mut settings = settings.clone();
+        settings.sandbox = match self.sandbox.as_deref().map(str::to_lowercase).as_deref() {
+            _ if self.no_isolation => Sandbox::None,
+            Some("docker") => Sandbox::Docker,
+            Some("podman") => Sandbox::Podman,
+            Some(_) => Sandbox::Bubblewrap,
+            None => Sandbox::Auto,
+        };
+        settings
+    }
+}
+
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Arguments),
+    Check(check::Arguments),
     Refresh(refresh::Arguments),
     Review(review::Arguments),
     Accept(accept::Arguments),
     Reject(reject::Arguments),
+    Propose(propose::Arguments),
     Diff(diff::Arguments),
     Log(log::Arguments),
     Fetch(fetch::Arguments),
@@ -88,6 +121,9 @@ enum Command {
     Stage(stage::Arguments),
     Leaderboard(leaderboard::Arguments),
     Fixtures(fixtures::Arguments),
+    Batch(batch::Arguments),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 #[derive(Clone, Copy)]
@@ -209,6 +245,12 @@ pub fn run() -> ExitCode {
             Command::Trim(arguments) => arguments.run(&console),
             Command::Stage(arguments) => arguments.run(&console),
             Command::Fixtures(arguments) => arguments.run(&console),
+            Command::Init(arguments) => arguments.run(&console),
+            Command::Check(arguments) => arguments.run(&console),
+            Command::Propose(arguments) => arguments.run(&console),
+            Command::Batch(arguments) => arguments.run(&console),
+            Command::Completions(arguments) => arguments.run(&console),
+            Command::Man(arguments) => arguments.run(&console),
             Command::Solve(arguments) => arguments.run(&console),
         }
         .unwrap_or_else(|error| console.fail(&error)),

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use goldref::{Error, RefreshOptions};
 
-use super::{Console, Exit};
+use super::{Console, Exit, Isolation};
 
 /// Ask the services again, commit small changes to the gold and hold large ones
 #[derive(clap::Args)]
@@ -23,6 +23,8 @@ pub struct Arguments {
     /// Record what the services say as offline fixtures, and commit them with the gold
     #[arg(long)]
     fixtures: bool,
+    #[command(flatten)]
+    isolation: Isolation,
 }
 
 impl Arguments {
@@ -30,7 +32,7 @@ impl Arguments {
         let mut options = RefreshOptions::default();
         (options.only, options.tasks_dir) = (self.only, self.tasks_dir);
         (options.dry_run, options.no_commit, options.fixtures) = (self.dry_run, self.no_commit, self.fixtures);
-        let refresh = goldref::refresh(&console.settings, &options)?;
+        let refresh = goldref::refresh(&self.isolation.applied_to(&console.settings), &options)?;
         Ok(console.finish(&refresh, Exit::of(refresh.has_failure(), refresh.needs_review())))
     }
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use goldref::{Error, SolveOptions};
 
-use super::{Console, Exit};
+use super::{Console, Exit, Isolation};
 
 /// Write the answer that a task's own recipe gives, without reading its gold
 #[derive(clap::Args)]
@@ -16,12 +16,14 @@ pub struct Arguments {
     /// Read the recipe from FILE, and take the current folder as the task's; for a task's container
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
+    #[command(flatten)]
+    isolation: Isolation,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = SolveOptions::default();
         (options.task, options.output, options.recipe) = (self.task, self.output, self.recipe);
-        Ok(console.finish(&goldref::solve(&console.settings, &options)?, Exit::Done))
+        Ok(console.finish(&goldref::solve(&self.isolation.applied_to(&console.settings), &options)?, Exit::Done))
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use super::git::{Commit, Repository};
-use super::{IsTable, PROVENANCE, Provenance, digest_of_tables, text_of};
+use super::{PROVENANCE, Provenance, digest_of_tables};
 use crate::error::Result;
-use crate::files::digest;
+use crate::table::digest_of;
 
 pub struct Cycle {
     pub commit: Commit,
@@ -15,7 +15,11 @@ pub struct Cycle {
 }
 
 /// The cycles that lead to HEAD, oldest first. A merge counts as one commit. `dirs` are the gold folders by task.
-pub fn cycles(repository: &Repository, dirs: &BTreeMap<String, PathBuf>, is_table: IsTable) -> Result<Vec<Cycle>> {
+pub fn cycles(
+    repository: &Repository,
+    dirs: &BTreeMap<String, PathBuf>,
+    is_table: impl Fn(&str) -> bool,
+) -> Result<Vec<Cycle>> {
     let mut cycles: Vec<Cycle> = Vec::new();
     let mut digests: HashMap<String, String> = HashMap::new();
     for commit in repository.commits(dirs.values())? {
@@ -35,7 +39,7 @@ pub fn cycles(repository: &Repository, dirs: &BTreeMap<String, PathBuf>, is_tabl
                 .filter(|(name, _)| listed.as_ref().map_or_else(|| is_table(name), |listed| listed.contains_key(name)))
             {
                 if !digests.contains_key(&blob) {
-                    digests.insert(blob.clone(), digest(text_of(&repository.read_at(&commit.id, &dir.join(&name))?)));
+                    digests.insert(blob.clone(), digest_of(&repository.read_at(&commit.id, &dir.join(&name))?));
                 }
                 tables.insert(name, digests[&blob].clone());
             }

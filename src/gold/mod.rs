@@ -6,7 +6,7 @@ pub mod history;
 mod provenance;
 mod state;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use fs_err as fs;
@@ -16,12 +16,33 @@ pub use self::state::{Entry, State};
 use crate::drift::Source;
 use crate::error::{Error, Result};
 use crate::files::{digest, if_present};
-use crate::table::{Table, Tables};
+use crate::table::{Table, Tables, digest_of, text_of};
 
 pub const PROVENANCE: &str = "provenance.json";
 
+/// The kind whose gold is a script's files, kept byte for byte.
+pub const ORACLE: &str = "oracle";
+
 /// Tells a kind's gold tables from other files in the folder, by their paths within it.
 pub type IsTable = fn(&str) -> bool;
+
+/// The files of a folder that are gold, beside those that its provenance lists.
+pub enum Contents {
+    Tables(IsTable),
+    /// Those that a script is known to write.
+    Outputs(BTreeSet<String>),
+}
+
+impl Contents {
+    pub const LISTED: Self = Self::Tables(|_| false);
+
+    pub fn has(&self, name: &str) -> bool {
+        match self {
+            Self::Tables(is_table) => is_table(name),
+            Self::Outputs(names) => names.contains(name),
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Gold {
@@ -34,25 +55,32 @@ pub struct Gold {
 
 impl Gold {
     pub fn new(tables: Tables, mut provenance: Provenance) -> Self {
-        provenance.gold = tables.iter().map(|(name, table)| (name.clone(), digest(table.render()))).collect();
+        provenance.gold = tables.iter().map(|(name, table)| (name.clone(), table.digest())).collect();
         Self { tables, provenance: Some(provenance), is_intact: true }
     }
 
     /// A missing folder reads as gold with no tables.
-    pub fn read(dir: &Path, is_table: IsTable) -> Result<Self> {
-        Self::assemble(dir, folder::files(dir)?, is_table, |path| Ok(fs::read(path)?))
+    pub fn read(dir: &Path, contents: &Contents) -> Result<Self> {
+        Self::assemble(dir, folder::files(dir)?, contents, |path| Ok(fs::read(path)?))
+    }
+
+    /// The names that the provenance in `dir` lists, without a look at the files.
+    pub fn listed_in(dir: &Path) -> Vec<String> {
+        let path = dir.join(PROVENANCE);
+        let made = fs::read(&path).ok().and_then(|bytes| Provenance::parse(&path, &bytes).ok());
+        made.into_iter().flat_map(|(made, _)| made.gold.into_keys()).collect()
     }
 
     /// The gold that a commit has in `dir`.
-    pub fn at(repository: &git::Repository, commit: &str, dir: &Path, is_table: IsTable) -> Result<Self> {
+    pub fn at(repository: &git::Repository, commit: &str, dir: &Path, contents: &Contents) -> Result<Self> {
         let names = repository.files_at(commit, dir)?.into_iter().map(|(name, _)| name).collect();
-        Self::assemble(dir, names, is_table, |path| repository.read_at(commit, path))
+        Self::assemble(dir, names, contents, |path| repository.read_at(commit, path))
     }
 
     fn assemble(
         dir: &Path,
         names: Vec<String>,
-        is_table: IsTable,
+        contents: &Contents,
         read: impl Fn(&Path) -> Result<Vec<u8>>,
     ) -> Result<Self> {
         let path = dir.join(PROVENANCE);
@@ -64,13 +92,20 @@ impl Gold {
             .unzip();
         let listed = provenance.as_ref().map(|provenance| &provenance.gold);
         let (mut tables, mut digests) = (Tables::new(), BTreeMap::new());
-        for name in names {
-            if is_table(&name) || listed.is_some_and(|listed| listed.contains_key(&name)) {
-                let path = dir.join(&name);
-                let text = text_of(&read(&path)?);
-                tables.insert(name.clone(), Table::parse(&text).map_err(|ragged| damaged(&path, ragged))?);
-                digests.insert(name, digest(text));
-            }
+        let is_verbatim =
+            provenance.as_ref().map_or(matches!(contents, Contents::Outputs(_)), |made| made.recipe.kind == ORACLE);
+        for name in names
+            .into_iter()
+            .filter(|name| contents.has(name) || listed.is_some_and(|listed| listed.contains_key(name)))
+        {
+            let path = dir.join(&name);
+            let bytes = read(&path)?;
+            digests.insert(name.clone(), digest_of(&bytes));
+            let table = match is_verbatim {
+                true => Table::verbatim(&name, bytes),
+                false => Table::parse(&text_of(&bytes)).map_err(|ragged| damaged(&path, ragged))?,
+            };
+            tables.insert(name, table);
         }
         Ok(Self { is_intact: is_sealed == Some(true) && listed == Some(&digests), tables, provenance })
     }
@@ -90,7 +125,7 @@ impl Gold {
 
     /// One digest for all the tables.
     pub fn digest(&self) -> String {
-        digest_of_tables(&self.tables.iter().map(|(name, table)| (name.clone(), digest(table.render()))).collect())
+        digest_of_tables(&self.tables.iter().map(|(name, table)| (name.clone(), table.digest())).collect())
     }
 
     pub fn file_names(&self) -> impl Iterator<Item = &str> {
@@ -102,19 +137,13 @@ impl Gold {
         Ok(folder::replace(dir, &self.files()?, |name| old.file_names().all(|ours| ours != name))?)
     }
 
-    fn files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
-        let mut files: BTreeMap<_, _> =
-            self.tables.iter().map(|(name, table)| (name.clone(), table.render().into_bytes())).collect();
+    pub fn files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        let mut files: BTreeMap<_, _> = self.tables.iter().map(|(name, table)| (name.clone(), table.bytes())).collect();
         if let Some(provenance) = &self.provenance {
             files.insert(PROVENANCE.into(), provenance.render()?);
         }
         Ok(files)
     }
-}
-
-/// With `core.autocrlf`, git itself changes the line ends.
-fn text_of(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }
 
 fn digest_of_tables(digests: &BTreeMap<String, String>) -> String {

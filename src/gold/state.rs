@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Files;
-use super::{Gold, IsTable, folder, now, read_versioned};
+use super::{Contents, Gold, folder, now, read_versioned};
 use crate::drift::Verdict;
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, try_lock, write_atomically};
@@ -70,6 +70,10 @@ impl State {
         self.store(PENDING, task, entry, Some(candidate), fixtures)
     }
 
+    pub fn waiting_gold(&self, task: &str) -> PathBuf {
+        self.dir.join(PENDING).join(task).join("gold")
+    }
+
     pub fn waiting_fixtures(&self, task: &str) -> PathBuf {
         self.dir.join(PENDING).join(task).join("fixtures")
     }
@@ -80,8 +84,8 @@ impl State {
     }
 
     /// The gold that awaits review, if there is one and it is whole.
-    pub fn candidate(&self, task: &str, is_table: IsTable) -> Option<Gold> {
-        Gold::read(&self.dir.join(PENDING).join(task).join("gold"), is_table).ok().filter(|gold| gold.is_intact)
+    pub fn candidate(&self, task: &str) -> Option<Gold> {
+        Gold::read(&self.waiting_gold(task), &Contents::LISTED).ok().filter(|gold| gold.is_intact)
     }
 
     pub fn discard(&self, task: &str) -> Result<()> {
@@ -102,8 +106,8 @@ impl State {
         read(&self.dir.join(LAST).join(task).join(ENTRY))
     }
 
-    pub fn replaced(&self, task: &str, is_table: IsTable) -> Result<Gold> {
-        Gold::read(&self.dir.join(LAST).join(task).join("gold"), is_table)
+    pub fn replaced(&self, task: &str, contents: &Contents) -> Result<Gold> {
+        Gold::read(&self.dir.join(LAST).join(task).join("gold"), contents)
     }
 
     /// The verdict of the task's last refresh. A task stays held for as long as its candidate waits.

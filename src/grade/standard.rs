@@ -40,7 +40,7 @@ impl Standard {
             }
         };
         let unfit = |why: &str| Error::failed(format!("the gold in {} {why}", dir.display()));
-        let gold = Gold::read(&dir, |_| false)?;
+        let gold = Gold::read(&dir, &crate::gold::Contents::LISTED)?;
         let made = gold
             .provenance
             .as_ref()

@@ -48,6 +48,10 @@ impl Recipe for Lookup {
         vec![FILE.into()]
     }
 
+    fn hosts(&self) -> Vec<&'static str> {
+        vec![crate::upstream::eutils::HOST]
+    }
+
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
         async move {
             let before = Before::new(table(job.previous, FILE).rows(), "query");

@@ -70,6 +70,10 @@ impl Recipe for Resolution {
         vec![FILE.into()]
     }
 
+    fn hosts(&self) -> Vec<&'static str> {
+        vec![crate::upstream::eutils::HOST, crate::upstream::ensembl::HOST, crate::upstream::uniprot::HOST]
+    }
+
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
         async move {
             // Each service has its own rate, so the three are asked at once.

@@ -5,12 +5,14 @@ mod marking;
 mod names;
 mod past;
 mod plan;
+mod reader;
 mod solve;
 
 mod bioproject;
 mod entrez_gene;
 mod id_resolution;
 mod mygene_query;
+mod oracle;
 mod read_trim;
 mod uniprot_features;
 
@@ -21,25 +23,29 @@ use std::path::Path;
 
 use futures_util::future::LocalBoxFuture;
 
+pub use self::bioproject::LITE_REMEDY;
 pub use self::marking::{Answer, AnswerFolder, Check, Marking, Marks};
 pub use self::past::{Past, is_any_table};
-pub use self::plan::{Plan, Reader};
+pub use self::plan::Plan;
 pub use self::read_trim::{Staged, stage};
+use self::reader::Reader;
 pub use self::solve::{Solution, SolveOptions, solve};
 use crate::drift::{Drift, Share};
 use crate::error::Result;
 use crate::files::write_atomically;
 use crate::gold::{Checksums, IsTable};
-use crate::retrieve::Verified;
+use crate::retrieve::{Ticket, Verified};
 use crate::table::{Table, Tables};
 use crate::upstream::ids::RunId;
 use crate::upstream::{Fault, Http};
+use crate::workspace::Settings;
 
-const KINDS: &[&Kind] = &[
+pub const KINDS: &[&Kind] = &[
     &bioproject::KIND,
     &entrez_gene::KIND,
     &id_resolution::KIND,
     &mygene_query::KIND,
+    &oracle::KIND,
     &read_trim::KIND,
     &uniprot_features::KIND,
 ];
@@ -68,12 +74,17 @@ impl Kind {
         KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name))
     }
 
-    pub fn units<'a>(&self, tables: &'a Tables) -> Cow<'a, Table> {
-        (self.units)(tables)
+    pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
+        self.compare_by(self.units, old, new)
     }
 
-    pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
-        let drift = Drift::between(&self.units(old), &self.units(new), self.key);
+    fn compare_by(
+        &self,
+        units: impl Fn(&Tables) -> Cow<'_, Table>,
+        old: &Tables,
+        new: &Tables,
+    ) -> (Drift, Vec<String>) {
+        let drift = Drift::between(&units(old), &units(new), self.key);
         let total = [old, new].into_iter().filter_map(self.population).fold(drift.total, u64::max);
         (Drift { total, ..drift }, (self.alarms)(old, new))
     }
@@ -92,6 +103,21 @@ trait Recipe {
         true
     }
 
+    /// The runs that are still to verify, if the kind can leave that to other machines.
+    fn divide<'a>(&'a self, _: &'a Job<'a>) -> Option<LocalBoxFuture<'a, Result<Vec<Ticket>>>> {
+        None
+    }
+
+    /// The hosts without which it cannot be made.
+    fn hosts(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// In place of the kind's, where the recipe has a say in them.
+    fn units(&self, _: &Tables) -> Option<Table> {
+        None
+    }
+
     /// Whether an answer can be made from the task's folder alone.
     fn is_solved_locally(&self) -> bool {
         false
@@ -102,7 +128,7 @@ trait Recipe {
         Box::pin(async move {
             let tables = self.build(job).await?;
             for (name, table) in &tables {
-                write_atomically(&output.join(name), table.render().as_bytes())?;
+                write_atomically(&output.join(name), &table.bytes())?;
             }
             Ok(tables.into_keys().collect())
         })
@@ -116,13 +142,26 @@ pub struct Job<'a> {
     previous: &'a Tables,
     /// Runs that were verified before, and need not be downloaded while their checksums hold.
     known: Vec<Checksums>,
+    /// For a kind that runs a script.
+    settings: Settings,
     pub checksums: RefCell<Checksums>,
     pub notes: RefCell<Vec<String>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(http: &'a Http, previous: &'a Tables, known: Vec<Checksums>) -> Self {
-        Self { http, previous, known, checksums: RefCell::default(), notes: RefCell::default() }
+        Self {
+            http,
+            previous,
+            known,
+            settings: Settings::default(),
+            checksums: RefCell::default(),
+            notes: RefCell::default(),
+        }
+    }
+
+    pub fn with(self, settings: &Settings) -> Self {
+        Self { settings: settings.clone(), ..self }
     }
 
     fn vouch_for(&self, verified: &BTreeMap<RunId, Verified>) {

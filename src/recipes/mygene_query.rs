@@ -68,6 +68,10 @@ impl Recipe for Query {
         vec![FILE.into()]
     }
 
+    fn hosts(&self) -> Vec<&'static str> {
+        vec![crate::upstream::mygene::HOST]
+    }
+
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
         async move {
             let before = table(job.previous, FILE);

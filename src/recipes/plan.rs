@@ -1,23 +1,22 @@
 //! A task with its recipe and inputs read and checked, ready to be made.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use serde::Serialize;
-use serde_json::{Map, Value as Json};
+use serde_json::Map;
 
-use super::{Job, KINDS, Kind, Recipe};
-use crate::drift::Share;
+use super::{Job, KINDS, Kind, Reader, Recipe};
+use crate::drift::{Drift, Share};
 use crate::error::{Error, Problem, Result};
-use crate::files::{digest, digest_of_file};
 use crate::fixtures::pack::Pack;
 use crate::fixtures::{Shelf, Store};
-use crate::gold::{Provenance, RecipeRecord};
-use crate::table::Tables;
-use crate::table::list::{self, Item};
-use crate::text::{joined, suggestion};
-use crate::upstream::ids::Taxon;
+use crate::gold::{Contents, Gold, ORACLE, Provenance, RecipeRecord, State};
+use crate::retrieve::Ticket;
+use crate::table::{Table, Tables};
+use crate::text::suggestion;
 use crate::upstream::{Http, Session};
 use crate::workspace::{Keys, Settings, Task, Value, Workspace};
 
@@ -31,21 +30,26 @@ pub struct Plan {
     /// No gold depends on it, so it is not in the record.
     pub records_gene_xml: bool,
     pub(super) recipe: Box<dyn Recipe>,
+    /// The files that a script is known to write.
+    outputs: RefCell<BTreeSet<String>>,
 }
 
 impl Plan {
     /// `None` if the task has no recipe, or one with a mistake, which is then among the problems.
     pub fn read(mut task: Task, workspace: &Workspace) -> Option<Self> {
         let mut keys = task.recipe.take()?;
-        let kind = read_kind(&mut keys)?;
+        let kind = if keys.line().is_some() { read_kind(&mut keys)? } else { &super::oracle::KIND };
         let threshold = keys.get("threshold", Value::share).unwrap_or(workspace.threshold);
         let pass_mark = keys.get("pass_mark", Value::share).unwrap_or(kind.pass_mark);
         let records_gene_xml = keys.get("record_gene_xml", Value::flag).unwrap_or_default();
-        let mut reader = Reader { keys: &mut keys, dir: &task.dir, inputs: BTreeMap::new(), settings: Map::new() };
+        let mut reader = Reader { keys: &mut keys, task: &task, inputs: BTreeMap::new(), settings: Map::new() };
         let recipe = (kind.parse)(&mut reader);
         let Reader { inputs, settings, .. } = reader;
         keys.refuse_unknown();
+        let places = [task.gold_dir.clone(), State::of(&workspace.root).waiting_gold(&task.name)];
+        let outputs = places.iter().filter(|_| kind.name == ORACLE).flat_map(|dir| Gold::listed_in(dir)).collect();
         Some(Self {
+            outputs: RefCell::new(outputs),
             record: RecipeRecord { kind: kind.name.into(), pass_mark, settings },
             recipe: recipe?,
             task,
@@ -67,7 +71,43 @@ impl Plan {
     }
 
     pub fn table_names(&self) -> Vec<String> {
-        self.recipe.table_names()
+        self.recipe.table_names().into_iter().chain(self.outputs.borrow().iter().cloned()).collect()
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.kind.name == ORACLE
+    }
+
+    pub fn contents(&self) -> Contents {
+        if self.is_script() {
+            Contents::Outputs(self.outputs.borrow().clone())
+        } else {
+            Contents::Tables(self.kind.is_table)
+        }
+    }
+
+    /// Which of the files in a gold folder are a script's shows only once it has run. Tells whether any is news.
+    pub fn learn_outputs(&self, tables: &Tables) -> bool {
+        let (mut outputs, names) = (self.outputs.borrow_mut(), tables.keys().filter(|_| self.is_script()));
+        names.filter(|name| outputs.insert((*name).clone())).count() > 0
+    }
+
+    pub fn gold(&self) -> Result<Gold> {
+        Gold::read(&self.task.gold_dir, &self.contents())
+    }
+
+    /// A row for each thing that drift is counted over.
+    pub fn units<'a>(&self, tables: &'a Tables) -> Cow<'a, Table> {
+        self.recipe.units(tables).map_or_else(|| (self.kind.units)(tables), Cow::Owned)
+    }
+
+    /// The drift, and the changes that need a person however few they are.
+    pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
+        self.kind.compare_by(|tables| self.units(tables), old, new)
+    }
+
+    pub fn hosts(&self) -> Vec<&'static str> {
+        self.recipe.hosts()
     }
 
     pub fn needs_services(&self) -> bool {
@@ -100,6 +140,13 @@ impl Plan {
         })
     }
 
+    pub async fn divide(&self, job: &Job<'_>) -> Result<Vec<Ticket>> {
+        let whole = || {
+            Problem::new(format!("only a `bioproject` task has jobs; run `goldref refresh --only {}`", self.task.name))
+        };
+        self.recipe.divide(job).ok_or_else(whole)?.await
+    }
+
     pub async fn build(&self, job: &Job<'_>) -> Result<Tables> {
         self.recipe.build(job).await
     }
@@ -114,64 +161,4 @@ fn read_kind(keys: &mut Keys) -> Option<&'static Kind> {
         let name = value.text()?;
         Kind::named(&name).ok_or_else(|| format!("cannot be `{name}`; {}", suggestion(&name, &names)))
     })
-}
-
-/// A recipe's keys, and a record of what was made of them for the provenance.
-pub struct Reader<'a> {
-    pub(super) keys: &'a mut Keys,
-    pub(super) dir: &'a Path,
-    inputs: BTreeMap<String, String>,
-    settings: Map<String, Json>,
-}
-
-impl Reader<'_> {
-    /// Records a value that the gold depends on.
-    pub(super) fn keep<T: Serialize>(&mut self, key: &str, value: T) -> T {
-        self.settings.insert(key.into(), serde_json::json!(value));
-        value
-    }
-
-    /// The list in the file that `input` names, sorted.
-    pub(super) fn input<T: Item>(&mut self) -> Option<Vec<T>> {
-        self.keys.require("input", "\"data/ids.txt\"");
-        let (dir, name) = (self.dir, self.file_name("input")?);
-        let items: BTreeSet<T> =
-            list::read(&dir.join(&name)).map_err(|problems| self.keys.problems().add_all(problems)).ok()?;
-        self.inputs.insert(name.clone(), digest(joined(&items, "\n") + "\n"));
-
-        Some(items.into_iter().collect())
-    }
-
-    /// The file that `key` names, which counts by its bytes.
-    pub(super) fn file(&mut self, key: &'static str) -> Option<PathBuf> {
-        let name = self.file_name(key)?;
-        let path = self.dir.join(&name);
-        let unreadable = |error| self.keys.problems().add(Problem::in_file(&path, format!("cannot be read: {error}")));
-        self.inputs.insert(name, digest_of_file(&path).map_err(unreadable).ok()?);
-        Some(path)
-    }
-
-    fn file_name(&mut self, key: &'static str) -> Option<String> {
-        let dir = self.dir;
-        let name = self.keys.get(key, |value| {
-            let name = value.text()?;
-            let path = dir.join(&name);
-            if path.is_file() {
-                Ok(name)
-            } else {
-                Err(format!("names {}, which is not a file; the path is relative to the task's folder", path.display()))
-            }
-        })?;
-        Some(self.keep(key, name))
-    }
-
-    pub(super) fn taxon(&mut self) -> Taxon {
-        let parse = |value: &Value| {
-            value
-                .whole(1..=u64::MAX)
-                .map_err(|_| "must be an NCBI taxonomy id, such as 9606 for human or 10090 for mouse".into())
-        };
-        let taxon = self.keys.get("taxon", parse).map_or(Taxon::HUMAN, Taxon);
-        self.keep("taxon", taxon)
-    }
 }

@@ -61,7 +61,7 @@ pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
         settings.progress.emit(Event::Stage(&plan.task.name));
         let http = plan.connect(&session, settings, !plan.recipe.is_solved_locally())?;
         let no_gold = Tables::new();
-        let job = Job::new(&http, &no_gold, Vec::new());
+        let job = Job::new(&http, &no_gold, Vec::new()).with(settings);
         let files = plan.recipe.solve(&job, &output).await?;
         Ok(Solution { task: plan.task.name.clone(), files, source: http.source(), notes: job.notes.take() })
     })

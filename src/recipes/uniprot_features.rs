@@ -76,6 +76,10 @@ impl Recipe for Features {
         vec![FILE.into()]
     }
 
+    fn hosts(&self) -> Vec<&'static str> {
+        vec![crate::upstream::uniprot::HOST]
+    }
+
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
         async move {
             let before = Before::new(table(job.previous, FILE).rows(), "accession");

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::Done;
 use super::signs::committed;
-use super::task::Done;
 use super::{Refresh, RefreshOptions, TaskOutcome};
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
 use crate::fixtures::{SUMS, Store};
 use crate::gold::git::Repository;
-use crate::gold::{Approval, Change, Gold, PROVENANCE, Provenance};
+use crate::gold::{Approval, Change, PROVENANCE, Provenance};
 use crate::recipes::Plan;
 use crate::text::joined;
 
@@ -49,10 +49,8 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
                 changed.iter().partition(|file| !file.starts_with(&done.plan.task.fixtures_dir));
             let has_new_tables = gold.iter().any(|file| !file.ends_with(PROVENANCE));
             // Several refreshes may have gone into what is committed now.
-            if let (Some(head), Ok(now)) =
-                (committed(repository, done.plan), Gold::read(&done.plan.task.gold_dir, done.plan.kind.is_table))
-            {
-                made.change.drift = done.plan.kind.compare(&head.tables, &now.tables).0;
+            if let (Some(head), Ok(now)) = (committed(repository, done.plan), done.plan.gold()) {
+                made.change.drift = done.plan.compare(&head.tables, &now.tables).0;
             }
             let line = if gold.is_empty() {
                 format!("{}: unchanged", done.plan.task.name)
@@ -66,8 +64,11 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
     if files.is_empty() {
         return Ok(None);
     }
-    let today = jiff::Timestamp::now().strftime("%Y-%m-%d");
-    repository.commit(&files, &format!("refresh: DB gold sets {today}\n\n{}\n", lines.join("\n")))
+    repository.commit(&files, &format!("{}\n\n{}\n", subject(), lines.join("\n")))
+}
+
+pub fn subject() -> String {
+    format!("refresh: DB gold sets {}", jiff::Timestamp::now().strftime("%Y-%m-%d"))
 }
 
 /// The task's gold and fixtures that differ from HEAD, whether this run or an earlier one wrote them.
@@ -85,7 +86,7 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
         }
     }
     let mut changed = repository.uncommitted_in(dir)?;
-    changed.retain(|name| done.files.contains(name) || (plan.kind.is_table)(name));
+    changed.retain(|name| done.files.contains(name) || plan.contents().has(name));
     let fixtures = changed_fixtures(repository, plan, outcome, done.recorded)?;
     if changed.is_empty() && fixtures.is_empty() {
         return Ok(Vec::new());

@@ -1,24 +1,29 @@
 //! The pipeline: regenerate, compare, decide, write, commit.
 
+mod batch;
 mod commit;
+mod done;
 mod outcome;
 mod packing;
 mod preflight;
 mod record;
+mod scripts;
 mod signs;
 mod task;
 mod verify;
 
 use std::path::PathBuf;
 
-pub use self::commit::conclude;
+use self::batch::Batch;
+pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
+pub use self::commit::{conclude, subject};
+pub use self::done::Done;
 pub use self::outcome::{Refresh, TaskOutcome};
 pub use self::packing::{Packed, pack_fixtures};
 pub use self::preflight::{check, find_repository, take_over};
 pub use self::signs::{Outcome, Signs};
-pub use self::task::Done;
 use self::task::Refresher;
-pub use self::verify::{Standing, Verification, Verified, verify_fixtures};
+pub use self::verify::{Standing, Verification, Verified, verify_fixtures, verify_task};
 use crate::error::{Problem, Result};
 use crate::gold::State;
 use crate::progress::Event;
@@ -45,10 +50,14 @@ pub struct RefreshOptions {
 ///
 /// A task that fails does not stop the others, and is no error: its verdict says so.
 pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh> {
+    run(settings, options, None)
+}
+
+fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> Result<Refresh> {
     let problems = Problems::default();
     let workspace = Workspace::load(&settings.dir, options.tasks_dir.as_deref(), &problems);
     let session = settings.session(&workspace, &problems);
-    let (plans, mut outcomes) = select(&workspace, &options.only, &problems);
+    let plans = select(&workspace, &options.only, &problems);
     if options.fixtures && settings.offline {
         problems
             .add(Problem::new("--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE"));
@@ -63,7 +72,7 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
     }
 
     let refresher =
-        Refresher { workspace: &workspace, repository: repository.as_ref(), session, state, settings, options };
+        Refresher { workspace: &workspace, repository: repository.as_ref(), session, state, settings, options, batch };
     let mut done = Settings::block_on(async {
         let mut done = Vec::new();
         for plan in &plans {
@@ -74,28 +83,17 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
     })?;
 
     let mut refresh = conclude(repository.as_ref(), &mut done, options);
-    outcomes.extend(done.into_iter().map(|done| done.outcome));
-    outcomes.sort_by(|a, b| a.task.cmp(&b.task));
-    refresh.tasks = outcomes;
+    refresh.tasks = done.into_iter().map(|done| done.outcome).collect();
     Ok(refresh)
 }
 
-/// The tasks that can be refreshed, and the failures of network tasks that cannot.
-fn select(workspace: &Workspace, only: &[String], problems: &Problems) -> (Vec<Plan>, Vec<TaskOutcome>) {
-    let (mut plans, mut failures) = (Vec::new(), Vec::new());
-    let remedy = "has no recipe; add [metadata.refresh] with a `kind`";
-    for task in workspace.tasks(only, problems) {
-        if task.recipe.is_some() {
-            plans.extend(Plan::read(task, workspace));
-        } else if task.uses_network {
-            failures.push(TaskOutcome::failed(
-                &task.name,
-                workspace.threshold,
-                format!("{} uses the network but {remedy}", task.file.display()),
-            ));
-        } else if !only.is_empty() {
-            problems.add(Problem::in_file(&task.file, remedy));
-        }
+fn select(workspace: &Workspace, only: &[String], problems: &Problems) -> Vec<Plan> {
+    let tasks = workspace.tasks(only, problems);
+    for task in tasks.iter().filter(|task| task.recipe.is_none() && !only.is_empty()) {
+        problems.add(Problem::in_file(
+            &task.file,
+            "has no recipe and is no network task; add [metadata.refresh] with a `kind`",
+        ));
     }
-    (plans, failures)
+    tasks.into_iter().filter_map(|task| Plan::read(task, workspace)).collect()
 }

@@ -10,7 +10,6 @@ use crate::error::{Error, Problem, Result};
 use crate::files::digest_of_file;
 use crate::fixtures::pack::{Folder, Packer};
 use crate::fixtures::{Content, Store, path_of_reads};
-use crate::gold::Gold;
 use crate::progress::Event;
 use crate::recipes::Plan;
 use crate::retrieve::{cache_dir, save};
@@ -52,8 +51,7 @@ pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Resul
 }
 
 async fn write(settings: &Settings, session: &Rc<Session>, plans: &[&Plan], path: &Path) -> Result<()> {
-    let digest =
-        |plan: &&Plan| Ok((plan.task.name.clone(), Gold::read(&plan.task.gold_dir, plan.kind.is_table)?.digest()));
+    let digest = |plan: &&Plan| Ok((plan.task.name.clone(), plan.gold()?.digest()));
     let mut packer = Packer::new(path, plans.iter().map(digest).collect::<Result<_>>()?)?;
     let mut downloads = Vec::new();
     for plan in plans {

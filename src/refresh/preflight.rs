@@ -3,7 +3,7 @@
 use super::RefreshOptions;
 use crate::error::{Error, Problem, Result};
 use crate::gold::git::Repository;
-use crate::gold::{Gold, PROVENANCE, State, folder};
+use crate::gold::{PROVENANCE, State, folder};
 use crate::recipes::Plan;
 use crate::workspace::Workspace;
 
@@ -41,11 +41,11 @@ pub fn check(repository: &Repository, plans: &[Plan], options: &RefreshOptions) 
 
 /// A refresh would overwrite these, or measure drift from them. Gold that goldref itself wrote and
 /// has not yet committed is whole by its provenance, and is no hand edit.
-fn hand_edits(repository: &Repository, plan: &Plan) -> Result<Vec<Problem>> {
+pub(super) fn hand_edits(repository: &Repository, plan: &Plan) -> Result<Vec<Problem>> {
     let dir = &plan.task.gold_dir;
     let mut changed = repository.uncommitted_in(dir)?;
-    changed.retain(|name| name == PROVENANCE || (plan.kind.is_table)(name));
-    if changed.is_empty() || Gold::read(dir, plan.kind.is_table).is_ok_and(|gold| gold.is_intact) {
+    changed.retain(|name| name == PROVENANCE || plan.contents().has(name));
+    if changed.is_empty() || plan.gold().is_ok_and(|gold| gold.is_intact) {
         return Ok(Vec::new());
     }
     let message = "has uncommitted changes that goldref did not make; commit them, or undo them with `git restore`";

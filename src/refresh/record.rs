@@ -45,10 +45,12 @@ pub(super) async fn record(
 ) -> Result<(Files, Vec<String>)> {
     let (recording, notes) = finish_recording(http, plan.records_gene_xml).await?;
     let (earlier, mut reads) = (Store::open(&plan.task.fixtures_dir).ok().flatten(), Files::new());
+    // After a batch, `http` replays the plan, which holds no reads.
+    let archives = session.live(plan.task.hosts.clone())?;
     for (name, file) in fixtures::small_reads(&recording) {
         let bytes = match earlier.as_ref().and_then(|store| held_already(store, name, file)) {
             Some(bytes) => bytes,
-            None => download(http, file).await?,
+            None => download(&archives, file).await?,
         };
         reads.insert(name.clone(), bytes);
     }

@@ -98,7 +98,7 @@ fn slow_drift(plan: &Plan, repository: Option<&Repository>, old: &Gold, new: &Go
     let (digest, mut is_reached) = (old.digest(), false);
     let mut latest_anchor = None;
     for commit in repository.commits([dir])?.iter().rev() {
-        let gold = Gold::at(repository, &commit.id, dir, plan.kind.is_table)?;
+        let gold = Gold::at(repository, &commit.id, dir, &plan.contents())?;
         is_reached |= gold.digest() == digest;
         if is_anchor(&gold) && is_reached {
             return Ok(Some(measure(plan, &gold, new, true)));
@@ -115,7 +115,7 @@ fn is_anchor(gold: &Gold) -> bool {
 }
 
 fn measure(plan: &Plan, anchor: &Gold, new: &Gold, spans_cycles: bool) -> SlowDrift {
-    let (counts, _) = plan.kind.compare(&anchor.tables, &new.tables);
+    let (counts, _) = plan.compare(&anchor.tables, &new.tables);
     let made = anchor.provenance.as_ref();
     let approval = made.filter(|made| made.change.verdict == Verdict::Review).and_then(|made| made.approval.as_ref());
     let since = approval.map(|approval| approval.at).or(made.map(|made| made.made_at));
@@ -124,7 +124,7 @@ fn measure(plan: &Plan, anchor: &Gold, new: &Gold, spans_cycles: bool) -> SlowDr
 
 /// The gold as HEAD has it, if it has any.
 pub(super) fn committed(repository: &Repository, plan: &Plan) -> Option<Gold> {
-    let gold = Gold::at(repository, &repository.resolve("HEAD")?, &plan.task.gold_dir, plan.kind.is_table).ok()?;
+    let gold = Gold::at(repository, &repository.resolve("HEAD")?, &plan.task.gold_dir, &plan.contents()).ok()?;
     (!gold.tables.is_empty()).then_some(gold)
 }
 
@@ -132,7 +132,7 @@ pub(super) fn committed(repository: &Repository, plan: &Plan) -> Option<Gold> {
 pub(super) fn piled_up(repository: &Repository, plan: &Plan, old: &Gold, new: &Gold) -> Option<String> {
     let head = committed(repository, plan)
         .filter(|head| !is_anchor(old) && head.tables != old.tables && head.source() == old.source())?;
-    let drift = plan.kind.compare(&head.tables, &new.tables).0.share();
+    let drift = plan.compare(&head.tables, &new.tables).0.share();
     (drift > plan.threshold).then(|| {
         format!(
             "with the changes that are not yet committed, drift is {drift}, which is over the threshold of {}",

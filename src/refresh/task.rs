@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use super::batch::Batch;
+use super::preflight::hand_edits;
 use super::signs::{Signs, piled_up};
-use super::{RefreshOptions, TaskOutcome, record};
-use crate::drift::{Comparison, Source, Verdict};
-use crate::error::Result;
-use crate::fixtures::{Files, Store};
+use super::{Done, RefreshOptions, TaskOutcome, record, scripts};
+use crate::drift::{Comparison, Share, Source, Verdict};
+use crate::error::{Error, Result};
+use crate::fixtures::{Files, Shelf, Store};
 use crate::gold::git::Repository;
-use crate::gold::{Change, Entry, Gold, Provenance, State};
+use crate::gold::{Change, Checksums, Entry, Gold, Provenance, State};
 use crate::recipes::{Job, Plan};
 use crate::upstream::{Http, Session};
 use crate::workspace::{Settings, Workspace};
@@ -20,67 +22,13 @@ pub(super) struct Refresher<'a> {
     pub state: State,
     pub settings: &'a Settings,
     pub options: &'a RefreshOptions,
-}
-
-/// A task that is ready for the commit.
-pub struct Done<'a> {
-    pub plan: &'a Plan,
-    pub outcome: TaskOutcome,
-    /// Whether this run wrote to the gold folder.
-    pub wrote: bool,
-    /// Whether it wrote to the fixtures folder.
-    pub recorded: bool,
-    /// The names of the gold's files, before and after.
-    pub files: Vec<String>,
-    /// Of the gold that is now in the folder, if that is fit to commit.
-    pub settled: Option<Provenance>,
-}
-
-impl<'a> Done<'a> {
-    pub fn new(plan: &'a Plan, outcome: TaskOutcome, golds: &[&Gold]) -> Self {
-        Self {
-            plan,
-            outcome,
-            wrote: false,
-            recorded: false,
-            files: golds.iter().flat_map(|gold| gold.file_names()).map(Into::into).collect(),
-            settled: None,
-        }
-    }
-
-    /// Puts `new` in the place of `old`, and remembers both for `review`.
-    pub fn write(&mut self, state: &State, new: &Gold, old: &Gold) -> Result<()> {
-        new.replace(&self.plan.task.gold_dir, old)?;
-        self.wrote = true;
-        self.remember(state, new, Some(old));
-        Ok(())
-    }
-
-    /// Fixtures go first. Were we stopped in between, the gold would still differ from the services'
-    /// answers, and the next refresh would write both.
-    pub fn write_fixtures(&mut self, files: &Files) -> Result<()> {
-        let dir = &self.plan.task.fixtures_dir;
-        if !files.is_empty()
-            && !Store::open(dir).ok().flatten().is_some_and(|store| store.files().is_ok_and(|held| held == *files))
-        {
-            Store::replace(dir, files)?;
-            self.recorded = true;
-            self.outcome.notes.push(format!("the fixtures in {} were recorded", dir.display()));
-        }
-        Ok(())
-    }
-
-    fn remember(&mut self, state: &State, gold: &Gold, before: Option<&Gold>) {
-        let entry = Entry::new(self.outcome.verdict, &self.outcome.reasons, gold);
-        if let Err(error) = state.remember(&self.plan.task.name, &entry, before) {
-            self.outcome.notes.push(format!("the verdict is not remembered: {error}"));
-        }
-    }
+    /// Work that was done beforehand, in place of the services.
+    pub batch: Option<&'a Batch>,
 }
 
 impl Refresher<'_> {
     pub(super) async fn run<'p>(&self, plan: &'p Plan) -> Done<'p> {
-        let (old, attempt) = match Gold::read(&plan.task.gold_dir, plan.kind.is_table) {
+        let (old, attempt) = match plan.gold() {
             Ok(old) => {
                 let attempt = self.try_run(plan, &old).await;
                 (old, attempt)
@@ -97,8 +45,10 @@ impl Refresher<'_> {
     }
 
     async fn try_run<'p>(&self, plan: &'p Plan, old: &Gold) -> Result<Done<'p>> {
-        let waiting = self.state.candidate(&plan.task.name, plan.kind.is_table);
+        let waiting = self.state.candidate(&plan.task.name);
         let mut new = self.rebuild(plan, old, waiting.as_ref()).await?;
+        let wider = plan.learn_outputs(&new.gold.tables).then(|| self.read_again(plan)).transpose()?;
+        let old = wider.as_ref().unwrap_or(old);
         let outcome = self.judge(plan, old, &mut new);
         let mut done = Done::new(plan, outcome, &[old, &new.gold]);
         let fixtures = self.fixtures_of(&mut done, &new, old).await?;
@@ -118,23 +68,42 @@ impl Refresher<'_> {
         Ok(done)
     }
 
-    async fn rebuild(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<Rebuilt> {
-        let http = plan.connect(&self.session, self.settings, plan.needs_services())?;
+    /// Where the answers come from, the runs that need no download, and notes.
+    fn connect(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<(Http, Vec<Checksums>, Vec<String>)> {
+        if let Some(batch) = self.batch {
+            let gathered = batch.gather(plan, &old.digest())?;
+            let http =
+                Shelf::new(vec![gathered.answers]).replay_as(&self.session, plan.task.hosts.clone(), gathered.source);
+            return Ok((http, vec![gathered.known], gathered.notes));
+        }
         let mut known: Vec<_> = [Some(old), waiting].into_iter().flatten().filter_map(Gold::known_runs).collect();
-        if http.is_live() && self.keeps_fixtures(plan) {
-            http.record();
-        } else if self.settings.offline && plan.needs_services() {
+        if self.settings.offline && plan.needs_services() {
             known = record::only_unread(known, &plan.fixtures(self.settings)?)?;
         }
-        let job = Job::new(&http, &old.tables, known);
+        Ok((plan.connect(&self.session, self.settings, plan.needs_services())?, known, Vec::new()))
+    }
+
+    async fn rebuild(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<Rebuilt> {
+        let (http, known, mut notes) = self.connect(plan, old, waiting)?;
+        if plan.needs_services() && http.source() == Source::Live && self.keeps_fixtures(plan) {
+            http.record();
+        }
+        let job = Job::new(&http, &old.tables, known).with(self.settings);
         let tables = plan.build(&job).await?;
         let source = http.source();
         let mut provenance = Provenance::new(&plan.task.name, plan.record.clone(), plan.inputs.clone(), source);
         provenance.releases = http.releases();
         provenance.checksums = job.checksums.take();
         provenance.approval = old.provenance.as_ref().and_then(|made| made.approval.clone());
-        let notes = job.notes.take();
+        notes.extend(job.notes.take());
         Ok(Rebuilt { gold: Gold::new(tables, provenance), source, notes, http })
+    }
+
+    /// The gold, now that a script has shown which files in the folder are part of it.
+    fn read_again(&self, plan: &Plan) -> Result<Gold> {
+        let edits = self.repository.map(|repository| hand_edits(repository, plan)).transpose()?;
+        Error::unless_empty(edits.unwrap_or_default())?;
+        plan.gold()
     }
 
     fn keeps_fixtures(&self, plan: &Plan) -> bool {
@@ -164,9 +133,9 @@ impl Refresher<'_> {
     }
 
     fn judge(&self, plan: &Plan, old: &Gold, new: &mut Rebuilt) -> TaskOutcome {
-        let (drift, mut alarms) = plan.kind.compare(&old.tables, &new.gold.tables);
+        let (drift, mut alarms) = plan.compare(&old.tables, &new.gold.tables);
         let mut comparison = Comparison {
-            old: old.source(),
+            old: old.source().or(scripts::may_have_other_gold(plan, old, &new.gold).then_some(Source::Live)),
             new: new.source,
             same_tables: old.tables == new.gold.tables,
             drift,
@@ -184,6 +153,13 @@ impl Refresher<'_> {
         comparison.alarms = alarms;
         let has_new_tables = !comparison.same_tables;
         let (verdict, mut reasons) = comparison.decide();
+        notes.extend(scripts::notes(
+            plan,
+            old,
+            &new.gold,
+            has_new_tables && drift.share() == Share::ZERO,
+            self.options,
+        ));
         if has_new_tables && old.provenance.as_ref().is_some_and(|made| !plan.made(made)) {
             reasons.push("the recipe or its input has changed since the gold was made".into());
         }

@@ -84,13 +84,13 @@ pub(super) async fn verify_all(settings: &Settings, plans: &[Plan], session: &Rc
     let mut tasks = Vec::new();
     for plan in plans {
         settings.progress.emit(Event::Stage(&plan.task.name));
-        tasks.push(verify_task(plan, session, &Gold::read(&plan.task.gold_dir, plan.kind.is_table)?).await);
+        tasks.push(verify_task(plan, session, &plan.gold()?).await);
     }
     Ok(Verification { tasks })
 }
 
 pub async fn verify_task(plan: &Plan, session: &Rc<Session>, gold: &Gold) -> Verified {
-    let differ = |made: &Gold| match plan.kind.compare(&gold.tables, &made.tables).0 {
+    let differ = |made: &Gold| match plan.compare(&gold.tables, &made.tables).0 {
         _ if gold.tables.is_empty() => "the task has no gold".into(),
         drift => format!("they give other gold ({})", drift.counts(plan.kind.unit)),
     };

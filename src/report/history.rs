@@ -60,3 +60,19 @@ impl fmt::Display for Decision {
         self.commit_error.iter().try_for_each(|error| writeln!(f, "{} {}", style("error:").red().bold(), Inert(error)))
     }
 }
+
+impl fmt::Display for crate::review::Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (task, branch) = (Inert(&self.task), &self.branch);
+        match &self.commit {
+            Some(commit) => {
+                writeln!(f, "Committed the candidate of {task} to the branch {branch} as {}.", super::short(commit))?
+            }
+            None => writeln!(f, "The branch {branch} has the candidate of {task} already.")?,
+        }
+        writeln!(
+            f,
+            "Merging that branch approves it. `goldref review {task} --markdown FILE` writes the text for a pull request."
+        )
+    }
+}

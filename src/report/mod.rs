@@ -1,5 +1,6 @@
 //! Results as text for a terminal.
 
+mod batch;
 mod delivery;
 mod fixtures;
 mod grade;
@@ -9,6 +10,7 @@ mod markdown;
 mod reads;
 mod refresh;
 mod review;
+mod setup;
 
 use std::fmt;
 

@@ -11,7 +11,7 @@ use crate::refresh::{Refresh, TaskOutcome};
 impl fmt::Display for Refresh {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.tasks.is_empty() {
-            return writeln!(f, "There is nothing to refresh: no task.toml has a [metadata.refresh] table.");
+            return writeln!(f, "There is nothing to refresh: no task has a recipe or is a network task.");
         }
         let width = self.tasks.iter().map(|task| task.task.chars().count()).max().unwrap_or_default();
         for task in &self.tasks {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::Listing;
 use crate::table::list::Item;
 use crate::upstream::ids::{Accession, Project, RunId};
@@ -11,7 +13,8 @@ use crate::upstream::{Column, Description, Metadata, RemoteFile, ena};
 const WITHDRAWN: &str = "withdrawn or not public";
 
 /// What NCBI has of a run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Ncbi {
     /// Its search for the accession finds the run.
     Lists,
@@ -20,18 +23,19 @@ pub enum Ncbi {
     Lacks,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub id: RunId,
     /// NCBI's, unless it lacks the run.
     pub metadata: Metadata,
+    #[serde(skip)]
     pub description: Description,
     pub ncbi: Ncbi,
     pub(super) access: Access,
     pub(super) spots_with_mates: Option<u64>,
     pub(super) details: Option<Box<Details>>,
     /// `None` if ENA does not list the run.
-    pub(super) ena_files: Option<Result<Vec<RemoteFile>, &'static str>>,
+    pub(super) ena_files: Option<Result<Vec<RemoteFile>, Box<str>>>,
 }
 
 impl Run {

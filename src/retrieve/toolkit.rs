@@ -25,8 +25,7 @@ const SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-000000000001"
 
 /// Checked before an archive is downloaded.
 pub(super) fn require() -> Result<(), Error> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    match PROGRAMS.iter().find(|program| !std::env::split_paths(&path).any(|dir| dir.join(program).is_file())) {
+    match PROGRAMS.iter().find(|program| crate::files::find_program(program).is_none()) {
         Some(missing) => Err(Error::failed(format!(
             "converting NCBI's archive needs {missing}, which is not on PATH; install the SRA toolkit with `apt-get install sra-toolkit`"
         ))),

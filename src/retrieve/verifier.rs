@@ -14,7 +14,7 @@ use super::layout::{ReadFile, ReadSet, Role};
 use super::stream::{Trouble, receive};
 use super::toolkit::{self, Conversion};
 use super::verified::{Archive, Listed, Qualities};
-use super::{Census, Run, Verified};
+use super::{Census, Run, Ticket, Verified};
 use crate::error::Result;
 use crate::files::if_present;
 use crate::progress::Event;
@@ -106,6 +106,21 @@ impl<'a> Verifier<'a> {
         Ok(work)
     }
 
+    /// The work that is left, as jobs for other machines.
+    pub async fn tickets(&self, work: &Work<'_>) -> Result<Vec<Ticket>> {
+        self.look_up(work.to_do.iter().map(|(run, ..)| *run)).await?;
+        let ticket = |(run, _, files): &(&Run, Archive, Vec<RemoteFile>)| Ticket {
+            run: Run { details: run.is_at_ncbi().then(|| self.known_details(run).into()), ..Run::clone(run) },
+            allow_lite: self.allow_lite,
+            bytes: files.iter().fold(0, |sum, file| sum.saturating_add(file.bytes)),
+        };
+        Ok(work.to_do.iter().map(ticket).collect())
+    }
+
+    pub(super) fn fallback(&self, run: &RunId) -> Option<String> {
+        self.fallbacks.borrow().get(run).map(|why| format!("taken from NCBI's archive, because at ENA {why}"))
+    }
+
     fn still_holds(&self, record: &Verified, run: &Run, details: &Details) -> bool {
         let listed = Listed::of(run, record.listed.ncbi_md5.as_ref().map(|_| details));
         record.listed == listed && (self.allow_lite || record.qualities == Qualities::Submitted)
@@ -148,9 +163,7 @@ impl<'a> Verifier<'a> {
     pub fn remarks(&self, census: &Census, verified: &BTreeMap<RunId, Verified>) -> Vec<String> {
         let mut runs_by_remark: BTreeMap<String, Vec<&RunId>> = BTreeMap::new();
         for (id, (run, _)) in &census.runs {
-            let fallback =
-                self.fallbacks.borrow().get(id).map(|why| format!("taken from NCBI's archive, because at ENA {why}"));
-            for remark in verified.get(id).into_iter().flat_map(|record| record.remarks(run)).chain(fallback) {
+            for remark in verified.get(id).into_iter().flat_map(|record| record.remarks(run)).chain(self.fallback(id)) {
                 runs_by_remark.entry(remark).or_default().push(id);
             }
         }
@@ -205,7 +218,7 @@ impl<'a> Verifier<'a> {
     async fn ena_reads(&self, run: &Run, scratch: Option<&Scratch>) -> Result<ReadSet, Trouble> {
         let files = match &run.ena_files {
             Some(Ok(files)) if !files.is_empty() => files,
-            Some(Err(fault)) => return Err(Trouble::Content((*fault).into())),
+            Some(Err(fault)) => return Err(Trouble::Content(fault.to_string())),
             _ => return Err(Trouble::Content("no FASTQ is listed".into())),
         };
         let roles = Role::of_all(files.iter().map(RemoteFile::name)).map_err(Trouble::Content)?;

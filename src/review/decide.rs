@@ -52,7 +52,7 @@ pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision>
         Approval { by: by.unwrap_or_else(|| "unknown".into()), at: now(), reason: excerpt(&reason, LONGEST_REASON) };
     let reasons = vec![format!("approved by {}: {}", approval.by, approval.reason)];
     new.provenance.iter_mut().for_each(|made| made.approval = Some(approval.clone()));
-    let outcome = TaskOutcome::of(plan, Verdict::Accepted, plan.kind.compare(&old.tables, &new.tables).0, reasons);
+    let outcome = TaskOutcome::of(plan, Verdict::Accepted, plan.compare(&old.tables, &new.tables).0, reasons);
     let mut done = [Done { settled: new.provenance.clone(), ..Done::new(plan, outcome, &[&old, &new]) }];
     let fixtures = Store::open(&bench.state.waiting_fixtures(&plan.task.name))?.map(|store| store.files());
     done[0].write_fixtures(&fixtures.transpose()?.unwrap_or_default())?;
@@ -87,7 +87,7 @@ pub fn reject(settings: &Settings, task: &str) -> Result<Decision> {
 }
 
 /// The one task of `bench`, why it is held, and the lock under which that stays so.
-fn take_held(bench: &Bench) -> Result<(&Plan, Entry, std::fs::File)> {
+pub(super) fn take_held(bench: &Bench) -> Result<(&Plan, Entry, std::fs::File)> {
     let plan = &bench.plans[0];
     let lock = refresh::take_over(&bench.state, &bench.plans)?;
     if let Some(held) = bench.state.pending(&plan.task.name)? {

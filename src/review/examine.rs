@@ -76,7 +76,7 @@ pub struct ModelScores {
 impl TaskReview {
     /// The counts alone.
     pub(super) fn in_brief(plan: &Plan, old: &Gold, new: &Gold) -> Self {
-        let (counts, _) = plan.kind.compare(&old.tables, &new.tables);
+        let (counts, _) = plan.compare(&old.tables, &new.tables);
         Self {
             task: plan.task.name.clone(),
             kind: plan.kind.name,
@@ -135,7 +135,7 @@ impl<'a> Examiner<'a> {
     }
 
     pub(super) fn in_full(&self, plan: &Plan, old: &Gold, new: &Gold) -> Result<TaskReview> {
-        let (before, after) = (plan.kind.units(&old.tables), plan.kind.units(&new.tables));
+        let (before, after) = (plan.units(&old.tables), plan.units(&new.tables));
         let mut review = TaskReview {
             rows: Changes::between(&before, &after, plan.kind.key),
             releases: releases(old, new),

@@ -50,11 +50,14 @@ pub struct LoggedCycle {
 /// The commits in which the tables of the task's gold changed, oldest first.
 fn turns(repository: &Repository, plan: &Plan) -> Result<Vec<Commit>> {
     let dirs = [(plan.task.name.clone(), plan.task.gold_dir.clone())].into();
-    Ok(history::cycles(repository, &dirs, is_any_table)?.into_iter().map(|cycle| cycle.commit).collect())
+    Ok(history::cycles(repository, &dirs, |name| is_any_table(name) || plan.contents().has(name))?
+        .into_iter()
+        .map(|cycle| cycle.commit)
+        .collect())
 }
 
 fn gold_at(repository: &Repository, plan: &Plan, commit: &Commit) -> Result<Gold> {
-    Gold::at(repository, &commit.id, &plan.task.gold_dir, plan.kind.is_table)
+    Gold::at(repository, &commit.id, &plan.task.gold_dir, &plan.contents())
 }
 
 /// The last `most` steps of a task. Drift is measured anew, since one commit may hold several refreshes.
@@ -68,7 +71,8 @@ pub(super) fn steps(repository: &Repository, plan: &Plan, most: usize) -> Result
         let gold = read(commit);
         let made = gold.provenance.as_ref().filter(|_| gold.is_intact);
         let kind = made.and_then(|made| Kind::named(&made.recipe.kind)).unwrap_or(plan.kind);
-        let (counts, _) = kind.compare(&before.tables, &gold.tables);
+        let (old, new) = (&before.tables, &gold.tables);
+        let (counts, _) = if kind.name == plan.kind.name { plan.compare(old, new) } else { kind.compare(old, new) };
         let approval =
             made.filter(|made| made.change.verdict == Verdict::Review).and_then(|made| made.approval.clone());
         let verdict = made
@@ -140,7 +144,7 @@ fn at_revision(repository: &Repository, plan: &Plan, revision: &str) -> Result<(
         let hint = if cycles.is_empty() { "has no committed gold".into() } else { format!("had new gold in {cycles}") };
         return Err(Problem::new(format!("git knows no revision `{revision}`; {} {hint}", plan.task.name)).into());
     };
-    Ok((format!("{commit:.12}"), Gold::at(repository, &commit, &plan.task.gold_dir, plan.kind.is_table)?))
+    Ok((format!("{commit:.12}"), Gold::at(repository, &commit, &plan.task.gold_dir, &plan.contents())?))
 }
 
 fn before(repository: &Repository, plan: &Plan, present: &Gold) -> Result<(String, Gold)> {

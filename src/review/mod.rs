@@ -5,6 +5,7 @@ mod changes;
 mod decide;
 mod examine;
 mod history;
+mod propose;
 
 use std::path::PathBuf;
 
@@ -15,6 +16,7 @@ pub use self::decide::{Decision, accept, reject};
 use self::examine::Examiner;
 pub use self::examine::{Subject, TaskReview};
 pub use self::history::{Log, diff, log};
+pub use self::propose::{Proposal, propose};
 use crate::drift::Verdict;
 use crate::error::{Error, Problem, Result};
 use crate::gold::git::Repository;
@@ -80,7 +82,7 @@ impl Bench {
     }
 
     fn gold(&self, plan: &Plan) -> Result<Gold> {
-        Gold::read(&plan.task.gold_dir, plan.kind.is_table)
+        plan.gold()
     }
 
     fn candidate(&self, plan: &Plan) -> Result<Gold> {
@@ -90,7 +92,7 @@ impl Bench {
                 "the candidate of {name} is damaged or was edited; run `goldref refresh --only {name}`"
             )))
         };
-        self.state.candidate(name, plan.kind.is_table).ok_or_else(damaged)
+        self.state.candidate(name).ok_or_else(damaged)
     }
 }
 
@@ -140,7 +142,7 @@ fn examine_last(
     let gold = bench.gold(plan)?;
     let is_current = gold.digest() == last.gold;
     let wrote = is_current && matches!(last.verdict, Verdict::Created | Verdict::Accepted);
-    let before = wrote.then(|| bench.state.replaced(&plan.task.name, plan.kind.is_table)).transpose()?;
+    let before = wrote.then(|| bench.state.replaced(&plan.task.name, &plan.contents())).transpose()?;
     last.reasons.extend(
         (!is_current).then(|| format!("the gold has changed since; `goldref log {}` has its history", plan.task.name)),
     );

@@ -3,9 +3,13 @@
 pub mod list;
 pub mod loose;
 mod records;
+mod verbatim;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+
+use self::verbatim::Verbatim;
+pub use self::verbatim::{Form, digest_of, text_of};
 
 /// The cell for a value that upstream does not have.
 pub const NA: &str = "NA";
@@ -19,6 +23,7 @@ pub struct Table {
     columns: Vec<String>,
     /// Each row is its line, without the line end: one allocation a row, not one a cell.
     rows: Vec<String>,
+    verbatim: Option<Box<Verbatim>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,7 +73,7 @@ impl Table {
     fn from_lines(columns: Vec<String>, mut rows: Vec<String>) -> Self {
         rows.sort_unstable();
         rows.dedup();
-        Self { columns, rows }
+        Self { columns, rows, verbatim: None }
     }
 
     pub fn render(&self) -> String {
@@ -109,11 +114,19 @@ impl<'a> Row<'a> {
     }
 
     /// Whether the two hold the same values under the same names, in whatever order of columns.
+    /// An empty cell is no value.
     pub fn same_as(self, other: Row<'_>) -> bool {
         if self.columns == other.columns {
             return self.line == other.line;
         }
-        self.cells().collect::<BTreeMap<_, _>>() == other.cells().collect()
+        let filled = |row: Row<'_>| {
+            BTreeMap::from_iter(
+                row.cells()
+                    .filter(|(_, value)| !value.is_empty())
+                    .map(|(name, value)| (name.to_owned(), value.to_owned())),
+            )
+        };
+        filled(self) == filled(other)
     }
 }
 

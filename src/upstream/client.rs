@@ -121,6 +121,10 @@ impl Http {
         self.source.get()
     }
 
+    pub fn note_source(&self, source: Source) {
+        self.source.set(self.source().max(source));
+    }
+
     /// From now on, whole records are asked for and kept.
     pub fn record(&self) {
         self.recording.replace(Some(Recording::default()));
@@ -247,7 +251,7 @@ impl Http {
         self.progress().emit(Event::Request(request.host()));
         let response = self.transport.send(self.session.identity.sign(request.clone())).await?;
         if let Some(source) = header(&response.headers, SOURCE_HEADER) {
-            self.source.set(self.source().max(if source == "sample" { Source::Sample } else { Source::Fixtures }));
+            self.note_source(if source == "sample" { Source::Sample } else { Source::Fixtures });
         }
         Ok(response)
     }

@@ -35,7 +35,7 @@ impl fmt::Display for Md5 {
 }
 
 /// A file as an archive lists it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RemoteFile {
     pub url: Box<str>,
     pub md5: Md5,

@@ -27,7 +27,7 @@ pub struct Run {
     /// Joined by a tab.
     titles: Box<str>,
     /// By name; or why the listing cannot be used.
-    pub files: Result<Vec<RemoteFile>, &'static str>,
+    pub files: Result<Vec<RemoteFile>, Box<str>>,
 }
 
 impl Run {
@@ -150,7 +150,7 @@ fn read_report(reply: &Reply) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
         let run = Run {
             metadata: Metadata::new(FIELDS.map(cell)),
             titles: Description::COLUMNS.map(cell).join("\t").into(),
-            files: files(FILE_FIELDS.map(cell)),
+            files: files(FILE_FIELDS.map(cell)).map_err(Into::into),
         };
         runs.insert(RunId::parse(cell(RUN)).map_err(unexpected)?, run);
         rows += 1;

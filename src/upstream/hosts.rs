@@ -41,6 +41,16 @@ impl HostPattern {
     }
 }
 
+impl std::fmt::Display for HostPattern {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Name(name) => f.write_str(name),
+            Self::Below(suffix) => write!(f, "*{suffix}"),
+            Self::Addresses(range) => range.fmt(f),
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct AllowList {
     pub patterns: Vec<HostPattern>,
@@ -61,6 +71,10 @@ impl AllowList {
         ];
         let patterns = hosts.iter().filter_map(|host| HostPattern::parse(host).ok()).collect();
         Self { patterns, remedy: "without a task, goldref keeps to the services' own hosts".into() }
+    }
+
+    pub fn allows(&self, name: &str) -> bool {
+        self.patterns.iter().any(|pattern| pattern.matches(&Host::Domain(name)))
     }
 
     pub(super) fn check(&self, url: &Url) -> Result<(), Fault> {

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::table::{cell, line};
 
 /// The 15 columns, in the order of the delivered tables.
@@ -20,7 +22,7 @@ pub enum Column {
 }
 
 /// A run's 15 values. A value that is not known is empty.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Metadata(Box<str>);
 
 impl Metadata {

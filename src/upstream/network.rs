@@ -33,7 +33,7 @@ impl FromStr for Mirror {
 }
 
 impl Mirror {
-    pub(super) fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         self.0.as_str()
     }
 

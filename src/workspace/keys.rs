@@ -130,7 +130,7 @@ impl Keys {
             .map(|error| (line_of(error.span().unwrap_or_default().start), error.message()))
             .collect();
         for (line, message) in errors.iter().take(20) {
-            problems.add(Problem::at(file, *line, format!("is not valid TOML: {message}")));
+            problems.add(Problem::at(file, *line, format!("is not valid TOML: {message}; correct this line")));
         }
         errors.is_empty().then(|| Self { unread: entries(table.get_ref(), &line_of), ..Self::empty(file, problems) })
     }

@@ -1,5 +1,6 @@
 //! A benchmark's `refresh.toml` and its tasks, as checked types.
 
+mod harbor;
 mod keys;
 mod settings;
 mod task;
@@ -7,15 +8,16 @@ mod task;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use self::harbor::Harbor;
 pub use self::keys::{Keys, Problems, Value};
-pub use self::settings::Settings;
+pub use self::settings::{Sandbox, Settings};
 pub use self::task::Task;
 use crate::drift::Share;
 use crate::error::Problem;
 use crate::text::{closest, some_of};
 use crate::upstream::Policy;
 
-const FILE: &str = "refresh.toml";
+pub const FILE: &str = "refresh.toml";
 const DEFAULT_TASKS_DIR: &str = "tasks";
 
 pub struct Workspace {
@@ -24,9 +26,10 @@ pub struct Workspace {
     pub threshold: Share,
     pub review_when: ReviewWhen,
     pub policy: Policy,
-    tasks_dir: PathBuf,
-    gold_dir: Option<String>,
-    fixtures_dir: Option<String>,
+    pub tasks_dir: PathBuf,
+    /// The settings, with `{task}` in them.
+    pub gold_pattern: Option<String>,
+    pub fixtures_pattern: Option<String>,
 }
 
 /// Signs that hold a task, and are otherwise only noted.
@@ -58,8 +61,8 @@ impl Workspace {
             review_when: read_review_when(&mut drift),
             policy: read_policy(keys.table("network")),
             tasks_dir: tasks_dir.unwrap_or_else(|| root.join(configured.as_deref().unwrap_or(DEFAULT_TASKS_DIR))),
-            gold_dir: keys.get("gold_dir", folder_pattern),
-            fixtures_dir: keys.get("fixtures_dir", folder_pattern),
+            gold_pattern: keys.get("gold_dir", folder_pattern),
+            fixtures_pattern: keys.get("fixtures_dir", folder_pattern),
             root,
         };
         drift.refuse_unknown();
@@ -104,11 +107,11 @@ impl Workspace {
     }
 
     pub fn gold_dir(&self, task: &str) -> PathBuf {
-        self.folder(task, self.gold_dir.as_deref(), task::GOLD_DIR)
+        self.folder(task, self.gold_pattern.as_deref(), task::own_gold_dir(&self.tasks_dir.join(task)))
     }
 
     pub fn fixtures_dir(&self, task: &str) -> PathBuf {
-        self.folder(task, self.fixtures_dir.as_deref(), task::FIXTURES_DIR)
+        self.folder(task, self.fixtures_pattern.as_deref(), task::FIXTURES_DIR)
     }
 
     fn folder(&self, task: &str, pattern: Option<&str>, default: &str) -> PathBuf {

@@ -8,6 +8,23 @@ use crate::error::Result;
 use crate::progress::Progress;
 use crate::upstream::{Identity, Mirror, Session};
 
+/// What an `oracle` task's script runs in.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sandbox {
+    /// The first of the next three that is installed and that the task allows.
+    #[default]
+    Auto,
+    /// The task's image, in Docker.
+    Docker,
+    /// The task's image, in Podman.
+    Podman,
+    /// The host's programs, under bubblewrap.
+    Bubblewrap,
+    /// Nothing: the script has all the user's rights.
+    None,
+}
+
 /// Where a command works, and where its answers come from.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -20,6 +37,8 @@ pub struct Settings {
     pub mirror: Option<Mirror>,
     /// A pack to take fixtures from, in place of the benchmark's folders.
     pub pack: Option<PathBuf>,
+    /// What scripts run in.
+    pub sandbox: Sandbox,
     /// Where to report progress.
     pub progress: Progress,
 }

@@ -1,13 +1,15 @@
 //! A Harbor task folder. Most of its `task.toml` is Harbor's, and is left alone.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Keys, Problems, Value, Workspace};
+use super::{Harbor, Keys, Problems, Workspace};
+use crate::error::Problem;
 use crate::upstream::{AllowList, HostPattern};
 
 pub(super) const FILE: &str = "task.toml";
 
-pub(super) const GOLD_DIR: &str = "gold";
+const GOLD_DIR: &str = "gold";
+const MOVED_GOLD_DIR: &str = "tests/gold";
 pub(super) const FIXTURES_DIR: &str = "offline_fixtures";
 
 pub struct Task {
@@ -18,14 +20,21 @@ pub struct Task {
     pub fixtures_dir: PathBuf,
     /// Its own `allowed_hosts`, and the recipe's `hosts`.
     pub hosts: AllowList,
-    pub uses_network: bool,
-    /// `[metadata.refresh]`, for the task's kind to read.
+    pub harbor: Harbor,
+    /// `[metadata.refresh]`, for the task's kind to read. A network task that has none gets an empty one.
     pub recipe: Option<Keys>,
+    pub recipe_line: Option<usize>,
 }
 
 impl Task {
     pub(super) fn of_workspace(workspace: &Workspace, name: String, problems: &Problems) -> Option<Self> {
         let dir = workspace.tasks_dir.join(&name);
+        if workspace.gold_pattern.is_none()
+            && [GOLD_DIR, MOVED_GOLD_DIR].iter().all(|place| has_files(&dir.join(place)))
+        {
+            let message = "has files in both gold/ and tests/gold/; remove one, or set `gold_dir` in refresh.toml";
+            problems.add(Problem::in_file(&dir, message));
+        }
         Some(Self {
             gold_dir: workspace.gold_dir(&name),
             fixtures_dir: workspace.fixtures_dir(&name),
@@ -45,25 +54,29 @@ impl Task {
             }
             top.refuse_near("metadata", "did you mean `metadata`?");
         }
-        let uses_network = [&mut top, &mut metadata, &mut environment].into_iter().any(says_network);
+        let harbor = Harbor::read(&mut top, &mut metadata, &mut environment);
         Some(Self {
             gold_dir: dir.join(GOLD_DIR),
             fixtures_dir: dir.join(FIXTURES_DIR),
             hosts: read_hosts(&file.display().to_string(), &mut environment, &mut recipe),
             file,
-            uses_network,
-            recipe: recipe.line().is_some().then_some(recipe),
+            recipe_line: recipe.line(),
+            recipe: (recipe.line().is_some() || harbor.is_network_task).then_some(recipe),
+            harbor,
             name,
             dir,
         })
     }
 }
 
-fn says_network(table: &mut Keys) -> bool {
-    let mut says = |key, word: &str| {
-        table.get(key, |value: &Value| Ok(value.text().is_ok_and(|text| text.eq_ignore_ascii_case(word))))
-    };
-    says("network", "restricted") == Some(true) || says("network_mode", "allowlist") == Some(true)
+fn has_files(dir: &Path) -> bool {
+    !crate::files::visible_files(dir).is_empty()
+}
+
+/// Where the task in `dir` keeps its gold. A `gold/` may be left behind with only a `.gitkeep`.
+pub(super) fn own_gold_dir(dir: &Path) -> &'static str {
+    let [first, moved] = [GOLD_DIR, MOVED_GOLD_DIR].map(|place| dir.join(place));
+    if moved.is_dir() && !has_files(&first) { MOVED_GOLD_DIR } else { GOLD_DIR }
 }
 
 fn read_hosts(file: &str, environment: &mut Keys, recipe: &mut Keys) -> AllowList {

@@ -63,7 +63,7 @@ fn bad_places_are_mistakes() {
 fn a_network_task_without_a_recipe_is_not_passed_over_in_silence() {
     let b = Benchmark::new();
     b.write("tasks/t/task.toml", "[environment]\nnetwork = \"restricted\"\n");
-    b.refresh().fails_with("uses the network but has no recipe");
+    b.refresh().fails_with("there is no tasks/t/solution/solve.sh");
 }
 
 #[test]

@@ -6,8 +6,10 @@
 mod support;
 
 mod bad_input;
+mod batch;
 mod bioproject;
 mod bundled;
+mod check;
 mod commits;
 mod confirm;
 mod downloads;
@@ -18,8 +20,10 @@ mod genes;
 mod grading;
 mod grading_runs;
 mod http;
+mod init;
 mod leaderboard;
 mod lists;
+mod propose;
 mod proteins;
 mod read_trim;
 mod recording;

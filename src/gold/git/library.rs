@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{AttrCheckFlags, AttrValue, ErrorCode, Index, Repository, RepositoryOpenFlags, StatusOptions};
 
-use super::{Backend, Commit};
+use super::{Backend, Commit, Edits};
 use crate::error::Result;
 
 const COMMIT_HOOKS: [&str; 6] =
@@ -100,6 +100,45 @@ impl Backend for Library {
 
     fn ignores(&self, path: &Path) -> Result<bool> {
         Ok(self.repository.index()?.get_path(path, 0).is_none() && self.repository.is_path_ignored(path)?)
+    }
+
+    fn unmerged_tip(&self, reference: &str) -> Result<Option<String>> {
+        let tip = self.repository.find_reference(reference)?.peel_to_commit()?;
+        let base = self.head()?.and_then(|head| self.repository.merge_base(head.id(), tip.id()).ok());
+        Ok((base != Some(tip.id())).then(|| String::from_utf8_lossy(tip.message_bytes()).into()))
+    }
+
+    fn is_checked_out(&self, reference: &str) -> Result<bool> {
+        let common = self.repository.commondir();
+        let linked =
+            std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut heads = linked.chain([common.into()]).filter_map(|dir| Repository::open(dir).ok());
+        Ok(heads.any(|tree| tree.head().is_ok_and(|head| head.name_bytes() == reference.as_bytes())))
+    }
+
+    fn commit_aside(&self, reference: &str, edits: &Edits, message: &str) -> Result<String> {
+        let (repository, parent, mut index) = (&self.repository, self.head()?, Index::new()?);
+        parent.as_ref().map(|parent| index.read_tree(&parent.tree()?)).transpose()?;
+        for (path, bytes) in edits {
+            let Some(bytes) = bytes else {
+                index.remove_path(path)?;
+                continue;
+            };
+            // With the path, so that `.gitattributes` applies as in any commit.
+            let mut blob = repository.blob_writer(Some(path))?;
+            std::io::Write::write_all(&mut blob, bytes)?;
+            let (time, path) = (git2::IndexTime::new(0, 0), path.as_os_str().as_bytes().into());
+            #[rustfmt::skip]
+            index.add(&git2::IndexEntry {
+                id: blob.commit()?, path, mode: 0o100644,
+                ctime: time, mtime: time, dev: 0, ino: 0, uid: 0, gid: 0, file_size: 0, flags: 0, flags_extended: 0,
+            })?;
+        }
+        let tree = repository.find_tree(index.write_tree_to(repository)?)?;
+        let (author, committer) = (repository.author_from_env()?, repository.committer_from_env()?);
+        let commit = repository.commit(None, &author, &committer, message, &tree, &Vec::from_iter(&parent))?;
+        repository.reference(reference, commit, true, "goldref propose")?;
+        Ok(commit.to_string())
     }
 
     fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>> {

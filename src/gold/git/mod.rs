@@ -21,12 +21,20 @@ trait Backend {
     fn resolve(&self, revision: &str) -> Option<String>;
     /// Commits `paths` as they are on disk. Gives the commit's id, or `None` if HEAD has them so.
     fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>>;
+    /// The message of the branch's last commit, unless it has none that HEAD lacks.
+    fn unmerged_tip(&self, reference: &str) -> Result<Option<String>>;
+    fn is_checked_out(&self, reference: &str) -> Result<bool>;
+    /// Sets `reference` to a new child of HEAD with these `edits`, and touches nothing else.
+    fn commit_aside(&self, reference: &str, edits: &Edits, message: &str) -> Result<String>;
     /// The commits on HEAD's line of first parents that change anything at or below `paths`, oldest first.
     fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>>;
     /// The files below `dir` in a commit: their paths in `dir`, and the ids of their contents.
     fn files_at(&self, commit: &str, dir: &Path) -> Result<Vec<(String, String)>>;
     fn read_at(&self, commit: &str, path: &Path) -> Result<Vec<u8>>;
 }
+
+/// The bytes of each file, or `None` for one that goes.
+pub type Edits = std::collections::BTreeMap<PathBuf, Option<Vec<u8>>>;
 
 #[derive(Debug, Clone)]
 pub struct Commit {
@@ -133,6 +141,23 @@ impl Repository {
 
     pub fn read_at(&self, commit: &str, file: &Path) -> Result<Vec<u8>> {
         self.backend.read_at(commit, &within(&self.top, file).unwrap_or_default())
+    }
+
+    /// Makes `branch` HEAD with `edits`. Only an earlier proposal may be replaced: one whose message ends as this one.
+    pub fn propose(&self, branch: &str, edits: Edits, message: &str) -> Result<String> {
+        let reference = format!("refs/heads/{branch}");
+        if self.backend.is_checked_out(&reference)? {
+            return Err(Problem::new(format!("the branch {branch} is checked out; switch to another first")).into());
+        }
+        let tip = self.resolve(&reference).map(|_| self.backend.unmerged_tip(&reference)).transpose()?.flatten();
+        if tip.is_some_and(|tip| tip.trim().lines().last() != message.trim().lines().last()) {
+            return Err(Problem::new(format!(
+                "the branch {branch} has someone's own work; merge, rename or delete it first"
+            ))
+            .into());
+        }
+        let edits = edits.into_iter().filter_map(|(file, bytes)| Some((within(&self.top, &file)?, bytes))).collect();
+        self.backend.commit_aside(&reference, &edits, message)
     }
 
     pub fn commit(&self, files: &[PathBuf], message: &str) -> Result<Option<String>> {

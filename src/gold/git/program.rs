@@ -7,27 +7,32 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::{Backend, Commit};
+use super::{Backend, Commit, Edits};
 use crate::error::{Error, Result};
 use crate::text::excerpt;
 
 pub(super) struct Program {
     pub(super) top: PathBuf,
+    /// A folder with an `index` and a work `tree` to use in place of the real ones.
+    aside: Option<PathBuf>,
 }
 
 impl Program {
     /// Also gives the repository's own folder.
     pub(super) fn open(dir: &Path) -> Result<(Self, PathBuf)> {
-        let here = Self { top: dir.into() };
+        let here = Self { top: dir.into(), aside: None };
         let ask = |what| {
             Ok::<_, Error>(PathBuf::from(OsStr::from_bytes(here.run(&["rev-parse", what], &[])?.trim_ascii_end())))
         };
-        Ok((Self { top: super::absolute(&ask("--show-toplevel")?) }, ask("--absolute-git-dir")?))
+        Ok((Self { top: super::absolute(&ask("--show-toplevel")?), aside: None }, ask("--absolute-git-dir")?))
     }
 
     fn output(&self, arguments: &[&str], paths: &[PathBuf]) -> Result<Output> {
         let mut git = Command::new("git");
         git.current_dir(&self.top).args(arguments).stdin(Stdio::null()).env("GIT_OPTIONAL_LOCKS", "0");
+        if let Some(aside) = &self.aside {
+            git.env("GIT_INDEX_FILE", aside.join("index")).env("GIT_WORK_TREE", aside.join("tree"));
+        }
         // Marked one by one, since hooks would inherit `--literal-pathspecs`.
         let marked = paths.iter().map(|path| [OsStr::new(":(literal)"), path.as_os_str()].join(OsStr::new("")));
         if ["add", "commit", "reset"].contains(&arguments[0]) {
@@ -55,6 +60,10 @@ impl Program {
         Err(Error::failed(format!("`git {}` failed: {said}", arguments[0])))
     }
 
+    fn line(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(arguments, &[])?).trim().into())
+    }
+
     fn succeeds(&self, arguments: &[&str], paths: &[PathBuf]) -> Result<bool> {
         Ok(self.output(arguments, paths)?.status.success())
     }
@@ -73,6 +82,43 @@ impl Backend for Program {
 
     fn ignores(&self, path: &Path) -> Result<bool> {
         self.succeeds(&["check-ignore", "--quiet", "--", &path.to_string_lossy()], &[])
+    }
+
+    fn unmerged_tip(&self, reference: &str) -> Result<Option<String>> {
+        let is_merged = self.succeeds(&["merge-base", "--is-ancestor", reference, "HEAD"], &[])?;
+        (!is_merged)
+            .then(|| self.line(&["log", "-1", "--no-show-signature", "--format=%B", reference, "--"]))
+            .transpose()
+    }
+
+    fn is_checked_out(&self, reference: &str) -> Result<bool> {
+        Ok(self
+            .line(&["worktree", "list", "--porcelain"])?
+            .lines()
+            .any(|line| line.strip_prefix("branch ") == Some(reference)))
+    }
+
+    fn commit_aside(&self, reference: &str, edits: &Edits, message: &str) -> Result<String> {
+        let scratch = tempfile::tempdir()?;
+        let aside = Self { top: self.top.clone(), aside: Some(scratch.path().into()) };
+        for (path, bytes) in
+            edits.iter().filter_map(|(path, bytes)| Some((scratch.path().join("tree").join(path), bytes.as_ref()?)))
+        {
+            path.parent().map(fs_err::create_dir_all).transpose()?;
+            fs_err::write(path, bytes)?;
+        }
+        aside.run(&["read-tree", "HEAD"], &[])?;
+        // `add` refuses a path that is neither on disk nor in the index.
+        let tracked = aside.run(&["ls-files", "-z"], &[])?;
+        let tracked: HashSet<&[u8]> = tracked.split(|byte| *byte == 0).collect();
+        let paths =
+            edits.iter().filter(|(path, bytes)| bytes.is_some() || tracked.contains(path.as_os_str().as_bytes()));
+        aside.run(&["add", "--force"], &Vec::from_iter(paths.map(|(path, _)| path.clone())))?;
+        let is_signed = self.line(&["config", "--type=bool", "commit.gpgSign"]).is_ok_and(|value| value == "true");
+        let signing = if is_signed { "-S" } else { "--no-gpg-sign" };
+        let commit =
+            self.line(&["commit-tree", signing, "-p", "HEAD", "-m", message, &aside.line(&["write-tree"])?])?;
+        self.run(&["update-ref", "--create-reflog", "-m", "goldref propose", reference, &commit], &[]).map(|_| commit)
     }
 
     fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>> {
@@ -130,6 +176,6 @@ impl Backend for Program {
             let _ = self.run(&["reset", "--quiet"], paths);
             return Err(refusal);
         }
-        Ok(Some(String::from_utf8_lossy(&self.run(&["rev-parse", "HEAD"], &[])?).trim().into()))
+        self.line(&["rev-parse", "HEAD"]).map(Some)
     }
 }

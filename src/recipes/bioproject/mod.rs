@@ -16,7 +16,7 @@ use super::confirm::{confirmed, loses};
 use super::{Job, Kind, Reader, Recipe, table};
 use crate::drift::{Share, align};
 use crate::error::{Error, Result};
-use crate::retrieve::{Cache, Census, Listing, Order, Run, Verified, Verifier, deliver, metadata_path, survey};
+use crate::retrieve::{Cache, Census, Listing, Order, Run, Ticket, Verified, Verifier, deliver, metadata_path, survey};
 use crate::table::list::Item;
 use crate::table::{Table, Tables};
 use crate::text::{counted, joined, regex, some_of};
@@ -29,7 +29,7 @@ const RUNS: &str = "runs.tsv";
 const RUN_COLUMNS: &[&str] = &["bioproject", RUN, "library_layout", "records", "bases", "fingerprint", "qualities"];
 const UNSCORED: &str = "unscored.tsv";
 const RUN: &str = "run_accession";
-const LITE_REMEDY: &str =
+pub const LITE_REMEDY: &str =
     "set `allow_lite = true` in the recipe to take simplified qualities, or list the run in `exclude_runs`";
 
 pub(super) const KIND: Kind = Kind {
@@ -70,6 +70,10 @@ impl Recipe for Retrieval {
         self.projects.iter().map(metadata_path).chain([RUNS.into(), UNSCORED.into()]).collect()
     }
 
+    fn hosts(&self) -> Vec<&'static str> {
+        crate::retrieve::HOSTS.into()
+    }
+
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
         async move {
             let census = self.census(job).await?;
@@ -78,6 +82,16 @@ impl Recipe for Retrieval {
             Ok(tables(&census, &verified))
         }
         .boxed_local()
+    }
+
+    fn divide<'a>(&'a self, job: &'a Job<'a>) -> Option<LocalBoxFuture<'a, Result<Vec<Ticket>>>> {
+        Some(Box::pin(async move {
+            let (census, cache) = (self.census(job).await?, Cache::new(&job.known, job.http.is_live()));
+            let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
+            let work = verifier.plan(census.runs.values().map(|(run, _)| run)).await?;
+            job.vouch_for(&work.done);
+            verifier.tickets(&work).await
+        }))
     }
 
     fn solve<'a>(&'a self, job: &'a Job<'a>, output: &'a Path) -> LocalBoxFuture<'a, Result<Vec<String>>> {

@@ -10,7 +10,7 @@ use super::record::is_input_of;
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::files::{Draft, if_present, write_atomically};
-use crate::gold::{Gold, RecipeRecord};
+use crate::gold::RecipeRecord;
 use crate::recipes::{Job, Plan, Reader};
 use crate::retrieve::{Cache, Census, Order, Verifier, cache_dir, deliver, survey};
 use crate::table::list::Item;
@@ -34,7 +34,9 @@ impl Input {
             recipe.keys.get("run", |value| RunId::parse(&value.text()?).map_err(|fault| format!("is wrong: {fault}")));
         let files = ["forward", "reverse"].map(|key| recipe.file(key));
         match (has_run, has_forward, has_reverse, files) {
-            (true, false, false, _) => Some(Self::Run { run: recipe.keep("run", run?), task_dir: recipe.dir.into() }),
+            (true, false, false, _) => {
+                Some(Self::Run { run: recipe.keep("run", run?), task_dir: recipe.task.dir.clone() })
+            }
             (false, true, true, [forward, reverse]) => Some(Self::Files([forward?, reverse?])),
             _ => {
                 recipe.keys.complain(
@@ -150,7 +152,7 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
     let Some((run, plan)) = plan.and_then(|plan| Some((run(&plan)?, plan))) else {
         return Ok(Staged { task: task.into(), files: Vec::new(), source: None });
     };
-    let (gold, targets) = (Gold::read(&plan.task.gold_dir, plan.kind.is_table)?, staged(&plan.task.dir));
+    let (gold, targets) = (plan.gold()?, staged(&plan.task.dir));
     if !gold.is_intact || !gold.provenance.as_ref().is_some_and(|made| plan.made(made)) {
         return Err(Error::from(Problem::in_file(
             &plan.task.gold_dir,

@@ -46,6 +46,10 @@ impl Recipe for Trimming {
         vec![CHANGES.into(), SUMMARY.into()]
     }
 
+    fn hosts(&self) -> Vec<&'static str> {
+        if self.needs_services() { crate::retrieve::HOSTS.into() } else { Vec::new() }
+    }
+
     fn build<'a>(&'a self, job: &'a Job<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
         async move {
             if self.0.is_vouched_for(job).await? {

@@ -6,7 +6,7 @@ mod runinfo;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(super) use self::record::{record_summaries, record_xml};
 pub use self::runinfo::{HEADER as RUNINFO_HEADER, cell as runinfo_cell};
@@ -30,15 +30,17 @@ pub struct Run {
     pub details: Option<Box<Details>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Access {
     Public,
     Controlled,
     Withdrawn,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Details {
+    #[serde(skip)]
     pub description: Description,
     /// The archive that is labelled as having the submitted qualities.
     pub normalized: Option<RemoteFile>,
@@ -47,7 +49,7 @@ pub struct Details {
     pub slots: Vec<Slot>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Slot {
     pub reads: u64,
     pub mean_length: f64,

@@ -5,6 +5,8 @@ mod clients;
 pub mod fastp;
 mod git;
 mod harbor;
+mod helpers;
+mod oracle;
 
 use std::os::unix::fs::PermissionsExt;
 

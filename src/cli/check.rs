@@ -1,0 +1,19 @@
+use goldref::Error;
+
+use super::{Console, Exit};
+
+/// Report every mistake in the tasks, their gold and their fixtures; uses no network
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref check --only entrez-gene-lookup")]
+pub struct Arguments {
+    /// Check this task alone; may be given several times
+    #[arg(long, value_name = "TASK")]
+    only: Vec<String>,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let checked = goldref::check(&console.settings, &self.only)?;
+        Ok(console.finish(&checked, Exit::of(false, checked.has_error())))
+    }
+}

@@ -1,0 +1,30 @@
+use goldref::{Error, InitOptions};
+
+use super::{Console, Exit};
+
+/// Start a benchmark, or add goldref or a sample task to one; overwrites nothing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref init --kind uniprot-features --task kinase-domains")]
+pub struct Arguments {
+    /// Add a sample task: bioproject, entrez-gene, id-resolution, mygene-query, oracle, read-trim or uniprot-features
+    #[arg(long)]
+    kind: Option<String>,
+    /// The new task's name [default: the sample's]
+    #[arg(long, value_name = "NAME")]
+    task: Option<String>,
+    /// The folder of tasks [default: the one that is found, or tasks]
+    #[arg(long, value_name = "DIR")]
+    tasks_dir: Option<String>,
+    /// Add a helper: github (a scheduled refresh), iptables (a firewall hook) or snakemake (a workflow)
+    #[arg(long = "with", value_name = "HELPER", value_delimiter = ',')]
+    helpers: Vec<String>,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let mut options = InitOptions::default();
+        (options.kind, options.task, options.tasks_dir, options.helpers) =
+            (self.kind, self.task, self.tasks_dir, self.helpers);
+        Ok(console.finish(&goldref::init(&console.settings, &options)?, Exit::Done))
+    }
+}

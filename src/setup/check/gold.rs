@@ -1,0 +1,95 @@
+//! Whether a task's gold and fixtures are there, whole, and those of its recipe.
+
+use std::rc::Rc;
+
+use super::{Finding, error, warning};
+use crate::drift::{Share, Source};
+use crate::error::Problem;
+use crate::files::visible_files;
+use crate::gold::{Gold, PROVENANCE};
+use crate::recipes::Plan;
+use crate::refresh::{Standing, verify_task};
+use crate::text::{counted, some_of};
+use crate::upstream::Session;
+
+pub async fn of(plan: &Plan, session: &Rc<Session>) -> Vec<Finding> {
+    let (task, dir) = (&plan.task, &plan.task.gold_dir);
+    let refresh = format!("run `goldref refresh --only {}`", task.name);
+    let gold = match plan.gold() {
+        Ok(gold) => gold,
+        Err(damage) => return vec![error("gold-edited", Problem::in_file(dir, damage.to_string()))],
+    };
+    // A script's files are not known by name before its first refresh.
+    if gold.provenance.is_none() && gold.tables.is_empty() && (!plan.is_script() || visible_files(dir).is_empty()) {
+        return vec![error("gold-missing", Problem::in_file(dir, format!("holds no gold; {refresh}")))];
+    }
+    let mut findings = of_provenance(plan, &gold, &refresh);
+    findings.extend(smallness(plan, &gold));
+    if plan.needs_services() {
+        let fixtures = verify_task(plan, session, &gold).await;
+        let reason = fixtures.reason.unwrap_or_default();
+        let (rule, message) = match fixtures.status {
+            Standing::Stale => (
+                "fixtures-stale",
+                format!("are stale: {reason}; run `goldref refresh --fixtures --only {}`", task.name),
+            ),
+            Standing::Damaged => ("fixtures-damaged", reason),
+            _ => return findings,
+        };
+        findings.push(error(rule, Problem::in_file(&task.fixtures_dir, message)));
+    }
+    findings
+}
+
+fn of_provenance(plan: &Plan, gold: &Gold, refresh: &str) -> Vec<Finding> {
+    let (dir, mut findings) = (&plan.task.gold_dir, Vec::new());
+    let Some(made) = &gold.provenance else {
+        return vec![warning(
+            "gold-unrecorded",
+            Problem::in_file(dir, format!("has no {PROVENANCE}, so nothing says what it was made from; {refresh}")),
+        )];
+    };
+    if !gold.is_intact {
+        let is_changed =
+            |name: &&String| made.gold.get(*name) != gold.tables.get(*name).map(|table| table.digest()).as_ref();
+        let changed = made.gold.keys().chain(gold.tables.keys()).find(is_changed).map(|name| dir.join(name));
+        let (rule, what) = match &changed {
+            Some(file) if !file.exists() => ("gold-missing", "is missing"),
+            _ => ("gold-edited", "was edited by hand"),
+        };
+        let message = format!("{what}; restore it from git, or commit that and {refresh}");
+        findings.push(error(rule, Problem::in_file(&changed.unwrap_or(dir.join(PROVENANCE)), message)));
+    }
+    if !plan.made(made) {
+        let inputs =
+            plan.inputs.iter().filter(|(name, digest)| made.inputs.get(*name) != Some(digest)).map(|(name, _)| name);
+        let what = Some(some_of(inputs)).filter(|inputs| !inputs.is_empty());
+        let message = format!(
+            "the gold was made from another {}; {refresh}",
+            what.map_or("recipe".into(), |inputs| format!("input than {inputs}"))
+        );
+        findings.push(error(
+            "gold-outdated",
+            Problem { line: plan.task.recipe_line, ..Problem::in_file(&plan.task.file, message) },
+        ));
+    }
+    if made.source == Source::Sample {
+        findings.push(warning(
+            "gold-sample",
+            Problem::in_file(dir, format!("is a sample, made from partly made-up data; {refresh} with a network")),
+        ));
+    }
+    findings
+}
+
+fn smallness(plan: &Plan, gold: &Gold) -> Option<Finding> {
+    let (size, unit) = (plan.compare(&gold.tables, &gold.tables).0.total, plan.kind.unit);
+    (size > 0 && Share::new(1, size) > plan.threshold && plan.threshold > Share::ZERO).then(|| {
+        let message = format!(
+            "has {}, so one changed {unit} is over the threshold of {}; add inputs, or set `threshold` in the recipe",
+            counted(size, unit),
+            plan.threshold
+        );
+        warning("gold-small", Problem::in_file(&plan.task.gold_dir, message))
+    })
+}

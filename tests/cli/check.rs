@@ -1,0 +1,153 @@
+//! Each finding of `check`.
+
+use crate::support::*;
+
+const TASK: &str = "tasks/t/task.toml";
+
+/// Each finding as `severity rule file:line`. Also holds the exit code against them.
+#[track_caller]
+fn findings(b: &Benchmark) -> Vec<String> {
+    b.server.reset();
+    let outcome = b.run("check --json");
+    let line = |finding: &Value| {
+        let text = |name: &str| finding[name].as_str().unwrap().to_owned();
+        assert_has(&text("message"), "; ");
+        format!(
+            "{} {} {}{}",
+            text("severity"),
+            text("rule"),
+            text("file"),
+            finding["line"].as_u64().map_or(String::new(), |line| format!(":{line}"))
+        )
+    };
+    let found: Vec<String> = outcome.json()["findings"].as_array().unwrap().iter().map(line).collect();
+    outcome.exits(if found.iter().any(|finding| finding.starts_with("error")) { 3 } else { 0 });
+    assert_eq!(b.server.count(""), 0);
+    found
+}
+
+#[test]
+fn the_bundled_tasks_pass_with_a_warning_that_their_gold_is_a_sample() {
+    let b = Benchmark::without_git();
+    b.copy_bundled(&["tasks", "gold", "offline_fixtures"]);
+    let found = findings(&b);
+    assert!(found.len() == 6 && found.iter().all(|finding| finding.starts_with("warning gold-sample")), "{found:?}");
+}
+
+#[test]
+fn a_pass_mark_in_the_prompt() {
+    let b = Benchmark::with_sites(10);
+    b.write(
+        "tasks/t/instruction.md",
+        "Use 85 genes, v0.85, 10.85, 0.855 and 0.85.1.\nReach 0.85.\nOr 85 %\n(.850)\n85 percent\n",
+    );
+    assert_eq!(findings(&b), [2, 3, 4, 5].map(|line| format!("error pass-mark tasks/t/instruction.md:{line}")));
+}
+
+/// Each `[environment]`, the line of its finding, and what Harbor 0.26.0 makes of it.
+pub const NETWORKS: [(&str, Option<usize>, &str); 10] = [
+    ("network = \"restricted\"\nallowed_hosts = [\"a.org\"]", Some(2), "rejected"),
+    ("network = \"restricted\"", Some(2), "public"),
+    ("cpus = 1", Some(1), "public"),
+    ("cpus = 1\nallowed_hosts = [\"a.org\"]", Some(3), "rejected"),
+    ("network = \"restricted\"\nnetwork_mode = \"public\"", Some(3), "public"),
+    ("network_mode = \"allow-list\"", Some(2), "rejected"),
+    ("network = \"restricted\"\nnetwork_mode = \"allowlist\"\nallowed_hosts = [\"a.org\"]", None, "allowlist"),
+    ("network_mode = \"no-network\"", None, "no-network"),
+    ("allow_internet = false", None, "no-network"),
+    ("network_mode = \"public\"", None, "public"),
+];
+
+#[test]
+fn a_network_that_harbor_would_reject_or_leave_open() {
+    let b = Benchmark::without_git();
+    for (environment, line, _) in NETWORKS {
+        b.write(TASK, format!("[environment]\n{environment}\n"));
+        let mut found = findings(&b);
+        found.retain(|finding| !finding.contains("gold-missing"));
+        assert_eq!(
+            found,
+            Vec::from_iter(line.map(|line| format!("error network-mode {TASK}:{line}"))),
+            "{environment}"
+        );
+    }
+}
+
+#[test]
+fn a_host_that_the_list_lacks() {
+    let b = Benchmark::with_sites(10);
+    b.edit(TASK, "\"rest.uniprot.org\"", "\"uniprot.org\"");
+    assert_eq!(findings(&b), [format!("error host {TASK}:3")]);
+    b.run("check").says("add \"rest.uniprot.org\" to `allowed_hosts`");
+}
+
+#[test]
+fn gold_that_is_missing_edited_outdated_unrecorded_or_small() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    assert_eq!(findings(&b), ["error gold-missing gold/t"]);
+    b.set_sites(1..=6);
+    b.refresh();
+    assert_eq!(findings(&b), ["warning gold-small gold/t"]);
+    let b = Benchmark::with_sites(7);
+    assert_eq!(findings(&b), [""; 0]);
+    b.write("tasks/t/data/ids.txt", "P00002");
+    assert_eq!(findings(&b), [format!("error gold-outdated {TASK}:5")]);
+    b.run("check").says("another input than data/ids.txt");
+    b.write("tasks/t/data/ids.txt", "p00001\n");
+    b.write(TASK, b.read(TASK) + "pass_mark = 0.5\n");
+    b.run("check").exits(3).says("another recipe");
+    b.edit(TASK, "pass_mark = 0.5\n", "");
+    b.edit("gold/t/features.tsv", "\t7\t7", "\t7\t8");
+    assert_eq!(findings(&b), ["error gold-edited gold/t/features.tsv"]);
+    std::fs::rename(b.path("gold/t/features.tsv"), b.path("aside")).unwrap();
+    assert_eq!(findings(&b), ["error gold-missing gold/t/features.tsv"]);
+    std::fs::rename(b.path("aside"), b.path("gold/t/features.tsv")).unwrap();
+    std::fs::remove_file(b.path("gold/t/provenance.json")).unwrap();
+    assert_eq!(findings(&b), ["warning gold-unrecorded gold/t"]);
+}
+
+#[test]
+fn fixtures_that_are_stale_or_damaged() {
+    let b = Benchmark::with_sites(10);
+    b.run("refresh --fixtures").exits(0);
+    b.edit("tasks/t/offline_fixtures/uniprot/entries/P00001.json", "\"value\": 3", "\"value\": 33");
+    assert_eq!(findings(&b), ["error fixtures-damaged tasks/t/offline_fixtures"]);
+    b.seal("tasks/t/offline_fixtures");
+    assert_eq!(findings(&b), ["error fixtures-stale tasks/t/offline_fixtures"]);
+}
+
+#[test]
+fn a_solution_that_reads_gold() {
+    let b = Benchmark::with_sites(10);
+    b.write("tasks/t/solution/solve.sh", "# never read /gold\ngoldref solve t /marigold/x /gold.py # gold/\ncp /gold/* .\ncat ../tests/gold/a\nls $GOLD_DIR\n");
+    b.write("tasks/t/solution/lib/help.py", "open(root / 'gold' / name)\n");
+    let places = ["lib/help.py:1", "solve.sh:3", "solve.sh:4", "solve.sh:5"];
+    assert_eq!(findings(&b), places.map(|place| format!("error solution-reads-gold tasks/t/solution/{place}")));
+}
+
+#[test]
+fn gold_that_the_program_under_test_could_read() {
+    let b = Benchmark::with_sites(10);
+    b.write("tasks/t/data/example.tsv", b.read("gold/t/features.tsv"));
+    std::os::unix::fs::symlink("../../..", b.path("tasks/t/data/up")).unwrap();
+    b.write("tasks/t/environment/Dockerfile", "FROM x\nCOPY goldref /usr/bin/\nCOPY gold /answers\n");
+    b.write("tasks/t/environment/docker-compose.yaml", "volumes:\n  - ../data:/app/data:ro\n  - ../gold:/gold:ro\n");
+    let places = ["data/example.tsv", "data/up", "environment/Dockerfile:3", "environment/docker-compose.yaml:3"];
+    assert_eq!(findings(&b), places.map(|place| format!("error gold-exposed tasks/t/{place}")));
+}
+
+#[test]
+fn broken_files_are_reported_beside_the_other_findings() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001");
+    b.write("tasks/a/task.toml", "[environment\n");
+    b.task("b", "uniprot-features", "", "P00001\nP0000O");
+    b.write("refresh.toml", b.read("refresh.toml") + "retrys = 1\n");
+    let expected = [
+        "gold-missing gold/t",
+        "settings refresh.toml:5",
+        "settings tasks/a/task.toml:1",
+        "settings tasks/b/data/ids.txt:2",
+    ];
+    assert_eq!(findings(&b), expected.map(|finding| format!("error {finding}")));
+    b.run("check --only nothing").exits(2);
+}

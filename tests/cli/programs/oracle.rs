@@ -1,0 +1,196 @@
+//! Tasks whose gold comes from their own script, laid out as `refresh_db_golds.sh` had them.
+
+use std::time::{Duration, Instant};
+
+use super::write_script;
+use crate::support::benchmark::KEY;
+use crate::support::*;
+
+const OLD_TASK: &str = "[environment]\ndocker_image = \"bioterm:1\"\nnetwork = \"restricted\"\n";
+
+fn rows(count: usize) -> String {
+    (1..=count).fold("id\tname\n".into(), |table, id| format!("{table}{id}\tgene {id}\n"))
+}
+
+/// The task `t`, whose script can fetch `upstream/NAME` from the server.
+fn scripted(recipe: &str, script: &str) -> Benchmark {
+    let b = Benchmark::new().with_programs();
+    std::fs::remove_file(b.path("refresh.toml")).unwrap();
+    b.write("tasks/t/task.toml", format!("{OLD_TASK}{recipe}"));
+    b.write("tasks/t/data/in.txt", "input\n");
+    b.write(
+        "tasks/t/solution/solve.sh",
+        format!("#!/bin/bash\nset -e\nget() {{ curl -fsS \"$GOLDREF_MIRROR/upstream/$1\"; }}\n{script}\n"),
+    );
+    b.commit_all();
+    b
+}
+
+fn publish(b: &Benchmark, files: &[(&str, &[u8])]) {
+    b.server.reset();
+    files
+        .iter()
+        .for_each(|(name, bytes)| b.server.answer(&format!("upstream/{name}"), ALWAYS, Reply::ok(bytes.to_vec())));
+}
+
+fn refresh(b: &Benchmark) -> Outcome {
+    b.run("refresh --json --sandbox bubblewrap")
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_tree_of_the_old_script_is_refreshed_held_at_16_percent_and_accepted_with_nothing_lost() {
+    for gold in ["tasks/t/gold", "tasks/t/tests/gold"] {
+        let b = scripted("", "get genes >/app/output/genes.tsv");
+        b.write("tasks/local/task.toml", "[environment]\ndocker_image = \"x\"\n");
+        b.write(&format!("{gold}/genes.tsv"), rows(84));
+        [".gitkeep", "README.md", "notes/why.txt"].iter().for_each(|name| b.write(&format!("{gold}/{name}"), *name));
+        b.commit_all();
+        let mut before = b.files("tasks");
+        publish(&b, &[("genes", rows(100).as_bytes())]);
+        refresh(&b).verdict("review").counts([16, 0, 0]).says("kept, and not compared");
+        assert!(b.files("tasks") == before);
+        b.run("review").says("16%").says("gene 85");
+        b.run("accept t --reason grown").exits(0);
+        assert!(b.last_commit().0.starts_with("refresh: DB gold sets 20") && b.status().is_empty());
+        let mut after = b.files("tasks");
+        before.insert(format!("{}/genes.tsv", &gold[6..]), rows(100).into());
+        after.remove(&format!("{}/provenance.json", &gold[6..])).unwrap();
+        assert!(after == before);
+
+        refresh(&b).verdict("unchanged");
+        publish(&b, &[("genes", rows(101).as_bytes())]);
+        b.run("refresh --json --sandbox bubblewrap --tasks-dir tasks --only t").verdict("accepted");
+        assert_eq!(b.run("log t --json").exits(0).json()["cycles"].as_array().unwrap().len(), 3);
+        b.run("refresh --only nothing").exits(2);
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn drift_counts_rows_by_key_lines_and_whole_files() {
+    let script = "cd /app/output; mkdir deep; get a >a.csv; get b >deep/b.txt; get c >c.bin";
+    let b = scripted("[metadata.refresh]\nkind = \"oracle\"\nkey = [\"ID\"]\nthreshold = 1\n", script);
+    publish(&b, &[("a", b"v,id\r\n\"x,y\",1\r\nz,2\r\n"), ("b", b"one\ntwo\ntwo\n"), ("c", b"\0\x01")]);
+    assert_eq!(refresh(&b).verdict("created").task()["total"], 6);
+    assert_eq!(b.read("tasks/t/gold/a.csv"), "v,id\r\n\"x,y\",1\r\nz,2\r\n");
+    publish(&b, &[("a", b"v,id\n\"x,y\",1\nz ,2\nw,3\n"), ("b", b"two\none\n"), ("c", b"\0\x02")]);
+    refresh(&b).verdict("accepted").counts([1, 1, 2]);
+    publish(&b, &[("a", b"v,id\n\"x,y\",1\nz ,2\nw,3\n"), ("b", b"one\ntwo\n"), ("c", b"\0\x02")]);
+    refresh(&b).verdict("accepted").counts([0, 0, 0]).says("another order");
+    publish(&b, &[("a", b"v,id\n"), ("b", b"one\ntwo\n"), ("c", b"\0\x02")]);
+    refresh(&b).verdict("review").says("no longer writes anything to a.csv");
+    publish(&b, &[("a", b"v,uid\nx,1\n"), ("b", b""), ("c", b"")]);
+    refresh(&b).fails_with("correct `key`");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_first_output_that_matches_none_of_the_old_gold_is_held() {
+    let b = scripted("", "echo timed out >/app/output/error.log");
+    b.write("tasks/t/gold/genes.tsv", rows(9));
+    b.commit_all();
+    refresh(&b).verdict("review");
+    let b = scripted("", "echo new >/app/output/out.txt");
+    b.write("tasks/t/gold/out.txt", "not committed");
+    refresh(&b).fails_with("uncommitted changes");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_script_sees_its_mounts_and_the_key_and_nothing_else() {
+    let script = r#"test -n "$NCBI_API_KEY"; test -z "$SECRET"; test ! -e "$(cat data/in.txt)"
+        if touch /app/data/new || touch /solution/new || touch /usr/new || grep -qF "$NCBI_API_KEY" /proc/1/cmdline; then exit 9; fi
+        if get a; then echo online; else echo cut off; fi >/app/output/seen.txt"#;
+    let b = scripted("", script);
+    b.write("tasks/t/data/in.txt", b.dir.display().to_string());
+    publish(&b, &[("a", b"")]);
+    Outcome::of(b.command("refresh --json --sandbox bubblewrap --offline").env("SECRET", "x"))
+        .verdict("created")
+        .says("does not count as live");
+    assert_eq!((b.read("tasks/t/gold/seen.txt"), b.server.count("")), ("cut off\n".into(), 0));
+    b.run("solve t -o answer --sandbox bubblewrap").exits(0);
+    assert_eq!(b.read("answer/seen.txt"), "online\n");
+    b.run("grade t answer").exits(1).says("its own tests/test.sh");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_script_that_fails_hangs_floods_or_writes_nothing_leaves_the_gold_alone() {
+    let cases = [
+        ("echo x >out; echo \"no luck with $NCBI_API_KEY\" >&2; exit 4", "failed (exit status: 4): no luck with ***"),
+        ("true", "the script wrote nothing"),
+        ("printf 'id\\tname\\n' >a.tsv; echo >b.txt", "no row or line"),
+        ("echo x >out; sleep 987.6 & sleep 987.6", "was stopped after 2 s"),
+        ("yes", "had printed 64 MiB"),
+        ("truncate -s 1G big; sleep 987.6", "wrote over 256 MiB"),
+        ("ln -s /etc/hostname out", "is not a plain file"),
+        ("echo $NCBI_API_KEY >out", "holds the API key"),
+        ("echo {} >provenance.json", "cannot be a name"),
+    ];
+    for ((script, cause), how) in
+        cases.iter().flat_map(|case| [(case, "--sandbox bubblewrap"), (case, "--no-isolation")])
+    {
+        let b = scripted("[agent]\ntimeout_sec = 2\n", &format!("cd \"${{OUTPUT_DIR:-/app/output}}\"; {script}"));
+        b.write("tasks/t/gold/out", "old\n");
+        b.commit_all();
+        let outcome = b.run(&format!("refresh --json {how}")).fails_with(cause);
+        assert!(b.status().is_empty() && !outcome.stdout.contains(KEY));
+    }
+    let is_left = || {
+        std::fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .any(|process| std::fs::read(process.path().join("cmdline")).is_ok_and(|words| words == b"sleep\0987.6\0"))
+    };
+    let start = Instant::now();
+    while is_left() {
+        assert!(start.elapsed() < Duration::from_secs(10), "a script's child outlived it");
+    }
+}
+
+#[test]
+#[ignore = "needs a shell"]
+fn no_isolation_is_never_the_fallback() {
+    let b = scripted("", "cp \"$DATA_DIR/in.txt\" \"$OUTPUT_DIR\"");
+    Outcome::of(b.command("refresh --json").env("PATH", "/nonexistent")).fails_with("give --no-isolation");
+    b.run("refresh --json --no-isolation --offline").fails_with("only a sandbox");
+    b.run("refresh --json --no-isolation").verdict("created");
+}
+
+/// No container engine is run. A stand-in shows what it would be told.
+#[test]
+#[ignore = "needs a shell"]
+fn the_command_for_a_container_engine() {
+    for engine in ["docker", "podman"] {
+        let b = scripted("[metadata.refresh]\nkind = \"oracle\"\ntimeout_sec = 1\n", "");
+        let stand_in = "#!/bin/bash\necho \"$* key=$NCBI_API_KEY\" >>calls\n[[ $1 == kill ]] || exec /bin/sleep 30\n";
+        write_script(&b, &format!("bin/{engine}"), stand_in);
+        Outcome::of(b.command("refresh --json").env("PATH", b.path("bin"))).fails_with("stopped after 1 s");
+        let task = b.path("tasks/t").display().to_string();
+        let user = if engine == "docker" { r" --user \d+:\d+ --env HOME=/tmp" } else { "" };
+        let expected = format!(
+            "^run --rm --init --name (\\S+) --workdir /app{user} --volume {task}/solution:/solution:ro --volume {task}/data:/app/data:ro \
+             --volume \\S+:/app/output --env NCBI_API_KEY --env GOLDREF_MIRROR bioterm:1 bash /solution/solve.sh key={KEY}\nkill (\\S+) "
+        );
+        let calls = b.read("calls");
+        let names = regex_lite::Regex::new(&expected).unwrap().captures(&calls).expect(&calls);
+        assert_eq!(names[1], names[2]);
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_sample_of_this_kind_runs_offline_and_its_verifier_passes_it() {
+    let b = Benchmark::new().with_programs();
+    b.run("init --kind oracle --task t").exits(0);
+    b.run("refresh --offline --json").verdict("created");
+    b.run("check").exits(0).says("0 warnings");
+    b.run("solve t -o answer").exits(0);
+    let folders = [("GOLD_DIR", "gold/t"), ("OUTPUT_DIR", "answer"), ("REWARD_DIR", "rewards")];
+    Outcome::of(b.program("tasks/t/tests/test.sh").envs(folders)).exits(0);
+    assert_eq!(
+        (b.read("rewards/reward.txt"), &b.rows("answer/lengths.tsv", "id length")[0]),
+        ("1\n".into(), &"made_up_1 9".into())
+    );
+}
