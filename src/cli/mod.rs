@@ -81,10 +81,10 @@ struct Global {
 #[command(next_help_heading = "For a task whose gold comes from its solve.sh")]
 struct Isolation {
     /// Run the script in this [default: the first that is installed]
-    #[arg(long, value_parser = ["docker", "podman", "bubblewrap"], ignore_case = true)]
+    #[arg(long, value_parser = ["docker", "podman", "bubblewrap"], ignore_case = true, env = "GOLDREF_SANDBOX")]
     sandbox: Option<String>,
     /// Run the script with no sandbox, and all your rights
-    #[arg(long, conflicts_with = "sandbox")]
+    #[arg(long)]
     no_isolation: bool,
 }
 

@@ -57,7 +57,7 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
             } else {
                 describe(done.plan, &made, has_new_tables)
             };
-            lines.push(if fixtures.is_empty() { line } else { format!("{line}; fixtures updated") });
+            lines.push(if fixtures.is_empty() { line } else { format!("{line}; fixtures updated{}", gaps(done.plan)) });
             files.extend(changed);
         }
     }
@@ -129,6 +129,11 @@ fn changed_fixtures(
     // Every file is named, since many repositories ignore `*.fastq.gz`.
     let gone = changed.iter().map(String::as_str).filter(|name| !dir.join(name).exists());
     Ok(store.paths("").chain([SUMS]).chain(gone).map(|name| dir.join(name)).collect())
+}
+
+fn gaps(plan: &Plan) -> String {
+    let store = Store::open(&plan.task.fixtures_dir).ok().flatten().filter(|store| !store.lacks().is_empty());
+    store.map(|store| format!(", without {}", joined(store.lacks(), " and "))).unwrap_or_default()
 }
 
 fn describe(plan: &Plan, made: &Provenance, has_new_tables: bool) -> String {

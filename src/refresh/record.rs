@@ -29,7 +29,7 @@ pub(super) fn only_unread(mut known: Vec<Checksums>, store: &Store) -> Result<Ve
 /// Whether the task's present fixtures are whole, real, and give `gold`.
 pub(super) async fn is_current(plan: &Plan, session: &Rc<Session>, gold: &Gold) -> bool {
     match Store::open(&plan.task.fixtures_dir) {
-        Ok(Some(store)) if store.source() != crate::drift::Source::Sample => {
+        Ok(Some(store)) if store.source() != crate::drift::Source::Sample && store.lacks().is_empty() => {
             replay(plan, session, store, gold).await.is_ok_and(|tables| tables == gold.tables)
         }
         _ => false,

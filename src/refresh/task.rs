@@ -114,11 +114,22 @@ impl Refresher<'_> {
     /// The fixtures to store with `new`. There are none where those of the task may stay as they are.
     async fn fixtures_of(&self, done: &mut Done<'_>, new: &Rebuilt, old: &Gold) -> Result<Files> {
         let (plan, outcome) = (done.plan, &mut done.outcome);
-        if !new.http.is_recording() || outcome.verdict == Verdict::Failed {
+        let is_foreign = new.source != Source::Live
+            && plan.needs_services()
+            && (!self.settings.offline || self.settings.pack.is_some());
+        if outcome.verdict == Verdict::Failed {
             return Ok(Files::new());
         }
-        if new.source != Source::Live {
-            outcome.notes.push("no fixtures were recorded, since the mirror itself answers from fixtures".into());
+        if is_foreign && new.gold.tables != old.tables && Store::exists(&plan.task.fixtures_dir) {
+            return Err(Error::failed(
+                "the gold would change, and the task's own fixtures could not follow it; refresh from the services, and not from a pack or a fixtures server",
+            ));
+        }
+        outcome.notes.extend(
+            (is_foreign && self.options.fixtures)
+                .then(|| "no fixtures were recorded, since the answers came from fixtures".into()),
+        );
+        if is_foreign || !new.http.is_recording() {
             return Ok(Files::new());
         }
         let may_stay = !self.options.fixtures && new.gold.tables == old.tables;
@@ -128,8 +139,9 @@ impl Refresher<'_> {
             return Ok(Files::new());
         }
         let (files, notes) = record::record(plan, &self.session, &new.http, &new.gold).await?;
-        outcome.notes.extend(notes);
-        Ok(files)
+        let is_worse = !notes.is_empty() && record::is_current(plan, &self.session, &new.gold).await;
+        outcome.notes.extend(notes.into_iter().chain(is_worse.then(|| "the earlier fixtures were kept".into())));
+        Ok(if is_worse { Files::new() } else { files })
     }
 
     fn judge(&self, plan: &Plan, old: &Gold, new: &mut Rebuilt) -> TaskOutcome {

@@ -8,10 +8,10 @@ use super::record::replay;
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
-use crate::gold::Gold;
+use crate::gold::{Contents, Gold};
 use crate::progress::Event;
 use crate::recipes::Plan;
-use crate::text::counted;
+use crate::text::{counted, joined};
 use crate::upstream::Session;
 use crate::workspace::{Problems, Settings, Task, Workspace};
 
@@ -19,6 +19,8 @@ use crate::workspace::{Problems, Settings, Task, Workspace};
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Verification {
+    /// The pack that was checked, in place of the benchmark's folders.
+    pub pack: Option<std::path::PathBuf>,
     /// The tasks that ask any service, in name order.
     pub tasks: Vec<Verified>,
 }
@@ -86,7 +88,7 @@ pub(super) async fn verify_all(settings: &Settings, plans: &[Plan], session: &Rc
         settings.progress.emit(Event::Stage(&plan.task.name));
         tasks.push(verify_task(plan, session, &plan.gold()?).await);
     }
-    Ok(Verification { tasks })
+    Ok(Verification { pack: None, tasks })
 }
 
 pub async fn verify_task(plan: &Plan, session: &Rc<Session>, gold: &Gold) -> Verified {
@@ -112,14 +114,14 @@ async fn judge(
         Err(damage) => (Standing::Damaged, Some(damage.to_string())),
         Ok(None) => (Standing::Absent, None),
         Ok(Some((unread, store))) => {
+            let listed =
+                (unread > 0).then(|| format!("the reads of {} are only listed by checksum", counted(unread, "run")));
+            let remarks =
+                joined(listed.into_iter().chain(store.lacks().iter().map(|what| format!("they lack {what}"))), "; ");
             let made = replay(plan, session, store, known).await.map(|tables| Gold { tables, ..Gold::default() });
             match made.map_or_else(|error| Some(error.to_string()), |made| difference(&made)) {
                 Some(why) => (Standing::Stale, Some(why)),
-                None => (
-                    Standing::Verified,
-                    (unread > 0)
-                        .then(|| format!("the reads of {} are only listed by checksum", counted(unread, "run"))),
-                ),
+                None => (Standing::Verified, Some(remarks).filter(|remarks| !remarks.is_empty())),
             }
         }
     };
@@ -128,6 +130,7 @@ async fn judge(
 
 fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Verification> {
     let mut tasks = Vec::new();
+    let benchmark = Workspace::load(&settings.dir, None, &Problems::default());
     for name in pack.select(only)? {
         settings.progress.emit(Event::Stage(name));
         let (scratch, problems) = (tempfile::tempdir()?, Problems::default());
@@ -138,13 +141,20 @@ fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Veri
         let plan = task.and_then(|task| Plan::read(task, &workspace));
         problems.check()?;
         let plan = plan.ok_or_else(|| Error::failed(format!("the pack has no recipe for {name}; pack it again")))?;
-        let difference = |made: &Gold| {
-            (Some(&*made.digest()) != pack.gold_digest(name))
-                .then(|| "they do not give the gold that was packed for".into())
+        let local =
+            Gold::read(&benchmark.gold_dir(name), &Contents::LISTED).ok().filter(|gold| !gold.tables.is_empty());
+        let difference = |made: &Gold| match made.digest() {
+            digest if Some(&*digest) != pack.gold_digest(name) => {
+                Some("they do not give the gold that was packed for".into())
+            }
+            digest => local
+                .as_ref()
+                .filter(|gold| gold.digest() != digest)
+                .map(|_| "they give other gold than this benchmark has".into()),
         };
         let store = pack.store(name).map(Some);
         tasks
             .push(Settings::block_on(async { Ok(judge(&plan, &session, store, &Gold::default(), difference).await) })?);
     }
-    Ok(Verification { tasks })
+    Ok(Verification { pack: settings.pack.clone(), tasks })
 }

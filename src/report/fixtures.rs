@@ -14,6 +14,7 @@ const MOST_MISSES_SHOWN: usize = 30;
 impl fmt::Display for Verification {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.tasks.iter().map(|task| task.task.chars().count()).max().unwrap_or_default();
+        self.pack.iter().try_for_each(|pack| writeln!(f, "In the pack {}:", Inert(&pack.display().to_string())))?;
         for task in &self.tasks {
             let status = match task.status {
                 Standing::Verified => style("verified").green(),
@@ -23,7 +24,7 @@ impl fmt::Display for Verification {
             };
             writeln!(f, "{:width$}  {status}", Inert(&task.task))?;
             task.reason.iter().try_for_each(|reason| detail(f, "", reason))?;
-            if task.status == Standing::Stale {
+            if task.status == Standing::Stale && self.pack.is_none() {
                 detail(f, "next: ", &format!("`goldref refresh --fixtures --only {}` records them again", task.task))?;
             }
         }

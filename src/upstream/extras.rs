@@ -13,12 +13,16 @@ pub async fn finish_recording(http: &Http, with_gene_xml: bool) -> Result<(Recor
     let sra_info = async { if has_runs { eutils::build(http, "sra").await.map(drop) } else { Ok(()) } };
     let extras = [
         ("Ensembl's cross-references", ensembl::record_rest(http).await),
+        ("UniProt's wider searches", super::uniprot::record_absences(http).await),
         ("NCBI's XML of the experiments", sra::record_xml(http).await),
         ("NCBI's summaries of the experiments", sra::record_summaries(http).await),
         ("NCBI's description of SRA", sra_info.await),
         ("ENA's further columns", ena::record_all_fields(http).await),
     ];
-    let notes =
-        extras.into_iter().filter_map(|(what, outcome)| Some(format!("the fixtures lack {what}: {}", outcome.err()?)));
-    Ok((http.keep(std::mem::take), notes.collect()))
+    let gaps: Vec<_> = extras.into_iter().filter_map(|(what, outcome)| Some((what, outcome.err()?))).collect();
+    let notes = gaps.iter().map(|(what, fault)| format!("the new recording lacks {what}: {fault}")).collect();
+    Ok((
+        Recording { lacks: gaps.into_iter().map(|(what, _)| what.into()).collect(), ..http.keep(std::mem::take) },
+        notes,
+    ))
 }

@@ -32,6 +32,8 @@ impl Index {
     pub const MYGENE_METADATA: Self = Self("mygene/metadata.json");
     /// The accessions of reviewed entries by taxon and symbol.
     pub const PROTEIN_SYMBOLS: Self = Self("uniprot/symbols.json");
+    /// By taxon and symbol: among which entries, `reviewed` or `all`, even a loose search finds none.
+    pub const ABSENT_PROTEINS: Self = Self("uniprot/absent.json");
     pub const PROTEINS: Self = Self("uniprot/entries/");
     /// The current accession by the one that was merged into it.
     pub const MERGED_PROTEINS: Self = Self("uniprot/merged.json");
@@ -101,6 +103,8 @@ pub struct Recording {
     pub runinfo: BTreeMap<String, BTreeMap<String, Vec<String>>>,
     /// By the name at the archive.
     pub reads: BTreeMap<String, ReadFile>,
+    /// What no gold needs, and a service did not give.
+    pub lacks: Vec<String>,
     /// While the gold is made, the last answer counts, as it does for the gold. What is asked for
     /// afterwards may only add to that.
     pub(super) is_settled: bool,

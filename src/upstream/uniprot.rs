@@ -173,9 +173,7 @@ pub(super) async fn entry(http: &Http, accession: &str) -> Result<Lookup, Fault>
 pub async fn reviewed(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Vec<Entry>, Fault> {
     let mut entries = Vec::new();
     for batch in symbols.chunks(SYMBOLS_PER_SEARCH) {
-        let terms = batch
-            .iter()
-            .map(|symbol| format!("gene_exact:\"{}\"", symbol.as_str().replace('\\', "\\\\").replace('"', "\\\"")));
+        let terms = batch.iter().map(|symbol| format!("gene_exact:{}", quoted(symbol.as_str())));
         let query = format!("({}) AND organism_id:{taxon} AND reviewed:true", joined(terms, " OR "));
         let mut request = Request::to(HOST, &["uniprotkb", "search"]).with(&[
             ("query", &query),
@@ -203,6 +201,34 @@ fn keep_symbols(recording: &mut Recording, symbols: &[Symbol], taxon: Taxon, ent
         let found: BTreeSet<_> = entries.iter().filter(is_named).map(|entry| &entry.primary_accession).collect();
         recording.put(Index::PROTEIN_SYMBOLS, &[&taxon.to_string(), &symbol], found);
     }
+}
+
+/// A client that finds no reviewed entry for a symbol is likely to search more widely.
+pub(super) async fn record_absences(http: &Http) -> Result<(), Fault> {
+    let recorded = http.keep(|recording| recording.get(Index::PROTEIN_SYMBOLS, &[]).cloned());
+    let recorded: BTreeMap<String, BTreeMap<String, Vec<String>>> =
+        recorded.and_then(|index| serde_json::from_value(index).ok()).unwrap_or_default();
+    for (taxon, symbols) in &recorded {
+        for symbol in symbols.iter().filter(|(_, found)| found.is_empty()).map(|(symbol, _)| symbol) {
+            for (among, condition) in [("all", ""), ("reviewed", " AND reviewed:true")] {
+                let query = format!("gene:{} AND organism_id:{taxon}{condition}", quoted(symbol));
+                let request = Request::to(HOST, &["uniprotkb", "search"]).with(&[
+                    ("query", &query),
+                    ("fields", "accession"),
+                    ("size", "1"),
+                ]);
+                if http.call(&request, Reply::json::<Page>).await?.results.is_empty() {
+                    http.keep(|recording| recording.put(Index::ABSENT_PROTEINS, &[taxon, symbol], among));
+                    break;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 async fn search(http: &Http, request: &Request) -> Result<Vec<Entry>, Fault> {

@@ -37,6 +37,8 @@ fn the_bundled_tasks_pass_with_a_warning_that_their_gold_is_a_sample() {
 #[test]
 fn a_pass_mark_in_the_prompt() {
     let b = Benchmark::with_sites(10);
+    b.write(TASK, b.read(TASK) + "pass_mark = 0.85\n");
+    b.refresh();
     b.write(
         "tasks/t/instruction.md",
         "Use 85 genes, v0.85, 10.85, 0.855 and 0.85.1.\nReach 0.85.\nOr 85 %\n(.850)\n85 percent\n",

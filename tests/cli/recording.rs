@@ -147,8 +147,29 @@ fn an_extra_that_a_service_refuses_is_noted_and_fails_nothing() {
     let b = Benchmark::with_task("bioproject", "", "PRJNA1");
     b.set_runs([Run::paired(1, "PRJNA1", 5)]);
     b.server.answer("fields=all", ALWAYS, Reply::new(400, "no"));
-    b.run("refresh --fixtures --json").verdict("created").says("lack ENA's further columns");
-    b.run("fixtures verify").exits(0);
+    b.run("refresh --fixtures --json").verdict("created").says("lacks ENA's further columns");
+    assert_has(&b.last_commit().0, "without ENA's further columns");
+    b.run("fixtures verify").exits(0).says("they lack ENA's further columns");
+    b.server.reset();
+    b.refresh().verdict("unchanged");
+    let whole = b.files(FIXTURES);
+    assert_has(&b.read(&format!("{FIXTURES}/ena/PRJNA1.tsv")), "altitude");
+    b.server.answer("fields=all", ALWAYS, Reply::new(503, ""));
+    b.run("refresh --fixtures --json").verdict("unchanged").says("the earlier fixtures were kept");
+    assert!(b.files(FIXTURES) == whole);
+}
+
+#[test]
+fn a_pack_of_other_gold_is_stale_here_and_does_not_change_gold_past_its_fixtures() {
+    let b = recorded_sites(10);
+    b.run("fixtures pack old.tar").exits(0);
+    b.set_sites(1..=11);
+    b.refresh().verdict("accepted");
+    b.run("fixtures verify --pack old.tar")
+        .exits(1)
+        .says("In the pack old.tar")
+        .says("other gold than this benchmark has");
+    b.run("refresh --json --pack old.tar").fails_with("could not follow");
 }
 
 #[test]

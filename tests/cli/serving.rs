@@ -30,6 +30,8 @@ fn a_gene_is_found_by_the_usual_spellings() {
         "TP53 [PREF] txid9606[Organism:exp]",
         "TP53[sym] OR BRCA1[sym] AND 9606[tid] NOT 672[uid]",
         "7157[uid]",
+        "TP53[sym] AND Homo sapiens",
+        "TP53[sym] AND \"Homo sapiens\"[porgn:__txid9606]",
     ] {
         assert_eq!(gene_ids(&served, term), json!(["7157"]), "{term}");
     }
@@ -67,6 +69,9 @@ fn recorded_misses_are_answered_as_the_services_answer_them() {
     assert_eq!(Vec::from_iter(found.as_object().unwrap().keys()), ["myc"]);
     let query = "gene_exact:XIST AND organism_id:9606 AND reviewed:true";
     assert_eq!(served.json(&format!("{UNIPROT}/search?query={query}")), json!({ "results": [] }));
+    for query in ["gene:XIST AND organism_id:9606 AND reviewed:true", "gene:NOTAGENE1 AND organism_id:9606"] {
+        assert_eq!(served.json(&format!("{UNIPROT}/search?query={query}")), json!({ "results": [] }));
+    }
     assert_eq!(served.stop()["missed"], 0);
 }
 
@@ -80,6 +85,20 @@ fn what_was_not_recorded_is_an_error_that_names_it_and_is_counted() {
         (format!("{search}TP53[sym] AND mouse[orgn]"), "10090"),
         (format!("{search}TP53[sym] AND human[orgn] AND 17[chr]"), "chr"),
         (format!("{search}TP5*[sym] AND human[orgn]"), "TP5*"),
+        (format!("{search}TP53[sym] AND human[orgn] AND tumor"), "tumor"),
+        (format!("{search}7157[uid] AND txid40674[orgn]"), "within 40674"),
+        (
+            format!("{MYGENE}/query?q=symbol:CDK* AND type_of_gene:protein-coding NOT inhibitor&species=human"),
+            "inhibitor",
+        ),
+        (
+            format!("{MYGENE}/query?q=symbol:CDK* AND type_of_gene:protein-coding AND symbol:CDK2~1&species=human"),
+            "cdk2~1",
+        ),
+        (format!("{UNIPROT}/search?query=accession:P04637 AND tumor"), "tumor"),
+        (format!("{UNIPROT}/P04637.gff"), "`features` of the entry P04637"),
+        (format!("{UNIPROT}/P04637?fields=xref_bogus"), "xref_bogus"),
+        (format!("{EUTILS}/esearch.fcgi?db=sra&term=PRJNA1354216[BioSample]"), "biosample"),
         (format!("{search}human[orgn]"), "human"),
         (format!("{search}7157[uid]&mindate=2020"), "mindate"),
         (format!("{EUTILS}/esummary.fcgi?db=gene&id=7157,1"), "gene 1"),
@@ -168,7 +187,9 @@ fn runs_are_reported_by_any_accession_and_their_files_by_range() {
     assert_eq!(part("bytes=400-").get("content-range"), Some(&*format!("bytes 400-{}/{}", file.len() - 1, file.len())));
     assert_eq!([part("bytes=0-").status, part("bytes=9999-").status, part("bytes=9-1").status], [206, 416, 200]);
     assert_eq!(served.text(&format!("{REPORT}&accession=prjna1354216&limit=3")).lines().count(), 4);
-    let ids = served.json(&format!("{EUTILS}/esearch.fcgi?db=sra&retmode=json&term=PRJNA1354216&retmax=2"));
+    let ids = served.json(&format!(
+        "{EUTILS}/esearch.fcgi?db=sra&retmode=json&term=PRJNA1354216 AND public[Access] AND single[Layout]&retmax=2"
+    ));
     let ids = &ids["esearchresult"]["idlist"];
     let runinfo = served
         .text(&format!("{EUTILS}/efetch.fcgi?db=sra&rettype=runinfo&id={},SRR9900000009", ids[1].as_str().unwrap()));
@@ -196,6 +217,7 @@ fn a_bad_request_gets_an_error_and_the_server_goes_on() {
         )
         .as_bytes())
     };
+    assert_eq!(raw(format!("GET /{MYGENE}/query?q=symbol:\"CDK2\" HTTP/1.1\r\n\r\n").as_bytes()), "200");
     assert_eq!(raw(b"\x16\x03nonsense\r\n\r\n"), "400");
     assert_eq!(raw(format!("GET /{} HTTP/1.1\r\n\r\n", "a".repeat(100_000)).as_bytes()), "414");
     assert_eq!(post("text/plain", &"q".repeat(5 << 20)), "413");

@@ -98,7 +98,7 @@ impl Recipe for Oracle {
             let ended = watch::run(command, self.time_limit, &mounts.output).await;
             ended.map_err(|cause| {
                 runner.stop(&mounts);
-                Error::failed(job.http.scrub(&format!("{} {cause}", script.display())))
+                Error::failed(job.http.scrub(&format!("the script {} {cause}{}", script.display(), runner.remedy())))
             })?;
             let tables = output::read(&mounts.output, job.http)?;
             units::check(&tables, &self.key).map(|()| tables)

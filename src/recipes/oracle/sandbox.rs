@@ -90,6 +90,16 @@ impl<'a> Runner<'a> {
         command
     }
 
+    /// An engine that is installed need not be running, or have the image. Its place is not taken
+    /// unasked, since other programs could give other gold.
+    pub fn remedy(&self) -> &'static str {
+        if matches!(self, Self::Engine { .. }) {
+            "; if the engine is at fault, --sandbox bubblewrap does without it"
+        } else {
+            ""
+        }
+    }
+
     /// A container outlives the program that started it.
     pub fn stop(&self, mounts: &Mounts) {
         if let Self::Engine { program, .. } = self {

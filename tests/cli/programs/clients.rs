@@ -113,6 +113,8 @@ fn wrappers_carry_a_pipeline_and_run_only_the_real_tool_when_online() {
         offline("esearch -db gene -query 'TP53[sym] AND human[orgn]' | efetch -format uid").exits(0).stdout,
         "7157\n"
     );
+    offline("esearch -db gene -query 'TP53[sym] AND human[orgn]' | efetch").exits(0).says("Official Symbol: TP53");
+    offline("curl -fsS 'https://mygene.info/v3/query?q=symbol:\"CDK2\"&species=human'").exits(0).says("1017");
     offline("efetch -db gene -id 7157,672 -format docsum -mode json").exits(0).says("BRCA1");
     assert_eq!(
         offline("esearch -db sra -query PRJNA1354216 | efetch -format runinfo | grep -c ^SRR").exits(0).stdout,
