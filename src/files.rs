@@ -46,6 +46,7 @@ impl Draft {
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
         target.parent().map(fs::create_dir_all).transpose()?;
+        sweep_drafts(&target.with_file_name(""), &format!("{}.", target.file_name().unwrap_or_default().display()));
         Ok(Self {
             file: fs::File::create(sibling(&target, &format!("{}.draft", std::process::id())))?,
             target: Some(target),
@@ -108,6 +109,23 @@ impl EagerFile {
         drop(self.wake);
         self.syncer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         self.file.sync_data()
+    }
+}
+
+/// Removes the drafts in `dir` of processes that have ended. `of` is the start of the names that they were to get.
+pub fn sweep_drafts(dir: &Path, of: &str) {
+    let is_left = |name: &str| {
+        let process = name.strip_prefix('.')?.strip_prefix(of)?.strip_suffix(".draft")?.rsplit('.').next()?;
+        Some(
+            rustix::process::test_kill_process(rustix::process::Pid::from_raw(
+                process.parse::<u32>().ok()?.try_into().ok()?,
+            )?) == Err(rustix::io::Errno::SRCH),
+        )
+    };
+    for entry in std::fs::read_dir(dir.join(".")).into_iter().flatten().flatten() {
+        if is_left(&entry.file_name().to_string_lossy()) == Some(true) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 

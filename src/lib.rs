@@ -19,6 +19,9 @@
 
 #![warn(missing_docs)]
 
+#[cfg(fuzzing)]
+pub mod fuzzing;
+
 // Each module uses only those that come after it.
 mod report;
 
@@ -75,6 +78,6 @@ pub use report::Inert;
 pub use retrieve::{Archives, Delivery};
 pub use review::{Decision, Log, Review, ReviewOptions, accept, diff, log, reject, review};
 pub use review::{Proposal, propose};
-pub use setup::{Checked, Finding, InitOptions, Initialized, Severity, check, init};
+pub use setup::{Checked, Diagnosis, Finding, InitOptions, Initialized, Severity, check, doctor, init};
 pub use upstream::Mirror;
 pub use workspace::{Sandbox, Settings};

@@ -4,6 +4,7 @@ mod accept;
 mod batch;
 mod check;
 mod diff;
+mod doctor;
 mod fetch;
 mod fingerprint;
 mod fixtures;
@@ -106,6 +107,7 @@ impl Isolation {
 enum Command {
     Init(init::Arguments),
     Check(check::Arguments),
+    Doctor(doctor::Arguments),
     Refresh(refresh::Arguments),
     Review(review::Arguments),
     Accept(accept::Arguments),
@@ -251,6 +253,7 @@ pub fn run() -> ExitCode {
             Command::Batch(arguments) => arguments.run(&console),
             Command::Completions(arguments) => arguments.run(&console),
             Command::Man(arguments) => arguments.run(&console),
+            Command::Doctor(arguments) => arguments.run(&console),
             Command::Solve(arguments) => arguments.run(&console),
         }
         .unwrap_or_else(|error| console.fail(&error)),

@@ -8,11 +8,58 @@ use libdeflater::CompressionLvl;
 /// The text of a member that [`Writer`] writes, and its level.
 const MEMBER: usize = 1 << 20;
 const LEVEL: u8 = 3;
+/// Ordinary reads expand about 5 times, and gzip can reach 1,000. The first bytes are exempt.
+const LARGEST_EXPANSION: u64 = 250;
+const FREE_EXPANSION: u64 = 128 << 20;
 
 /// The text of `input`, whether it is plain or gzipped in any number of members.
 pub fn inflated<'a>(mut input: impl BufRead + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let is_gzip = input.fill_buf()?.first() == Some(&0x1f);
-    Ok(if is_gzip { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
+    Ok(if is_gzip {
+        Box::new(Inflater { decoder: MultiGzDecoder::new(Counted { input, bytes: 0 }), bytes: 0 })
+    } else {
+        Box::new(input)
+    })
+}
+
+struct Inflater<R> {
+    decoder: MultiGzDecoder<Counted<R>>,
+    bytes: u64,
+}
+
+impl<R: BufRead> Read for Inflater<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.decoder.read(buffer)?;
+        self.bytes += length as u64;
+        if self.bytes > FREE_EXPANSION.max(self.decoder.get_ref().bytes.saturating_mul(LARGEST_EXPANSION)) {
+            return Err(io::Error::other(format!(
+                "the gzip data expands over {LARGEST_EXPANSION} times, which is the limit"
+            )));
+        }
+        Ok(length)
+    }
+}
+
+struct Counted<R> {
+    input: R,
+    bytes: u64,
+}
+
+impl<R: BufRead> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.input.read(buffer).inspect(|length| self.bytes += *length as u64)
+    }
+}
+
+impl<R: BufRead> BufRead for Counted<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.input.fill_buf()
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.bytes += length as u64;
+        self.input.consume(length);
+    }
 }
 
 /// libdeflate is the fastest at a useful size, and compresses whole buffers only. So a file is a series of members.

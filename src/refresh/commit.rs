@@ -28,10 +28,15 @@ pub fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options:
                 .push("The gold was written and not committed. A refresh without --no-commit will commit it.".into());
         }
         Some(repository) if !options.no_commit => match commit(repository, done) {
-            Ok(commit) => refresh.commit = commit,
+            Ok(commit) => {
+                let note = "HEAD is detached, so the commit is on no branch. `git branch NAME` keeps it.";
+                refresh.notes.extend((commit.is_some() && repository.is_detached()).then(|| note.into()));
+                refresh.commit = commit;
+            }
             Err(error) => {
-                refresh.commit_error =
-                    Some(format!("the gold was written but not committed: {error}; mend that and refresh again"))
+                refresh.commit_error = Some(format!(
+                    "the gold was written but not committed: {error}; mend that, and run the command again"
+                ))
             }
         },
         _ => {}
@@ -64,6 +69,8 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
     if files.is_empty() {
         return Ok(None);
     }
+    // A merge may have begun during the hours of a refresh.
+    crate::error::Error::unless_empty(repository.obstacles())?;
     repository.commit(&files, &format!("{}\n\n{}\n", subject(), lines.join("\n")))
 }
 

@@ -32,6 +32,7 @@ pub fn take_over(state: &State, plans: &[Plan]) -> Result<std::fs::File> {
 
 pub fn check(repository: &Repository, plans: &[Plan], options: &RefreshOptions) -> Result<()> {
     let will_commit = !options.dry_run && !options.no_commit && !plans.is_empty();
+    will_commit.then(|| repository.recover()).transpose()?;
     let mut problems = if will_commit { repository.obstacles() } else { Vec::new() };
     for plan in plans {
         problems.extend(hand_edits(repository, plan)?);

@@ -1,11 +1,11 @@
-//! The results of `init` and `check`.
+//! The results of `init`, `check` and `doctor`.
 
 use std::fmt;
 
 use console::style;
 
-use super::Inert;
-use crate::setup::{Checked, Initialized, Severity};
+use super::{Inert, detail};
+use crate::setup::{Checked, Diagnosis, Initialized, Severity};
 use crate::text::counted;
 
 impl fmt::Display for Initialized {
@@ -43,5 +43,28 @@ impl fmt::Display for Checked {
             counted(errors, "mistake"),
             counted(warnings, "warning")
         )
+    }
+}
+
+impl fmt::Display for Diagnosis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for tried in &self.services {
+            writeln!(
+                f,
+                "{:13} {}",
+                tried.service,
+                if tried.ok { style("answers as expected").green() } else { style("failed").red().bold() }
+            )?;
+            tried.reason.iter().try_for_each(|reason| detail(f, "", reason))?;
+        }
+        let rate = if self.api_key == "unset" { ", so NCBI allows 3 requests a second and not 10" } else { "" };
+        writeln!(f, "{:13} {}{rate}\n", "NCBI_API_KEY", self.api_key)?;
+        for program in &self.programs {
+            match &program.path {
+                Some(path) => writeln!(f, "{:13} {}", program.name, Inert(&path.display().to_string()))?,
+                None => writeln!(f, "{:13} not found; needed only for {}", program.name, program.needed_for)?,
+            }
+        }
+        self.notes.iter().try_for_each(|note| writeln!(f, "\n{note}"))
     }
 }

@@ -12,7 +12,7 @@ use super::layout::{ReadSet, Role};
 use super::verifier::{Scratch, Work};
 use super::{Run, Store, Verified};
 use crate::error::{Error, Result};
-use crate::files::{if_present, pretty_json, try_lock, write_atomically};
+use crate::files::{if_present, pretty_json, sweep_drafts, try_lock, write_atomically};
 use crate::text::size;
 use crate::upstream::RemoteFile;
 use crate::upstream::ids::RunId;
@@ -53,6 +53,9 @@ impl Stamp {
 impl Folder<'_> {
     pub(super) fn lock(&self) -> Result<std::fs::File> {
         fs::create_dir_all(self.dir.join(STATE))?;
+        ["", "metadata", &format!("{STATE}/verified")]
+            .iter()
+            .for_each(|folder| sweep_drafts(&self.dir.join(folder), ""));
         try_lock(&self.dir.join(STATE).join("lock"))?.ok_or_else(|| {
             Error::failed(format!("another goldref is writing to {}; wait for it to end", self.dir.display()))
         })

@@ -24,7 +24,7 @@ pub struct Decision {
     pub accepted: bool,
     /// The commit that holds the accepted gold, if one was made.
     pub commit: Option<String>,
-    /// Why the commit failed. The gold stays written, and the next refresh commits it.
+    /// Why the commit failed. The gold stays written, and the next refresh or `accept` commits it.
     pub commit_error: Option<String>,
     /// What else the user should know.
     pub notes: Vec<String>,
@@ -44,22 +44,26 @@ pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision>
     let options = RefreshOptions::default();
     bench.repository.as_ref().map(|repository| refresh::check(repository, &bench.plans, &options)).transpose()?;
     let (old, mut new) = (bench.gold(plan)?, bench.candidate(plan)?);
-    refuse_unreviewed(&bench, plan, &held, &old, &new)?;
-
-    let by =
-        bench.repository.as_ref().and_then(|repository| repository.identity()).or_else(|| std::env::var("USER").ok());
-    let approval =
-        Approval { by: by.unwrap_or_else(|| "unknown".into()), at: now(), reason: excerpt(&reason, LONGEST_REASON) };
-    let reasons = vec![format!("approved by {}: {}", approval.by, approval.reason)];
+    // An earlier `accept` that was stopped may have got as far as writing the gold.
+    let is_written = old.is_intact && old.digest() != held.gold && old.tables == new.tables;
+    if !is_written {
+        refuse_unreviewed(&bench, plan, &held, &old, &new)?;
+    }
+    let approval = approve(&bench, &reason);
     new.provenance.iter_mut().for_each(|made| made.approval = Some(approval.clone()));
+    let reasons = vec![format!("approved by {}: {}", approval.by, approval.reason)];
     let outcome = TaskOutcome::of(plan, Verdict::Accepted, plan.compare(&old.tables, &new.tables).0, reasons);
-    let mut done = [Done { settled: new.provenance.clone(), ..Done::new(plan, outcome, &[&old, &new]) }];
+    let settled = if is_written { old.provenance.clone() } else { new.provenance.clone() };
+    let mut done = [Done { settled, ..Done::new(plan, outcome, &[&old, &new]) }];
     let fixtures = Store::open(&bench.state.waiting_fixtures(&plan.task.name))?.map(|store| store.files());
     done[0].write_fixtures(&fixtures.transpose()?.unwrap_or_default())?;
-    done[0].write(&bench.state, &new, &old)?;
-    bench.state.discard(&plan.task.name)?;
-
+    if !is_written {
+        done[0].write(&bench.state, &new, &old)?;
+    }
     let concluded = refresh::conclude(bench.repository.as_ref(), &mut done, &options);
+    if concluded.commit_error.is_none() {
+        bench.state.discard(&plan.task.name)?;
+    }
     let [Done { outcome, .. }] = done;
     let notes =
         outcome.reasons.into_iter().skip(1).chain(outcome.next).chain(outcome.notes).chain(concluded.notes).collect();
@@ -70,6 +74,12 @@ pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision>
         commit_error: concluded.commit_error,
         notes,
     })
+}
+
+fn approve(bench: &Bench, reason: &str) -> Approval {
+    let by =
+        bench.repository.as_ref().and_then(|repository| repository.identity()).or_else(|| std::env::var("USER").ok());
+    Approval { by: by.unwrap_or_else(|| "unknown".into()), at: now(), reason: excerpt(reason, LONGEST_REASON) }
 }
 
 /// Discards the candidate that awaits review, and remembers it. Nothing is committed.

@@ -1,9 +1,11 @@
-//! Starting a benchmark, and finding the mistakes in one.
+//! Starting a benchmark, finding the mistakes in one, and trying the services.
 
 mod check;
+mod doctor;
 mod init;
 mod layout;
 mod samples;
 
 pub use self::check::{Checked, Finding, Severity, check};
+pub use self::doctor::{Diagnosis, doctor};
 pub use self::init::{InitOptions, Initialized, init};

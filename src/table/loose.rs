@@ -8,6 +8,7 @@ use crate::text::{excerpt, regex, some_of};
 
 /// A header is looked for in this many lines from the top.
 const HEADER_WINDOW: usize = 20;
+const LONGEST_LINE_MIB: usize = 1;
 const MOST_ROWS: usize = 5_000_000;
 
 /// The wanted columns of a table.
@@ -26,6 +27,9 @@ pub fn read(bytes: &[u8], wanted: &[&str], required: &[&str]) -> Result<Loose, S
         return Err("is not a text table".into());
     }
     let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
+    if text.lines().any(|line| line.len() > LONGEST_LINE_MIB << 20) {
+        return Err(format!("has a line of over {LONGEST_LINE_MIB} MiB, which is the limit"));
+    }
     let (start, delimiter) = find_header(&text, required)?;
     let mut records = records(&text[start..], delimiter);
     let header = records.next().unwrap_or_default();

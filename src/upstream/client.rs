@@ -43,6 +43,12 @@ pub struct Policy {
     pub is_brisk: bool,
 }
 
+impl Policy {
+    pub(super) fn longest_reply(self) -> Duration {
+        if self.is_brisk { self.timeout } else { self.timeout * TIMEOUTS_PER_REPLY }
+    }
+}
+
 impl Default for Policy {
     fn default() -> Self {
         // Ensembl has taken a minute over a POST, and ENA throttles from about six connections.
@@ -280,8 +286,7 @@ impl Http {
             }
             Ok(())
         };
-        let Policy { timeout, is_brisk, .. } = self.session.policy;
-        let limit = if is_brisk { timeout } else { timeout * TIMEOUTS_PER_REPLY };
+        let limit = self.session.policy.longest_reply();
         let too_slow =
             |_| Fault::passing(format!("timed out: the answer was not complete after {} s", limit.as_secs_f64()));
         tokio::time::timeout(limit, reading).await.map_err(too_slow)??;

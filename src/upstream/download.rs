@@ -1,5 +1,8 @@
 //! One large file as a stream that survives broken connections.
 
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
 use std::fmt;
 
 use bytes::{Buf, Bytes};
@@ -49,12 +52,16 @@ impl RemoteFile {
     }
 }
 
+const LEAST_PROGRESS_KIB: u64 = 64;
+
 pub struct Download<'a> {
     http: &'a Http,
     /// Its `from_byte` is the next byte to hand out.
     request: Request,
     size: u64,
     connection: Option<Connection>,
+    /// The time spent on the latest bytes, and their number.
+    pace: Cell<(Duration, u64)>,
     _slot: OwnedSemaphorePermit,
 }
 
@@ -74,7 +81,7 @@ impl<'a> Download<'a> {
             .map_err(|error| Fault::lasting(format!("the archive's link `{}` is no URL: {error}", file.url)))?;
         let request = Request::get(url);
         let slot = http.download_slots(request.host()).acquire_owned().await.expect("the semaphore is never closed");
-        Ok(Self { http, request, size: file.bytes, connection: None, _slot: slot })
+        Ok(Self { http, request, size: file.bytes, connection: None, pace: Cell::default(), _slot: slot })
     }
 
     pub fn seek(&mut self, byte: u64) {
@@ -98,7 +105,7 @@ impl<'a> Download<'a> {
         loop {
             let mut connection = match self.connection.take() {
                 Some(connection) => connection,
-                None => self.connect().await?,
+                None => self.timed(self.connect(), |_| 0).await?,
             };
             match self.receive(&mut connection).await {
                 Ok(chunk) => {
@@ -139,7 +146,8 @@ impl<'a> Download<'a> {
         loop {
             let ended =
                 || Fault::passing(format!("the file is cut off after {} of {} bytes", connection.position, self.size));
-            let mut chunk = connection.body.try_next().await?.ok_or_else(ended)?;
+            let mut chunk =
+                self.timed(async { connection.body.try_next().await?.ok_or_else(ended) }, Bytes::len).await?;
             if connection.position == 0 && is_html(&chunk) {
                 return Err(Fault::passing("the server sent an HTML page in place of the file"));
             }
@@ -156,6 +164,23 @@ impl<'a> Download<'a> {
                 return Ok(chunk);
             }
         }
+    }
+
+    /// A server that drips bytes is never silent for long enough to time out.
+    async fn timed<T>(
+        &self,
+        step: impl Future<Output = Result<T, Fault>>,
+        length: fn(&T) -> usize,
+    ) -> Result<T, Fault> {
+        let (started, (spent, bytes)) = (Instant::now(), self.pace.get());
+        let done = step.await?;
+        let (spent, bytes) = (spent + started.elapsed(), bytes + length(&done) as u64);
+        self.pace.set(if bytes < LEAST_PROGRESS_KIB << 10 { (spent, bytes) } else { Default::default() });
+        if self.pace.get().0 > self.http.policy().longest_reply() {
+            let cause = format!("timed out: less than {LEAST_PROGRESS_KIB} KiB arrived in {} s", spent.as_secs());
+            return Err(Fault::lasting(cause).remedy("try again later"));
+        }
+        Ok(done)
     }
 
     fn wrong_size(&self, how: &str) -> Fault {

@@ -46,25 +46,27 @@ fn request(endpoint: &str, accession: &Accession) -> Request {
 
 /// A report has no pages and no end mark, so it is held against ENA's own count.
 pub async fn runs(http: &Http, accession: &Accession) -> Result<BTreeMap<RunId, Run>, Fault> {
-    let fields = [&FIELDS[..], &FILE_FIELDS, &Description::COLUMNS].concat().join(",");
-    let report = request("filereport", accession).with(&[("fields", &fields), ("limit", "0")]);
     http.retry_query(async || {
-        let read = |reply: &Reply| {
-            let report = read_report(reply)?;
-            let text = reply.text()?;
-            http.keep(|recording| recording.put_text(paths::report(accession.as_str()), &settled(&[text])));
-            Ok(report)
-        };
-        let (runs, rows) = http.call(&report, read).await?;
+        let (runs, rows) = report(http, accession).await?;
         let count = http.call(&request("filereportcount", accession), read_count).await?;
         if count != rows && count != runs.len() {
-            return Err(
-                Fault::lost_place(format!("the report has {rows} of the {count} runs that ENA counts")).during(&report)
-            );
+            return Err(Fault::lost_place(format!("the report has {rows} of the {count} runs that ENA counts"))
+                .during(request("filereport", accession)));
         }
         Ok(runs)
     })
     .await
+}
+
+/// Also gives the number of rows.
+pub(super) async fn report(http: &Http, accession: &Accession) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
+    let fields = [&FIELDS[..], &FILE_FIELDS, &Description::COLUMNS].concat().join(",");
+    let read = |reply: &Reply| {
+        let (report, text) = (read_report(reply)?, reply.text()?);
+        http.keep(|recording| recording.put_text(paths::report(accession.as_str()), &settled(&[text])));
+        Ok(report)
+    };
+    http.call(&request("filereport", accession).with(&[("fields", &fields), ("limit", "0")]), read).await
 }
 
 /// The rows of the first report in the order of their runs, with the columns of all in the order of

@@ -34,7 +34,7 @@ impl Identity {
         Ok(Self { key: key.map(Into::into), email: variable("NCBI_EMAIL") })
     }
 
-    pub(super) fn has_key(&self) -> bool {
+    pub fn has_key(&self) -> bool {
         self.key.is_some()
     }
 

@@ -18,6 +18,7 @@ pub mod eutils;
 pub mod exists;
 pub mod gene;
 pub mod mygene;
+pub mod probe;
 pub mod recording;
 pub mod sra;
 pub mod uniprot;

@@ -10,6 +10,8 @@ use super::message::unexpected;
 use super::{Fault, Http, Index, MOST_PAGES, Recording, Reply, Request};
 
 pub const HOST: &str = "mygene.info";
+/// No organism has as many genes.
+const MOST_HITS: usize = 500_000;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Hit {
@@ -85,6 +87,10 @@ pub async fn query(http: &Http, query: &str, taxon: Taxon, fields: &[String]) ->
     http.retry_query(async || {
         let mut page = http.call(&first, read_page).await?;
         let total = page.as_ref().map_or(0, |page| page.total);
+        if total > MOST_HITS {
+            let cause = format!("the query finds {total} genes, which is over the limit of {MOST_HITS}");
+            return Err(Fault::lasting(cause).remedy("make it narrower").during(&first));
+        }
         let mut hits = BTreeMap::new();
         for _ in 0..MOST_PAGES {
             let Some(Page { hits: more, scroll_id, .. }) = page.take() else { break };

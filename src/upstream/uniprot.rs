@@ -16,6 +16,8 @@ const ENTRIES_PER_REQUEST: usize = 25;
 /// A query may hold 100 `OR` conditions.
 const SYMBOLS_PER_SEARCH: usize = 50;
 pub const RELEASE_HEADERS: [&str; 2] = ["x-uniprot-release", "x-uniprot-release-date"];
+/// For one request's symbols or accessions.
+const MOST_ENTRIES: usize = 10_000;
 const LARGEST_PAGE: &str = "500";
 
 #[derive(Debug, Clone, Deserialize)]
@@ -248,11 +250,12 @@ async fn search(http: &Http, request: &Request) -> Result<Vec<Entry>, Fault> {
 /// Follows `Link` to the end. Also gives the service's own count.
 async fn all_pages(http: &Http, first: &Request) -> Result<(Vec<Entry>, Option<usize>), Fault> {
     let (mut entries, mut total) = (Vec::new(), None);
-    let mut visited = BTreeSet::new();
+    let (mut visited, mut seen, mut idle_pages) = (BTreeSet::new(), BTreeSet::new(), 0);
+    let endless = || Fault::lasting("the pages never end").remedy("try again later").during(first);
     let mut next = Some(first.clone());
     while let Some(request) = next.take() {
         if !visited.insert(request.url.clone()) || visited.len() > MOST_PAGES {
-            return Err(Fault::lasting("the pages never end").remedy("try again later").during(first));
+            return Err(endless());
         }
         let read = |reply: &Reply| {
             let page: Page = reply.json()?;
@@ -261,8 +264,14 @@ async fn all_pages(http: &Http, first: &Request) -> Result<(Vec<Entry>, Option<u
             Ok((page, link, reply.header("x-total-results").and_then(|total| total.parse().ok())))
         };
         let (page, link, stated) = http.call(&request, read).await?;
+        let before = seen.len();
+        seen.extend(page.results.iter().map(|entry| entry.primary_accession.clone()));
         entries.extend(page.results);
         (total, next) = (total.or(stated), link.map(Request::get));
+        idle_pages = if seen.len() > before { 0 } else { idle_pages + 1 };
+        if next.is_some() && (idle_pages > 1 || seen.len() > total.unwrap_or(usize::MAX).min(MOST_ENTRIES)) {
+            return Err(endless());
+        }
     }
     Ok((entries, total))
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{AttrCheckFlags, AttrValue, ErrorCode, Index, Repository, RepositoryOpenFlags, StatusOptions};
 
+use super::locks::{Dirs, Turn};
 use super::{Backend, Commit, Edits};
 use crate::error::Result;
 
@@ -37,8 +38,8 @@ impl Library {
         Ok(Some(Self { repository, top }))
     }
 
-    pub(super) fn git_dir(&self) -> PathBuf {
-        self.repository.path().into()
+    pub(super) fn dirs(&self) -> Dirs {
+        Dirs { own: self.repository.path().into(), common: self.repository.commondir().into() }
     }
 
     /// What libgit2 would silently skip in a commit of `files`.
@@ -82,6 +83,57 @@ impl Library {
         Ok(self.repository.revparse_single(commit)?.peel_to_tree()?)
     }
 
+    /// Commits `tree` on top of `parent`, and moves the reference `name` there.
+    fn advance(
+        &self,
+        turn: &Turn<'_>,
+        name: &str,
+        parent: Option<&git2::Commit<'_>>,
+        tree: &git2::Tree<'_>,
+        message: &str,
+    ) -> Result<String> {
+        let repository = &self.repository;
+        let (author, committer) = (repository.author_from_env()?, repository.committer_from_env()?);
+        let commit = repository.commit(None, &author, &committer, message, tree, &Vec::from_iter(parent))?.to_string();
+        let (is_head, tip) = (name == "HEAD", || repository.refname_to_id(name).ok());
+        let before = if is_head { parent.map(git2::Commit::id) } else { tip() };
+        let own = repository.find_reference("HEAD")?;
+        let branch = own.symbolic_target_bytes().filter(|_| is_head).map(String::from_utf8_lossy);
+        let (old, when) = (before.map_or("0".repeat(commit.len()), |id| id.to_string()), committer.when());
+        let zone =
+            format!("{}{:02}{:02}", when.sign(), when.offset_minutes().abs() / 60, when.offset_minutes().abs() % 60);
+        let log = format!(
+            "{old} {commit} {committer} {} {zone}\tcommit: {}\n",
+            when.seconds(),
+            message.lines().next().unwrap_or_default()
+        );
+        let logs = Vec::from_iter([name].into_iter().chain(branch.as_deref()));
+        turn.set_reference(branch.as_deref().unwrap_or(name), &commit, || tip() == before, &logs, &log)?;
+        Ok(commit)
+    }
+
+    /// Stages `paths` as they are on disk, and gives HEAD's tree with only those changed: the user's
+    /// index may hold other staged work.
+    fn stage(&self, index: &Path, paths: &[PathBuf], parent: Option<&git2::Commit<'_>>) -> Result<git2::Oid> {
+        // A repository of its own, since it keeps the index that it is given.
+        let (repository, mut staged, mut ours) = (Repository::open(&self.top)?, Index::open(index)?, Index::new()?);
+        repository.set_index(&mut staged)?;
+        parent.map(|parent| ours.read_tree(&parent.tree()?)).transpose()?;
+        for path in paths {
+            if self.top.join(path).exists() {
+                staged.add_path(path)?
+            } else {
+                staged.remove_path(path)?
+            }
+            match staged.get_path(path, 0) {
+                Some(entry) => ours.add(&entry)?,
+                None => ours.remove_path(path)?,
+            }
+        }
+        staged.write()?;
+        Ok(ours.write_tree_to(&self.repository)?)
+    }
+
     fn head(&self) -> Result<Option<git2::Commit<'_>>> {
         match self.repository.head() {
             Err(error) if error.code() == ErrorCode::UnbornBranch => Ok(None),
@@ -108,6 +160,10 @@ impl Backend for Library {
         Ok((base != Some(tip.id())).then(|| String::from_utf8_lossy(tip.message_bytes()).into()))
     }
 
+    fn is_on_branch(&self) -> bool {
+        !self.repository.head_detached().unwrap_or_default()
+    }
+
     fn is_checked_out(&self, reference: &str) -> Result<bool> {
         let common = self.repository.commondir();
         let linked =
@@ -116,7 +172,7 @@ impl Backend for Library {
         Ok(heads.any(|tree| tree.head().is_ok_and(|head| head.name_bytes() == reference.as_bytes())))
     }
 
-    fn commit_aside(&self, reference: &str, edits: &Edits, message: &str) -> Result<String> {
+    fn commit_aside(&self, turn: &Turn<'_>, reference: &str, edits: &Edits, message: &str) -> Result<String> {
         let (repository, parent, mut index) = (&self.repository, self.head()?, Index::new()?);
         parent.as_ref().map(|parent| index.read_tree(&parent.tree()?)).transpose()?;
         for (path, bytes) in edits {
@@ -135,10 +191,7 @@ impl Backend for Library {
             })?;
         }
         let tree = repository.find_tree(index.write_tree_to(repository)?)?;
-        let (author, committer) = (repository.author_from_env()?, repository.committer_from_env()?);
-        let commit = repository.commit(None, &author, &committer, message, &tree, &Vec::from_iter(&parent))?;
-        repository.reference(reference, commit, true, "goldref propose")?;
-        Ok(commit.to_string())
+        self.advance(turn, reference, parent.as_ref(), &tree, message)
     }
 
     fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>> {
@@ -186,34 +239,11 @@ impl Backend for Library {
         Some(self.repository.revparse_single(revision).ok()?.peel_to_commit().ok()?.id().to_string())
     }
 
-    fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>> {
-        let (repository, parent) = (&self.repository, self.head()?);
-        // The user's index may hold other staged work, so the tree is HEAD's with only our paths changed.
-        let (mut staged, mut ours) = (repository.index()?, Index::new()?);
-        staged.read(false)?;
-        if let Some(parent) = &parent {
-            ours.read_tree(&parent.tree()?)?;
-        }
-        for path in paths {
-            if self.top.join(path).exists() {
-                staged.add_path(path)?
-            } else {
-                staged.remove_path(path)?
-            }
-            match staged.get_path(path, 0) {
-                Some(entry) => ours.add(&entry)?,
-                None => ours.remove_path(path)?,
-            }
-        }
-        let tree = repository.find_tree(ours.write_tree_to(repository)?)?;
+    fn commit(&self, turn: &Turn<'_>, paths: &[PathBuf], message: &str) -> Result<Option<String>> {
+        let parent = self.head()?;
         // The index goes first: were we stopped after the commit, it would show the gold as reverted.
-        staged.write()?;
-        if parent.as_ref().is_some_and(|parent| parent.tree_id() == tree.id()) {
-            return Ok(None);
-        }
-        let (author, committer) = (repository.author_from_env()?, repository.committer_from_env()?);
-        Ok(Some(
-            repository.commit(Some("HEAD"), &author, &committer, message, &tree, &Vec::from_iter(&parent))?.to_string(),
-        ))
+        let tree = self.repository.find_tree(turn.change_index(|index| self.stage(index, paths, parent.as_ref()))?)?;
+        let is_new = parent.as_ref().is_none_or(|parent| parent.tree_id() != tree.id());
+        is_new.then(|| self.advance(turn, "HEAD", parent.as_ref(), &tree, message)).transpose()
     }
 }

@@ -1,11 +1,13 @@
 //! Committing gold, and nothing else that the user has staged or edited.
 
 mod library;
+mod locks;
 mod program;
 
 use std::path::{Path, PathBuf};
 
 use self::library::Library;
+use self::locks::{Dirs, Turn};
 use self::program::Program;
 use crate::error::{Error, Problem, Result};
 
@@ -20,12 +22,13 @@ trait Backend {
     /// The id of the commit that `revision` names.
     fn resolve(&self, revision: &str) -> Option<String>;
     /// Commits `paths` as they are on disk. Gives the commit's id, or `None` if HEAD has them so.
-    fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>>;
+    fn commit(&self, turn: &Turn<'_>, paths: &[PathBuf], message: &str) -> Result<Option<String>>;
     /// The message of the branch's last commit, unless it has none that HEAD lacks.
     fn unmerged_tip(&self, reference: &str) -> Result<Option<String>>;
+    fn is_on_branch(&self) -> bool;
     fn is_checked_out(&self, reference: &str) -> Result<bool>;
     /// Sets `reference` to a new child of HEAD with these `edits`, and touches nothing else.
-    fn commit_aside(&self, reference: &str, edits: &Edits, message: &str) -> Result<String>;
+    fn commit_aside(&self, turn: &Turn<'_>, reference: &str, edits: &Edits, message: &str) -> Result<String>;
     /// The commits on HEAD's line of first parents that change anything at or below `paths`, oldest first.
     fn commits(&self, paths: &[PathBuf]) -> Result<Vec<Commit>>;
     /// The files below `dir` in a commit: their paths in `dir`, and the ids of their contents.
@@ -50,7 +53,7 @@ impl Commit {
 
 pub struct Repository {
     top: PathBuf,
-    git_dir: PathBuf,
+    dirs: Dirs,
     backend: Box<dyn Backend>,
 }
 
@@ -65,7 +68,7 @@ impl Repository {
                 None => {
                     return Ok(Some(Self {
                         top: library.top.clone(),
-                        git_dir: library.git_dir(),
+                        dirs: library.dirs(),
                         backend: Box::new(library),
                     }));
                 }
@@ -73,10 +76,10 @@ impl Repository {
             },
             Err(obstacle) => obstacle,
         };
-        let (program, git_dir) = Program::open(&dir).map_err(|error| {
+        let (program, dirs) = Program::open(&dir).map_err(|error| {
             Problem::new(format!("this repository needs the git program, because {obstacle}, but {error}"))
         })?;
-        Ok(Some(Self { top: program.top.clone(), git_dir, backend: Box::new(program) }))
+        Ok(Some(Self { top: program.top.clone(), dirs, backend: Box::new(program) }))
     }
 
     /// What would make a commit fail, or put it in the wrong place.
@@ -89,7 +92,7 @@ impl Repository {
             ("REVERT_HEAD", "revert"),
             ("BISECT_LOG", "bisection"),
         ];
-        let under_way = operations.into_iter().find(|(marker, _)| self.git_dir.join(marker).exists());
+        let under_way = operations.into_iter().find(|(marker, _)| self.dirs.own.join(marker).exists());
         let mut problems: Vec<_> = under_way
             .map(|(_, name)| {
                 Problem::new(format!(
@@ -102,6 +105,15 @@ impl Repository {
             problems.push(Problem::new("git does not know who you are; set `git config user.name` and `git config user.email` (a refresh can also go on with --no-commit)"));
         }
         problems
+    }
+
+    /// Removes the locks that a killed goldref left, and no others.
+    pub fn recover(&self) -> Result<()> {
+        self.dirs.turn().map(drop)
+    }
+
+    pub fn is_detached(&self) -> bool {
+        !self.backend.is_on_branch()
     }
 
     pub fn identity(&self) -> Option<String> {
@@ -157,12 +169,12 @@ impl Repository {
             .into());
         }
         let edits = edits.into_iter().filter_map(|(file, bytes)| Some((within(&self.top, &file)?, bytes))).collect();
-        self.backend.commit_aside(&reference, &edits, message)
+        self.backend.commit_aside(&self.dirs.turn()?, &reference, &edits, message)
     }
 
     pub fn commit(&self, files: &[PathBuf], message: &str) -> Result<Option<String>> {
         let paths: Vec<_> = files.iter().filter_map(|file| within(&self.top, file)).collect();
-        self.backend.commit(&paths, message)
+        self.backend.commit(&self.dirs.turn()?, &paths, message)
     }
 }
 

@@ -7,37 +7,46 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use super::locks::{Dirs, Turn};
 use super::{Backend, Commit, Edits};
 use crate::error::{Error, Result};
 use crate::text::excerpt;
 
+#[derive(Default)]
 pub(super) struct Program {
     pub(super) top: PathBuf,
-    /// A folder with an `index` and a work `tree` to use in place of the real ones.
-    aside: Option<PathBuf>,
+    /// An index and a work tree to use in place of the real ones.
+    index: Option<PathBuf>,
+    tree: Option<PathBuf>,
+    /// The file whose lock is our turn. As git's stdin, it keeps the turn if git outlives us.
+    turn: Option<std::fs::File>,
 }
 
 impl Program {
-    /// Also gives the repository's own folder.
-    pub(super) fn open(dir: &Path) -> Result<(Self, PathBuf)> {
-        let here = Self { top: dir.into(), aside: None };
-        let ask = |what| {
-            Ok::<_, Error>(PathBuf::from(OsStr::from_bytes(here.run(&["rev-parse", what], &[])?.trim_ascii_end())))
-        };
-        Ok((Self { top: super::absolute(&ask("--show-toplevel")?), aside: None }, ask("--absolute-git-dir")?))
+    pub(super) fn open(dir: &Path) -> Result<(Self, Dirs)> {
+        let here = Self { top: dir.into(), ..Self::default() };
+        let ask =
+            |what| Ok::<_, Error>(dir.join(OsStr::from_bytes(here.run(&["rev-parse", what], &[])?.trim_ascii_end())));
+        let dirs = Dirs { own: ask("--git-dir")?, common: ask("--git-common-dir")? };
+        Ok((Self { top: super::absolute(&ask("--show-toplevel")?), ..Self::default() }, dirs))
+    }
+
+    fn on(&self, index: &Path, turn: &Turn<'_>) -> Result<Self> {
+        Ok(Self { top: self.top.clone(), index: Some(index.into()), tree: None, turn: Some(turn.file.try_clone()?) })
     }
 
     fn output(&self, arguments: &[&str], paths: &[PathBuf]) -> Result<Output> {
         let mut git = Command::new("git");
         git.current_dir(&self.top).args(arguments).stdin(Stdio::null()).env("GIT_OPTIONAL_LOCKS", "0");
-        if let Some(aside) = &self.aside {
-            git.env("GIT_INDEX_FILE", aside.join("index")).env("GIT_WORK_TREE", aside.join("tree"));
-        }
+        git.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)))
+            .envs(self.tree.iter().map(|tree| ("GIT_WORK_TREE", tree)));
         // Marked one by one, since hooks would inherit `--literal-pathspecs`.
         let marked = paths.iter().map(|path| [OsStr::new(":(literal)"), path.as_os_str()].join(OsStr::new("")));
-        if ["add", "commit", "reset"].contains(&arguments[0]) {
+        if let Some(turn) = self.turn.as_ref().filter(|_| !paths.is_empty()) {
             // Fixtures can have more files than a command line has room for.
-            let mut list = tempfile::tempfile()?;
+            let mut list = turn.try_clone()?;
+            list.set_len(0)?;
+            list.rewind()?;
             list.write_all(Vec::from_iter(marked).join(OsStr::new("\0")).as_bytes())?;
             list.rewind()?;
             git.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).stdin(list);
@@ -91,6 +100,10 @@ impl Backend for Program {
             .transpose()
     }
 
+    fn is_on_branch(&self) -> bool {
+        self.succeeds(&["symbolic-ref", "--quiet", "HEAD"], &[]).unwrap_or(true)
+    }
+
     fn is_checked_out(&self, reference: &str) -> Result<bool> {
         Ok(self
             .line(&["worktree", "list", "--porcelain"])?
@@ -98,9 +111,9 @@ impl Backend for Program {
             .any(|line| line.strip_prefix("branch ") == Some(reference)))
     }
 
-    fn commit_aside(&self, reference: &str, edits: &Edits, message: &str) -> Result<String> {
+    fn commit_aside(&self, turn: &Turn<'_>, reference: &str, edits: &Edits, message: &str) -> Result<String> {
         let scratch = tempfile::tempdir()?;
-        let aside = Self { top: self.top.clone(), aside: Some(scratch.path().into()) };
+        let aside = Self { tree: Some(scratch.path().join("tree")), ..self.on(&scratch.path().join("index"), turn)? };
         for (path, bytes) in
             edits.iter().filter_map(|(path, bytes)| Some((scratch.path().join("tree").join(path), bytes.as_ref()?)))
         {
@@ -163,19 +176,28 @@ impl Backend for Program {
         Some(String::from_utf8_lossy(&id).trim().into())
     }
 
-    fn commit(&self, paths: &[PathBuf], message: &str) -> Result<Option<String>> {
+    /// Git works on a copy of the index throughout, so that it never holds the real one's lock.
+    fn commit(&self, turn: &Turn<'_>, paths: &[PathBuf], message: &str) -> Result<Option<String>> {
         let present: Vec<_> = paths.iter().filter(|path| self.top.join(path).exists()).cloned().collect();
-        (!present.is_empty()).then(|| self.run(&["add", "--force"], &present)).transpose()?;
+        // The index goes first: were we stopped after the commit, it would show the gold as reverted.
+        if !present.is_empty() {
+            turn.change_index(|index| self.on(index, turn)?.run(&["add", "--force"], &present))?;
+        }
         let staged = self.run(&["diff", "--cached", "--name-only", "--no-renames", "-z"], &[])?;
         let staged: HashSet<&[u8]> = staged.split(|byte| *byte == 0).collect();
-        if present.len() == paths.len() && !paths.iter().any(|path| staged.contains(path.as_os_str().as_bytes())) {
-            return Ok(None);
-        }
-        if let Err(refusal) = self.run(&["commit", "--quiet", "--only", "--message", message], paths) {
-            // Left staged, the gold would ride along with the user's next commit.
-            let _ = self.run(&["reset", "--quiet"], paths);
-            return Err(refusal);
-        }
-        self.line(&["rev-parse", "HEAD"]).map(Some)
+        let has_file = |path: &PathBuf| {
+            self.succeeds(&["cat-file", "-e", &format!("HEAD:{}", path.display())], &[]).unwrap_or(true)
+        };
+        let is_changed = |path: &&PathBuf| {
+            if self.top.join(path).exists() { staged.contains(path.as_os_str().as_bytes()) } else { has_file(path) }
+        };
+        let changed: Vec<PathBuf> = paths.iter().filter(is_changed).cloned().collect();
+        let commit = || {
+            self.on(&turn.draft_index()?, turn)?.run(&["commit", "--quiet", "--only", "--message", message], &changed)
+        };
+        let made = (!changed.is_empty()).then(commit).transpose();
+        // After a refusal, gold that is left staged would ride along with the user's next commit.
+        let synced = turn.change_index(|index| self.on(index, turn)?.run(&["reset", "--quiet"], paths));
+        made?.map(|_| synced.and_then(|_| self.line(&["rev-parse", "HEAD"]))).transpose()
     }
 }

@@ -101,8 +101,7 @@ impl TaskReview {
                 [before, after] => format!("{}: {before} before, {after} after", release.service),
             }
         });
-        let unknown = (self.releases.is_empty() && !self.rows.rows.is_empty())
-            .then(|| "None is recorded; the read archives name no releases.".into());
+        let unknown = (self.releases.is_empty() && !self.rows.rows.is_empty()).then(|| "None is recorded.".into());
         lines.chain(unknown).collect()
     }
 

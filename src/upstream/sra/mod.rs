@@ -179,6 +179,11 @@ async fn fetch_page(
     Ok(listing)
 }
 
+pub(super) async fn runinfo_of(http: &Http, run: &str) -> Result<BTreeMap<RunId, Run>, Fault> {
+    let request = eutils::request("efetch", &[("db", "sra"), ("id", run), ("rettype", "runinfo"), ("retmode", "text")]);
+    http.call(&request, |reply| runinfo::parse(history_text(reply)?)).await
+}
+
 fn experiments_of(runs: &BTreeMap<RunId, Run>) -> BTreeSet<&str> {
     runs.values().map(|run| run.metadata.get(Column::Experiment)).filter(|experiment| !experiment.is_empty()).collect()
 }

@@ -1,0 +1,15 @@
+use goldref::Error;
+
+use super::{Console, Exit};
+
+/// Try each service with one small request, try the API key, and look for the optional programs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref doctor")]
+pub struct Arguments {}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let diagnosis = goldref::doctor(&console.settings)?;
+        Ok(console.finish(&diagnosis, Exit::of(diagnosis.has_failure(), false)))
+    }
+}

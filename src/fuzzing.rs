@@ -1,0 +1,151 @@
+//! The ways into each of our parsers, for the targets in `fuzz/`. No other build has this module.
+
+#![allow(missing_docs)]
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use futures_util::future::{self, LocalBoxFuture};
+use futures_util::{FutureExt, StreamExt, stream};
+
+use crate::drift::{Share, Source};
+use crate::fixtures::pack::Pack;
+use crate::fixtures::{Asked, Shelf, answer};
+use crate::reads::{Fingerprint, fastq, gzip};
+use crate::recipes::Plan;
+use crate::table::list::{self, Item};
+use crate::table::{self, Table, loose};
+use crate::upstream::ids::{Accession, Protein, Symbol, Taxon};
+use crate::upstream::{self, AllowList, Fault, Http, Request, Response, Transport, sra};
+use crate::workspace::{Problems, Settings, Task, Workspace};
+
+thread_local! {
+    static SCRATCH: tempfile::TempDir = tempfile::tempdir().unwrap();
+    static RUNTIME: tokio::runtime::Runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    static BUNDLED: Shelf = Shelf::new(Shelf::stores(&Settings::of_fixtures(Path::new(env!("CARGO_MANIFEST_DIR"))), &[]).unwrap());
+}
+
+fn saved(name: &str, bytes: &[u8]) -> std::path::PathBuf {
+    let path = SCRATCH.with(|dir| dir.path().join(name));
+    std::fs::write(&path, bytes).unwrap();
+    path
+}
+
+/// The two readers must agree.
+pub fn fastq(bytes: &[u8]) {
+    let (mut streamed, mut batched, mut batch) = (Vec::new(), Vec::new(), fastq::Batch::default());
+    let is_whole = fastq::for_each(gzip::inflated(bytes).unwrap(), |record| record.write(&mut streamed)).is_ok();
+    let mut reader = fastq::Reader::new(gzip::inflated(bytes).unwrap());
+    let end = loop {
+        match reader.read(&mut batch, 3, 100) {
+            Ok(1..) => {
+                batch.records().inspect(|record| _ = record.pair_id()).for_each(|record| record.write(&mut batched))
+            }
+            end => break end,
+        }
+    };
+    assert!(end.is_ok() == is_whole && (!is_whole || streamed == batched));
+}
+
+/// Whatever is taken for an identifier is taken for the same one when it is written out.
+pub fn list(bytes: &[u8]) {
+    fn read<T: Item>(path: &Path) {
+        list::read::<T>(path).into_iter().flatten().for_each(|item| assert!(T::parse(&item.to_string()) == Ok(item)));
+    }
+    let path = saved("list", bytes);
+    [read::<Symbol>, read::<Protein>, read::<Accession>].iter().for_each(|read| read(&path));
+}
+
+pub fn tables(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    assert_eq!(table::cell(&table::cell(&text)), table::cell(&text));
+    if let Ok(read) = loose::read(bytes, &["id", "start", "end"], &["id"]) {
+        let table = Table::new(&["id", "start", "end"], read.rows);
+        assert!(Table::parse(&table.render()).is_ok_and(|again| again == table));
+    }
+    let _ = (
+        Table::parse(&text),
+        Share::parse(&text).map(|share| share.to_string()),
+        Fingerprint::try_from(text.to_string()),
+    );
+    assert_eq!(Table::verbatim("a.csv", bytes.into()).bytes(), bytes);
+}
+
+pub fn settings(bytes: &[u8]) {
+    let (file, problems) = (saved("task.toml", bytes), Problems::default());
+    let dir = saved("refresh.toml", bytes).with_file_name("");
+    let workspace = Workspace::load(&dir, None, &problems);
+    Task::load("t".into(), file, dir, &problems).and_then(|task| Plan::read(task, &workspace));
+}
+
+/// A URL without its scheme, a `Range` and a JSON body, each on a line.
+pub fn request(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let mut lines = text.lines();
+    let Ok(url) = url::Url::parse(&format!("https://{}", lines.next().unwrap_or_default())) else { return };
+    let range = lines.next().and_then(|range| range.parse().ok()).map(|range| (http::header::RANGE, range));
+    let body = lines.next().and_then(|body| serde_json::from_str(body).ok());
+    let mut asked = Asked::new(
+        if body.is_some() { http::Method::POST } else { http::Method::GET },
+        &url,
+        range.into_iter().collect(),
+    );
+    let _ = body.map(|body| asked.add_json(&body));
+    BUNDLED.with(|shelf| answer(shelf, &asked).map(|answer| answer.body.read().unwrap()).ok());
+}
+
+pub fn pack(bytes: &[u8]) {
+    if let Ok(pack) = Pack::open(&saved("pack", bytes)) {
+        pack.select(&[]).unwrap().into_iter().for_each(|task| drop(pack.store(task).and_then(|store| store.check())));
+    }
+}
+
+/// Answers each request with the next of some bodies. The first line of each also serves as its `Link`.
+struct Canned(RefCell<std::vec::IntoIter<Vec<u8>>>);
+
+impl Transport for Canned {
+    fn send(&self, _: Request) -> LocalBoxFuture<'_, Result<Response, Fault>> {
+        let response = self.0.borrow_mut().next().map(|body| {
+            let link =
+                body.split(|byte| *byte == b'\n').next().and_then(|line| http::HeaderValue::from_bytes(line).ok());
+            let headers = link.map(|link| (http::header::LINK, link)).into_iter().collect();
+            Response { status: http::StatusCode::OK, headers, body: stream::iter([Ok(body.into())]).boxed_local() }
+        });
+        future::ready(response.ok_or_else(|| Fault::lasting("no more"))).boxed_local()
+    }
+}
+
+/// The bodies are separated by form feeds.
+fn canned(first: &[&str], bytes: &[u8], ask: impl AsyncFnOnce(&Http)) {
+    let bodies: Vec<Vec<u8>> =
+        first.iter().map(|body| body.as_bytes()).chain(bytes.split(|byte| *byte == 12)).map(Into::into).collect();
+    let session = Settings::default().session(&Workspace::bare(Path::new("")), &Problems::default());
+    let http = session.recorded(Canned(bodies.into_iter().into()), AllowList::of_services(), Source::Sample);
+    http.record();
+    RUNTIME.with(|runtime| runtime.block_on(ask(&http)));
+}
+
+pub fn archives(bytes: &[u8]) {
+    let (search, project) =
+        (r#"{"esearchresult": {"count": "1", "webenv": "w", "querykey": "1"}}"#, [Accession::parse("PRJNA1").unwrap()]);
+    for depth in [sra::Depth::Columns, sra::Depth::Details] {
+        canned(&[search], bytes, async |http| drop(sra::runs(http, &project, depth).await));
+    }
+    canned(&[], bytes, async |http| drop(upstream::ena::runs(http, &project[0]).await));
+}
+
+pub fn genes(bytes: &[u8]) {
+    let (symbols, human) = ([Symbol::parse("TP53").unwrap()], Taxon::HUMAN);
+    canned(&[], bytes, async |http| drop(upstream::gene::search(http, &symbols, human).await));
+    canned(&[], bytes, async |http| drop(upstream::uniprot::reviewed(http, &symbols, human).await));
+    canned(&[], bytes, async |http| {
+        drop(upstream::ensembl::genes(http, &symbols, &upstream::ensembl::Species::of(human).unwrap()).await)
+    });
+    canned(&[], bytes, async |http| {
+        upstream::mygene::query(http, "q", human, &[])
+            .await
+            .iter()
+            .flatten()
+            .for_each(|hit| drop(hit.values("ensembl.gene")));
+    });
+}
