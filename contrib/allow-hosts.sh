@@ -58,6 +58,11 @@ hosts_of_task() {
         is_open { is_open = !/\]/; gsub(/[][,"\047]/, " "); print }'
 }
 
+case ${1:--h} in
+--task) ;;
+-*) fail "give hosts, or --task and a task.toml; nothing was changed" ;;
+esac
+
 trap 'close "" REJECT' EXIT
 close "" RETURN || fail "cannot set the rules; run it as root, with iptables and ip6tables installed"
 
@@ -65,6 +70,7 @@ hosts=$*
 if [ "${1:-}" = --task ]; then
     [ -r "${2:-}" ] || fail "cannot read the task.toml after --task"
     hosts=$(hosts_of_task "$2")
+    [ -n "$hosts" ] || echo "allow-hosts.sh: $2 has no allowed_hosts under [environment]" >&2
 fi
 
 pin ""

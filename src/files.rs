@@ -197,3 +197,9 @@ pub fn visible_files(dir: &Path) -> Vec<PathBuf> {
 pub fn find_program(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(name)).find(|path| path.is_file())
 }
+
+/// Whether `file` is there for people to read.
+pub fn is_readme(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+    name.starts_with("README") || name.ends_with(".MD")
+}

@@ -1,7 +1,8 @@
 //! Keeps the expected answers ("gold") of a bioinformatics benchmark true while the public
 //! databases behind them change.
 //!
-//! Each function is one command of the `goldref` program. They block, start their own runtime and
+//! Each function is one of the main commands of the `goldref` program; for the others, run the program
+//! with `--json`. They block, start their own runtime and
 //! never print. Each result shows as the program's text with `Display`, and as its JSON with serde.
 //!
 //! ```
@@ -60,24 +61,24 @@ mod text;
 pub use drift::{Drift, Source, Verdict};
 pub use error::{Error, Problem};
 pub use fetch::{FetchOptions, fetch};
-pub use fixtures::{
-    ExecOptions, Executed, Listening, Miss, MissKind, ServeOptions, Served, WrapperOptions, Wrappers, exec, serve,
-    wrappers,
-};
-pub use grade::{Grade, GradeOptions, Leaderboard, grade, leaderboard};
+pub use grade::{Grade, GradeOptions, grade};
 pub use progress::{Event, Progress};
 pub use reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed, fingerprint, trim};
-pub use recipes::{Solution, SolveOptions, Staged, solve, stage};
-pub use refresh::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
-pub use refresh::{
-    Packed, Refresh, RefreshOptions, Standing, TaskOutcome, Verification, Verified, pack_fixtures, refresh,
-    verify_fixtures,
-};
-#[doc(hidden)]
-pub use report::Inert;
+pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
 pub use retrieve::{Archives, Delivery};
-pub use review::{Decision, Log, Review, ReviewOptions, accept, diff, log, reject, review};
-pub use review::{Proposal, propose};
-pub use setup::{Checked, Diagnosis, Finding, InitOptions, Initialized, Severity, check, doctor, init};
+pub use review::{Decision, Review, ReviewOptions, accept, reject, review};
+pub use setup::{Checked, Finding, Severity, check};
 pub use upstream::Mirror;
 pub use workspace::{Sandbox, Settings};
+
+/// What the `goldref` program needs besides. It is no part of the library, and may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::fixtures::{ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers};
+    pub use crate::grade::leaderboard;
+    pub use crate::recipes::{SolveOptions, solve, stage};
+    pub use crate::refresh::{gather_batch, pack_fixtures, plan_batch, run_batch_job, verify_fixtures};
+    pub use crate::report::Inert;
+    pub use crate::review::{diff, log, propose};
+    pub use crate::setup::{InitOptions, doctor, init};
+}

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use goldref::internal;
 use goldref::{Error, RefreshOptions};
 
 use super::{Console, Exit};
@@ -57,13 +58,13 @@ impl Arguments {
         let settings = &console.settings;
         Ok(match self.step {
             Step::Plan { task, output, fixtures } => {
-                console.finish(&goldref::plan_batch(settings, &task, &output, fixtures)?, Exit::Done)
+                console.finish(&internal::plan_batch(settings, &task, &output, fixtures)?, Exit::Done)
             }
-            Step::Run { job, output } => console.finish(&goldref::run_batch_job(settings, &job, &output)?, Exit::Done),
+            Step::Run { job, output } => console.finish(&internal::run_batch_job(settings, &job, &output)?, Exit::Done),
             Step::Gather { plan, results, dry_run, no_commit } => {
                 let mut options = RefreshOptions::default();
                 (options.dry_run, options.no_commit) = (dry_run, no_commit);
-                let refresh = goldref::gather_batch(settings, &plan, &results, &options)?;
+                let refresh = internal::gather_batch(settings, &plan, &results, &options)?;
                 console.finish(&refresh, Exit::of(refresh.has_failure(), refresh.needs_review()))
             }
         })

@@ -1,4 +1,5 @@
 use goldref::Error;
+use goldref::internal;
 
 use super::review::Forms;
 use super::{Console, Exit};
@@ -12,13 +13,17 @@ pub struct Arguments {
     /// From and to [default: from the gold before the present one, to the work tree]
     #[arg(value_name = "REV", num_args = 0..=2)]
     revisions: Vec<String>,
+    /// Give the drift and its counts alone, which is quicker for large gold
+    #[arg(long)]
+    counts: bool,
     #[command(flatten)]
     forms: Forms,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let review = goldref::diff(&console.settings, &self.forms.options(Some(&self.task)), &self.revisions)?;
+        let review =
+            internal::diff(&console.settings, &self.forms.options(Some(&self.task)), &self.revisions, self.counts)?;
         self.forms.show(console, &review, Exit::Done)
     }
 }

@@ -1,4 +1,5 @@
 use goldref::Error;
+use goldref::internal;
 
 use super::{Console, Exit};
 
@@ -9,7 +10,7 @@ pub struct Arguments {}
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let diagnosis = goldref::doctor(&console.settings)?;
+        let diagnosis = internal::doctor(&console.settings)?;
         Ok(console.finish(&diagnosis, Exit::of(diagnosis.has_failure(), false)))
     }
 }

@@ -3,7 +3,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use goldref::{Error, ExecOptions, Inert, ServeOptions, Served, WrapperOptions};
+use goldref::Error;
+use goldref::internal::{self, ExecOptions, Inert, ServeOptions, Served, WrapperOptions};
 
 use super::{Console, Exit};
 
@@ -78,24 +79,25 @@ impl Arguments {
         let (settings, only) = (&console.settings, self.only);
         match self.action {
             Action::Verify => {
-                let verification = goldref::verify_fixtures(settings, &only)?;
+                let verification = internal::verify_fixtures(settings, &only)?;
                 Ok(console.finish(&verification, Exit::of(verification.has_failure(), false)))
             }
             Action::Pack { file } => {
-                let packed = goldref::pack_fixtures(settings, &only, &file)?;
+                let packed = internal::pack_fixtures(settings, &only, &file)?;
                 Ok(console.finish(&packed, Exit::of(packed.file.is_none(), false)))
             }
             Action::Serve { port, ca, log } => {
                 let mut options = ServeOptions::default();
                 (options.only, options.port, options.ca, options.misses) = (only, port.unwrap_or(0), ca, log.misses);
-                let served = goldref::serve(settings, &options, |listening| _ = console.finish(listening, Exit::Done))?;
+                let served =
+                    internal::serve(settings, &options, |listening| _ = console.finish(listening, Exit::Done))?;
                 tell(console, &served, &served, &[]);
                 Ok(Exit::Done)
             }
             Action::Exec { log, wrapped, command } => {
                 let mut options = ExecOptions::default();
                 (options.only, options.command, options.misses, options.wrapped) = (only, command, log.misses, wrapped);
-                let executed = goldref::exec(settings, &options)?;
+                let executed = internal::exec(settings, &options)?;
                 if options.wrapped.is_none() || executed.served.missed > 0 {
                     tell(console, &executed, &executed.served, &executed.notes);
                 }
@@ -105,7 +107,7 @@ impl Arguments {
                 let mut options = WrapperOptions::default();
                 (options.only, options.dir, options.also, options.goldref) =
                     (only, folder, also, std::env::current_exe()?);
-                Ok(console.finish(&goldref::wrappers(settings, &options)?, Exit::Done))
+                Ok(console.finish(&internal::wrappers(settings, &options)?, Exit::Done))
             }
         }
     }

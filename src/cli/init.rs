@@ -1,4 +1,5 @@
-use goldref::{Error, InitOptions};
+use goldref::Error;
+use goldref::internal::{self, InitOptions};
 
 use super::{Console, Exit};
 
@@ -25,6 +26,6 @@ impl Arguments {
         let mut options = InitOptions::default();
         (options.kind, options.task, options.tasks_dir, options.helpers) =
             (self.kind, self.task, self.tasks_dir, self.helpers);
-        Ok(console.finish(&goldref::init(&console.settings, &options)?, Exit::Done))
+        Ok(console.finish(&internal::init(&console.settings, &options)?, Exit::Done))
     }
 }

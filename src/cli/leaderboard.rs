@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use goldref::Error;
+use goldref::internal;
 
 use super::{Console, Exit, print};
 
@@ -18,7 +19,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let board = goldref::leaderboard(&console.settings, &self.files)?;
+        let board = internal::leaderboard(&console.settings, &self.files)?;
         Ok(if self.markdown { print(&board.to_markdown(), Exit::Done) } else { console.finish(&board, Exit::Done) })
     }
 }

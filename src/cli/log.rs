@@ -1,4 +1,5 @@
 use goldref::Error;
+use goldref::internal;
 
 use super::{Console, Exit};
 
@@ -12,6 +13,6 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&goldref::log(&console.settings, self.task.as_deref())?, Exit::Done))
+        Ok(console.finish(&internal::log(&console.settings, self.task.as_deref())?, Exit::Done))
     }
 }

@@ -30,7 +30,8 @@ use std::process::ExitCode;
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use console::style;
-use goldref::{Error, Inert, Mirror, Sandbox, Settings};
+use goldref::internal::Inert;
+use goldref::{Error, Mirror, Sandbox, Settings};
 use serde::Serialize;
 use serde_json::json;
 

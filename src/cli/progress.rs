@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use goldref::{Event, Inert, Progress};
+use goldref::internal::Inert;
+use goldref::{Event, Progress};
 use indicatif::{DecimalBytes, MultiProgress, ProgressBar, ProgressStyle};
 
 /// Off a terminal, how often a long download shows that it is alive.

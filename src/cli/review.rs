@@ -1,7 +1,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use goldref::{Error, Inert, Review, ReviewOptions};
+use goldref::internal::Inert;
+use goldref::{Error, Review, ReviewOptions};
 
 use super::{Console, Exit, print};
 

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use goldref::{Error, SolveOptions};
+use goldref::Error;
+use goldref::internal::{self, SolveOptions};
 
 use super::{Console, Exit, Isolation};
 
@@ -24,6 +25,6 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = SolveOptions::default();
         (options.task, options.output, options.recipe) = (self.task, self.output, self.recipe);
-        Ok(console.finish(&goldref::solve(&self.isolation.applied_to(&console.settings), &options)?, Exit::Done))
+        Ok(console.finish(&internal::solve(&self.isolation.applied_to(&console.settings), &options)?, Exit::Done))
     }
 }

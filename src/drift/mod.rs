@@ -28,15 +28,14 @@ pub struct Drift {
 impl Drift {
     pub(crate) fn between(old: &Table, new: &Table, key: &[&str]) -> Self {
         let mut drift = Self::default();
-        for pair in align(old, new, key) {
-            drift.total += 1;
+        for pair in differences(old, new, key) {
             match pair {
                 (None, _) => drift.added += 1,
                 (_, None) => drift.removed += 1,
-                (Some(old), Some(new)) => drift.changed += u64::from(!old.same_as(new)),
+                _ => drift.changed += 1,
             }
         }
-        drift
+        Self { total: old.rows().len() as u64 + drift.added, ..drift }
     }
 
     pub(crate) fn share(self) -> Share {
@@ -50,13 +49,13 @@ impl Drift {
     }
 }
 
-/// Each key of either table once, with the old and the new row that has it.
-pub fn align<'a>(
+/// The old and the new row of each key under which the tables differ, in the order of the keys.
+pub fn differences<'a>(
     old: &'a Table,
     new: &'a Table,
     key: &[&str],
 ) -> impl Iterator<Item = (Option<Row<'a>>, Option<Row<'a>>)> + use<'a> {
-    let (mut old, mut new) = (by_key(old, key).into_iter().peekable(), by_key(new, key).into_iter().peekable());
+    let [mut old, mut new] = old.unshared(new).map(|rows| by_key(rows, key).into_iter().peekable());
     std::iter::from_fn(move || {
         let order = match (old.peek(), new.peek()) {
             (None, None) => return None,
@@ -67,10 +66,11 @@ pub fn align<'a>(
         let row = |(_, row)| row;
         Some((old.next_if(|_| order.is_le()).map(row), new.next_if(|_| order.is_ge()).map(row)))
     })
+    .filter(|(old, new)| !old.zip(*new).is_some_and(|(old, new)| old.same_as(new)))
 }
 
-fn by_key<'a>(table: &'a Table, key: &[&str]) -> Vec<(String, Row<'a>)> {
-    let mut rows: Vec<_> = table.rows().map(|row| (row.key(key), row)).collect();
+fn by_key<'a>(rows: Vec<Row<'a>>, key: &[&str]) -> Vec<(String, Row<'a>)> {
+    let mut rows: Vec<_> = rows.into_iter().map(|row| (row.key(key), row)).collect();
     rows.sort_by(|a, b| a.0.cmp(&b.0));
     rows
 }

@@ -16,7 +16,7 @@ pub use self::state::{Entry, State};
 use crate::drift::Source;
 use crate::error::{Error, Result};
 use crate::files::{digest, if_present};
-use crate::table::{Table, Tables, digest_of, text_of};
+use crate::table::{Table, Tables, as_recorded, text_of};
 
 pub const PROVENANCE: &str = "provenance.json";
 
@@ -100,11 +100,14 @@ impl Gold {
         {
             let path = dir.join(&name);
             let bytes = read(&path)?;
-            digests.insert(name.clone(), digest_of(&bytes));
-            let table = match is_verbatim {
-                true => Table::verbatim(&name, bytes),
-                false => Table::parse(&text_of(&bytes)).map_err(|ragged| damaged(&path, ragged))?,
+            let (digest, table) = if is_verbatim {
+                let file = Table::verbatim(&name, as_recorded(bytes, listed.and_then(|listed| listed.get(&name))));
+                (file.digest(), file)
+            } else {
+                let text = text_of(&bytes);
+                (digest(&*text), Table::parse(&text).map_err(|ragged| damaged(&path, ragged))?)
             };
+            digests.insert(name.clone(), digest);
             tables.insert(name, table);
         }
         Ok(Self { is_intact: is_sealed == Some(true) && listed == Some(&digests), tables, provenance })

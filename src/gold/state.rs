@@ -88,6 +88,12 @@ impl State {
         Gold::read(&self.waiting_gold(task), &Contents::LISTED).ok().filter(|gold| gold.is_intact)
     }
 
+    /// Clears away what an interrupted run left of a task's entries.
+    pub fn recover(&self, task: &str) -> Result<()> {
+        [PENDING, LAST].into_iter().try_for_each(|shelf| folder::recover(&self.dir.join(shelf).join(task)))?;
+        if self.dir.join(PENDING).join(task).join(ENTRY).exists() { Ok(()) } else { self.discard(task) }
+    }
+
     pub fn discard(&self, task: &str) -> Result<()> {
         let dir = self.dir.join(PENDING).join(task);
         // The entry goes first: without it, what a crash leaves is no candidate.

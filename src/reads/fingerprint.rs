@@ -58,3 +58,38 @@ impl TryFrom<String> for Fingerprint {
         sum.map(Self).ok_or_else(|| format!("`{text}` is not a fingerprint of the scheme {SCHEME}"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn of(reads: &[(String, String)]) -> Fingerprint {
+        let each = reads
+            .iter()
+            .map(|(sequence, quality)| Fingerprint::of_read(sequence.as_bytes(), quality.as_bytes(), &mut Vec::new()));
+        each.fold(Fingerprint::default(), |sum, read| sum + read)
+    }
+
+    /// So few letters that equal reads, and equal sets of them, are common.
+    fn reads() -> impl Strategy<Value = Vec<(String, String)>> {
+        vec(("[AC]", "[AI]"), 0..4)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn two_fingerprints_are_equal_just_when_the_multisets_are(mut a in reads(), mut b in reads()) {
+            let (first, second, both) = (of(&a), of(&b), of(&[&b[..], &a].concat()));
+            prop_assert_eq!(first + second, both);
+            prop_assert_eq!(Fingerprint::try_from(first.to_string()), Ok(first));
+            a.sort();
+            b.sort();
+            prop_assert_eq!(first == second, a == b);
+        }
+    }
+}

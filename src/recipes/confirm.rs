@@ -4,16 +4,19 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use crate::drift::align;
+use crate::drift::differences;
 use crate::error::{Error, Result};
 use crate::table::{Row, Table, is_missing};
 use crate::text::some_of;
 
 const MOST_REPEATS: usize = 3;
+/// Faults come in bursts, so the same answer a moment later would prove little.
+const PAUSE_IN_RETRY_DELAYS: u32 = 5;
 
 /// The answers to `queries`. One that `is_loss` is asked for again, until it is no loss or the
 /// service has said the same twice in a row.
 pub(super) async fn confirmed<Q, A>(
+    job: &super::Job<'_>,
     queries: &[Q],
     ask: impl AsyncFn(&[Q]) -> Result<BTreeMap<Q, A>>,
     is_loss: impl Fn(&Q, &A) -> bool,
@@ -29,6 +32,7 @@ where
         if doubted.is_empty() {
             break;
         }
+        tokio::time::sleep(job.http.policy().retry_delay * PAUSE_IN_RETRY_DELAYS).await;
         let again = ask(&doubted).await?;
         doubted.retain(|query| {
             again.get(query).is_none_or(|answer| is_loss(query, answer) && Some(answer) != answers.get(query))
@@ -43,7 +47,7 @@ where
 
 /// Whether `new` lacks a row or a value that `old` has, or has a new row with `NA` in its key.
 pub(super) fn loses(old: &Table, new: &Table, key: &[&str]) -> bool {
-    align(old, new, key).any(|pair| match pair {
+    differences(old, new, key).any(|pair| match pair {
         (Some(old), Some(new)) => new.cells().any(|(column, value)| is_missing(value) && !is_missing(old.get(column))),
         (None, Some(new)) => key.iter().any(|column| is_missing(new.get(column))),
         (_, None) => true,

@@ -56,7 +56,7 @@ impl Recipe for Lookup {
         async move {
             let before = Before::new(table(job.previous, FILE).rows(), "query");
             let is_loss = |symbol: &Symbol, rows: &Table| before.loses(symbol, rows, &["gene_id"]);
-            let answers = confirmed(&self.symbols, async |symbols| self.ask(job, symbols).await, is_loss).await?;
+            let answers = confirmed(job, &self.symbols, async |symbols| self.ask(job, symbols).await, is_loss).await?;
             let rows: Vec<_> = answers.values().flat_map(Table::rows).collect();
             let missed: Vec<_> = rows.iter().filter(|row| row.get("status") == NOT_FOUND).map(|row| row.get("query")).collect();
             if missed.len() == rows.len() {

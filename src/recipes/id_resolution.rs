@@ -104,7 +104,7 @@ impl Resolution {
         let is_loss = |symbol: &Symbol, found: &Ids| {
             before.loses(symbol, &Table::new(&["id"], found.or_na().map(|id| [id])), &["id"])
         };
-        let answers = confirmed(&self.symbols, ask, is_loss).await?;
+        let answers = confirmed(job, &self.symbols, ask, is_loss).await?;
         if answers.values().all(|found| found.ids.is_empty()) {
             // A list of RNA genes rightly has nothing in UniProt. Losing everything at once is an outage.
             let had_id =
@@ -126,6 +126,13 @@ impl Resolution {
 
     async fn ask_ensembl(&self, job: &Job<'_>, symbols: &[Symbol]) -> Result<Answers> {
         let genes = ensembl::genes(job.http, symbols, &self.species).await?;
+        let searched = genes.iter().filter(|(_, found)| found.name.is_none() && !found.ids.is_empty());
+        let searched = crate::text::some_of(searched.map(|(symbol, _)| symbol));
+        if !searched.is_empty() {
+            job.note(format!(
+                "found in Ensembl only as a synonym or cross-reference, which can be another gene's: {searched}"
+            ));
+        }
         let answer = |(symbol, found): (Symbol, ensembl::Found)| {
             let spelling = found.name.filter(|name| name.eq_ignore_ascii_case(symbol.as_str()));
             (symbol, Ids { ids: found.ids, spelling })

@@ -170,7 +170,10 @@ impl<'a> Job<'a> {
     }
 
     fn note(&self, note: impl Into<String>) {
-        self.notes.borrow_mut().push(note.into());
+        let (mut notes, note) = (self.notes.borrow_mut(), note.into());
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
     }
 
     /// A release is only a label on the gold, so the task does not fail for want of it.

@@ -76,7 +76,7 @@ impl Recipe for Query {
         async move {
             let before = table(job.previous, FILE);
             let is_loss = |_: &String, genes: &Table| genes.rows().len() == 0 || loses(&before, genes, &[ID]);
-            let answers = confirmed(std::slice::from_ref(&self.query), async |_| self.ask(job).await, is_loss).await?;
+            let answers = confirmed(job, std::slice::from_ref(&self.query), async |_| self.ask(job).await, is_loss).await?;
             let Some(genes) = answers.into_values().find(|genes| genes.rows().len() > 0) else {
                 let (query, taxon) = (&self.query, self.taxon);
                 return Err(Error::failed(format!("the result is empty: MyGene finds no gene for `{query}` in taxon {taxon}; check `query`, or try again later")));

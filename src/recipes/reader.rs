@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use crate::error::Problem;
-use crate::files::{digest, digest_of_file, visible_files};
+use crate::files::{digest, digest_of_file};
 use crate::table;
 use crate::table::list::{self, Item};
 use crate::text::joined;
@@ -55,7 +55,16 @@ impl Reader<'_> {
     /// The task's folder `name`, which counts by the bytes of its files, if it has any.
     pub(super) fn folder(&mut self, name: &str) {
         let dir = self.task.dir.join(name);
-        let listing = visible_files(&dir).into_iter().map(|path| {
+        // What git ignores differs from clone to clone.
+        let entries = ignore::WalkBuilder::new(&dir)
+            .ignore(false)
+            .git_global(false)
+            .sort_by_file_name(Ord::cmp)
+            .build()
+            .flatten();
+        let is_input =
+            |path: &PathBuf| path.is_file() && path.components().all(|part| part.as_os_str() != "__pycache__");
+        let listing = entries.map(ignore::DirEntry::into_path).filter(is_input).map(|path| {
             let small = path.metadata()?.len() <= LARGEST_TEXT;
             let digest = if small { table::digest_of(&std::fs::read(&path)?) } else { digest_of_file(&path)? };
             Ok(format!("{}\t{digest}\n", path.strip_prefix(&dir).unwrap_or(&path).display()))

@@ -88,7 +88,7 @@ impl Recipe for Features {
                 Answer::Gone(_) => true,
             };
             let answers =
-                confirmed(&self.accessions, async |accessions| self.ask(job, accessions).await, is_loss).await?;
+                confirmed(job, &self.accessions, async |accessions| self.ask(job, accessions).await, is_loss).await?;
             Ok([(FILE.into(), assemble(job, &answers)?)].into())
         }
         .boxed_local()

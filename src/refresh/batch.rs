@@ -105,7 +105,9 @@ pub fn plan_batch(settings: &Settings, task: &str, dir: &Path, fixtures: bool) -
     let (problems, dir) = (Problems::default(), settings.dir.join(dir));
     let workspace = Workspace::load(&settings.dir, None, &problems);
     let (session, plans) = (settings.session(&workspace, &problems), select(&workspace, &[task.into()], &problems));
-    if !dir.join(PLAN).exists() && (dir.is_file() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_some())) {
+    if !matches!(read::<PlanFile>(&dir.join(PLAN)), Ok(Some(_)))
+        && (dir.is_file() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()))
+    {
         problems.add(Problem::in_file(&dir, "holds something other than a plan; give a new folder"));
     }
     problems.check()?;
@@ -149,7 +151,7 @@ fn write_plan(dir: &Path, plan: &Plan, file: PlanFile, tickets: Vec<Ticket>, ans
         );
     }
     files.insert(PLAN.into(), pretty_json(&file)?);
-    folder::replace(dir, &files, |name| ![ANSWERS, "jobs"].contains(&name.split('/').next().unwrap_or(name)))?;
+    folder::replace(dir, &files, |name| !crate::text::regex!(r"^answers(/|$)|^jobs/[SED]RR\d+\.json$").is_match(name))?;
     Ok(BatchPlan { task: file.task, jobs, bytes, verified: file.done.len(), notes: Vec::new() })
 }
 

@@ -82,18 +82,19 @@ pub fn subject() -> String {
 fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathBuf>> {
     let (plan, outcome) = (done.plan, &mut done.outcome);
     let dir = &plan.task.gold_dir;
-    for file in done.files.iter().map(|name| dir.join(name)) {
-        if !repository.can_track(&file)? {
-            let reason = format!(
-                "written but not committed: git ignores {}, or it lies outside this repository",
-                file.display()
-            );
-            outcome.reasons.extend(done.wrote.then_some(reason));
-            return Ok(Vec::new());
-        }
+    if !repository.can_track(&dir.join(PROVENANCE))? {
+        let reason =
+            format!("written but not committed: git ignores {}, or it lies outside this repository", dir.display());
+        outcome.reasons.extend(done.wrote.then_some(reason));
+        return Ok(Vec::new());
     }
     let mut changed = repository.uncommitted_in(dir)?;
     changed.retain(|name| done.files.contains(name) || plan.contents().has(name));
+    // Gold is whole or of no use, so a pattern such as `*.log` keeps none of it out.
+    for name in done.files.iter().filter(|_| changed.iter().any(|name| name == PROVENANCE)).cloned().collect::<Vec<_>>()
+    {
+        changed.extend((dir.join(&name).exists() && !repository.can_track(&dir.join(&name))?).then_some(name));
+    }
     let fixtures = changed_fixtures(repository, plan, outcome, done.recorded)?;
     if changed.is_empty() && fixtures.is_empty() {
         return Ok(Vec::new());

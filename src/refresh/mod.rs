@@ -23,7 +23,7 @@ pub use self::packing::{Packed, pack_fixtures};
 pub use self::preflight::{check, find_repository, take_over};
 pub use self::signs::{Outcome, Signs};
 use self::task::Refresher;
-pub use self::verify::{Standing, Verification, Verified, verify_fixtures, verify_task};
+pub use self::verify::{Standing, Verification, verify_fixtures, verify_task};
 use crate::error::{Problem, Result};
 use crate::gold::State;
 use crate::progress::Event;

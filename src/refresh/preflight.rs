@@ -27,6 +27,7 @@ pub fn take_over(state: &State, plans: &[Plan]) -> Result<std::fs::File> {
         .iter()
         .flat_map(|plan| [&plan.task.gold_dir, &plan.task.fixtures_dir])
         .try_for_each(|dir| folder::recover(dir))?;
+    plans.iter().try_for_each(|plan| state.recover(&plan.task.name))?;
     Ok(lock)
 }
 

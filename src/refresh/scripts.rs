@@ -1,22 +1,26 @@
 //! What is particular to a refresh of gold that a script makes.
 
 use super::RefreshOptions;
-use crate::files::visible_files;
-use crate::gold::Gold;
+use crate::error::{Problem, Result};
+use crate::files::{is_readme, visible_files};
+use crate::gold::git::Repository;
+use crate::gold::{Gold, PROVENANCE};
 use crate::recipes::Plan;
 use crate::text::some_of;
 
-/// The files that a script's first refresh finds in the gold folder, and that the script did not write.
+/// The files in the gold folder that the script has not written, now or before.
 fn unwritten(plan: &Plan, old: &Gold, new: &Gold) -> Vec<String> {
     let dir = &plan.task.gold_dir;
-    let files = if plan.is_script() && old.provenance.is_none() { visible_files(dir) } else { Vec::new() };
+    let files = if plan.is_script() { visible_files(dir) } else { Vec::new() };
     let names = files.iter().filter_map(|file| Some(file.strip_prefix(dir).ok()?.to_str()?.to_owned()));
-    names.filter(|name| !new.tables.contains_key(name)).collect()
+    names
+        .filter(|name| !new.tables.contains_key(name) && !old.tables.contains_key(name) && name != PROVENANCE)
+        .collect()
 }
 
 /// Such files may be the very gold that the script should have written, so the task is not new.
 pub(super) fn may_have_other_gold(plan: &Plan, old: &Gold, new: &Gold) -> bool {
-    unwritten(plan, old, new).iter().any(|name| !name.to_uppercase().starts_with("README") && !name.ends_with(".md"))
+    unwritten(plan, old, new).iter().any(|name| !is_readme(name.as_ref()))
 }
 
 pub(super) fn notes(
@@ -26,11 +30,28 @@ pub(super) fn notes(
     is_only_rearranged: bool,
     options: &RefreshOptions,
 ) -> Vec<String> {
-    let others = some_of(unwritten(plan, old, new));
+    let others = some_of(unwritten(plan, old, new).iter().filter(|name| !is_readme(name.as_ref())));
     let notes = [
         (!others.is_empty()).then(|| format!("kept, and not compared, since the script does not write them: {others}")),
         is_only_rearranged.then(|| "the same rows and lines come in another order or layout".into()),
         options.fixtures.then(|| "a script's own requests are not recorded as fixtures".into()),
     ];
     notes.into_iter().flatten().filter(|_| plan.is_script()).collect()
+}
+
+/// A file of the user's that git ignores could not be got back, were a new output to take its place.
+pub(super) fn refuse_ignored(repository: &Repository, plan: &Plan, old: &Gold, new: &Gold) -> Result<()> {
+    let dir = &plan.task.gold_dir;
+    for (name, table) in new.tables.iter().filter(|(name, _)| !old.tables.contains_key(*name)) {
+        let (file, is_other) =
+            (dir.join(name), std::fs::read(dir.join(name)).is_ok_and(|bytes| bytes != table.bytes()));
+        if is_other && !repository.can_track(&file)? && repository.can_track(&dir.join(PROVENANCE))? {
+            return Err(Problem::in_file(
+                &file,
+                "is ignored by git, and the script now writes a file of that name; move it away",
+            )
+            .into());
+        }
+    }
+    Ok(())
 }

@@ -47,7 +47,7 @@ impl Refresher<'_> {
     async fn try_run<'p>(&self, plan: &'p Plan, old: &Gold) -> Result<Done<'p>> {
         let waiting = self.state.candidate(&plan.task.name);
         let mut new = self.rebuild(plan, old, waiting.as_ref()).await?;
-        let wider = plan.learn_outputs(&new.gold.tables).then(|| self.read_again(plan)).transpose()?;
+        let wider = plan.learn_outputs(&new.gold.tables).then(|| self.read_again(plan, &new.gold, old)).transpose()?;
         let old = wider.as_ref().unwrap_or(old);
         let outcome = self.judge(plan, old, &mut new);
         let mut done = Done::new(plan, outcome, &[old, &new.gold]);
@@ -100,7 +100,8 @@ impl Refresher<'_> {
     }
 
     /// The gold, now that a script has shown which files in the folder are part of it.
-    fn read_again(&self, plan: &Plan) -> Result<Gold> {
+    fn read_again(&self, plan: &Plan, new: &Gold, old: &Gold) -> Result<Gold> {
+        self.repository.map(|repository| scripts::refuse_ignored(repository, plan, old, new)).transpose()?;
         let edits = self.repository.map(|repository| hand_edits(repository, plan)).transpose()?;
         Error::unless_empty(edits.unwrap_or_default())?;
         plan.gold()

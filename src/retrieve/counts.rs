@@ -1,7 +1,7 @@
 //! Whether ENA's FASTQ holds all of a run. An md5 only shows that we have what ENA has.
 
 use super::Run;
-use super::layout::{Layout, ReadSet};
+use super::layout::{Layout, ReadSet, Role};
 use crate::upstream::Column;
 use crate::upstream::sra::Slot;
 
@@ -29,7 +29,7 @@ pub(super) fn check(run: &Run, reads: &ReadSet) -> Result<Bases, String> {
         }
     }
     let Some(stated) = run.metadata.count(Column::Bases).filter(|stated| *stated != all.bases) else {
-        return Ok(Bases::AllThere);
+        return check_cuts(run, reads).map(|()| Bases::AllThere);
     };
     if all.bases > stated {
         return Err(format!("too many bases: the files hold {}, and {archive} counts {stated}", all.bases));
@@ -49,9 +49,28 @@ pub(super) fn check(run: &Run, reads: &ReadSet) -> Result<Bases, String> {
     Ok(Bases::Fewer { found: all.bases, stated })
 }
 
+/// With every base there, the spots may still be cut into reads at other places than NCBI's.
+fn check_cuts(run: &Run, reads: &ReadSet) -> Result<(), String> {
+    if reads.layout() == Layout::Single && run.spots_with_mates.is_some_and(|spots| spots > 0) {
+        return Err("the mates are joined: one file holds all the bases, and NCBI counts spots with two reads".into());
+    }
+    let slots = run.details.as_ref().map_or(&[][..], |details| &details.slots);
+    let is_a_slot = |mate| {
+        let file = reads.total(|role| role == Role::Mate(mate));
+        slots.iter().any(|slot| (slot.mean_length - file.bases as f64 / file.records.max(1) as f64).abs() < 1.0)
+    };
+    // Orphans take some of a slot's reads, and so change the mean of the rest.
+    let is_comparable =
+        reads.layout() == Layout::Paired && slots.len() > 1 && reads.total(|role| role == Role::Orphans).records == 0;
+    if is_comparable && ![1, 2].into_iter().all(is_a_slot) {
+        return Err("the mates are cut at other places: their lengths are not those that NCBI gives".into());
+    }
+    Ok(())
+}
+
 /// NCBI gives the length of each read of a spot but not its type, so the bases found must be those of
 /// some whole reads, and the others short enough to be barcodes. Only the archive can clear a longer one.
-pub(super) fn explain(found: u64, stated: u64, spots: u64, slots: &[Slot]) -> Result<(), String> {
+pub(super) fn explain(found: u64, stated: u64, slots: &[Slot]) -> Result<(), String> {
     let fits = |choice: u32| {
         let chosen =
             || slots.iter().enumerate().filter(move |(index, _)| choice >> index & 1 == 1).map(|(_, slot)| slot);
@@ -64,11 +83,7 @@ pub(super) fn explain(found: u64, stated: u64, spots: u64, slots: &[Slot]) -> Re
             && omitted.all(|(_, slot)| slot.mean_length <= LONGEST_BARCODE)
             && (bases - found as f64).abs() <= rounding
     };
-    let is_explained = match slots.len() {
-        1..=MOST_SLOTS => (1..1 << slots.len()).any(fits),
-        _ => (stated - found) as f64 <= 1.5 * LONGEST_BARCODE * spots as f64,
-    };
-    if is_explained {
+    if slots.len() <= MOST_SLOTS && (1..1 << slots.len()).any(fits) {
         return Ok(());
     }
     Err(format!(

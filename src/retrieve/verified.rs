@@ -85,6 +85,12 @@ impl Verified {
         if declared != self.layout.to_string() && !declared.is_empty() {
             remarks.push(format!("declared {declared}, but the reads are {}", self.layout));
         }
+        if let Some(listed) = self.listed.bases.filter(|listed| self.bases < *listed) {
+            let share = if self.bases < listed / 2 { "most" } else { "some" };
+            remarks.push(format!(
+                "{share} of the bases are orphans, third reads or taken for technical reads, and not in the fingerprint"
+            ));
+        }
         if self.qualities == Qualities::Lite {
             remarks.push("the qualities are SRA Lite's simplified ones".into());
         }

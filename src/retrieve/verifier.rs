@@ -236,7 +236,7 @@ impl<'a> Verifier<'a> {
         let files = future::join_all(files.iter().zip(roles).map(read)).await.into_iter().collect::<Result<_, _>>()?;
         let reads = ReadSet::new(files).map_err(Trouble::Content)?;
         if let Bases::Fewer { found, stated } = counts::check(run, &reads).map_err(Trouble::Content)? {
-            counts::explain(found, stated, reads.spots(), &self.details(run).await?.slots).map_err(Trouble::Content)?;
+            counts::explain(found, stated, &self.details(run).await?.slots).map_err(Trouble::Content)?;
         }
         Ok(reads)
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
-use crate::drift::align;
+use crate::drift::differences;
 use crate::table::{Row, Table};
 
 #[derive(Debug, Default)]
@@ -29,10 +29,8 @@ impl Changes {
         let only_old = old.columns().iter().filter(|column| !new.columns().contains(column));
         let columns: Vec<String> = new.columns().iter().chain(only_old).cloned().collect();
         let cells = |row: Row<'_>| columns.iter().map(|column| row.get(column).to_owned()).collect();
-        let rows = align(old, new, key).filter_map(|pair| match pair {
-            (Some(old), Some(new)) => {
-                (!old.same_as(new)).then(|| RowChange::Changed { before: cells(old), after: cells(new) })
-            }
+        let rows = differences(old, new, key).filter_map(|pair| match pair {
+            (Some(old), Some(new)) => Some(RowChange::Changed { before: cells(old), after: cells(new) }),
             (old, new) => new.map(cells).map(RowChange::Added).or_else(|| old.map(cells).map(RowChange::Removed)),
         });
         Self {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::examine::Examiner;
-use super::{Bench, Review, ReviewOptions, Subject};
+use super::{Bench, Review, ReviewOptions, Subject, TaskReview};
 use crate::drift::{Drift, Share, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::gold::git::{Commit, Repository};
@@ -117,19 +117,28 @@ pub fn log(settings: &Settings, task: Option<&str>) -> Result<Log> {
 
 /// Reports on the change of the gold of `options.task` from the first of `revisions` to the second.
 /// Without a second, that is the work tree. Without either, the first is the gold before the present one.
-pub fn diff(settings: &Settings, options: &ReviewOptions, revisions: &[String]) -> Result<Review> {
+pub fn diff(settings: &Settings, options: &ReviewOptions, revisions: &[String], counts_only: bool) -> Result<Review> {
     let task = options.task.as_deref().ok_or_else(|| Problem::new("name the task to compare"))?;
     let bench = Bench::open(settings, Some(task))?;
     let (plan, repository) = (&bench.plans[0], bench.repository.as_ref().ok_or_else(no_repository)?);
-    let (to, new) = match revisions.get(1) {
-        Some(revision) => at_revision(repository, plan, revision)?,
-        None => ("the work tree".into(), bench.gold(plan)?),
+    let at = |revision: &String| at_revision(repository, plan, revision);
+    let [(from, old), (to, new)] = match revisions {
+        [from, to, ..] => [at(from)?, at(to)?],
+        _ => {
+            let (dir, contents) = (&plan.task.gold_dir, plan.contents());
+            let (earlier, present) = std::thread::scope(|scope| {
+                let present = scope.spawn(|| Gold::read(dir, &contents));
+                let earlier = revisions.first().map_or_else(|| before(repository, plan), at);
+                (earlier, present.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            });
+            [earlier?, ("the work tree".into(), present?)]
+        }
     };
-    let (from, old) = match revisions.first() {
-        Some(revision) => at_revision(repository, plan, revision)?,
-        None => before(repository, plan, &new)?,
+    let review = if counts_only {
+        TaskReview::in_brief(plan, &old, &new)
+    } else {
+        Examiner::new(&bench, settings, options)?.in_full(plan, &old, &new)?
     };
-    let review = Examiner::new(&bench, settings, options)?.in_full(plan, &old, &new)?;
     Ok(Review { subject: Subject::Diff { from, to }, tasks: vec![review], others: Vec::new() })
 }
 
@@ -147,12 +156,20 @@ fn at_revision(repository: &Repository, plan: &Plan, revision: &str) -> Result<(
     Ok((format!("{commit:.12}"), Gold::at(repository, &commit, &plan.task.gold_dir, &plan.contents())?))
 }
 
-fn before(repository: &Repository, plan: &Plan, present: &Gold) -> Result<(String, Gold)> {
-    for commit in turns(repository, plan)?.iter().rev() {
-        let gold = gold_at(repository, plan, commit)?;
-        if gold.tables != present.tables {
-            return Ok((format!("{:.12}", commit.id), gold));
-        }
+/// The gold before the one in the work tree. Git's own ids tell which that is, with no table read.
+fn before(repository: &Repository, plan: &Plan) -> Result<(String, Gold)> {
+    let (dir, contents) = (&plan.task.gold_dir, plan.contents());
+    let is_table = |name: &str| contents.has(name) || is_any_table(name);
+    let mut versions = Vec::new();
+    for commit in repository.commits([dir])? {
+        let mut tables = repository.files_at(&commit.id, dir)?;
+        tables.retain(|(name, _)| is_table(name));
+        versions.push((tables, commit));
     }
-    Ok(("no gold".into(), Gold::default()))
+    versions.dedup_by(|later, earlier| later.0 == earlier.0);
+    let is_committed = !repository.uncommitted_in(dir)?.iter().any(|name| is_table(name));
+    match versions.iter().rev().nth(is_committed.into()).filter(|(tables, _)| !tables.is_empty()) {
+        Some((_, commit)) => Ok((format!("{:.12}", commit.id), gold_at(repository, plan, commit)?)),
+        None => Ok(("no gold".into(), Gold::default())),
+    }
 }

@@ -42,10 +42,12 @@ pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
     let mut proposal = Proposal { task: name.clone(), branch: branch.clone(), commit: None };
     let tip = repository.resolve(&format!("refs/heads/{branch}"));
     let has_it = |gold: Gold| gold.tables == new.tables && gold.provenance.is_some_and(|made| plan.made(&made));
-    if tip
-        .as_ref()
-        .is_some_and(|tip| Gold::at(repository, tip, &plan.task.gold_dir, &plan.contents()).is_ok_and(has_it))
-    {
+    let gold_at = |revision: String| {
+        Gold::at(repository, &repository.resolve(&revision)?, &plan.task.gold_dir, &plan.contents()).ok()
+    };
+    // A proposal that was made on other gold would not merge.
+    let is_on_ours = |tip| gold_at(format!("{tip}^")).is_some_and(|base| base.tables == old.tables);
+    if tip.is_some_and(|tip| gold_at(tip.clone()).is_some_and(has_it) && is_on_ours(tip)) {
         return Ok(proposal);
     }
     refuse_obstacles(repository, plan, &old)?;

@@ -47,6 +47,9 @@ pub struct Initialized {
 pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
     let (problems, mut done) = (Problems::default(), Initialized::default());
     let mut workspace = Workspace::load(&settings.dir, None, &problems);
+    if std::path::absolute(workspace.root.join("."))?.ancestors().any(|dir| dir.join("task.toml").exists()) {
+        problems.add(Problem::new("this is a task's folder; run `goldref init` at the top of the benchmark"));
+    }
     problems.check()?;
     let (mut files, file) = (NewFiles::new(), workspace.root.join(workspace::FILE));
     if file.exists() {

@@ -11,6 +11,7 @@ use crate::error::Problem;
 use crate::text::{self, excerpt, regex};
 
 const LONGEST_LIST: usize = 100_000;
+const LONGEST_LINE_MIB: usize = 2;
 const MOST_PROBLEMS: usize = 50;
 /// A header is looked for in this many lines from the top.
 const HEADER_WINDOW: usize = 20;
@@ -39,6 +40,13 @@ pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
     let text = text::read(path).map_err(|problem| vec![problem])?;
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = text.replace(['\u{200b}', '\u{feff}'], "").replace(['\u{a0}', '\u{202f}'], " ");
+    if let Some(index) = text.lines().position(|line| line.len() > LONGEST_LINE_MIB << 20) {
+        return Err(vec![Problem::at(
+            path,
+            index + 1,
+            format!("is over {LONGEST_LINE_MIB} MiB long, which is the limit; check that this is the right file"),
+        )]);
+    }
     let lines = split_lines::<T>(&text).map_err(|message| vec![Problem::in_file(path, message)])?;
     let mut items = BTreeSet::new();
     let mut problems = Vec::new();

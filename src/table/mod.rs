@@ -6,10 +6,11 @@ mod records;
 mod verbatim;
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use self::verbatim::Verbatim;
-pub use self::verbatim::{Form, digest_of, text_of};
+pub use self::verbatim::{Form, as_recorded, digest_of, text_of};
 
 /// The cell for a value that upstream does not have.
 pub const NA: &str = "NA";
@@ -21,8 +22,9 @@ pub type Tables = BTreeMap<String, Table>;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Table {
     columns: Vec<String>,
-    /// Each row is its line, without the line end: one allocation a row, not one a cell.
-    rows: Vec<String>,
+    /// The rows as they are stored, each with its line end. A million of them are one allocation.
+    body: String,
+    rows: usize,
     verbatim: Option<Box<Verbatim>>,
 }
 
@@ -52,10 +54,10 @@ impl Table {
     /// Reads a stored table. Row order, CRLF and empty lines make no difference.
     pub fn parse(text: &str) -> Result<Self, RaggedRow> {
         let mut lines = text.lines().enumerate().filter(|(_, line)| !line.is_empty());
-        let columns: Vec<String> =
-            lines.next().map_or(Vec::new(), |(_, header)| header.split('\t').map(Into::into).collect());
-        let rows = lines.map(|(index, line)| match line.split('\t').count() {
-            found if found == columns.len() => Ok(line.to_owned()),
+        let header = lines.next().map(|(_, header)| header);
+        let columns: Vec<String> = header.into_iter().flat_map(|header| header.split('\t')).map(Into::into).collect();
+        let rows = lines.map(|(index, line)| match 1 + memchr::memchr_iter(b'\t', line.as_bytes()).count() {
+            found if found == columns.len() => Ok(line),
             found => Err(RaggedRow { line: index + 1, found, expected: columns.len() }),
         });
         let rows = rows.collect::<Result<_, _>>()?;
@@ -66,23 +68,22 @@ impl Table {
     pub fn of_rows(rows: &[Row<'_>]) -> Self {
         Self::from_lines(
             rows.first().map_or(Vec::new(), |row| row.columns.to_vec()),
-            rows.iter().map(|row| row.line.into()).collect(),
+            rows.iter().map(|row| row.line).collect(),
         )
     }
 
-    fn from_lines(columns: Vec<String>, mut rows: Vec<String>) -> Self {
-        rows.sort_unstable();
-        rows.dedup();
-        Self { columns, rows, verbatim: None }
+    fn from_lines<L: AsRef<str> + Ord>(columns: Vec<String>, mut lines: Vec<L>) -> Self {
+        if !lines.is_sorted_by(|a, b| a < b) {
+            lines.sort_unstable();
+            lines.dedup();
+        }
+        let mut body = String::with_capacity(lines.iter().map(|line| line.as_ref().len() + 1).sum());
+        body.extend(lines.iter().flat_map(|line| [line.as_ref(), "\n"]));
+        Self { columns, body, rows: lines.len(), verbatim: None }
     }
 
     pub fn render(&self) -> String {
-        let mut text = self.columns.join("\t") + "\n";
-        for row in &self.rows {
-            text.push_str(row);
-            text.push('\n');
-        }
-        text
+        self.columns.join("\t") + "\n" + &self.body
     }
 
     pub fn columns(&self) -> &[String] {
@@ -90,7 +91,29 @@ impl Table {
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
-        self.rows.iter().map(|line| Row { columns: &self.columns, line })
+        let mut rest = self.body.as_str();
+        (0..self.rows).map(move |_| {
+            let (line, after) = rest.split_at(memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len()));
+            rest = after.get(1..).unwrap_or_default();
+            Row { columns: &self.columns, line }
+        })
+    }
+
+    /// The rows of each table that the other lacks. Both are in order, so one pass finds them.
+    pub fn unshared<'a>(&'a self, other: &'a Self) -> [Vec<Row<'a>>; 2] {
+        let (mut ours, mut theirs, [mut only_ours, mut only_theirs]) =
+            (self.rows().peekable(), other.rows().peekable(), [Vec::new(), Vec::new()]);
+        let is_comparable = self.columns == other.columns;
+        while let (Some(a), Some(b), true) = (ours.peek(), theirs.peek(), is_comparable) {
+            match a.line.cmp(b.line) {
+                Ordering::Less => only_ours.extend(ours.next()),
+                Ordering::Greater => only_theirs.extend(theirs.next()),
+                Ordering::Equal => _ = (ours.next(), theirs.next()),
+            }
+        }
+        only_ours.extend(ours);
+        only_theirs.extend(theirs);
+        [only_ours, only_theirs]
     }
 }
 
@@ -164,4 +187,41 @@ pub fn or_na(value: &str) -> &str {
 
 pub fn is_missing(value: &str) -> bool {
     value.is_empty() || value == NA
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const COLUMNS: [&str; 3] = ["id", "a", "b"];
+
+    fn rows() -> impl Strategy<Value = Vec<[String; 3]>> {
+        let text = || "[a-c0-9 ,;\"'=+@\t\r\n\u{a0}\u{e9}-]{0,6}";
+        vec(("k[0-9]{1,2}", text(), text()).prop_map(Into::into), 0..20)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_survives_storing_and_order_makes_no_difference(rows in rows()) {
+            let table = Table::new(&COLUMNS, &rows);
+            prop_assert_eq!(&Table::parse(&table.render().replace('\n', "\r\n")).unwrap(), &table);
+            prop_assert_eq!(&Table::new(&COLUMNS, rows.iter().rev().chain(&rows)), &table);
+            prop_assert!(table.rows().flat_map(Row::values).all(|value| !value.starts_with(['=', '@', '"'])));
+        }
+
+        #[test]
+        fn what_the_csv_crate_writes_is_read_back(rows in rows(), delimiter in proptest::sample::select(&b"\t,;"[..])) {
+            let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+            writer.write_record(COLUMNS).unwrap();
+            rows.iter().for_each(|row| writer.write_record(row).unwrap());
+            let expected = rows.iter().map(|row| row.iter().map(|value| loose::canonical(&value.replace("\r\n", "\n"))).collect::<Vec<_>>());
+            prop_assert_eq!(loose::read(&writer.into_inner().unwrap(), &COLUMNS, &COLUMNS).unwrap().rows, expected.collect::<Vec<_>>());
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! A file that a script wrote. Its own grader may compare bytes, so they are kept as they are.
 
+use std::borrow::Cow;
+
 use super::Table;
 use crate::files::digest;
 
@@ -16,8 +18,9 @@ impl PartialEq for Verbatim {
 }
 
 /// With `core.autocrlf`, git itself changes the line ends.
-pub fn text_of(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if memchr::memchr(b'\r', bytes).is_some() { text.replace("\r\n", "\n").into() } else { text }
 }
 
 fn is_text(bytes: &[u8]) -> bool {
@@ -26,7 +29,20 @@ fn is_text(bytes: &[u8]) -> bool {
 
 /// The digest of a file of gold, whatever its line ends.
 pub fn digest_of(bytes: &[u8]) -> String {
-    if is_text(bytes) { digest(text_of(bytes)) } else { digest(bytes) }
+    if is_text(bytes) { digest(&*text_of(bytes)) } else { digest(bytes) }
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.trim().parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+/// `bytes` with the line ends that give the `recorded` digest, which git may have changed either way.
+pub fn as_recorded(bytes: Vec<u8>, recorded: Option<&String>) -> Vec<u8> {
+    let Some(recorded) = recorded.filter(|recorded| **recorded != digest(&bytes) && is_text(&bytes)) else {
+        return bytes;
+    };
+    let plain = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+    [plain.replace('\n', "\r\n"), plain].into_iter().find(|text| digest(text) == *recorded).map_or(bytes, Into::into)
 }
 
 /// What drift is counted over in a file.
@@ -38,7 +54,7 @@ pub enum Form {
 }
 
 impl Form {
-    /// A table is known by its name, and has as many cells in each row as in its header.
+    /// A table is known by its name, and has as many cells in each row as in its header, which holds no number.
     fn of(name: &str, bytes: &[u8]) -> Self {
         if !is_text(bytes) {
             return Self::Whole;
@@ -47,12 +63,14 @@ impl Form {
         match name.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
             "csv" => reader.has_headers(false),
             "tsv" | "tab" => reader.has_headers(false).delimiter(b'\t').quoting(false),
-            _ => return Self::Lines(text),
+            _ => return Self::Lines(text.into()),
         };
         let rows: Result<Vec<Vec<String>>, _> = reader.from_reader(text.as_bytes()).deserialize().collect();
         match rows {
-            Ok(mut rows) if !rows.is_empty() => Self::Rows(rows.remove(0), rows),
-            _ => Self::Lines(text),
+            Ok(mut rows) if rows.first().is_some_and(|first| first.iter().all(|cell| !is_number(cell))) => {
+                Self::Rows(rows.remove(0), rows)
+            }
+            _ => Self::Lines(text.into()),
         }
     }
 }
@@ -65,7 +83,7 @@ impl Table {
         } else {
             Self::default()
         };
-        Self { verbatim: Some(Verbatim { digest: digest_of(&bytes), bytes }.into()), ..table }
+        Self { verbatim: Some(Verbatim { digest: digest(&bytes), bytes }.into()), ..table }
     }
 
     pub fn bytes(&self) -> Vec<u8> {

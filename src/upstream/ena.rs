@@ -122,6 +122,10 @@ fn checked_text(reply: &Reply) -> Result<&str, Fault> {
 /// A table with the one column `count`; formerly the bare number.
 fn read_count(reply: &Reply) -> Result<usize, Fault> {
     let text = checked_text(reply)?;
+    // The count is held against the report's rows, so an answer that was only cut off still shows.
+    if ["", "count"].contains(&text.trim()) {
+        return Ok(0);
+    }
     regex!(r"^\s*(?:count\s+)?(\d+)\s*$")
         .captures(text)
         .and_then(|found| found[1].parse().ok())

@@ -41,6 +41,7 @@ struct NotFound {
     #[serde(alias = "quotedphrasesnotfound")]
     phrasesnotfound: Vec<String>,
     fieldsnotfound: Vec<String>,
+    phrasesignored: Vec<String>,
 }
 
 impl Search {
@@ -78,6 +79,11 @@ pub(super) async fn search(http: &Http, database: &str, term: &str, options: &[(
     let request = request("esearch", &[("db", database), ("term", term), ("retmode", "json")]).with(options);
     let read = |reply: &Reply| {
         let search: Search = member(reply, "esearchresult")?;
+        if let Some(word) = search.warninglist.phrasesignored.first() {
+            return Err(Fault::lasting(format!(
+                "NCBI ignored `{word}` in the search, so it cannot say what has that name"
+            )));
+        }
         match search.errorlist.fieldsnotfound.as_slice() {
             [] => Ok(search),
             fields => Err(reported(&format!("unknown search field {}", fields.join(", ")))),

@@ -130,6 +130,8 @@ fn read_page(reply: &Reply) -> Result<Option<Page>, Fault> {
     reply.json().map(Some).or_else(|fault| match reply.complaint() {
         Some(said) if said.contains("No more results to return") || said.contains("No results to return") => Ok(None),
         Some(said) if said.contains("stale scroll_id") => Err(Fault::lost_place("the scroll expired before its end")),
+        // MyGene also answers so when it is overloaded.
+        _ if reply.status == http::StatusCode::BAD_REQUEST => Err(fault.not_before(None)),
         _ => Err(fault),
     })
 }

@@ -68,6 +68,10 @@ struct GeneNames {
     gene_name: Option<Name>,
     #[serde(default)]
     synonyms: Vec<Name>,
+    #[serde(default)]
+    ordered_locus_names: Vec<Name>,
+    #[serde(default)]
+    orf_names: Vec<Name>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -106,7 +110,10 @@ impl Entry {
     }
 
     pub fn gene_synonyms(&self) -> impl Iterator<Item = &str> {
-        self.genes.iter().flat_map(|gene| &gene.synonyms).map(|name| name.value.as_str())
+        self.genes
+            .iter()
+            .flat_map(|gene| gene.synonyms.iter().chain(&gene.ordered_locus_names).chain(&gene.orf_names))
+            .map(|name| name.value.as_str())
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Harbor {
     pub network_mode: Setting,
     /// BioTerm-Bench's own key, which Harbor ignores. Its scripts find it in any table.
     pub restricted: Option<usize>,
+    /// The line by which `[agent]` opens the network whatever `[environment]` says.
+    pub agent_is_public: Option<usize>,
     pub environment: Option<usize>,
     pub allowed_hosts: Option<usize>,
     pub is_network_task: bool,
@@ -36,6 +38,7 @@ impl Harbor {
         let line_if = |setting: &Setting, word: &str| {
             Some(setting.as_ref().filter(|(value, _)| value.eq_ignore_ascii_case(word))?.1)
         };
+        harbor.agent_is_public = line_if(&setting(&mut agent, "network_mode"), "public");
         for table in [top, metadata, &mut agent, environment] {
             harbor.restricted = harbor.restricted.or(line_if(&setting(table, "network"), "restricted"));
             harbor.network_mode = setting(table, "network_mode");

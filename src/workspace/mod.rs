@@ -81,7 +81,7 @@ impl Workspace {
             Ok(names) => names,
             Err(error) => {
                 let message = format!(
-                    "cannot be read as the folder of tasks: {error}; run goldref in the benchmark, or give -C or --tasks-dir"
+                    "cannot be read as the folder of tasks: {error}; run goldref in the benchmark, or let `goldref init` find the tasks"
                 );
                 problems.add(Problem::in_file(&self.tasks_dir, message));
                 return Vec::new();

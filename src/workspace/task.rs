@@ -70,7 +70,7 @@ impl Task {
 }
 
 fn has_files(dir: &Path) -> bool {
-    !crate::files::visible_files(dir).is_empty()
+    crate::files::visible_files(dir).iter().any(|file| !crate::files::is_readme(file))
 }
 
 /// Where the task in `dir` keeps its gold. A `gold/` may be left behind with only a `.gitkeep`.

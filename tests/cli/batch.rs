@@ -88,6 +88,7 @@ fn a_job_needs_no_checkout_and_a_failed_one_leaves_no_result() {
     node.run("batch run job.json -o result.json").exits(1).says("SRR000001 could not be verified");
     assert!(!node.has("result.json") && node.server.count("eutils") == 0);
     node.run(&format!("batch run job.json -o result.json --mirror {}", b.server.url)).exits(0).says("verified 7 reads");
+    b.write("tasks/plan.json", "{}");
     b.run("batch plan t -o tasks").exits(2).says("give a new folder");
     Benchmark::with_sites(3).run("batch plan t -o plan").exits(2).says("only a `bioproject` task");
 }

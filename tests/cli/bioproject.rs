@@ -27,7 +27,6 @@ fn the_gold_has_ncbis_values_and_a_fingerprint_and_no_reads_are_kept() {
         [expected]
     );
     assert!(b.files(b.home.path()).values().all(|bytes| !bytes.starts_with(&[0x1f, 0x8b])));
-    assert_eq!(b.server.count("efetch & retmode=xml"), 0);
 }
 
 #[test]

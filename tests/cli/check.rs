@@ -66,13 +66,25 @@ fn a_network_that_harbor_would_reject_or_leave_open() {
     for (environment, line, _) in NETWORKS {
         b.write(TASK, format!("[environment]\n{environment}\n"));
         let mut found = findings(&b);
-        found.retain(|finding| !finding.contains("gold-missing"));
+        found.retain(|finding| !finding.contains("gold-missing") && !finding.ends_with("solve.sh"));
         assert_eq!(
             found,
             Vec::from_iter(line.map(|line| format!("error network-mode {TASK}:{line}"))),
             "{environment}"
         );
     }
+}
+
+#[test]
+fn an_agent_that_is_let_out_and_a_script_that_is_missing() {
+    let b = Benchmark::without_git();
+    b.write(TASK, "[agent]\nnetwork_mode = \"public\"\n[environment]\nnetwork_mode = \"allowlist\"\n");
+    assert_eq!(
+        findings(&b)[1..],
+        ["error settings tasks/t/solution/solve.sh", "error network-mode tasks/t/task.toml:2"]
+    );
+    std::fs::remove_file(b.path("refresh.toml")).unwrap();
+    b.run("-C tasks/t init").exits(2).says("a task's folder");
 }
 
 #[test]
@@ -122,7 +134,10 @@ fn fixtures_that_are_stale_or_damaged() {
 fn a_solution_that_reads_gold() {
     let b = Benchmark::with_sites(10);
     b.write("tasks/t/solution/solve.sh", "# never read /gold\ngoldref solve t /marigold/x /gold.py # gold/\ncp /gold/* .\ncat ../tests/gold/a\nls $GOLD_DIR\n");
-    b.write("tasks/t/solution/lib/help.py", "open(root / 'gold' / name)\n");
+    b.write(
+        "tasks/t/solution/lib/help.py",
+        "open(root / 'gold' / name)\nplot(color='gold')\nprint('as gold/ has it')  # goldref: allow\n",
+    );
     let places = ["lib/help.py:1", "solve.sh:3", "solve.sh:4", "solve.sh:5"];
     assert_eq!(findings(&b), places.map(|place| format!("error solution-reads-gold tasks/t/solution/{place}")));
 }
@@ -133,7 +148,7 @@ fn gold_that_the_program_under_test_could_read() {
     b.write("tasks/t/data/example.tsv", b.read("gold/t/features.tsv"));
     std::os::unix::fs::symlink("../../..", b.path("tasks/t/data/up")).unwrap();
     b.write("tasks/t/environment/Dockerfile", "FROM x\nCOPY goldref /usr/bin/\nCOPY gold /answers\n");
-    b.write("tasks/t/environment/docker-compose.yaml", "volumes:\n  - ../data:/app/data:ro\n  - ../gold:/gold:ro\n");
+    b.write("tasks/t/environment/docker-compose.yaml", "volumes:\n  - ../data:/app/data:ro\n  - ../../..:/all:ro\n");
     let places = ["data/example.tsv", "data/up", "environment/Dockerfile:3", "environment/docker-compose.yaml:3"];
     assert_eq!(findings(&b), places.map(|place| format!("error gold-exposed tasks/t/{place}")));
 }

@@ -189,7 +189,21 @@ fn counts_that_the_archives_are_known_to_differ_in_are_accepted() {
     let technical = Run { layout: "PAIRED", bases: 8 * 86, slots: vec![8, 28, 50], ..Run::single(1, "PRJNA1", 8) };
     let mates_counted = Run { spots: 16, ncbi: Ncbi::Lacks, ..Run::paired(2, "PRJNA1", 8) };
     b.set_runs([technical, mates_counted]);
-    b.run(FETCH).exits(0).says("Delivered 2 runs");
+    b.run(FETCH).exits(0).says("Delivered 2 runs").says("SRR000001: some of the bases");
+}
+
+#[test]
+fn reads_that_are_cut_joined_or_short_in_ways_that_ncbi_does_not_bear_out_are_refused() {
+    let (pair, single) = (Run::paired(1, "PRJNA1", 8), Run::single(1, "PRJNA1", 8));
+    for (run, cause) in [
+        (Run { slots: vec![40, 60], ..pair.clone() }, "cut at other places"),
+        (Run { spots_with_mates: 8, ..single }, "the mates are joined"),
+        (Run { bases: pair.bases + 80, ..pair }, "technical reads do not make up"),
+    ] {
+        let b = Benchmark::without_git();
+        b.set_runs([run]);
+        b.run(FETCH).exits(1).says(cause);
+    }
 }
 
 #[test]

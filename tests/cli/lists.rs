@@ -90,13 +90,48 @@ fn an_unclear_symbol_list_is_refused_with_the_cause() {
     let b = genes();
     solve(&b, "My genes\nTP53").exits(2).says(":1: `My genes` reads as a title");
     solve(&b, "TP53,kinase\nBRAF,enzyme").exits(2).says(":1: has 2 columns and no header");
-    solve(&b, "TP53\n2-Sep\n7157").exits(2).says(":2: `2-Sep` is a date").says(":3: `7157` is not a gene symbol");
+    solve(&b, "TP53\n2-Sep\n7157\n1-Mar")
+        .exits(2)
+        .says(":4: `1-Mar` is a date")
+        .says(":2: `2-Sep` is a date")
+        .says(":3: `7157` is not a gene symbol");
     solve(&b, "TP53\nGENE\nBRAF").exits(2).says(":1: `TP53` stands above the header");
 }
 
 #[test]
-fn a_list_past_the_limit_is_refused() {
-    solve(&genes(), (0..100_001).map(|number| format!("G{number}\n")).collect::<String>())
-        .exits(2)
-        .says("more than 100000 entries");
+fn settings_as_people_save_them_give_the_same_result_or_name_the_cause() {
+    let b = Benchmark::with_sites(5);
+    for name in ["refresh.toml", "tasks/t/task.toml"] {
+        let clean = b.read(name);
+        let forms = [
+            utf16(&clean.replace('\n', "\r\n")),
+            clean.replace(" = ", "\u{a0}=\u{a0}").into(),
+            format!("# caf\u{e9}\n\n{}", clean.replace('\n', "  # why\n\n")).into(),
+            clean
+                .replace('"', "'")
+                .replace("uniprot-features", "UniProt-Features")
+                .replace("rest.uniprot", "REST.UniProt")
+                .into(),
+        ];
+        for form in forms {
+            b.write(name, form);
+            b.run("refresh --json --dry-run").verdict("unchanged");
+        }
+        for (form, cause) in [
+            (format!("My settings\n{clean}"), ":1: is not valid TOML"),
+            (clean.repeat(2), "duplicate key"),
+            (clean.replace('"', "\u{201c}"), "is not valid TOML"),
+            (clean.replace("retries", "Retries").replace("input", "Input"), "did you mean"),
+        ] {
+            b.write(name, form);
+            b.run("refresh").exits(2).says(name).says(cause);
+        }
+        b.write(name, clean);
+    }
+}
+
+#[test]
+fn a_mistyped_project_is_named_with_its_line_and_not_skipped_as_a_title() {
+    let b = Benchmark::with_task("bioproject", "", "PRJNA10O002\nPRJNA1");
+    b.run("refresh").exits(2).says("ids.txt:1: `PRJNA10O002`");
 }

@@ -48,6 +48,17 @@ fn a_candidate_goes_to_a_branch_once_and_a_merge_approves_it() {
 }
 
 #[test]
+fn a_proposal_is_made_again_when_the_gold_under_it_has_moved() {
+    let b = held(Benchmark::with_sites(10));
+    b.run("propose t").exits(0);
+    b.set_sites(1..=11);
+    b.refresh().verdict("accepted");
+    b.set_sites(1..=20);
+    b.refresh().verdict("review");
+    b.run("propose t").exits(0).says("Committed");
+}
+
+#[test]
 fn nobody_s_work_is_replaced_and_nothing_uncommitted_is_built_on() {
     Benchmark::with_sites(10).run("propose t").exits(2).says("no candidate");
     let b = held(Benchmark::with_sites(10));

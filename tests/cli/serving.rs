@@ -257,3 +257,33 @@ fn fifty_clients_at_once_each_get_their_own_answer() {
     });
     assert_eq!(served.stop()["requests"], 200);
 }
+
+#[test]
+fn any_spelling_of_a_search_finds_the_genes_of_the_gold() {
+    let (b, served) = bundled();
+    b.copy_bundled(&["gold"]);
+    let (mut genes, mut random) =
+        (b.rows("gold/entrez-gene-lookup/genes.tsv", "status gene_id symbol"), fastrand::Rng::with_seed(7));
+    genes.retain(|gene| gene.starts_with("exact"));
+    for _ in 0..60 {
+        random.shuffle(&mut genes);
+        let chosen: Vec<Vec<&str>> =
+            genes[..random.usize(1..20)].iter().map(|gene| gene.split(' ').collect()).collect();
+        let mut spell = |symbol: &str| match random.u8(..4) {
+            0 => format!("{}[pref]", symbol.to_lowercase()),
+            1 => format!("\"{symbol}\" [Preferred Symbol]"),
+            2 => format!("({symbol}[sym] AND {symbol}[PREF])"),
+            _ => format!("(({symbol}[pref]))"),
+        };
+        let any = Vec::from_iter(chosen.iter().map(|gene| spell(gene[2]))).join(" OR ");
+        let term = if random.bool() { format!("{any} AND human[orgn]") } else { format!("txid9606[Organism] ({any})") };
+        let mut parameters = ["db=gene".into(), "retmode=json".into(), "email=x".into(), format!("term={term}")];
+        random.shuffle(&mut parameters);
+        let (address, query) = (format!("{EUTILS}/esearch.fcgi"), parameters.join("&"));
+        let found =
+            if random.bool() { served.post(&address, &query) } else { served.json(&format!("{address}?{query}")) };
+        let mut expected: Vec<&str> = chosen.iter().map(|gene| gene[1]).collect();
+        expected.sort_by_key(|id| id.parse::<u64>().unwrap());
+        assert_eq!(found["esearchresult"]["idlist"], json!(expected), "{term}");
+    }
+}

@@ -14,7 +14,7 @@ use futures_util::future::LocalBoxFuture;
 
 use super::confirm::{confirmed, loses};
 use super::{Job, Kind, Reader, Recipe, table};
-use crate::drift::{Share, align};
+use crate::drift::{Share, differences};
 use crate::error::{Error, Result};
 use crate::retrieve::{Cache, Census, Listing, Order, Run, Ticket, Verified, Verifier, deliver, metadata_path, survey};
 use crate::table::list::Item;
@@ -125,8 +125,8 @@ impl Retrieval {
 
     async fn census(&self, job: &Job<'_>) -> Result<Census> {
         let projects: Vec<Accession> = self.projects.iter().map(Into::into).collect();
-        let ask = async |projects: &[Accession]| survey(job.http, projects, None, Depth::Columns).await;
-        let listings = confirmed(&projects, ask, |project, listing| self.is_loss(job, project, listing)).await?;
+        let ask = async |projects: &[Accession]| survey(job.http, projects, None, Depth::Details).await;
+        let listings = confirmed(job, &projects, ask, |project, listing| self.is_loss(job, project, listing)).await?;
         let census = Census::new(listings, |run| self.exclusion(run));
         if !census.barren.is_empty() {
             return Err(Error::failed(joined(
@@ -226,7 +226,7 @@ fn units(tables: &Tables) -> Cow<'_, Table> {
 /// Archives do not edit reads, so other reads under the same accession need a person's eye.
 fn alarms(old: &Tables, new: &Tables) -> Vec<String> {
     let (old, new) = (table(old, RUNS), table(new, RUNS));
-    let kept = align(&old, &new, &[RUN]).filter_map(|(old, new)| old.zip(new));
+    let kept = differences(&old, &new, &[RUN]).filter_map(|(old, new)| old.zip(new));
     let changed: Vec<_> = kept
         .filter(|(old, new)| ![new.get("fingerprint"), ""].contains(&old.get("fingerprint")))
         .map(|(old, _)| old.get(RUN))

@@ -1,6 +1,6 @@
 //! What drift is counted over in a script's files: rows of tables, lines of other text, or whole files.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::error::{Error, Result};
 use crate::table::{Form, Table, Tables};
@@ -104,11 +104,36 @@ pub fn check(tables: &Tables, key: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// A script that loses one request can still end well, with one file short.
+/// A script that loses one request can still end well, with one file short or full of an error message.
 pub fn alarms(old: &Tables, new: &Tables) -> Vec<String> {
-    let is_lost = |(name, table): &(&String, &Table)| {
-        new.get(*name).is_none_or(|now| is_empty(name, now) && !is_empty(name, table))
+    let alarm = |(name, before): (&String, &Table)| {
+        let Some(now) = new.get(name).filter(|now| !is_empty(name, now) || is_empty(name, before)) else {
+            return Some(format!("the script no longer writes anything to {name}"));
+        };
+        let [earlier, later] = [before, now]
+            .map(|table| HashSet::<String>::from_iter(units(name, table, &[]).into_iter().map(|(item, _)| item)));
+        match (before.form(name), now.form(name)) {
+            _ if !earlier.is_empty() && earlier.is_disjoint(&later) => {
+                Some(format!("nothing that was in {name} is left"))
+            }
+            (Form::Lines(before), Form::Lines(now)) if is_regrouped(&before, &now) => {
+                Some(format!("lines have moved between the records of {name}"))
+            }
+            _ => None,
+        }
     };
-    let lost = some_of(old.iter().filter(is_lost).map(|(name, _)| name));
-    Vec::from_iter((!lost.is_empty()).then(|| format!("the script no longer writes anything to {lost}")))
+    old.iter().filter_map(alarm).collect()
+}
+
+/// Where a record spans lines, as in FASTA or JSON, the same lines in another order can say something else.
+fn is_regrouped(before: &str, now: &str) -> bool {
+    fn single(text: &str) -> HashSet<&str> {
+        let mut counts = HashMap::new();
+        text.lines().for_each(|line| *counts.entry(line).or_insert(0) += 1);
+        counts.into_iter().filter(|(_, count)| *count == 1).map(|(line, _)| line).collect()
+    }
+    let has_records = before.starts_with(['>', '@', '<']) || before.contains("\n ") || before.contains("\n\t");
+    let shared = &single(before) & &single(now);
+    has_records
+        && !before.lines().filter(|line| shared.contains(line)).eq(now.lines().filter(|line| shared.contains(line)))
 }

@@ -93,7 +93,7 @@ fn mates_in(dir: &Path, run: &str) -> [PathBuf; 2] {
 }
 
 async fn census_of(job: &Job<'_>, run: &RunId) -> Result<Census> {
-    Ok(Census::new(survey(job.http, &[run.into()], None, Depth::Columns).await?, |_| None))
+    Ok(Census::new(survey(job.http, &[run.into()], None, Depth::Details).await?, |_| None))
 }
 
 async fn download(job: &Job<'_>, run: &RunId) -> Result<[PathBuf; 2]> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Finding, error, warning};
 use crate::drift::{Share, Source};
 use crate::error::Problem;
-use crate::files::visible_files;
+use crate::files::{is_readme, visible_files};
 use crate::gold::{Gold, PROVENANCE};
 use crate::recipes::Plan;
 use crate::refresh::{Standing, verify_task};
@@ -25,6 +25,19 @@ pub async fn of(plan: &Plan, session: &Rc<Session>) -> Vec<Finding> {
     }
     let mut findings = of_provenance(plan, &gold, &refresh);
     findings.extend(smallness(plan, &gold));
+    let is_stray =
+        |file: &std::path::PathBuf| !is_readme(file) && gold.file_names().all(|name| dir.join(name) != *file);
+    for file in
+        visible_files(dir).into_iter().filter(is_stray).filter(|_| plan.is_script() && gold.provenance.is_some())
+    {
+        findings.push(warning(
+            "gold-unrecorded",
+            Problem::in_file(
+                &file,
+                "is not written by the script, and so is never refreshed; see that no grader needs it",
+            ),
+        ));
+    }
     if plan.needs_services() {
         let fixtures = verify_task(plan, session, &gold).await;
         let reason = fixtures.reason.unwrap_or_default();

@@ -18,7 +18,8 @@ pub fn of_task(task: &Task) -> Vec<Finding> {
     let reads = visible_files(&task.dir.join("solution"))
         .into_iter()
         .filter(|file| file.extension().is_none_or(|ending| ending != "md"));
-    let reads = reads.flat_map(|file| naming_gold(&file, "the solution reads the gold; make it work the answer out"));
+    let reads = reads
+        .flat_map(|file| naming_gold(&file, &|_| false, "the solution reads the gold; make it work the answer out"));
     let is_setup = |file: &PathBuf| {
         regex!(r"(?i)(docker|container)file|\.ya?ml$").is_match(&file.file_name().unwrap_or_default().to_string_lossy())
     };
@@ -26,6 +27,7 @@ pub fn of_task(task: &Task) -> Vec<Finding> {
     let mounts = setup.flat_map(|file| {
         naming_gold(
             &file,
+            &|line| mounts_gold(line, &file, task),
             "this gives the gold to the program under test; keep it in tests/gold/, which only the verifier gets",
         )
     });
@@ -33,12 +35,26 @@ pub fn of_task(task: &Task) -> Vec<Finding> {
     reads.map(|problem| error("solution-reads-gold", problem)).chain(exposed).collect()
 }
 
-/// The lines that have a path to a gold folder, outside comments.
-fn naming_gold(file: &Path, message: &str) -> Vec<Problem> {
-    let path = regex!(r#"(^|[^\w.-])gold/|/gold($|[^\w.-])|\bGOLD_DIR\b|["']gold["']|^\s*(COPY|ADD)\s.*\bgold(\s|$)"#);
+/// The lines that have a path to a gold folder, outside comments, or of which `is_leak`.
+fn naming_gold(file: &Path, is_leak: &dyn Fn(&str) -> bool, message: &str) -> Vec<Problem> {
+    let path = regex!(
+        r#"(^|[^\w.-])gold/|/gold($|[^\w.-])|\bGOLD_DIR\b|(/|join\(.*|Path\()\s*["']gold["']|^\s*(COPY|ADD)\s.*\bgold(\s|$)"#
+    );
     let text = text::read(file).unwrap_or_default();
-    let code = text.lines().map(|line| regex!(r"(^|\s)#.*").replace(line, ""));
-    (1..).zip(code).filter(|(_, line)| path.is_match(line)).map(|(line, _)| Problem::at(file, line, message)).collect()
+    let code = text.lines().map(|line| regex!(r".*goldref: allow.*|(^|\s)#.*").replace(line, ""));
+    (1..)
+        .zip(code)
+        .filter(|(_, line)| path.is_match(line) || is_leak(line))
+        .map(|(line, _)| Problem::at(file, line, message))
+        .collect()
+}
+
+/// Whether `line` of a compose `file` mounts a folder that the gold is in.
+fn mounts_gold(line: &str, file: &Path, task: &Task) -> bool {
+    let source = regex!(r#"^\s*(?:-|source:)\s*["']?(\.[^:"'\s]*)"#)
+        .captures(line)
+        .and_then(|found| file.with_file_name(&found[1]).canonicalize().ok());
+    source.zip(task.gold_dir.canonicalize().ok()).is_some_and(|(source, gold)| gold.starts_with(source))
 }
 
 /// Gold that lies in an exposed folder, is linked from there, or has a copy there.

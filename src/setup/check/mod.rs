@@ -75,6 +75,10 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
         settings.progress.emit(Event::Stage(&task.name));
         findings.extend(network::of_task(&task).into_iter().chain(leaks::of_task(&task)));
         if let Some(plan) = Plan::read(task, &workspace) {
+            let script = plan.task.dir.join("solution/solve.sh");
+            if plan.is_script() && !script.is_file() {
+                problems.add(Problem::in_file(&script, "is missing; add it, or give [metadata.refresh] a `kind`"));
+            }
             findings.extend(network::of_recipe(&plan).into_iter().chain(leaks::of_pass_mark(&plan)));
             findings.extend(Settings::block_on(async { Ok(gold::of(&plan, &session).await) })?);
         }

@@ -15,6 +15,9 @@ pub fn of_task(task: &Task) -> Option<Finding> {
         (Some((mode, line)), ..) if !MODES.contains(&mode.as_str()) => {
             (Some(*line), format!("Harbor rejects network_mode = \"{mode}\"; write one of: {}", MODES.join(", ")))
         }
+        (Some((mode, _)), ..) if mode != "public" && harbor.agent_is_public.is_some() => {
+            (harbor.agent_is_public, "this opens the network to the agent whatever [environment] says; remove the line".into())
+        }
         (Some((mode, _)), ..) if mode == "allowlist" => return None,
         (Some((mode, line)), restricted, hosts) if restricted.or(hosts).is_some() => {
             let other = if hosts.is_some() { "`allowed_hosts`" } else { "network = \"restricted\"" };

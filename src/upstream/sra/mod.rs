@@ -190,8 +190,13 @@ fn experiments_of(runs: &BTreeMap<RunId, Run>) -> BTreeSet<&str> {
 
 /// An `ERROR` here, under status 200 or 400, most often means an expired history: search again.
 fn history_text(reply: &Reply) -> Result<&str, Fault> {
-    if let Some(said) = xml_error(&reply.body).filter(|said| !packages::is_about_access(said)) {
-        return Err(reported(&said).restarts_query());
+    match xml_error(&reply.body) {
+        Some(said) if !packages::is_about_access(&said) => return Err(reported(&said).restarts_query()),
+        // The status that goes with a withheld experiment has not been recorded.
+        Some(_) if reply.status == http::StatusCode::BAD_REQUEST => {
+            return str::from_utf8(&reply.body).map_err(unexpected);
+        }
+        _ => {}
     }
     eutils::check(reply)?;
     reply.text()

@@ -2,6 +2,7 @@
 
 mod archives;
 mod causes;
+mod doctor;
 mod genes;
 mod runs;
 mod shapes;

@@ -7,6 +7,7 @@ mod git;
 mod harbor;
 mod helpers;
 mod oracle;
+mod places;
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -86,6 +86,44 @@ fn drift_counts_rows_by_key_lines_and_whole_files() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn a_file_that_is_replaced_or_regrouped_is_held_however_small_the_drift() {
+    let b = scripted("", "cd /app/output; get a >a.tsv; get b >b.fasta; get c >c.csv");
+    let table = rows(50);
+    let with = |fasta: &str, answer: &str| {
+        publish(&b, &[("a", table.as_bytes()), ("b", fasta.as_bytes()), ("c", answer.as_bytes())]);
+        refresh(&b)
+    };
+    with(">x\nAA\n>y\nCC\n", "42\n").verdict("created");
+    with(">x\nCC\n>y\nAA\n", "42\n").verdict("review").says("moved between the records of b.fasta");
+    with(">x\nAA\n>y\nCC\n", "Error 429\n43\n").verdict("review").says("nothing that was in c.csv is left");
+    with(">x\nAA\n>y\nCC\n", "42\r\n").verdict("accepted");
+    assert_eq!(b.read("tasks/t/gold/c.csv"), "42\r\n");
+    b.write("tasks/t/gold/c.csv", "42\n");
+    b.commit_all();
+    with(">x\nAA\n>y\nCC\n", "42\r\n").verdict("unchanged");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn files_that_git_ignores_are_neither_lost_nor_left_out_of_the_gold() {
+    let b = scripted("", "cd /app/output; get a >a.tsv; echo done >run.log");
+    b.write(".gitignore", "*.log\n");
+    b.write("tasks/t/gold/run.log", "mine");
+    b.commit_all();
+    publish(&b, &[("a", rows(9).as_bytes())]);
+    refresh(&b).fails_with("is ignored by git");
+    std::fs::rename(b.path("tasks/t/gold/run.log"), b.path("tasks/t/data/run.log")).unwrap();
+    refresh(&b).verdict("created");
+    assert!(b.last_commit().1.contains(&"tasks/t/gold/run.log".into()));
+    assert_eq!(b.json("tasks/t/gold/provenance.json")["inputs"].as_object().unwrap().len(), 2);
+    b.write("tasks/t/data/run.log", "another clone's");
+    b.write("tasks/t/gold/second.tsv", "x");
+    let checked = b.run("check").says("second.tsv: is not written by the script");
+    assert!(!checked.stdout.contains("another input"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn a_first_output_that_matches_none_of_the_old_gold_is_held() {
     let b = scripted("", "echo timed out >/app/output/error.log");
     b.write("tasks/t/gold/genes.tsv", rows(9));

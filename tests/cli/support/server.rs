@@ -51,6 +51,8 @@ pub struct Reply {
     /// The connection breaks after this many bytes of the body.
     pub break_after: Option<usize>,
     pub delay: Duration,
+    /// Before each byte of the body.
+    pub drip: Duration,
 }
 
 impl Reply {
@@ -171,6 +173,13 @@ async fn handle(world: Arc<Mutex<World>>, request: axum::extract::Request) -> ax
         .fold(axum::response::Response::builder().status(reply.status), |response, (name, value)| {
             response.header(name, value)
         });
+    if !reply.drip.is_zero() {
+        let drop = move |byte| async move {
+            tokio::time::sleep(reply.drip).await;
+            std::io::Result::Ok(vec![byte])
+        };
+        return response.body(Body::from_stream(stream::iter(reply.body).then(drop))).unwrap();
+    }
     let Some(length) = reply.break_after.filter(|length| *length < reply.body.len()) else {
         return response.body(reply.body.into()).unwrap();
     };
