@@ -1,4 +1,4 @@
-//! Arguments, printing and exit codes.
+//! The arguments that all commands share, and the choice of command.
 
 mod accept;
 mod batch;
@@ -13,6 +13,7 @@ mod init;
 mod leaderboard;
 mod log;
 mod manual;
+mod output;
 mod progress;
 mod propose;
 mod refresh;
@@ -22,19 +23,14 @@ mod solve;
 mod stage;
 mod trim;
 
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
-use console::style;
-use goldref::internal::Inert;
-use goldref::{Error, Mirror, Sandbox, Settings};
-use serde::Serialize;
-use serde_json::json;
+use goldref::{Mirror, Sandbox, Settings};
 
+use self::output::{Console, Exit, complain, print};
 use self::progress::Display as ProgressDisplay;
 
 const AFTER_HELP: &str = "\
@@ -127,93 +123,6 @@ enum Command {
     Batch(batch::Arguments),
     Completions(manual::Completions),
     Man(manual::Man),
-}
-
-#[derive(Clone, Copy)]
-enum Exit {
-    Done,
-    Failed,
-    BadInput,
-    NeedsPerson,
-    /// That of a command which goldref ran.
-    Passed(u8),
-}
-
-impl Exit {
-    fn code(self) -> u8 {
-        match self {
-            Self::Done => 0,
-            Self::Failed => 1,
-            Self::BadInput => 2,
-            Self::NeedsPerson => 3,
-            Self::Passed(code) => code,
-        }
-    }
-
-    fn of(failed: bool, needs_person: bool) -> Self {
-        match (failed, needs_person) {
-            (true, _) => Self::Failed,
-            (false, true) => Self::NeedsPerson,
-            (false, false) => Self::Done,
-        }
-    }
-}
-
-/// What a subcommand works with.
-struct Console {
-    settings: Settings,
-    progress: ProgressDisplay,
-    json: bool,
-}
-
-impl Console {
-    /// Prints a command's result, and ends with `exit` if that could be done.
-    fn finish(&self, result: &(impl Serialize + Display), exit: Exit) -> Exit {
-        self.progress.clear();
-        if !self.json {
-            return print(result, exit);
-        }
-        match serde_json::to_string_pretty(result) {
-            Ok(document) => print(&format_args!("{document}\n"), exit),
-            Err(error) => complain(&[format!("cannot write JSON: {error}")], Exit::Failed),
-        }
-    }
-
-    fn fail(&self, error: &Error) -> Exit {
-        self.progress.clear();
-        let (problems, exit) = match error {
-            Error::Input(problems) => (problems.as_slice(), Exit::BadInput),
-            _ => (&[][..], Exit::Failed),
-        };
-        let messages = if problems.is_empty() {
-            vec![error.to_string()]
-        } else {
-            problems.iter().map(ToString::to_string).collect()
-        };
-        complain(&messages, exit);
-        if self.json {
-            print(&format_args!("{:#}\n", json!({ "error": error.to_string(), "problems": problems })), exit)
-        } else {
-            exit
-        }
-    }
-}
-
-/// A reader that has seen enough, such as `head`, is no failure.
-fn print(text: &impl Display, exit: Exit) -> Exit {
-    match io::stdout().write_all(text.to_string().as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            complain(&[format!("cannot write the result: {error}")], Exit::Failed)
-        }
-        _ => exit,
-    }
-}
-
-fn complain(messages: &[String], exit: Exit) -> Exit {
-    for message in messages {
-        let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), Inert(message));
-    }
-    exit
 }
 
 fn open(global: Global) -> Result<Console, String> {

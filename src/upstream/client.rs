@@ -6,7 +6,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::TryStreamExt;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -15,7 +14,7 @@ use super::fault::Retry;
 use super::message::{header, unexpected};
 use super::network::Network;
 use super::pace::Pace;
-use super::{AllowList, Fault, Identity, Mirror, Recording, Reply, Request, Response, Transport};
+use super::{AllowList, Fault, Identity, Mirror, Policy, Recording, Reply, Request, Response, Transport};
 use crate::drift::Source;
 use crate::progress::{Event, Progress};
 use crate::text::joined;
@@ -24,43 +23,6 @@ use crate::text::joined;
 pub const SOURCE_HEADER: &str = "goldref-source";
 const MOST_REDIRECTS: usize = 10;
 const LARGEST_REPLY_MIB: usize = 256;
-const LONGEST_BACKOFF: Duration = Duration::from_secs(120);
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(600);
-/// A whole reply may take this many timeouts, so that a server that drips bytes cannot hang us.
-const TIMEOUTS_PER_REPLY: u32 = 5;
-
-/// How patient and how demanding to be.
-#[derive(Debug, Clone, Copy)]
-pub struct Policy {
-    pub retries: usize,
-    /// Before the first retry. It doubles each time, with jitter.
-    pub retry_delay: Duration,
-    /// The longest silence.
-    pub timeout: Duration,
-    /// Downloads at once from one host.
-    pub connections: usize,
-    /// For lookups that someone is waiting on: no jitter, and the timeout bounds whole replies and `Retry-After` too.
-    pub is_brisk: bool,
-}
-
-impl Policy {
-    pub(super) fn longest_reply(self) -> Duration {
-        if self.is_brisk { self.timeout } else { self.timeout * TIMEOUTS_PER_REPLY }
-    }
-}
-
-impl Default for Policy {
-    fn default() -> Self {
-        // Ensembl has taken a minute over a POST, and ENA throttles from about six connections.
-        Self {
-            retries: 5,
-            retry_delay: Duration::from_secs(1),
-            timeout: Duration::from_secs(120),
-            connections: 4,
-            is_brisk: false,
-        }
-    }
-}
 
 /// What the requests of one command share, from task to task.
 pub struct Session {
@@ -187,48 +149,6 @@ impl Http {
             fault = fault.remedy("check the recipe and its input, or try again later");
         }
         fault.during(request)
-    }
-
-    pub(super) async fn retry_request<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Fault>) -> Result<T, Fault> {
-        self.retry(attempt, |retry| matches!(retry, Retry::Request(_))).await
-    }
-
-    /// Runs a query of several requests, from its start again if the service loses our place.
-    pub(super) async fn retry_query<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Fault>) -> Result<T, Fault> {
-        self.retry(attempt, |retry| matches!(retry, Retry::Query(_))).await
-    }
-
-    async fn retry<T>(
-        &self,
-        mut attempt: impl AsyncFnMut() -> Result<T, Fault>,
-        applies: fn(Retry) -> bool,
-    ) -> Result<T, Fault> {
-        let Policy { retries, retry_delay, timeout, is_brisk, .. } = self.policy();
-        let backoff =
-            ExponentialBuilder::new().with_min_delay(retry_delay).with_max_delay(LONGEST_BACKOFF.max(retry_delay));
-        let mut delays = if is_brisk { backoff } else { backoff.with_jitter() }.with_max_times(retries).build();
-        let mut attempts = 0;
-        loop {
-            attempts += 1;
-            let fault = match attempt().await {
-                Err(fault) if applies(fault.retry) => fault,
-                outcome => return outcome,
-            };
-            let asked = match fault.retry {
-                Retry::Request(Some(delay)) | Retry::Query(Some(delay)) => delay,
-                _ => Duration::ZERO,
-            };
-            if asked > if is_brisk { timeout } else { LONGEST_RETRY_AFTER } {
-                return Err(fault
-                    .remedy(format!("try again in {} s, as the service asks", asked.as_secs()))
-                    .given_up(attempts));
-            }
-            let Some(delay) = delays.next().map(|delay| delay.max(asked)) else {
-                return Err(fault.given_up(attempts));
-            };
-            self.progress().emit(Event::Retry(&fault.cause, delay));
-            tokio::time::sleep(delay).await;
-        }
     }
 
     /// Sends `request` and follows its redirects.

@@ -11,6 +11,7 @@ mod message;
 mod metadata;
 mod network;
 mod pace;
+mod retry;
 
 pub mod ena;
 pub mod ensembl;
@@ -23,7 +24,7 @@ pub mod recording;
 pub mod sra;
 pub mod uniprot;
 
-pub use self::client::{Http, Policy, SOURCE_HEADER, Session};
+pub use self::client::{Http, SOURCE_HEADER, Session};
 pub use self::download::{Download, Md5, RemoteFile};
 pub use self::extras::finish_recording;
 pub use self::fault::Fault;
@@ -33,6 +34,7 @@ pub use self::message::{Reply, Request, Response, Transport};
 pub use self::metadata::{Column, Description, Metadata};
 pub use self::network::Mirror;
 pub use self::recording::{Index, Recording};
+pub use self::retry::Policy;
 
 /// No query that a benchmark would make has more pages; a service that goes on is at fault.
 const MOST_PAGES: usize = 2_000;

@@ -90,7 +90,8 @@ fn each_fault_costs_what_the_formula_says_and_fails_its_check() {
     let renamed = [0, 1]
         .map(|mate| backwards[mate].replace(".2\n", &format!(".2/{}\n", mate + 1)).replace(".3\n", ".3 a comment\n"));
     let stranger = record("other", &[b'A'; 20], &[b'I'; 20]);
-    let cases: [([String; 2], [f64; 2], &[usize], &str); 9] = [
+    type Case<'a> = ([String; 2], [f64; 2], &'a [usize], &'a str);
+    let cases: [Case<'_>; 9] = [
         (renamed, [1.0, 1.0], &[], ""),
         ([forward.clone(), backwards[1].clone()], [1.0, 1.0], &[2], "same order"),
         ([forward.repeat(2), reverse.repeat(2)], [1.0, 1.0], &[2], "repeated"),

@@ -1,11 +1,14 @@
 //! UniProtKB: entries by accession, and reviewed entries by gene.
 
+mod entry;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::entry::{Entry, Position};
 use super::ids::{Protein, Symbol, Taxon};
 use super::{Fault, Http, Index, MOST_PAGES, Recording, Reply, Request};
 use crate::text::{joined, regex};
@@ -20,71 +23,6 @@ pub const RELEASE_HEADERS: [&str; 2] = ["x-uniprot-release", "x-uniprot-release-
 const MOST_ENTRIES: usize = 10_000;
 const LARGEST_PAGE: &str = "500";
 
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Entry {
-    pub primary_accession: String,
-    entry_type: String,
-    inactive_reason: Option<InactiveReason>,
-    #[serde(default)]
-    pub features: Vec<Feature>,
-    #[serde(default)]
-    genes: Vec<GeneNames>,
-    organism: Option<Organism>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct InactiveReason {
-    inactive_reason_type: String,
-    #[serde(default)]
-    merge_demerge_to: Vec<String>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Feature {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub location: Location,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Location {
-    pub start: Position,
-    pub end: Position,
-    /// The isoform that the numbers refer to, if not the canonical sequence.
-    sequence: Option<String>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Position {
-    value: Option<i64>,
-    modifier: Option<String>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct GeneNames {
-    gene_name: Option<Name>,
-    #[serde(default)]
-    synonyms: Vec<Name>,
-    #[serde(default)]
-    ordered_locus_names: Vec<Name>,
-    #[serde(default)]
-    orf_names: Vec<Name>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-struct Name {
-    value: String,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Organism {
-    taxon_id: Taxon,
-}
-
 #[derive(Deserialize)]
 struct Page {
     results: Vec<Entry>,
@@ -98,36 +36,6 @@ pub enum Lookup {
     Deleted,
     Split(Vec<String>),
     Unknown,
-}
-
-impl Entry {
-    fn is_active(&self) -> bool {
-        self.entry_type != "Inactive" && self.inactive_reason.is_none()
-    }
-
-    pub fn gene_names(&self) -> impl Iterator<Item = &str> {
-        self.genes.iter().filter_map(|gene| Some(gene.gene_name.as_ref()?.value.as_str()))
-    }
-
-    pub fn gene_synonyms(&self) -> impl Iterator<Item = &str> {
-        self.genes
-            .iter()
-            .flat_map(|gene| gene.synonyms.iter().chain(&gene.ordered_locus_names).chain(&gene.orf_names))
-            .map(|name| name.value.as_str())
-    }
-}
-
-impl Location {
-    pub fn is_on_isoform(&self) -> bool {
-        self.sequence.as_ref().is_some_and(|isoform| !isoform.is_empty())
-    }
-}
-
-impl Position {
-    /// An unknown position has been seen as null, and is said to come as -1 or not at all.
-    pub fn known(&self) -> Option<i64> {
-        self.value.filter(|value| *value >= 0 && self.modifier.as_deref() != Some("UNKNOWN"))
-    }
 }
 
 pub async fn entries(http: &Http, accessions: &[Protein]) -> Result<BTreeMap<Protein, Lookup>, Fault> {

@@ -1,0 +1,82 @@
+//! One task's refresh in three steps, of which the second is a job for each run.
+//!
+//! The plan keeps what the services said, as fixtures. Gathering replays that, so the gold is that of
+//! the moment of the plan, however long the jobs took.
+
+mod gather;
+mod job;
+mod plan;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::gather::{Batch, gather_batch};
+pub use self::job::{BatchResult, run_batch_job};
+pub use self::plan::{BatchPlan, plan_batch};
+use crate::drift::Source;
+use crate::error::{Error, Result};
+use crate::files::digest;
+use crate::gold::{Checksums, RecipeRecord, read_versioned};
+use crate::retrieve::{Ticket, Verified};
+use crate::upstream::ids::RunId;
+
+const FORMAT: u64 = 1;
+const PLAN: &str = "plan.json";
+const ANSWERS: &str = "answers";
+
+#[derive(Serialize, Deserialize)]
+struct PlanFile {
+    format: u64,
+    id: String,
+    task: String,
+    recipe: RecipeRecord,
+    inputs: BTreeMap<String, String>,
+    /// The digest of the gold that it was planned against.
+    gold: String,
+    source: Source,
+    fixtures: bool,
+    /// The runs that need no job.
+    done: Checksums,
+    jobs: Vec<RunId>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct JobFile {
+    format: u64,
+    plan: String,
+    hosts: Vec<String>,
+    #[serde(flatten)]
+    ticket: Ticket,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ResultFile {
+    format: u64,
+    plan: String,
+    run: RunId,
+    source: Source,
+    verified: Verified,
+    note: Option<String>,
+    /// A digest of the rest, since these few bytes become gold unseen.
+    seal: String,
+}
+
+impl ResultFile {
+    fn seal(&self) -> String {
+        digest(serde_json::json!([self.plan, self.run, self.source, self.verified]).to_string())
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let unreadable = |cause: String| {
+        Error::failed(format!("{}; run the step that writes it again", cause.trim_end_matches("; restore it from git")))
+    };
+    let json = read_versioned(path, FORMAT).map_err(|error| unreadable(error.to_string()))?;
+    json.map(|json| {
+        serde_json::from_value(json).map_err(|error| unreadable(format!("{} is damaged: {error}", path.display())))
+    })
+    .transpose()
+}
