@@ -162,6 +162,7 @@ fn beside_the_rate_limits() {
     b.task("c", "uniprot-features", "", &accessions.join("\n"));
     b.task("d", "id-resolution", "", &symbols);
     b.commit_all();
+    b.run("refresh").exits(0);
     let floor_of = |task| {
         b.server.reset();
         b.run(&format!("refresh --only {task}")).exits(0);

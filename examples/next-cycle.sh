@@ -23,7 +23,7 @@ replace() {
 }
 replace '"description": "dystrophin"' '"description": "dystrophin, a made-up new name"' offline_fixtures/entrez-gene-lookup/ncbi-gene/genes.json
 replace '"Topological domain"' '"Domain"' offline_fixtures/uniprot-fetch-features/uniprot/entries/*.json
-replace '"uniprot": "sample"' '"uniprot": "sample 2"' offline_fixtures/uniprot-fetch-features/fixtures.json
+replace '"sample"' '"sample 2"' offline_fixtures/uniprot-fetch-features/uniprot/headers.json
 # goldref refuses fixtures that do not match their checksums.
 for task in entrez-gene-lookup uniprot-fetch-features; do
     (cd "offline_fixtures/$task" && cut -c67- SHA256SUMS | xargs sha256sum >new && mv new SHA256SUMS)

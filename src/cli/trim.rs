@@ -44,6 +44,9 @@ pub struct Arguments {
     /// The gzip level [default: 1]
     #[arg(short = 'z', long, value_name = "LEVEL", value_parser = value_parser!(u8).range(1..=9))]
     compression: Option<u8>,
+    /// Accepted for fastp's sake: poly-G tails are never trimmed
+    #[arg(short = 'G', long = "disable_trim_poly_g")]
+    _keep_poly_g: bool,
 }
 
 impl Arguments {

@@ -224,7 +224,7 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
         return Err(format!("has {} bases and {} qualities", sequence.len(), quality.len()));
     }
     if !are_printable(sequence, quality) {
-        return Err("holds a character that is no base or quality".into());
+        return Err("holds a space, or another character that is no base or quality".into());
     }
     *rest = text;
     Ok(Some(Record { name, sequence, comment, quality }))

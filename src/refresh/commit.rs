@@ -6,7 +6,7 @@ use super::Done;
 use super::signs::committed;
 use super::{Refresh, RefreshOptions, TaskOutcome};
 use crate::drift::{Source, Verdict};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fixtures::{SUMS, Store};
 use crate::gold::git::Repository;
 use crate::gold::{Approval, Change, PROVENANCE, Provenance};
@@ -45,24 +45,13 @@ pub fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options:
 }
 
 fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<String>> {
-    let (mut files, mut lines) = (Vec::new(), Vec::new());
+    let (mut files, mut lines, mut tasks) = (Vec::new(), Vec::new(), Vec::new());
     for done in done {
-        let Some(mut made) = done.settled.take() else { continue };
+        let Some(made) = done.settled.take() else { continue };
         let changed = committable(repository, done)?;
         if !changed.is_empty() {
-            let (gold, fixtures): (Vec<_>, Vec<_>) =
-                changed.iter().partition(|file| !file.starts_with(&done.plan.task.fixtures_dir));
-            let has_new_tables = gold.iter().any(|file| !file.ends_with(PROVENANCE));
-            // Several refreshes may have gone into what is committed now.
-            if let (Some(head), Ok(now)) = (committed(repository, done.plan), done.plan.gold()) {
-                made.change.drift = done.plan.compare(&head.tables, &now.tables).0;
-            }
-            let line = if gold.is_empty() {
-                format!("{}: unchanged", done.plan.task.name)
-            } else {
-                describe(done.plan, &made, has_new_tables)
-            };
-            lines.push(if fixtures.is_empty() { line } else { format!("{line}; fixtures updated{}", gaps(done.plan)) });
+            tasks.push((done.plan, made.gold.clone()));
+            lines.push(line_of(repository, done.plan, made)? + &fixtures_remark(done.plan, &changed));
             files.extend(changed);
         }
     }
@@ -70,8 +59,53 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
         return Ok(None);
     }
     // A merge may have begun during the hours of a refresh.
-    crate::error::Error::unless_empty(repository.obstacles())?;
-    repository.commit(&files, &format!("{}\n\n{}\n", subject(), lines.join("\n")))
+    Error::unless_empty(repository.obstacles())?;
+    let commit = repository.commit(&files, &format!("{}\n\n{}\n", subject(), lines.join("\n")))?;
+    for (plan, digests) in tasks {
+        if !committed(repository, plan)
+            .is_some_and(|gold| gold.is_intact && gold.provenance.is_some_and(|made| made.gold == digests))
+        {
+            return Err(Error::failed(format!(
+                "HEAD does not hold the gold of {} as it was written; undo that commit, and see that no hook or `assume-unchanged` acts on {}",
+                plan.task.name,
+                plan.task.gold_dir.display()
+            )));
+        }
+    }
+    Ok(commit)
+}
+
+/// The task's line in the message. It is measured from HEAD, since several refreshes may go into one commit.
+fn line_of(repository: &Repository, plan: &Plan, mut made: Provenance) -> Result<String> {
+    let (Some(head), now) = (committed(repository, plan), plan.gold()?) else { return Ok(describe(plan, &made, true)) };
+    let before = head.provenance.as_ref();
+    made.change.drift = plan.compare(&head.tables, &now.tables).0;
+    let is_approved =
+        made.approval.as_ref().map(|approval| approval.at) != before.and_then(|made| Some(made.approval.as_ref()?.at));
+    let is_approved = is_approved || made.change.verdict == Verdict::Review;
+    if made.change.drift.share() > plan.threshold && !is_approved && head.source() != Some(Source::Sample) {
+        return Err(Error::failed(format!(
+            "the gold of {} is {} from HEAD's, and nobody has approved that; `git restore --source HEAD` it",
+            plan.task.name,
+            made.change.drift.share()
+        )));
+    }
+    let is_same = head.tables == now.tables
+        && before.is_some_and(|before| serde_json::json!(before) == serde_json::json!(now.provenance));
+    Ok(if is_same {
+        format!("{}: unchanged", plan.task.name)
+    } else {
+        describe(plan, &made, head.tables != now.tables)
+    })
+}
+
+fn fixtures_remark(plan: &Plan, changed: &[PathBuf]) -> String {
+    let dir = &plan.task.fixtures_dir;
+    match Store::open(dir).ok().flatten().filter(|_| changed.iter().any(|file| file.starts_with(dir))) {
+        Some(store) if store.lacks().is_empty() => "; fixtures updated".into(),
+        Some(store) => format!("; fixtures updated, without {}", joined(store.lacks(), " and ")),
+        None => String::new(),
+    }
 }
 
 pub fn subject() -> String {
@@ -90,10 +124,11 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
     }
     let mut changed = repository.uncommitted_in(dir)?;
     changed.retain(|name| done.files.contains(name) || plan.contents().has(name));
-    // Gold is whole or of no use, so a pattern such as `*.log` keeps none of it out.
-    for name in done.files.iter().filter(|_| changed.iter().any(|name| name == PROVENANCE)).cloned().collect::<Vec<_>>()
-    {
-        changed.extend((dir.join(&name).exists() && !repository.can_track(&dir.join(&name))?).then_some(name));
+    // Gold is whole or of no use, so neither a pattern such as `*.log` nor git's status keeps any of it out.
+    if !changed.is_empty() {
+        changed.extend(done.files.iter().filter(|name| dir.join(name).exists()).cloned());
+        changed.sort();
+        changed.dedup();
     }
     let fixtures = changed_fixtures(repository, plan, outcome, done.recorded)?;
     if changed.is_empty() && fixtures.is_empty() {
@@ -137,11 +172,6 @@ fn changed_fixtures(
     // Every file is named, since many repositories ignore `*.fastq.gz`.
     let gone = changed.iter().map(String::as_str).filter(|name| !dir.join(name).exists());
     Ok(store.paths("").chain([SUMS]).chain(gone).map(|name| dir.join(name)).collect())
-}
-
-fn gaps(plan: &Plan) -> String {
-    let store = Store::open(&plan.task.fixtures_dir).ok().flatten().filter(|store| !store.lacks().is_empty());
-    store.map(|store| format!(", without {}", joined(store.lacks(), " and "))).unwrap_or_default()
 }
 
 fn describe(plan: &Plan, made: &Provenance, has_new_tables: bool) -> String {

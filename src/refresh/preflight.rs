@@ -36,7 +36,10 @@ pub fn check(repository: &Repository, plans: &[Plan], options: &RefreshOptions) 
     will_commit.then(|| repository.recover()).transpose()?;
     let mut problems = if will_commit { repository.obstacles() } else { Vec::new() };
     for plan in plans {
-        problems.extend(hand_edits(repository, plan)?);
+        problems.extend(
+            not_checked_out(repository, plan)?
+                .map_or_else(|| hand_edits(repository, plan), |problem| Ok(vec![problem]))?,
+        );
     }
     Error::unless_empty(problems)
 }
@@ -50,6 +53,14 @@ pub(super) fn hand_edits(repository: &Repository, plan: &Plan) -> Result<Vec<Pro
     if changed.is_empty() || plan.gold().is_ok_and(|gold| gold.is_intact) {
         return Ok(Vec::new());
     }
-    let message = "has uncommitted changes that goldref did not make; commit them, or undo them with `git restore`";
+    let message = "has uncommitted changes that goldref did not make; commit them, or undo them with `git restore --staged --worktree`";
     Ok(changed.iter().map(|name| Problem::in_file(&dir.join(name), message)).collect())
+}
+
+/// Gold that a sparse checkout leaves out would be taken for none, and made anew without review.
+fn not_checked_out(repository: &Repository, plan: &Plan) -> Result<Option<Problem>> {
+    let (dir, head) = (&plan.task.gold_dir, repository.resolve("HEAD").filter(|_| !plan.task.gold_dir.exists()));
+    let files = head.map(|head| repository.files_at(&head, dir)).transpose()?.unwrap_or_default();
+    let message = "is in git and not in the work tree; bring it back with `git restore` or `git sparse-checkout add`, or commit its removal";
+    Ok((!files.is_empty()).then(|| Problem::in_file(dir, message)))
 }

@@ -44,8 +44,7 @@ pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision>
     let options = RefreshOptions::default();
     bench.repository.as_ref().map(|repository| refresh::check(repository, &bench.plans, &options)).transpose()?;
     let (old, mut new) = (bench.gold(plan)?, bench.candidate(plan)?);
-    // An earlier `accept` that was stopped may have got as far as writing the gold.
-    let is_written = old.is_intact && old.digest() != held.gold && old.tables == new.tables;
+    let is_written = is_written(&held, &old, &new);
     if !is_written {
         refuse_unreviewed(&bench, plan, &held, &old, &new)?;
     }
@@ -88,6 +87,13 @@ pub fn reject(settings: &Settings, task: &str) -> Result<Decision> {
     let (plan, mut held, _lock) = take_held(&bench)?;
     let name = &plan.task.name;
     if let Ok(candidate) = bench.candidate(plan) {
+        if plan.gold().is_ok_and(|gold| is_written(&held, &gold, &candidate)) {
+            let dir = plan.task.gold_dir.display();
+            return Err(Problem::new(format!(
+                "the candidate was accepted, and is the gold now; to go back, restore {dir} from git"
+            ))
+            .into());
+        }
         bench.state.attend(name, |attention| attention.rejected.extend([(candidate.digest(), now())]))?;
     }
     held.reasons.push(format!("the candidate was rejected on {}", now().strftime("%Y-%m-%d")));
@@ -111,6 +117,11 @@ pub(super) fn take_held(bench: &Bench) -> Result<(&Plan, Entry, std::fs::File)> 
         format!("these do: {waiting}")
     };
     Err(Problem::new(format!("{} has no candidate that awaits review; {others}", plan.task.name)).into())
+}
+
+/// Whether the candidate is the gold already: by an `accept` that got no further, or by a merge.
+pub(super) fn is_written(held: &Entry, gold: &Gold, candidate: &Gold) -> bool {
+    gold.is_intact && gold.digest() != held.gold && gold.tables == candidate.tables
 }
 
 pub(super) fn staleness(plan: &Plan, held: &Entry, gold: &Gold, candidate: &Gold) -> Option<&'static str> {

@@ -70,6 +70,8 @@ pub(super) fn steps(repository: &Repository, plan: &Plan, most: usize) -> Result
     let step = |commit| {
         let gold = read(commit);
         let made = gold.provenance.as_ref().filter(|_| gold.is_intact);
+        // Gold that is older than the one before it came back by a revert.
+        let made = made.filter(|made| before.provenance.as_ref().is_none_or(|earlier| earlier.made_at <= made.made_at));
         let kind = made.and_then(|made| Kind::named(&made.recipe.kind)).unwrap_or(plan.kind);
         let (old, new) = (&before.tables, &gold.tables);
         let (counts, _) = if kind.name == plan.kind.name { plan.compare(old, new) } else { kind.compare(old, new) };

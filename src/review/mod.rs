@@ -121,6 +121,17 @@ pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
 
 fn examine_held(bench: &Bench, examiner: &Examiner<'_>, plan: &Plan, held: Entry) -> Result<TaskReview> {
     let (gold, candidate) = (bench.gold(plan)?, bench.candidate(plan)?);
+    if decide::is_written(&held, &gold, &candidate) {
+        let name = &plan.task.name;
+        let reasons = vec![format!(
+            "the candidate is the gold now; `goldref accept {name}` or a refresh commits it, if that is still to do"
+        )];
+        return Ok(TaskReview {
+            verdict: Some(Verdict::Accepted),
+            reasons,
+            ..TaskReview::in_brief(plan, &gold, &gold)
+        });
+    }
     let mut review = TaskReview {
         waiting: true,
         stale: decide::staleness(plan, &held, &gold, &candidate),

@@ -69,7 +69,7 @@ fn hand_edits_to_gold_stop_the_refresh_before_any_request() {
         let b = Benchmark::with_sites(5);
         edit(&b);
         let edited = b.files("gold");
-        b.run("refresh").exits(2).says("gold/t/").says("uncommitted changes that goldref did not make");
+        b.run("refresh").exits(2).says("gold/t").says("uncommitted changes that goldref did not make");
         assert_eq!((b.server.count(""), b.files("gold")), (0, edited));
     }
 }

@@ -155,7 +155,10 @@ fn locks_that_we_left_are_cleared_also_when_there_is_nothing_to_commit() {
     b.write(&format!(".git/{branch}.lock"), "");
     b.set_sites(1..=11);
     b.run("refresh").exits(1).says("another program has locked");
-    assert!(b.has(&format!(".git/{branch}.lock")));
+    assert!(
+        b.has(&format!(".git/{branch}.lock"))
+            && b.status().iter().all(|(_, status)| *status == git2::Status::WT_MODIFIED)
+    );
 }
 
 #[test]

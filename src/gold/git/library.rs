@@ -15,8 +15,7 @@ const COMMIT_HOOKS: [&str; 6] =
     ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction"];
 /// Variables and settings that bear on a commit, and that libgit2 does not honour as git does.
 const VARIABLES: [&str; 3] = ["GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_DIR"];
-const SETTINGS: &str =
-    r"^(core\.hookspath|hook\..*|author\..*|committer\..*|i18n\.commitencoding|includeif\.hasconfig.*)$";
+const SETTINGS: &str = r"^(core\.hookspath|core\.sharedrepository|hook\..*|author\..*|committer\..*|i18n\.commitencoding|includeif\.hasconfig.*)$";
 
 pub(super) struct Library {
     repository: Repository,
@@ -134,6 +133,12 @@ impl Library {
         Ok(ours.write_tree_to(&self.repository)?)
     }
 
+    fn unstage(&self, index: &Path, paths: &[PathBuf]) -> Result<()> {
+        let repository = Repository::open(&self.top)?;
+        repository.set_index(&mut Index::open(index)?)?;
+        Ok(repository.reset_default(repository.revparse_single("HEAD").ok().as_ref(), paths)?)
+    }
+
     fn head(&self) -> Result<Option<git2::Commit<'_>>> {
         match self.repository.head() {
             Err(error) if error.code() == ErrorCode::UnbornBranch => Ok(None),
@@ -244,6 +249,8 @@ impl Backend for Library {
         // The index goes first: were we stopped after the commit, it would show the gold as reverted.
         let tree = self.repository.find_tree(turn.change_index(|index| self.stage(index, paths, parent.as_ref()))?)?;
         let is_new = parent.as_ref().is_none_or(|parent| parent.tree_id() != tree.id());
-        is_new.then(|| self.advance(turn, "HEAD", parent.as_ref(), &tree, message)).transpose()
+        let made = is_new.then(|| self.advance(turn, "HEAD", parent.as_ref(), &tree, message)).transpose();
+        // Left staged, the gold would ride along with the user's next commit.
+        made.inspect_err(|_| _ = turn.change_index(|index| self.unstage(index, paths)))
     }
 }

@@ -36,6 +36,8 @@ impl Dirs {
             .create(true)
             .truncate(false)
             .open(self.common.join("goldref-turn"))?;
+        // Whoever shares the repository shares this file. The folder's own rights guard it.
+        let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         file.file().lock()?;
         let branches = walkdir::WalkDir::new(self.common.join("refs/heads"))
             .into_iter()

@@ -153,3 +153,39 @@ fn a_read_only_folder_loses_nothing() {
         assert_finished(&b, &["t", "u"], 11);
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn gold_that_is_not_checked_out_is_not_made_anew() {
+    for (index, b) in ["--sparse-index", "--no-sparse-index"].into_iter().flat_map(|index| both().map(|b| (index, b))) {
+        sh(&b, &format!("git sparse-checkout set {index} tasks"));
+        b.run("refresh").exits(2).says("git sparse-checkout add");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_commit_that_does_not_hold_the_gold_as_written_is_no_success() {
+    let b = crate::propose::held(Benchmark::with_sites(10).with_programs());
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\nsed -i 2d gold/t/features.tsv; git add gold\n");
+    b.run("accept t --reason checked").exits(1).says("does not hold the gold of t as it was written");
+    assert!(b.has(".goldref/pending/t/entry.json"));
+    for b in both() {
+        sh(&b, "git update-index --assume-unchanged gold/t/features.tsv");
+        let is_whole = |b: &Benchmark| sh(b, "git show HEAD:gold/t/features.tsv") == b.read("gold/t/features.tsv");
+        assert_eq!(b.run("refresh").code == 0, is_whole(&b));
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn an_accept_whose_commit_failed_is_finished_by_the_next_and_cannot_be_rejected() {
+    let b = crate::propose::held(Benchmark::with_sites(10).with_programs());
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\ntest -e ../mended\n");
+    b.run("accept t --reason checked").exits(1);
+    b.run("review").exits(0).says("is the gold now");
+    b.run("reject t").exits(2).says("was accepted");
+    b.write("../mended", "");
+    b.run("accept t --reason checked").exits(0);
+    assert_finished(&b, &["t"], 20);
+}
