@@ -61,6 +61,6 @@ pub(super) fn hand_edits(repository: &Repository, plan: &Plan) -> Result<Vec<Pro
 fn not_checked_out(repository: &Repository, plan: &Plan) -> Result<Option<Problem>> {
     let (dir, head) = (&plan.task.gold_dir, repository.resolve("HEAD").filter(|_| !plan.task.gold_dir.exists()));
     let files = head.map(|head| repository.files_at(&head, dir)).transpose()?.unwrap_or_default();
-    let message = "is in git and not in the work tree; bring it back with `git restore` or `git sparse-checkout add`, or commit its removal";
+    let message = "is not checked out, or is gone by uncommitted changes that goldref did not make; use `git sparse-checkout add` or `git restore`, or commit that";
     Ok((!files.is_empty()).then(|| Problem::in_file(dir, message)))
 }
