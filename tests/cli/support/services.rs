@@ -77,13 +77,9 @@ impl Services {
             "esummary.fcgi" => {
                 let ids: Vec<&str> = request.get("id").split(',').collect();
                 assert!(ids.len() <= 500, "ESummary refuses more than 500 ids");
-                let summary = |id: &str| {
-                    self.genes
-                        .iter()
-                        .find(|gene| gene["uid"] == id)
-                        .cloned()
-                        .unwrap_or(json!({ "uid": id, "error": "cannot get document summary" }))
-                };
+                let genes: BTreeMap<_, _> = self.genes.iter().rev().map(|gene| (gene["uid"].as_str(), gene)).collect();
+                let unknown = |id| json!({ "uid": id, "error": "cannot get document summary" });
+                let summary = |id| genes.get(&Some(id)).map_or_else(|| unknown(id), |&gene| gene.clone());
                 let result: Map<_, _> =
                     ids.iter().map(|id| (id.to_string(), summary(id))).chain([("uids".into(), json!(ids))]).collect();
                 json!({ "result": result })
