@@ -62,15 +62,10 @@ fn fetch_works_from_the_fixtures() {
 fn the_trimming_sample_tells_fastps_default_quality_from_the_tasks() {
     let b = bundled(&["tasks", "gold", "offline_fixtures"]);
     b.run("stage short-read-qc-trim --offline").exits(0);
-    b.run("solve short-read-qc-trim -o answer --offline").exits(0);
-    let names: Vec<String> = b.files("answer").into_keys().filter(|name| name.ends_with(".fastq.gz")).collect();
-    let input = "tasks/short-read-qc-trim/data/SRR1553606";
+    let inputs = "-i data/forward.fastqsanger.gz -I data/reverse.fastqsanger.gz";
+    let outputs = "-o answer/trimmed_forward.fastqsanger.gz -O answer/trimmed_reverse.fastqsanger.gz";
     for (quality, code) in [(20, 0), (15, 3)] {
-        b.run(&format!(
-            "trim -G -q {quality} -i {input}_1.fastq.gz -I {input}_2.fastq.gz -o answer/{} -O answer/{}",
-            names[0], names[1]
-        ))
-        .exits(0);
-        b.run("grade short-read-qc-trim answer --offline").exits(code);
+        b.run(&format!("-C tasks/short-read-qc-trim trim -G -q {quality} {inputs} {outputs}")).exits(0);
+        b.run("grade short-read-qc-trim tasks/short-read-qc-trim/answer --offline").exits(code);
     }
 }
