@@ -39,7 +39,7 @@ pub fn kill_often(b: &Benchmark, command: &str, inspect: impl Fn() -> &'static s
         std::thread::sleep(duration.mul_f64(random.f64().sqrt()));
         child.kill().unwrap();
         if child.wait().unwrap().success() {
-            duration = duration.mul_f64(0.97);
+            duration = duration.mul_f64(0.9);
             continue;
         }
         *stages.entry(inspect()).or_insert(0) += 1;
