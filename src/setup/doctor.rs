@@ -79,7 +79,7 @@ pub fn doctor(settings: &Settings) -> Result<Diagnosis> {
     let notes = [
         settings.offline.then_some("goldref is offline, so no service was asked."),
         (settings.mirror.is_some() && !settings.offline)
-            .then_some("A mirror answered, and not the services themselves."),
+            .then_some("A mirror was asked, and not the services themselves."),
     ];
     let programs = PROGRAMS.map(|(name, needed_for)| Program { name, path: find_program(name), needed_for });
     Ok(Diagnosis { services, api_key, programs: programs.into(), notes: notes.into_iter().flatten().collect() })
