@@ -10,7 +10,6 @@ use crate::progress::Event;
 use crate::retrieve::{Archives, Census, Delivery, Order, deliver, survey};
 use crate::table::list::{self, Item};
 use crate::upstream::ids::Accession;
-use crate::upstream::sra::Depth;
 use crate::upstream::{AllowList, Http, Session};
 use crate::workspace::{Problems, Settings, Workspace};
 
@@ -61,7 +60,7 @@ pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
         let http = connect(settings, &session)?;
         settings.progress.emit(Event::Stage("Listing the runs"));
         let archives = Some(options.archives).filter(|archives| !settings.offline || *archives != Archives::Both);
-        let mut census = Census::new(survey(&http, &accessions, archives, Depth::Details).await?, |_| None);
+        let mut census = Census::new(survey(&http, &accessions, archives).await?, |_| None);
         if http.source() == crate::drift::Source::Sample {
             census.notes.push("the fixtures are a sample: runs, values and reads in them are made up".into());
         }

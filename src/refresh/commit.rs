@@ -122,8 +122,8 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
         outcome.reasons.extend(done.wrote.then_some(reason));
         return Ok(Vec::new());
     }
-    let mut changed = repository.uncommitted_in(dir)?;
-    changed.retain(|name| done.files.contains(name) || plan.contents().has(name));
+    let (mut changed, contents) = (repository.uncommitted_in(dir)?, plan.contents());
+    changed.retain(|name| done.files.contains(name) || contents.has(name));
     // Gold is whole or of no use, so neither a pattern such as `*.log` nor git's status keeps any of it out.
     if !changed.is_empty() {
         changed.extend(done.files.iter().filter(|name| dir.join(name).exists()).cloned());

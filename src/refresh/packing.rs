@@ -81,8 +81,7 @@ async fn large_reads(
     plan: &Plan,
     store: &Store,
 ) -> Result<Vec<(String, PathBuf)>> {
-    let mut lacking = store.reads()?;
-    lacking.retain(|name, _| !store.owns(&path_of_reads(name)));
+    let lacking = store.lacking_reads()?;
     if lacking.is_empty() {
         return Ok(Vec::new());
     }

@@ -48,8 +48,8 @@ pub fn check(repository: &Repository, plans: &[Plan], options: &RefreshOptions) 
 /// has not yet committed is whole by its provenance, and is no hand edit.
 pub(super) fn hand_edits(repository: &Repository, plan: &Plan) -> Result<Vec<Problem>> {
     let dir = &plan.task.gold_dir;
-    let mut changed = repository.uncommitted_in(dir)?;
-    changed.retain(|name| name == PROVENANCE || plan.contents().has(name));
+    let (mut changed, contents) = (repository.uncommitted_in(dir)?, plan.contents());
+    changed.retain(|name| name == PROVENANCE || contents.has(name));
     if changed.is_empty() || plan.gold().is_ok_and(|gold| gold.is_intact) {
         return Ok(Vec::new());
     }

@@ -45,10 +45,12 @@ pub(super) async fn record(
 ) -> Result<(Files, Vec<String>)> {
     let (recording, notes) = finish_recording(http, plan.records_gene_xml).await?;
     let (earlier, mut reads) = (Store::open(&plan.task.fixtures_dir).ok().flatten(), Files::new());
+    let listed = earlier.as_ref().and_then(|store| store.reads().ok()).unwrap_or_default();
     // After a batch, `http` replays the plan, which holds no reads.
     let archives = session.live(plan.task.hosts.clone())?;
     for (name, file) in fixtures::small_reads(&recording) {
-        let bytes = match earlier.as_ref().and_then(|store| held_already(store, name, file)) {
+        let holder = earlier.as_ref().filter(|_| listed.get(name).is_some_and(|known| known.md5 == file.md5));
+        let bytes = match holder.and_then(|store| store.bytes(&path_of_reads(name)).ok()?) {
             Some(bytes) => bytes,
             None => download(&archives, file).await?,
         };
@@ -63,11 +65,6 @@ pub(super) async fn record(
     Err(Error::failed(format!(
         "the recorded answers do not give the gold again ({cause}); refresh again, since a service may have changed meanwhile"
     )))
-}
-
-fn held_already(store: &Store, name: &str, file: &ReadFile) -> Option<Vec<u8>> {
-    let is_same = store.reads().ok()?.get(name)?.md5 == file.md5;
-    is_same.then(|| store.bytes(&path_of_reads(name)).ok()?)?
 }
 
 async fn download(http: &Http, file: &ReadFile) -> Result<Vec<u8>> {

@@ -8,19 +8,20 @@ use crate::gold::{Gold, PROVENANCE};
 use crate::recipes::Plan;
 use crate::text::some_of;
 
-/// The files in the gold folder that the script has not written, now or before.
+/// The files in the gold folder that the script has not written, now or before, other than a README.
 fn unwritten(plan: &Plan, old: &Gold, new: &Gold) -> Vec<String> {
     let dir = &plan.task.gold_dir;
     let files = if plan.is_script() { visible_files(dir) } else { Vec::new() };
     let names = files.iter().filter_map(|file| Some(file.strip_prefix(dir).ok()?.to_str()?.to_owned()));
     names
         .filter(|name| !new.tables.contains_key(name) && !old.tables.contains_key(name) && name != PROVENANCE)
+        .filter(|name| !is_readme(name.as_ref()))
         .collect()
 }
 
 /// Such files may be the very gold that the script should have written, so the task is not new.
 pub(super) fn may_have_other_gold(plan: &Plan, old: &Gold, new: &Gold) -> bool {
-    unwritten(plan, old, new).iter().any(|name| !is_readme(name.as_ref()))
+    !unwritten(plan, old, new).is_empty()
 }
 
 pub(super) fn notes(
@@ -30,7 +31,7 @@ pub(super) fn notes(
     is_only_rearranged: bool,
     options: &RefreshOptions,
 ) -> Vec<String> {
-    let others = some_of(unwritten(plan, old, new).iter().filter(|name| !is_readme(name.as_ref())));
+    let others = some_of(unwritten(plan, old, new));
     let notes = [
         (!others.is_empty()).then(|| format!("kept, and not compared, since the script does not write them: {others}")),
         is_only_rearranged.then(|| "the same rows and lines come in another order or layout".into()),

@@ -42,7 +42,6 @@ type EnaRuns = BTreeMap<RunId, ena::Run>;
 struct Survey<'a> {
     http: &'a Http,
     archives: Archives,
-    depth: Depth,
     /// Whether the user can choose to go on without an archive that is down.
     has_choice: bool,
 }
@@ -51,10 +50,8 @@ pub async fn survey(
     http: &Http,
     accessions: &[Accession],
     archives: Option<Archives>,
-    depth: Depth,
 ) -> Result<BTreeMap<Accession, Listing>> {
-    let survey =
-        Survey { http, archives: archives.unwrap_or_default(), depth, has_choice: archives == Some(Archives::Both) };
+    let survey = Survey { http, archives: archives.unwrap_or_default(), has_choice: archives == Some(Archives::Both) };
     let mut listings = BTreeMap::new();
     let mut others = Vec::new();
     for accession in accessions {
@@ -169,7 +166,7 @@ impl Survey<'_> {
         if self.archives == Archives::Ena {
             return Ok(sra::Listing::default());
         }
-        sra::runs(self.http, accessions, self.depth).await.map_err(|fault| self.down(fault, "NCBI", "ena"))
+        sra::runs(self.http, accessions, Depth::Details).await.map_err(|fault| self.down(fault, "NCBI", "ena"))
     }
 
     async fn ask_ena(&self, accession: &Accession) -> Result<EnaRuns> {

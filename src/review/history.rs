@@ -50,7 +50,8 @@ pub struct LoggedCycle {
 /// The commits in which the tables of the task's gold changed, oldest first.
 fn turns(repository: &Repository, plan: &Plan) -> Result<Vec<Commit>> {
     let dirs = [(plan.task.name.clone(), plan.task.gold_dir.clone())].into();
-    Ok(history::cycles(repository, &dirs, |name| is_any_table(name) || plan.contents().has(name))?
+    let contents = plan.contents();
+    Ok(history::cycles(repository, &dirs, |name| is_any_table(name) || contents.has(name))?
         .into_iter()
         .map(|cycle| cycle.commit)
         .collect())

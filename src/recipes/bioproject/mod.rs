@@ -22,7 +22,6 @@ use crate::table::{Table, Tables};
 use crate::text::{counted, joined, regex, some_of};
 use crate::upstream::Metadata;
 use crate::upstream::ids::{Accession, Project, RunId};
-use crate::upstream::sra::Depth;
 use crate::workspace::Value;
 
 const RUNS: &str = "runs.tsv";
@@ -125,7 +124,7 @@ impl Retrieval {
 
     async fn census(&self, job: &Job<'_>) -> Result<Census> {
         let projects: Vec<Accession> = self.projects.iter().map(Into::into).collect();
-        let ask = async |projects: &[Accession]| survey(job.http, projects, None, Depth::Details).await;
+        let ask = async |projects: &[Accession]| survey(job.http, projects, None).await;
         let listings = confirmed(job, &projects, ask, |project, listing| self.is_loss(job, project, listing)).await?;
         let census = Census::new(listings, |run| self.exclusion(run));
         if !census.barren.is_empty() {

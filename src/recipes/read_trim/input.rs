@@ -15,7 +15,6 @@ use crate::recipes::{Job, Plan, Reader};
 use crate::retrieve::{Cache, Census, Order, Verifier, cache_dir, deliver, survey};
 use crate::table::list::Item;
 use crate::upstream::ids::RunId;
-use crate::upstream::sra::Depth;
 use crate::workspace::{Problems, Settings, Task, Workspace};
 
 const LITE_REMEDY: &str = "choose another run, since trimming goes by the qualities";
@@ -93,7 +92,7 @@ fn mates_in(dir: &Path, run: &str) -> [PathBuf; 2] {
 }
 
 async fn census_of(job: &Job<'_>, run: &RunId) -> Result<Census> {
-    Ok(Census::new(survey(job.http, &[run.into()], None, Depth::Details).await?, |_| None))
+    Ok(Census::new(survey(job.http, &[run.into()], None).await?, |_| None))
 }
 
 async fn download(job: &Job<'_>, run: &RunId) -> Result<[PathBuf; 2]> {

@@ -1,5 +1,6 @@
 //! Whether a task's gold and fixtures are there, whole, and those of its recipe.
 
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Finding, error, warning};
@@ -25,18 +26,8 @@ pub async fn of(plan: &Plan, session: &Rc<Session>) -> Vec<Finding> {
     }
     let mut findings = of_provenance(plan, &gold, &refresh);
     findings.extend(smallness(plan, &gold));
-    let is_stray =
-        |file: &std::path::PathBuf| !is_readme(file) && gold.file_names().all(|name| dir.join(name) != *file);
-    for file in
-        visible_files(dir).into_iter().filter(is_stray).filter(|_| plan.is_script() && gold.provenance.is_some())
-    {
-        findings.push(warning(
-            "gold-unrecorded",
-            Problem::in_file(
-                &file,
-                "is not written by the script, and so is never refreshed; see that no grader needs it",
-            ),
-        ));
+    if plan.is_script() && gold.provenance.is_some() {
+        findings.extend(strays(dir, &gold));
     }
     if plan.needs_services() {
         let fixtures = verify_task(plan, session, &gold).await;
@@ -93,6 +84,13 @@ fn of_provenance(plan: &Plan, gold: &Gold, refresh: &str) -> Vec<Finding> {
         ));
     }
     findings
+}
+
+fn strays(dir: &Path, gold: &Gold) -> Vec<Finding> {
+    let message = "is not written by the script, and so is never refreshed; see that no grader needs it";
+    let is_stray = |file: &PathBuf| !is_readme(file) && gold.file_names().all(|name| dir.join(name) != *file);
+    let files = visible_files(dir).into_iter().filter(is_stray);
+    files.map(|file| warning("gold-unrecorded", Problem::in_file(&file, message))).collect()
 }
 
 fn smallness(plan: &Plan, gold: &Gold) -> Option<Finding> {
