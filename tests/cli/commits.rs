@@ -15,10 +15,13 @@ fn all_gold_goes_into_one_commit_and_staged_work_stays_staged() {
     b.write("edited.txt", "two");
     b.write("gold/t/mine.txt", "untracked");
     b.set_sites(1..=4);
+    let before = jiff::Timestamp::now();
     b.run("refresh").exits(0).says("Committed the gold as");
 
     let (message, files) = b.last_commit();
-    let today = jiff::Timestamp::now().strftime("%Y-%m-%d");
+    // Midnight may have come between.
+    let days = [before, jiff::Timestamp::now()].map(|time| time.strftime("%Y-%m-%d").to_string());
+    let today = days.iter().find(|day| message.contains(*day)).expect(&message);
     let line = "created, drift 100% (4 added, 0 removed, 0 changed of 4 features)";
     assert_eq!(message, format!("refresh: DB gold sets {today}\n\nt: {line}\nu: {line}\n"));
     assert_eq!(

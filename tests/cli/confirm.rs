@@ -53,7 +53,8 @@ fn an_outage_gets_three_attempts_and_changes_nothing() {
     b.server.answer("uniprot", ALWAYS, Reply::new(503, ""));
     assert_eq!(statuses(&b.run("grade t answer --json --confirm").scores(60.0 / 61.0, true)), ["P00001 unconfirmed"]);
     let times: Vec<_> = b.server.requests("").iter().map(|request| request.at).collect();
-    assert_eq!(times.windows(2).map(|pair| (pair[1] - pair[0]).as_secs()).collect::<Vec<_>>(), [1, 2]);
+    let waits: Vec<_> = times.windows(2).map(|pair| (pair[1] - pair[0]).as_secs()).collect();
+    assert!(matches!(waits[..], [(1..), (2..)]), "{waits:?}");
     b.server.reset();
     assert_eq!(statuses(&b.run("grade t answer --json --confirm --offline").exits(0)), ["P00001 unconfirmed"]);
     assert_eq!(b.server.count(""), 0);

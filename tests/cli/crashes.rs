@@ -181,10 +181,10 @@ fn ctrl_c_ends_a_stalled_command_and_finished_downloads_are_kept() {
         let b = crate::batch::project(2);
         b.server.alter("SRR000002_1.fastq.gz", 1, |_, reply| Reply { delay: Duration::from_secs(600), ..reply });
         let mut child = b.command(command).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        while !b.home.path().join(kept).join("SRR000001.json").exists() || b.server.count("SRR000002_1.fastq.gz") == 0 {
+        wait_until("one run is done and the other stalls", || {
             assert!(child.try_wait().unwrap().is_none());
-            std::thread::sleep(Duration::from_millis(10));
-        }
+            b.home.path().join(kept).join("SRR000001.json").exists() && b.server.count("SRR000002_1.fastq.gz") > 0
+        });
         kill_process(Pid::from_child(&child), Signal::INT).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
         b.run(command).exits(0);

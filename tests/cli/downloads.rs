@@ -1,5 +1,7 @@
 //! `goldref fetch`: broken connections, bad files, and running it again.
 
+use std::collections::BTreeSet;
+use std::process::Stdio;
 use std::time::Duration;
 
 use crate::support::archives::{File, Ncbi};
@@ -124,8 +126,18 @@ fn at_most_four_files_come_from_one_host_at_once() {
     let delay = Duration::from_millis(700);
     b.server.alter("fastq.gz", ALWAYS, move |_, reply| Reply { delay, ..reply });
     b.run(FETCH).exits(0);
-    let starts: Vec<_> = b.server.requests("fastq.gz").iter().map(|request| request.at).collect();
-    assert!(starts[3] - starts[0] < delay && starts.windows(5).all(|five| five[4] - five[0] >= delay), "{starts:?}");
+    let mut starts: Vec<_> = b.server.requests("fastq.gz").iter().map(|request| request.at).collect();
+    starts.sort();
+    assert!(starts.len() == 10 && starts.windows(5).all(|five| five[4] - five[0] >= delay), "{starts:?}");
+
+    b.server.reset();
+    b.server.alter("fastq.gz", ALWAYS, |_, reply| Reply { delay: Duration::from_secs(600), ..reply });
+    let mut child = b.command("fetch PRJNA1 -o other").stderr(Stdio::null()).spawn().unwrap();
+    wait_until("four files are asked for", || {
+        b.server.requests("fastq.gz").into_iter().map(|request| request.path).collect::<BTreeSet<_>>().len() >= 4
+    });
+    child.kill().unwrap();
+    child.wait().unwrap();
 }
 
 #[test]

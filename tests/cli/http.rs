@@ -1,7 +1,7 @@
 //! The HTTP layer: hosts, rates, retries and the key.
 
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::support::benchmark::KEY;
 use crate::support::server::Request;
@@ -14,24 +14,23 @@ fn genes(count: u64) -> Benchmark {
     b
 }
 
-/// `limit` + 1 requests take a second. On a busy machine one may be delayed on its way, which
-/// narrows the gaps after it, so a tenth is forgiven; a burst would be far below that.
+/// No request comes sooner after `start` than an even pace allows. The gaps between arrivals would
+/// not do: on a busy machine one request is delayed on its way, and then arrives close to the next.
 #[track_caller]
-fn assert_rate(requests: &[Request], limit: usize) {
-    assert!(requests.len() > limit, "{} requests prove nothing", requests.len());
-    for window in requests.windows(limit + 1) {
-        let span = window[limit].at.duration_since(window[0].at);
-        assert!(span >= Duration::from_millis(900), "{} requests in {span:?}", limit + 1);
-    }
+fn assert_rate(start: Instant, requests: &[Request], per_second: u32) {
+    assert!(requests.len() > per_second as usize, "{} requests prove nothing", requests.len());
+    let mut times: Vec<Duration> = requests.iter().map(|request| request.at - start).collect();
+    times.sort();
+    assert!((0..).zip(&times).all(|(before, time)| *time >= Duration::from_secs(before) / per_second), "{times:?}");
 }
 
 #[test]
 fn a_thousand_symbols_cost_few_requests_at_three_a_second() {
-    let b = genes(1000);
+    let (b, start) = (genes(1000), Instant::now());
     Outcome::of(b.command("refresh --json").env("NCBI_API_KEY", "")).verdict("created").counts([1000, 0, 0]);
     let requests = b.server.requests("eutils");
     assert!(requests.len() <= 30, "{}", requests.len());
-    assert_rate(&requests, 3);
+    assert_rate(start, &requests, 3);
     assert!(
         requests.iter().all(|request| !request.parameters.contains_key("api_key") && request.get("tool") == "goldref")
     );
@@ -40,8 +39,8 @@ fn a_thousand_symbols_cost_few_requests_at_three_a_second() {
 #[test]
 fn processes_share_the_rate_whatever_their_folders() {
     for (key, limit, processes) in [("", 3, 2), (KEY, 10, 5)] {
-        let b = genes(3);
-        let start = |number| {
+        let (b, start) = (genes(3), Instant::now());
+        let spawn = |number| {
             let mut command = b.command("refresh --dry-run");
             let own = b.home.path().join(format!("{number}"));
             command
@@ -53,10 +52,10 @@ fn processes_share_the_rate_whatever_their_folders() {
                 .spawn()
                 .unwrap()
         };
-        for mut child in (0..processes).map(start).collect::<Vec<_>>() {
+        for mut child in (0..processes).map(spawn).collect::<Vec<_>>() {
             assert!(child.wait().unwrap().success());
         }
-        assert_rate(&b.server.requests("eutils"), limit);
+        assert_rate(start, &b.server.requests("eutils"), limit);
     }
 }
 

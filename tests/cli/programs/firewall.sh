@@ -5,7 +5,7 @@ set -euo pipefail
 hook=$1
 shift
 
-unshare --net sleep 60 &
+unshare --net sleep 600 &
 far=$!
 trap 'kill $far ${server:-}' EXIT
 while [[ $(readlink "/proc/$far/ns/net") == "$(readlink /proc/$$/ns/net)" ]]; do sleep 0.01; done
@@ -25,13 +25,13 @@ nsenter --net="/proc/$far/ns/net" "$GOLDREF_PYTHON" "$(dirname "$0")/far_servers
 server=$!
 
 echo "127.0.0.1 localhost" >hosts
-printf 'nameserver 192.0.2.3\noptions timeout:1 attempts:1\n' >resolv.conf
+printf 'nameserver 192.0.2.3\noptions timeout:3 attempts:1\n' >resolv.conf
 mount --bind hosts /etc/hosts
 mount --bind resolv.conf /etc/resolv.conf
 
 reached() {
     for target in "-4 allowed.test" "-6 allowed.test" "-4 192.0.2.3" "-6 [2001:db8::3]"; do
-        if curl -sg --noproxy '*' --max-time 1 "${target% *}" "http://${target#* }" >/dev/null; then echo -n "$target, "; fi
+        if curl -sg --noproxy '*' --max-time 20 "${target% *}" "http://${target#* }" >/dev/null; then echo -n "$target, "; fi
     done
     if getent hosts forbidden.test >/dev/null; then echo -n DNS; fi
     echo

@@ -40,9 +40,13 @@ fn snakemake_runs_twenty_jobs_and_again_only_the_one_that_was_killed() {
     plain.refresh().verdict("created");
     b.run("init --with snakemake").exits(0);
     // The job is killed in the middle of its download, which the server holds back.
-    b.server.alter("SRR000007.fastq.gz", 1, |_, reply| Reply { delay: std::time::Duration::from_secs(60), ..reply });
+    let stalled = b.path("stalled");
+    b.server.alter("SRR000007.fastq.gz", 1, move |_, reply| {
+        std::fs::write(&stalled, "").unwrap();
+        Reply { delay: std::time::Duration::from_secs(600), ..reply }
+    });
     let node = format!(
-        "#!/bin/sh\necho \"$*\" >>calls\ncase $3 in *07.json) [ -e killed ] || {{ touch killed; exec timeout -s KILL 1 {0} \"$@\"; }} ;; esac\nexec {0} \"$@\"\n",
+        "#!/bin/sh\necho \"$*\" >>calls\ncase $3 in *07.json) [ -e stalled ] || {{ (until [ -e stalled ]; do sleep 0.1; done; kill -KILL $$) & }} ;; esac\nexec {} \"$@\"\n",
         env!("CARGO_BIN_EXE_goldref")
     );
     write_script(&b, "bin/goldref", &node);

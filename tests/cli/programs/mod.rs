@@ -9,11 +9,21 @@ mod helpers;
 mod oracle;
 mod places;
 
+use std::fs::{File, Permissions};
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
 use crate::support::Benchmark;
 
 pub fn write_script(b: &Benchmark, name: &str, script: &str) {
-    b.write(name, script);
-    std::fs::set_permissions(b.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+    let path = b.path(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut file = File::create(&path).unwrap();
+    file.write_all(script.as_bytes()).unwrap();
+    file.set_permissions(Permissions::from_mode(0o755)).unwrap();
+    // A child that another test is starting holds our open file for a moment, and until it lets go
+    // the script is "busy" and cannot run. The lock lasts just as long.
+    file.lock().unwrap();
+    drop(file);
+    File::open(path).unwrap().lock_shared().unwrap();
 }

@@ -1,7 +1,5 @@
 //! Tasks whose gold comes from their own script, laid out as `refresh_db_golds.sh` had them.
 
-use std::time::{Duration, Instant};
-
 use super::write_script;
 use crate::support::benchmark::KEY;
 use crate::support::*;
@@ -155,11 +153,12 @@ fn the_script_sees_its_mounts_and_the_key_and_nothing_else() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_script_that_fails_hangs_floods_or_writes_nothing_leaves_the_gold_alone() {
+    const HANGS: &str = "echo x >out; sleep 987.6 & sleep 987.6";
     let cases = [
         ("echo x >out; echo \"no luck with $NCBI_API_KEY\" >&2; exit 4", "failed (exit status: 4): no luck with ***"),
         ("true", "the script wrote nothing"),
         ("printf 'id\\tname\\n' >a.tsv; echo >b.txt", "no row or line"),
-        ("echo x >out; sleep 987.6 & sleep 987.6", "was stopped after 2 s"),
+        (HANGS, "was stopped after 2 s"),
         ("yes", "had printed 64 MiB"),
         ("truncate -s 1G big; sleep 987.6", "wrote over 256 MiB"),
         ("ln -s /etc/hostname out", "is not a plain file"),
@@ -169,7 +168,9 @@ fn a_script_that_fails_hangs_floods_or_writes_nothing_leaves_the_gold_alone() {
     for ((script, cause), how) in
         cases.iter().flat_map(|case| [(case, "--sandbox bubblewrap"), (case, "--no-isolation")])
     {
-        let b = scripted("[agent]\ntimeout_sec = 2\n", &format!("cd \"${{OUTPUT_DIR:-/app/output}}\"; {script}"));
+        // A short limit on any other script would race the cause that it is there to show.
+        let limit = format!("[agent]\ntimeout_sec = {}\n", if *script == HANGS { 2 } else { 300 });
+        let b = scripted(&limit, &format!("cd \"${{OUTPUT_DIR:-/app/output}}\"; {script}"));
         b.write("tasks/t/gold/out", "old\n");
         b.commit_all();
         let outcome = b.run(&format!("refresh --json {how}")).fails_with(cause);
@@ -181,10 +182,15 @@ fn a_script_that_fails_hangs_floods_or_writes_nothing_leaves_the_gold_alone() {
             .flatten()
             .any(|process| std::fs::read(process.path().join("cmdline")).is_ok_and(|words| words == b"sleep\0987.6\0"))
     };
-    let start = Instant::now();
-    while is_left() {
-        assert!(start.elapsed() < Duration::from_secs(10), "a script's child outlived it");
-    }
+    wait_until("the script's children have ended", || !is_left());
+}
+
+#[test]
+#[ignore = "needs a shell"]
+fn the_recipes_time_limit_beats_the_agents() {
+    let b =
+        scripted("[agent]\ntimeout_sec = 300\n[metadata.refresh]\nkind = \"oracle\"\ntimeout_sec = 1\n", "sleep 60");
+    b.run("refresh --json --no-isolation").fails_with("stopped after 1 s");
 }
 
 #[test]
@@ -201,10 +207,11 @@ fn no_isolation_is_never_the_fallback() {
 #[ignore = "needs a shell"]
 fn the_command_for_a_container_engine() {
     for engine in ["docker", "podman"] {
-        let b = scripted("[metadata.refresh]\nkind = \"oracle\"\ntimeout_sec = 1\n", "");
-        let stand_in = "#!/bin/bash\necho \"$* key=$NCBI_API_KEY\" >>calls\n[[ $1 == kill ]] || exec /bin/sleep 30\n";
+        let b = scripted("", "");
+        // It floods, so that it is stopped only after it has written down its call.
+        let stand_in = "#!/bin/bash\necho \"$* key=$NCBI_API_KEY\" >>calls\n[[ $1 == kill ]] || exec /usr/bin/yes\n";
         write_script(&b, &format!("bin/{engine}"), stand_in);
-        Outcome::of(b.command("refresh --json").env("PATH", b.path("bin"))).fails_with("stopped after 1 s");
+        Outcome::of(b.command("refresh --json").env("PATH", b.path("bin"))).fails_with("had printed 64 MiB");
         let task = b.path("tasks/t").display().to_string();
         let user = if engine == "docker" { r" --user \d+:\d+ --env HOME=/tmp" } else { "" };
         let expected = format!(

@@ -6,6 +6,8 @@ pub mod served;
 pub mod server;
 pub mod services;
 
+use std::time::{Duration, Instant};
+
 pub use archives::Run;
 pub use benchmark::{Benchmark, Outcome};
 pub use serde_json::{Value, json};
@@ -18,4 +20,14 @@ pub const ALWAYS: usize = usize::MAX;
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+/// The deadline is there to end a failing test, and so is far longer than a busy machine needs.
+#[track_caller]
+pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_so() {
+        assert!(start.elapsed() < Duration::from_secs(120), "still waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
