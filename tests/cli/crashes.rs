@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -175,6 +176,8 @@ fn a_commit_that_the_index_lags_behind_is_not_made_twice() {
 
 #[test]
 fn ctrl_c_ends_a_stalled_command_and_finished_downloads_are_kept() {
+    // A shell's background job ignores this signal, and so would our children. A handler is not inherited.
+    signal_hook::flag::register_conditional_default(Signal::INT.as_raw(), Arc::new(true.into())).unwrap();
     for (command, kept) in
         [("fetch PRJNA1 -o out", "benchmark/out/.goldref-fetch/verified"), ("refresh", ".cache/goldref/runs-v1")]
     {
