@@ -35,24 +35,7 @@ impl Species {
 
     /// The name of a common model organism.
     pub fn of(taxon: Taxon) -> Option<Self> {
-        let name = match taxon.0 {
-            6239 => "caenorhabditis_elegans",
-            7227 => "drosophila_melanogaster",
-            7955 => "danio_rerio",
-            8364 => "xenopus_tropicalis",
-            9031 => "gallus_gallus",
-            9544 => "macaca_mulatta",
-            9598 => "pan_troglodytes",
-            9606 => "homo_sapiens",
-            9615 => "canis_lupus_familiaris",
-            9823 => "sus_scrofa",
-            9913 => "bos_taurus",
-            10090 => "mus_musculus",
-            10116 => "rattus_norvegicus",
-            559_292 => "saccharomyces_cerevisiae",
-            _ => return None,
-        };
-        Some(Self(name.into()))
+        taxon.scientific_name().map(|name| Self(name.replace(' ', "_")))
     }
 }
 

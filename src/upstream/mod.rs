@@ -10,6 +10,7 @@ pub mod ids;
 mod message;
 mod metadata;
 mod network;
+mod organisms;
 mod pace;
 mod retry;
 

@@ -209,3 +209,21 @@ fn a_service_that_never_says_the_same_twice_fails_the_task() {
     });
     b.refresh().fails_with("answers differently each time");
 }
+
+#[test]
+fn a_locus_name_finds_its_protein_and_any_spelling_of_the_organism_its_fixtures() {
+    let b = Benchmark::with_task("id-resolution", "taxon = 559292", "YAL001C\nFUN24");
+    let names = json!([{ "orderedLocusNames": [{ "value": "YAL001C" }], "orfNames": [{ "value": "FUN24" }] }]);
+    let mut world = b.server.world();
+    world.services.proteins =
+        vec![with(protein("P00001", []), json!({ "genes": names, "organism": { "taxonId": 559_292 } }))];
+    world.services.ensembl.insert("YAL001C".into(), "MADEUP1".into());
+    drop(world);
+    b.run("refresh --json --fixtures").verdict("created");
+    let rows = b.rows("gold/t/mapping.tsv", "query database id");
+    assert!(["FUN24", "YAL001C"].iter().all(|name| rows.contains(&format!("{name} uniprot P00001"))), "{rows:?}");
+    let served = Served::start(&b, "");
+    for species in ["saccharomyces_cerevisiae", "559292"] {
+        assert_eq!(served.json(&format!("rest.ensembl.org/lookup/symbol/{species}/YAL001C"))["id"], "MADEUP1");
+    }
+}
