@@ -61,11 +61,13 @@ pub(super) fn append(path: &Path, record: &Record) -> Result<()> {
     path.parent().map(fs::create_dir_all).transpose()?;
     let mut file = fs::OpenOptions::new().read(true).append(true).create(true).open(path)?;
     file.file().lock()?;
-    let mut last = *b"\n";
-    file.file().read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+    let (mut last, length) = (*b"\n", file.metadata()?.len());
+    file.file().read_at(&mut last, length.saturating_sub(1))?;
     // A line that an editor or a crash left open must not swallow this one.
     let start = if last == *b"\n" { "" } else { "\n" };
-    file.write_all(format!("{start}{}\n", serde_json::to_string(record).map_err(std::io::Error::from)?).as_bytes())?;
+    let line = format!("{start}{}\n", serde_json::to_string(record).map_err(std::io::Error::from)?);
+    // Half a line, left by a full disk, would make the leaderboard refuse the file.
+    file.write_all(line.as_bytes()).inspect_err(|_| _ = file.set_len(length))?;
     Ok(file.sync_data()?)
 }
 

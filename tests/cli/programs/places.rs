@@ -141,6 +141,16 @@ fn a_disk_that_fills_up_at_any_step_loses_nothing() {
 
 #[test]
 #[ignore = "needs root"]
+fn a_full_disk_leaves_no_half_of_a_recorded_score() {
+    let b = Benchmark::with_sites(10).with_programs();
+    let _disk = Disk::under(&b);
+    sh(&b, "cp -a ../start/. .; yes '' | head -c 4000 >scores.jsonl; ! cat /dev/zero >.git/filler");
+    b.run("grade t gold/t --record scores.jsonl --model m").exits(1).says("No space left");
+    assert_eq!(b.read("scores.jsonl"), "\n".repeat(4000));
+}
+
+#[test]
+#[ignore = "needs root"]
 fn a_read_only_folder_loses_nothing() {
     for folder in [".", "gold", "tasks", ".git", ".git/objects", ".goldref"] {
         let b = due(Benchmark::with_sites(10).with_programs());
