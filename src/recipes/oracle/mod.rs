@@ -95,7 +95,7 @@ impl Recipe for Oracle {
                 job.note("the script ran with no network, so its gold does not count as live");
             }
             let command = runner.command(&mounts, self.has_network && !is_cut_off, &job.settings);
-            let ended = watch::run(command, self.time_limit, &mounts.output).await;
+            let ended = watch::run(command, self.time_limit, &mounts.output, job.http).await;
             ended.map_err(|cause| {
                 runner.stop(&mounts);
                 Error::failed(job.http.scrub(&format!("the script {} {cause}{}", script.display(), runner.remedy())))

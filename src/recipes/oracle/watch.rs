@@ -9,13 +9,14 @@ use tokio::net::unix::pipe;
 
 use super::output::excess;
 use crate::text::excerpt;
+use crate::upstream::Http;
 
 const MOST_PRINTED_MIB: usize = 64;
 const KEPT_BYTES: usize = 16 << 10;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// The error is words to follow the script's name.
-pub async fn run(mut command: Command, time_limit: Duration, output: &Path) -> Result<(), String> {
+pub async fn run(mut command: Command, time_limit: Duration, output: &Path, http: &Http) -> Result<(), String> {
     let unstartable = |error: std::io::Error| format!("cannot be started: {error}");
     let (printed, printer) = std::io::pipe().map_err(unstartable)?;
     command.stdin(Stdio::piped()).stdout(printer.try_clone().map_err(unstartable)?).stderr(printer);
@@ -38,7 +39,7 @@ pub async fn run(mut command: Command, time_limit: Duration, output: &Path) -> R
     }
     // Its last words may still be in the pipe, which something that it started may hold open.
     let _ = tokio::time::timeout(LOOK_EVERY, flood(&mut printed, &mut last)).await;
-    Err(format!("failed ({status}){}", last_words(&last)))
+    Err(format!("failed ({status}){}", last_words(&last, http)))
 }
 
 async fn overflow(output: &Path) -> String {
@@ -65,12 +66,11 @@ async fn flood(printed: &mut pipe::Receiver, last: &mut Vec<u8>) -> String {
 }
 
 /// Whole lines, masked before they are shortened: a cut could leave part of the key to be seen.
-fn last_words(last: &[u8]) -> String {
+fn last_words(last: &[u8], http: &Http) -> String {
     let text = String::from_utf8_lossy(last);
     let lines: Vec<&str> =
         text.lines().skip(usize::from(last.len() == KEPT_BYTES)).filter(|line| !line.trim().is_empty()).collect();
-    let key = std::env::var("NCBI_API_KEY").ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
-    let shown = |line: &&str| excerpt(&key.as_ref().map_or((*line).into(), |key| line.replace(key, "***")), 200);
+    let shown = |line: &&str| excerpt(&http.scrub(line), 200);
     let words = crate::text::joined(lines[lines.len().saturating_sub(3)..].iter().map(shown), " / ");
     if words.is_empty() { words } else { format!(": {words}") }
 }
