@@ -1,21 +1,25 @@
 //! A task's gold folder: its tables and their provenance.
 
+mod checksums;
 pub mod folder;
 pub mod git;
 pub mod history;
 mod provenance;
 mod state;
+mod versioned;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use fs_err as fs;
 
-pub use self::provenance::{Approval, Change, Checksums, Provenance, RecipeRecord};
+pub use self::checksums::{Checksums, RunRecord};
+pub use self::provenance::{Approval, Change, Provenance, RecipeRecord};
 pub use self::state::{Entry, State};
+pub use self::versioned::Versioned;
 use crate::drift::Source;
 use crate::error::{Error, Result};
-use crate::files::{digest, if_present};
+use crate::files::digest;
 use crate::table::{Table, Tables, as_recorded, text_of};
 
 pub const PROVENANCE: &str = "provenance.json";
@@ -121,9 +125,11 @@ impl Gold {
         }
     }
 
-    /// An edited provenance could vouch for reads that nobody saw, so only whole gold knows any.
-    pub fn known_runs(&self) -> Option<Checksums> {
-        Some(self.provenance.as_ref().filter(|_| self.is_intact)?.checksums.clone())
+    /// The runs that need no download, by this gold and by a candidate that waits to replace it. An
+    /// edited provenance could vouch for reads that nobody saw, so only whole gold knows any.
+    pub fn known_runs(&self, waiting: Option<&Self>) -> Vec<Checksums> {
+        let whole = [self].into_iter().chain(waiting).filter(|gold| gold.is_intact);
+        whole.filter_map(|gold| Some(gold.provenance.as_ref()?.checksums.clone())).collect()
     }
 
     /// One digest for all the tables.
@@ -160,21 +166,5 @@ pub fn now() -> jiff::Timestamp {
 }
 
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::failed(format!("{} is damaged: {cause}; restore it from git", path.display()))
-}
-
-/// Reads a JSON file of ours, whose `format` must be one that this version knows.
-pub fn read_versioned(path: &Path, known: u64) -> Result<Option<serde_json::Value>> {
-    if_present(fs::read(path))?.map(|bytes| parse_versioned(path, &bytes, known)).transpose()
-}
-
-pub fn parse_versioned(path: &Path, bytes: &[u8], known: u64) -> Result<serde_json::Value> {
-    let json: serde_json::Value = serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
-    match json["format"].as_u64() {
-        Some(format) if format <= known => Ok(json),
-        Some(format) => {
-            Err(Error::failed(format!("{} has format {format}, from a newer goldref; upgrade goldref", path.display())))
-        }
-        None => Err(damaged(path, "it names no format")),
-    }
+    provenance::FILE.damaged(path, cause)
 }

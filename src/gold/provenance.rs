@@ -7,19 +7,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{damaged, parse_versioned};
+use super::{Checksums, Versioned};
 use crate::drift::{Drift, Share, Source, Verdict};
 use crate::error::Result;
 use crate::files::{digest, pretty_json};
 
 const FORMAT: u64 = 1;
+pub(super) const FILE: Versioned = Versioned { format: FORMAT, remedy: "restore it from git" };
 /// A digest of the rest of the file, which tells our own uncommitted writing from a hand edit.
 const SEAL: &str = "seal";
 
-/// By run: the archive's checksums, and what the files that have them were found to hold.
-pub type Checksums = BTreeMap<String, Value>;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
     pub format: u64,
     pub task: String,
@@ -47,7 +45,7 @@ pub struct RecipeRecord {
     pub settings: Map<String, Value>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub verdict: Verdict,
     #[serde(flatten)]
@@ -55,7 +53,7 @@ pub struct Change {
 }
 
 /// The last time that a person accepted this task's gold.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
     pub by: String,
     pub at: Timestamp,
@@ -81,10 +79,10 @@ impl Provenance {
 
     /// Also tells whether the seal holds.
     pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, bool)> {
-        let mut json = parse_versioned(path, bytes, FORMAT)?;
-        let seal = json.as_object_mut().and_then(|members| members.remove(SEAL));
-        let is_sealed = seal.is_some_and(|seal| seal == digest(json.to_string()));
-        Ok((serde_json::from_value(json).map_err(|error| damaged(path, error))?, is_sealed))
+        let mut members: Members = FILE.parse(path, bytes)?;
+        let is_sealed = members.rest.remove(SEAL).is_some_and(|seal| members.seal().is_ok_and(|due| seal == due));
+        let made = serde_json::from_value(members.rest.into()).map_err(|error| FILE.damaged(path, error))?;
+        Ok((Self { checksums: members.checksums, ..made }, is_sealed))
     }
 
     pub(super) fn render(&self) -> std::io::Result<Vec<u8>> {
@@ -94,6 +92,31 @@ impl Provenance {
             provenance: &'a Provenance,
             seal: String,
         }
-        pretty_json(&Sealed { provenance: self, seal: digest(serde_json::to_value(self)?.to_string()) })
+        let members: Members = serde_json::from_slice(&serde_json::to_vec(self)?)?;
+        pretty_json(&Sealed { provenance: self, seal: members.seal()? })
+    }
+}
+
+/// All that the file holds, also what this version does not know.
+#[derive(Deserialize)]
+struct Members {
+    #[serde(default)]
+    checksums: Checksums,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+impl Members {
+    /// The digest of the members as JSON with no spaces, and with the keys of each object in order.
+    fn seal(&self) -> serde_json::Result<String> {
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        enum Member<'a> {
+            Checksums(&'a Checksums),
+            Other(&'a Value),
+        }
+        let checksums = (!self.checksums.is_empty()).then_some(("checksums", Member::Checksums(&self.checksums)));
+        let rest = self.rest.iter().map(|(name, value)| (name.as_str(), Member::Other(value)));
+        serde_json::to_vec(&BTreeMap::from_iter(rest.chain(checksums))).map(digest)
     }
 }

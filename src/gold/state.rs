@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Files;
-use super::{Contents, Gold, folder, now, read_versioned};
+use super::{Contents, Gold, Versioned, folder, now};
 use crate::drift::Verdict;
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, try_lock, write_atomically};
 
 const FORMAT: u64 = 1;
+const FILE: Versioned = Versioned { format: FORMAT, remedy: "delete it and refresh again" };
 /// Each has a folder for a task, with an [`Entry`] and perhaps a gold.
 const PENDING: &str = "pending";
 const LAST: &str = "last";
@@ -80,7 +80,7 @@ impl State {
 
     /// Why the task is held, if it is.
     pub fn pending(&self, task: &str) -> Result<Option<Entry>> {
-        read(&self.dir.join(PENDING).join(task).join(ENTRY))
+        FILE.read(&self.dir.join(PENDING).join(task).join(ENTRY))
     }
 
     /// The gold that awaits review, if there is one and it is whole.
@@ -109,7 +109,7 @@ impl State {
     }
 
     pub fn last(&self, task: &str) -> Result<Option<Entry>> {
-        read(&self.dir.join(LAST).join(task).join(ENTRY))
+        FILE.read(&self.dir.join(LAST).join(task).join(ENTRY))
     }
 
     pub fn replaced(&self, task: &str, contents: &Contents) -> Result<Gold> {
@@ -131,7 +131,7 @@ impl State {
     }
 
     pub fn attention(&self, task: &str) -> Result<Attention> {
-        Ok(read(&self.attention_path(task))?.unwrap_or_default())
+        Ok(FILE.read(&self.attention_path(task))?.unwrap_or_default())
     }
 
     pub fn attend(&self, task: &str, change: impl FnOnce(&mut Attention)) -> Result<()> {
@@ -149,9 +149,4 @@ impl State {
         let files = files.chain([(ENTRY.into(), pretty_json(entry)?)]).collect();
         Ok(folder::replace(&self.dir.join(shelf).join(task), &files, |_| false)?)
     }
-}
-
-fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let damaged = |error| Error::failed(format!("{} is damaged: {error}; delete it and refresh again", path.display()));
-    read_versioned(path, FORMAT)?.map(|json| serde_json::from_value(json).map_err(damaged)).transpose()
 }

@@ -33,7 +33,7 @@ pub use self::solve::{Solution, SolveOptions, solve};
 use crate::drift::{Drift, Share};
 use crate::error::Result;
 use crate::files::write_atomically;
-use crate::gold::{Checksums, IsTable};
+use crate::gold::{Checksums, IsTable, RunRecord};
 use crate::retrieve::{Ticket, Verified};
 use crate::table::{Table, Tables};
 use crate::upstream::ids::RunId;
@@ -165,8 +165,7 @@ impl<'a> Job<'a> {
     }
 
     fn vouch_for(&self, verified: &BTreeMap<RunId, Verified>) {
-        self.checksums
-            .replace(verified.iter().map(|(id, record)| (id.to_string(), serde_json::json!(record))).collect());
+        self.checksums.replace(verified.iter().map(|(id, record)| (id.to_string(), RunRecord::of(record))).collect());
     }
 
     fn note(&self, note: impl Into<String>) {

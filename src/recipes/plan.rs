@@ -11,6 +11,7 @@ use serde_json::Map;
 use super::{Job, KINDS, Kind, Reader, Recipe};
 use crate::drift::{Drift, Share};
 use crate::error::{Error, Problem, Result};
+use crate::files::{is_readme, visible_files};
 use crate::fixtures::pack::Pack;
 use crate::fixtures::{Shelf, Store};
 use crate::gold::{Contents, Gold, ORACLE, Provenance, RecipeRecord, State};
@@ -90,6 +91,18 @@ impl Plan {
     pub fn learn_outputs(&self, tables: &Tables) -> bool {
         let (mut outputs, names) = (self.outputs.borrow_mut(), tables.keys().filter(|_| self.is_script()));
         names.filter(|name| outputs.insert((*name).clone())).count() > 0
+    }
+
+    /// For a script: the files in its gold folder that are in none of `golds`, other than a README.
+    pub fn strays(&self, golds: &[&Gold]) -> Vec<String> {
+        let dir = &self.task.gold_dir;
+        let files = if self.is_script() { visible_files(dir) } else { Vec::new() };
+        let names =
+            files.iter().filter(|file| !is_readme(file)).filter_map(|file| file.strip_prefix(dir).ok()?.to_str());
+        names
+            .filter(|name| golds.iter().flat_map(|gold| gold.file_names()).all(|known| known != *name))
+            .map(Into::into)
+            .collect()
     }
 
     pub fn gold(&self) -> Result<Gold> {

@@ -90,8 +90,7 @@ fn line_of(repository: &Repository, plan: &Plan, mut made: Provenance) -> Result
             made.change.drift.share()
         )));
     }
-    let is_same = head.tables == now.tables
-        && before.is_some_and(|before| serde_json::json!(before) == serde_json::json!(now.provenance));
+    let is_same = head.tables == now.tables && before.is_some() && head.provenance == now.provenance;
     Ok(if is_same {
         format!("{}: unchanged", plan.task.name)
     } else {

@@ -14,7 +14,7 @@ use crate::upstream::{Http, Session, finish_recording};
 /// The tables that `store` gives. Reads that it only lists are taken to be those that `gold` knows.
 pub(super) async fn replay(plan: &Plan, session: &Rc<Session>, store: Store, gold: &Gold) -> Result<Tables> {
     store.check()?;
-    let known = only_unread(gold.known_runs().into_iter().collect(), &store)?;
+    let known = only_unread(gold.known_runs(None), &store)?;
     let http = plan.replay(session, store);
     plan.build(&Job::new(&http, &gold.tables, known)).await
 }

@@ -2,26 +2,14 @@
 
 use super::RefreshOptions;
 use crate::error::{Problem, Result};
-use crate::files::{is_readme, visible_files};
 use crate::gold::git::Repository;
 use crate::gold::{Gold, PROVENANCE};
 use crate::recipes::Plan;
 use crate::text::some_of;
 
-/// The files in the gold folder that the script has not written, now or before, other than a README.
-fn unwritten(plan: &Plan, old: &Gold, new: &Gold) -> Vec<String> {
-    let dir = &plan.task.gold_dir;
-    let files = if plan.is_script() { visible_files(dir) } else { Vec::new() };
-    let names = files.iter().filter_map(|file| Some(file.strip_prefix(dir).ok()?.to_str()?.to_owned()));
-    names
-        .filter(|name| !new.tables.contains_key(name) && !old.tables.contains_key(name) && name != PROVENANCE)
-        .filter(|name| !is_readme(name.as_ref()))
-        .collect()
-}
-
-/// Such files may be the very gold that the script should have written, so the task is not new.
+/// Files that it has not written may be the very gold that the script should have written, so the task is not new.
 pub(super) fn may_have_other_gold(plan: &Plan, old: &Gold, new: &Gold) -> bool {
-    !unwritten(plan, old, new).is_empty()
+    !plan.strays(&[old, new]).is_empty()
 }
 
 pub(super) fn notes(
@@ -31,7 +19,7 @@ pub(super) fn notes(
     is_only_rearranged: bool,
     options: &RefreshOptions,
 ) -> Vec<String> {
-    let others = some_of(unwritten(plan, old, new));
+    let others = some_of(plan.strays(&[old, new]));
     let notes = [
         (!others.is_empty()).then(|| format!("kept, and not compared, since the script does not write them: {others}")),
         is_only_rearranged.then(|| "the same rows and lines come in another order or layout".into()),

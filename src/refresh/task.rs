@@ -76,7 +76,7 @@ impl Refresher<'_> {
                 Shelf::new(vec![gathered.answers]).replay_as(&self.session, plan.task.hosts.clone(), gathered.source);
             return Ok((http, vec![gathered.known], gathered.notes));
         }
-        let mut known: Vec<_> = [Some(old), waiting].into_iter().flatten().filter_map(Gold::known_runs).collect();
+        let mut known = old.known_runs(waiting);
         if self.settings.offline && plan.needs_services() {
             known = record::only_unread(known, &plan.fixtures(self.settings)?)?;
         }

@@ -41,10 +41,7 @@ impl Store for Cache<'_> {
     }
 
     fn recall(&self, run: &Run) -> Vec<Verified> {
-        let in_gold = self
-            .known
-            .iter()
-            .filter_map(|checksums| serde_json::from_value(checksums.get(run.id.as_str())?.clone()).ok());
+        let in_gold = self.known.iter().filter_map(|checksums| checksums.get(run.id.as_str())?.get().ok());
         let remembered = self.remembers.then(|| serde_json::from_slice(&fs::read(self.record(run)).ok()?).ok());
         in_gold.chain(remembered.flatten()).collect()
     }

@@ -8,7 +8,7 @@ use super::Listing;
 use crate::table::list::Item;
 use crate::upstream::ids::{Accession, Project, RunId};
 use crate::upstream::sra::{self, Access, Details};
-use crate::upstream::{Column, Description, Metadata, RemoteFile, ena};
+use crate::upstream::{Column, Description, Fault, Metadata, RemoteFile, ena};
 
 const WITHDRAWN: &str = "withdrawn or not public";
 
@@ -71,6 +71,13 @@ impl Run {
             (Ncbi::Lists, None) => "ncbi",
             _ => "ena",
         }
+    }
+
+    /// Empty if NCBI lacks the run. That it lists a run and omits its XML must not pass for "no archive".
+    pub(super) fn details(&self) -> Result<Details, Fault> {
+        let omitted =
+            || Fault::lasting(format!("NCBI lists {} but does not give its record", self.id)).remedy("try again later");
+        self.details.as_deref().cloned().or_else(|| (!self.is_at_ncbi()).then(Details::default)).ok_or_else(omitted)
     }
 
     pub(super) fn fastq(&self) -> &[RemoteFile] {

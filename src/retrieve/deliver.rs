@@ -30,7 +30,7 @@ pub async fn deliver(http: &Http, census: Census, order: &Order<'_>) -> Result<D
     let _lock = writes.then(|| folder.lock()).transpose()?;
     if !order.metadata_only {
         let verifier = Verifier::new(http, &folder, order.allow_lite, order.lite_remedy);
-        let work = verifier.plan(census.runs.values().map(|(run, _)| run)).await?;
+        let work = verifier.plan(census.runs.values().map(|(run, _)| run));
         note_plan(&mut delivery, &work, &folder);
         match folder.check_space(&work) {
             Err(shortage) if order.dry_run => delivery.notes.push(shortage.to_string()),

@@ -152,9 +152,11 @@ impl Survey<'_> {
         }
         for (id, run) in ena {
             let experiment = run.metadata.get(Column::Experiment);
-            listing.withheld.remove(experiment);
             let access = if ncbi.withheld.contains(experiment) { Access::Withdrawn } else { Access::Public };
             listing.runs.insert(id.clone(), Run::of_ena(id, run, access));
+        }
+        for run in listing.runs.values() {
+            listing.withheld.remove(run.metadata.get(Column::Experiment));
         }
         if self.archives == Archives::Both {
             note_one_sided(&mut listing);

@@ -14,7 +14,6 @@ pub async fn finish_recording(http: &Http, with_gene_xml: bool) -> Result<(Recor
     let extras = [
         ("Ensembl's cross-references", ensembl::record_rest(http).await),
         ("UniProt's wider searches", super::uniprot::record_absences(http).await),
-        ("NCBI's XML of the experiments", sra::record_xml(http).await),
         ("NCBI's summaries of the experiments", sra::record_summaries(http).await),
         ("NCBI's description of SRA", sra_info.await),
         ("ENA's further columns", ena::record_all_fields(http).await),

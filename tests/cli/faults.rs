@@ -57,6 +57,14 @@ fn of_ncbi_gene() {
             ("esearch", NO_HITS, "the result is empty"),
             (
                 "esearch",
+                |_, _| {
+                    let ignored = json!({ "phrasesignored": ["G2"] });
+                    Reply::json(json!({ "esearchresult": { "count": "1", "idlist": ["1"], "warninglist": ignored } }))
+                },
+                "NCBI ignored `G2`",
+            ),
+            (
+                "esearch",
                 |_, _| Reply::json(json!({ "esearchresult": { "count": "2", "idlist": ["1"] } })),
                 "1 of its 2 ids",
             ),
@@ -163,6 +171,7 @@ fn of_the_read_archives() {
                 "1 of the 2 runs",
             ),
             ("filereport ", HALF, "cut off"),
+            ("filereportcount", |_, _| Reply::ok("count\n"), "2 of the 0 runs"),
             ("ebi.ac.uk", |_, _| Reply::new(500, ""), "HTTP 500"),
         ],
     );
@@ -171,13 +180,19 @@ fn of_the_read_archives() {
 #[test]
 fn a_fault_that_passes_costs_only_a_retry() {
     let b = every_kind();
-    for (pattern, fault) in
-        [("esearch", BACKEND), ("esummary", HALF), ("scroll_id", BROKEN), ("P00002", HTML), ("runinfo", HALF)]
-    {
+    let overloaded: Fault = |_, _| Reply::new(400, r#"{"success":false,"error":"Bad Request"}"#);
+    for (pattern, fault) in [
+        ("esearch", BACKEND),
+        ("esummary", HALF),
+        ("fetch_all", overloaded),
+        ("scroll_id", BROKEN),
+        ("P00002", HTML),
+        ("runinfo", HALF),
+    ] {
         b.server.alter(pattern, 1, fault);
     }
     let outcome = b.run("refresh").exits(0).says("6 unchanged");
-    assert_eq!(outcome.stderr.matches("trying again").count(), 5, "{}", outcome.stderr);
+    assert_eq!(outcome.stderr.matches("trying again").count(), 6, "{}", outcome.stderr);
 }
 
 #[test]

@@ -120,6 +120,37 @@ fn runs_that_are_not_public_are_left_out_and_listed() {
 }
 
 #[test]
+fn a_withheld_experiment_is_left_out_under_any_status_and_though_runinfo_still_has_it() {
+    let b = with_runs([run(1), run(2)]);
+    for status in [200, 400] {
+        b.server.reset();
+        b.server.alter("efetch & retmode=xml", ALWAYS, move |_, reply| {
+            let error = "<ERROR>SRA Experiment SRX000002 is not public</ERROR></EXPERIMENT_PACKAGE_SET>";
+            Reply::new(status, format!("{}{error}", reply.text().rsplit_once("<EXPERIMENT_PACKAGE>").unwrap().0))
+        });
+        b.run("fetch PRJNA1 -o out").exits(3);
+        assert_eq!(b.rows("out/skipped.tsv", "run_accession reason"), ["SRR000002 withdrawn or not public"]);
+    }
+}
+
+#[test]
+fn a_run_whose_xml_is_omitted_is_not_taken_to_have_no_archive() {
+    let b = with_runs([Run::new(1, "PRJNA1").holding(&[("", "@SRR000001.1\nAC\n+\n??\n")])]);
+    b.server.alter("efetch & retmode=xml", ALWAYS, |_, reply| Reply::ok(reply.text().replace("RUN_SET", "OTHER")));
+    b.run("fetch PRJNA1 -o out --allow-lite").exits(1).says("does not give its record");
+}
+
+#[test]
+fn ena_may_say_no_runs_with_an_empty_answer() {
+    let b = with_runs([Run { at_ena: false, ..run(1) }]);
+    for status in [200, 204] {
+        b.server.reset();
+        b.server.answer("filereport", ALWAYS, Reply::new(status, ""));
+        b.run("fetch PRJNA1 -o out --metadata-only").exits(0).says("only NCBI lists SRR000001");
+    }
+}
+
+#[test]
 fn a_project_with_no_public_run_is_a_failure_and_has_no_table() {
     let b = with_runs([run(1), Run { consent: "GRU", ..Run::paired(2, "PRJNA2", 4) }]);
     b.run("fetch SRP2 -o study").exits(1).says("SRP2: has no public run");

@@ -240,3 +240,12 @@ fn on_a_terminal_each_task_can_be_accepted_rejected_or_skipped() {
         [(30, false), (20, false), (20, true)]
     );
 }
+
+#[test]
+fn damaged_state_is_not_said_to_be_in_git() {
+    let b = crate::propose::held(Benchmark::with_sites(10));
+    b.write(".goldref/pending/t/entry.json", "{");
+    b.run("review").exits(1).says("entry.json is damaged").says("delete it and refresh again");
+    std::fs::remove_file(b.path(".goldref/pending/t/entry.json")).unwrap();
+    b.refresh().verdict("review");
+}

@@ -87,9 +87,9 @@ impl Recipe for Retrieval {
         Some(Box::pin(async move {
             let (census, cache) = (self.census(job).await?, Cache::new(&job.known, job.http.is_live()));
             let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
-            let work = verifier.plan(census.runs.values().map(|(run, _)| run)).await?;
+            let work = verifier.plan(census.runs.values().map(|(run, _)| run));
             job.vouch_for(&work.done);
-            verifier.tickets(&work).await
+            Ok(verifier.tickets(&work))
         }))
     }
 
@@ -165,7 +165,7 @@ impl Retrieval {
     async fn verify(&self, job: &Job<'_>, census: &Census) -> Result<BTreeMap<RunId, Verified>> {
         let cache = Cache::new(&job.known, job.http.is_live());
         let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
-        let (verified, failed) = verifier.run(verifier.plan(census.runs.values().map(|(run, _)| run)).await?).await;
+        let (verified, failed) = verifier.run(verifier.plan(census.runs.values().map(|(run, _)| run))).await;
         require_all(&failed)?;
         verifier.keep_files(census, &verified);
         verifier.remarks(census, &verified).into_iter().for_each(|remark| job.note(remark));

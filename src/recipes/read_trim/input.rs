@@ -60,7 +60,7 @@ impl Input {
         let (Self::Run { run, .. }, false) = (self, job.http.is_live()) else { return Ok(false) };
         let (census, cache) = (census_of(job, run).await?, Cache::new(&job.known, false));
         let verifier = Verifier::new(job.http, &cache, false, LITE_REMEDY);
-        let known = verifier.plan(census.runs.values().map(|(run, _)| run)).await?.done;
+        let known = verifier.plan(census.runs.values().map(|(run, _)| run)).done;
         job.vouch_for(&known);
         Ok(known.contains_key(run))
     }

@@ -1,10 +1,10 @@
 //! The last step: checking the results, and handing them to a refresh.
 
-use super::{ANSWERS, PLAN, PlanFile, ResultFile, read};
+use super::{ANSWERS, FILE, PLAN, PlanFile, ResultFile};
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::Store;
-use crate::gold::Checksums;
+use crate::gold::{Checksums, RunRecord};
 use crate::recipes::Plan;
 use crate::refresh::{Refresh, RefreshOptions};
 use crate::text::{counted, some_of};
@@ -17,7 +17,8 @@ use std::path::{Path, PathBuf};
 /// Of the `options`, only `dry_run` and `no_commit` count.
 pub fn gather_batch(settings: &Settings, plan: &Path, results: &Path, options: &RefreshOptions) -> Result<Refresh> {
     let (dir, results) = (settings.dir.join(plan), settings.dir.join(results));
-    let file: PlanFile = read(&dir.join(PLAN))?
+    let file: PlanFile = FILE
+        .read(&dir.join(PLAN))?
         .ok_or_else(|| Problem::in_file(&dir, "holds no plan; `goldref batch plan` writes one"))?;
     let options =
         RefreshOptions { only: vec![file.task.clone()], fixtures: file.fixtures, tasks_dir: None, ..*options };
@@ -57,7 +58,7 @@ impl Batch {
             };
             gathered.source = gathered.source.max(result.source);
             gathered.notes.extend(result.note.map(|note| format!("{run}: {note}")));
-            gathered.known.insert(run.to_string(), serde_json::json!(result.verified));
+            gathered.known.insert(run.to_string(), RunRecord::of(&result.verified));
         }
         if !missing.is_empty() {
             let (count, place) = (counted(missing.len(), "run"), self.results.display());
@@ -71,7 +72,7 @@ impl Batch {
 
     fn result(&self, run: &RunId) -> Result<Option<ResultFile>> {
         let path = self.results.join(format!("{run}.json"));
-        let fault = match read::<ResultFile>(&path)? {
+        let fault = match FILE.read::<ResultFile>(&path)? {
             Some(result) if result.plan != self.file.id => "is from another plan",
             Some(result) if result.run != *run => "is the result of another run",
             Some(result) if result.seal != result.seal() => "is damaged or was edited",

@@ -1,6 +1,6 @@
 //! The second step: verifying one run.
 
-use super::{FORMAT, JobFile, ResultFile, read};
+use super::{FILE, FORMAT, JobFile, ResultFile};
 use crate::error::{Problem, Result};
 use crate::files::{pretty_json, write_atomically};
 use crate::fixtures::Shelf;
@@ -28,7 +28,7 @@ pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<B
     let session = settings.session(&Workspace::load(&settings.dir, None, &problems), &problems);
     problems.check()?;
     let job: JobFile =
-        read(&path)?.ok_or_else(|| Problem::in_file(&path, "does not exist; `goldref batch plan` writes jobs"))?;
+        FILE.read(&path)?.ok_or_else(|| Problem::in_file(&path, "does not exist; `goldref batch plan` writes jobs"))?;
     let patterns = job.hosts.iter().filter_map(|host| HostPattern::parse(host).ok()).collect();
     let hosts = AllowList { patterns, remedy: "to allow it, add \"{host}\" to the task's hosts and plan again".into() };
     Settings::block_on(async {

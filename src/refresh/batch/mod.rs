@@ -8,22 +8,20 @@ mod job;
 mod plan;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::gather::{Batch, gather_batch};
 pub use self::job::{BatchResult, run_batch_job};
 pub use self::plan::{BatchPlan, plan_batch};
 use crate::drift::Source;
-use crate::error::{Error, Result};
 use crate::files::digest;
-use crate::gold::{Checksums, RecipeRecord, read_versioned};
+use crate::gold::{Checksums, RecipeRecord, Versioned};
 use crate::retrieve::{Ticket, Verified};
 use crate::upstream::ids::RunId;
 
 const FORMAT: u64 = 1;
+const FILE: Versioned = Versioned { format: FORMAT, remedy: "run the step that writes it again" };
 const PLAN: &str = "plan.json";
 const ANSWERS: &str = "answers";
 
@@ -68,15 +66,4 @@ impl ResultFile {
     fn seal(&self) -> String {
         digest(serde_json::json!([self.plan, self.run, self.source, self.verified]).to_string())
     }
-}
-
-fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let unreadable = |cause: String| {
-        Error::failed(format!("{}; run the step that writes it again", cause.trim_end_matches("; restore it from git")))
-    };
-    let json = read_versioned(path, FORMAT).map_err(|error| unreadable(error.to_string()))?;
-    json.map(|json| {
-        serde_json::from_value(json).map_err(|error| unreadable(format!("{} is damaged: {error}", path.display())))
-    })
-    .transpose()
 }

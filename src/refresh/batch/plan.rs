@@ -1,6 +1,6 @@
 //! The first step: listing the runs.
 
-use super::{ANSWERS, FORMAT, JobFile, PLAN, PlanFile, read};
+use super::{ANSWERS, FILE, FORMAT, JobFile, PLAN, PlanFile};
 use crate::error::{Problem, Result};
 use crate::files::{digest, pretty_json};
 use crate::fixtures::{self, Files, SUMS, Store};
@@ -37,7 +37,7 @@ pub fn plan_batch(settings: &Settings, task: &str, dir: &Path, fixtures: bool) -
     let (problems, dir) = (Problems::default(), settings.dir.join(dir));
     let workspace = Workspace::load(&settings.dir, None, &problems);
     let (session, plans) = (settings.session(&workspace, &problems), select(&workspace, &[task.into()], &problems));
-    if !matches!(read::<PlanFile>(&dir.join(PLAN)), Ok(Some(_)))
+    if !matches!(FILE.read::<PlanFile>(&dir.join(PLAN)), Ok(Some(_)))
         && (dir.is_file() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()))
     {
         problems.add(Problem::in_file(&dir, "holds something other than a plan; give a new folder"));
@@ -50,11 +50,7 @@ pub fn plan_batch(settings: &Settings, task: &str, dir: &Path, fixtures: bool) -
         settings.progress.emit(Event::Stage(&plan.task.name));
         let http = plan.connect(&session, settings, true)?;
         http.record();
-        let job = Job::new(
-            &http,
-            &gold.tables,
-            gold.known_runs().into_iter().chain(waiting.and_then(|gold| gold.known_runs())).collect(),
-        );
+        let job = Job::new(&http, &gold.tables, gold.known_runs(waiting.as_ref()));
         let tickets = plan.divide(&job).await?;
         let is_whole = http.is_live() && (fixtures || Store::exists(&plan.task.fixtures_dir));
         let recording = if is_whole { finish_recording(&http, false).await?.0 } else { http.keep(std::mem::take) };

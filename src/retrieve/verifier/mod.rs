@@ -18,8 +18,8 @@ use crate::error::Result;
 use crate::files::if_present;
 use crate::progress::Event;
 use crate::upstream::ids::RunId;
-use crate::upstream::sra::{self, Depth, Details};
-use crate::upstream::{Fault, Http, RemoteFile};
+use crate::upstream::sra::Details;
+use crate::upstream::{Http, RemoteFile};
 
 /// After this many runs in a row have used up their retries, the archives are down.
 const OUTAGES_BEFORE_STOPPING: usize = 12;
@@ -52,7 +52,6 @@ pub struct Verifier<'a> {
     allow_lite: bool,
     /// How the user can go on when a run is only to be had as Lite.
     lite_remedy: &'static str,
-    details: RefCell<BTreeMap<RunId, Details>>,
     /// A conversion takes every core, and ten times its archive in disk.
     converting: Mutex<()>,
     outages: Cell<usize>,
@@ -78,20 +77,15 @@ impl Work<'_> {
 
 impl<'a> Verifier<'a> {
     pub fn new(http: &'a Http, store: &'a dyn Store, allow_lite: bool, lite_remedy: &'static str) -> Self {
-        let (details, converting, outages, fallbacks) = Default::default();
-        Self { http, store, allow_lite, lite_remedy, details, converting, outages, fallbacks }
+        let (converting, outages, fallbacks) = Default::default();
+        Self { http, store, allow_lite, lite_remedy, converting, outages, fallbacks }
     }
 
-    pub async fn plan<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Result<Work<'r>> {
-        let runs: Vec<_> = runs.map(|run| (run, self.store.recall(run))).collect();
-        let needs_ncbi = |(run, records): &&(&Run, Vec<Verified>)| {
-            run.fastq().is_empty() || records.iter().any(|record| record.listed.ncbi_md5.is_some())
-        };
-        self.look_up(runs.iter().filter(needs_ncbi).map(|(run, _)| *run)).await?;
+    pub fn plan<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Work<'r> {
         let mut work = Work { done: BTreeMap::new(), to_do: Vec::new() };
-        for (run, records) in runs {
-            let details = self.known_details(run);
-            match records.into_iter().find(|record| self.still_holds(record, run, &details)) {
+        for run in runs {
+            let details = run.details().unwrap_or_default();
+            match self.store.recall(run).into_iter().find(|record| self.still_holds(record, run, &details)) {
                 Some(record) => drop(work.done.insert(run.id.clone(), record)),
                 None if !run.fastq().is_empty() => work.to_do.push((run, Archive::Ena, run.fastq().into())),
                 None => work.to_do.push((
@@ -101,18 +95,17 @@ impl<'a> Verifier<'a> {
                 )),
             }
         }
-        Ok(work)
+        work
     }
 
     /// The work that is left, as jobs for other machines.
-    pub async fn tickets(&self, work: &Work<'_>) -> Result<Vec<Ticket>> {
-        self.look_up(work.to_do.iter().map(|(run, ..)| *run)).await?;
+    pub fn tickets(&self, work: &Work<'_>) -> Vec<Ticket> {
         let ticket = |(run, _, files): &(&Run, Archive, Vec<RemoteFile>)| Ticket {
-            run: Run { details: run.is_at_ncbi().then(|| self.known_details(run).into()), ..Run::clone(run) },
+            run: Run::clone(run),
             allow_lite: self.allow_lite,
             bytes: files.iter().fold(0, |sum, file| sum.saturating_add(file.bytes)),
         };
-        Ok(work.to_do.iter().map(ticket).collect())
+        work.to_do.iter().map(ticket).collect()
     }
 
     pub(in crate::retrieve) fn fallback(&self, run: &RunId) -> Option<String> {
@@ -150,7 +143,7 @@ impl<'a> Verifier<'a> {
                 if record.source == Archive::Ena || record.qualities == Qualities::Lite {
                     recording.put_reads(run.id.as_str(), run.fastq());
                 }
-                let Details { normalized, lite, .. } = self.known_details(run);
+                let Details { normalized, lite, .. } = run.details().unwrap_or_default();
                 let archive = normalized.or(lite.filter(|_| record.source == Archive::Ncbi));
                 recording.put_reads(run.id.as_str(), archive.iter().filter(|_| record.listed.ncbi_md5.is_some()));
             }
@@ -186,31 +179,5 @@ impl<'a> Verifier<'a> {
             if_present(fs::remove_dir_all(scratch.dir))?;
         }
         outcome
-    }
-
-    async fn details(&self, run: &Run) -> Result<Details, Fault> {
-        self.look_up([run].into_iter()).await?;
-        Ok(self.known_details(run))
-    }
-
-    fn known_details(&self, run: &Run) -> Details {
-        run.details.as_deref().cloned().or_else(|| self.details.borrow().get(&run.id).cloned()).unwrap_or_default()
-    }
-
-    /// Fetches the XML of those runs that lack it.
-    async fn look_up(&self, runs: impl Iterator<Item = &Run>) -> Result<(), Fault> {
-        let lacking: Vec<&Run> = runs
-            .filter(|run| run.is_at_ncbi() && run.details.is_none() && !self.details.borrow().contains_key(&run.id))
-            .collect();
-        let accessions: Vec<_> = lacking.iter().map(|run| (&run.id).into()).collect();
-        let mut found = sra::runs(self.http, &accessions, Depth::Details).await?.runs;
-        for run in lacking {
-            let details = found.remove(&run.id).and_then(|run| run.details);
-            let details = details.ok_or_else(|| {
-                Fault::lasting(format!("NCBI lists {} but does not give its record", run.id)).remedy("try again later")
-            })?;
-            self.details.borrow_mut().insert(run.id.clone(), *details);
-        }
-        Ok(())
     }
 }

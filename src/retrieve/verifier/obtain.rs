@@ -30,7 +30,7 @@ impl Verifier<'_> {
         };
         // ENA may well have the full qualities of a file that did not arrive, so Lite must not stand in for it.
         let may_be_lite = self.allow_lite && matches!(trouble, Trouble::Content(_));
-        let details = self.details(run).await?;
+        let details = run.details()?;
         let at_ncbi = self.ncbi_reads(run, &details, may_be_lite && flat.is_none(), scratch).await;
         let (source, qualities, reads) = match (at_ncbi, flat) {
             (Ok(Some((qualities, reads))), _) => (Archive::Ncbi, qualities, reads),
@@ -65,7 +65,7 @@ impl Verifier<'_> {
         let files = future::join_all(files.iter().zip(roles).map(read)).await.into_iter().collect::<Result<_, _>>()?;
         let reads = ReadSet::new(files).map_err(Trouble::Content)?;
         if let Bases::Fewer { found, stated } = counts::check(run, &reads).map_err(Trouble::Content)? {
-            counts::explain(found, stated, &self.details(run).await?.slots).map_err(Trouble::Content)?;
+            counts::explain(found, stated, &run.details()?.slots).map_err(Trouble::Content)?;
         }
         Ok(reads)
     }

@@ -1,12 +1,11 @@
 //! Whether a task's gold and fixtures are there, whole, and those of its recipe.
 
-use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Finding, error, warning};
 use crate::drift::{Share, Source};
 use crate::error::Problem;
-use crate::files::{is_readme, visible_files};
+use crate::files::visible_files;
 use crate::gold::{Gold, PROVENANCE};
 use crate::recipes::Plan;
 use crate::refresh::{Standing, verify_task};
@@ -26,8 +25,8 @@ pub async fn of(plan: &Plan, session: &Rc<Session>) -> Vec<Finding> {
     }
     let mut findings = of_provenance(plan, &gold, &refresh);
     findings.extend(smallness(plan, &gold));
-    if plan.is_script() && gold.provenance.is_some() {
-        findings.extend(strays(dir, &gold));
+    if gold.provenance.is_some() {
+        findings.extend(strays(plan, &gold));
     }
     if plan.needs_services() {
         let fixtures = verify_task(plan, session, &gold).await;
@@ -86,11 +85,10 @@ fn of_provenance(plan: &Plan, gold: &Gold, refresh: &str) -> Vec<Finding> {
     findings
 }
 
-fn strays(dir: &Path, gold: &Gold) -> Vec<Finding> {
+fn strays(plan: &Plan, gold: &Gold) -> Vec<Finding> {
     let message = "is not written by the script, and so is never refreshed; see that no grader needs it";
-    let is_stray = |file: &PathBuf| !is_readme(file) && gold.file_names().all(|name| dir.join(name) != *file);
-    let files = visible_files(dir).into_iter().filter(is_stray);
-    files.map(|file| warning("gold-unrecorded", Problem::in_file(&file, message))).collect()
+    let finding = |name| warning("gold-unrecorded", Problem::in_file(&plan.task.gold_dir.join(name), message));
+    plan.strays(&[gold]).into_iter().map(finding).collect()
 }
 
 fn smallness(plan: &Plan, gold: &Gold) -> Option<Finding> {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::record::{record_summaries, record_xml};
+pub(super) use self::record::record_summaries;
 pub use self::runinfo::{HEADER as RUNINFO_HEADER, cell as runinfo_cell};
 use super::ids::{Accession, Project, RunId};
 use super::message::{reported, unexpected, xml_error};
@@ -174,6 +174,9 @@ async fn fetch_page(
             let access = if brief.access == Access::Public { full.access } else { brief.access };
             *full = Run { access, details: full.details.take(), ..brief };
         }
+    }
+    for run in runs.values_mut().filter(|run| listing.withheld.contains(run.metadata.get(Column::Experiment))) {
+        run.access = Access::Withdrawn;
     }
     listing.runs.extend(runs);
     Ok(listing)

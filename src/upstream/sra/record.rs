@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Depth, Listing, runinfo_cell, runs, term_of};
+use super::{Listing, runinfo_cell, term_of};
 use crate::table::list::Item;
 use crate::text::regex;
 use crate::upstream::ids::Accession;
@@ -16,9 +16,7 @@ pub(super) fn keep_runinfo(recording: &mut Recording, rows: Vec<Vec<String>>) ->
         page.entry(runinfo_cell(&row, "Experiment").into()).or_default().insert(row[0].clone(), row);
     }
     let experiments = page.keys().cloned().collect();
-    if !recording.is_settled {
-        recording.runinfo.append(&mut page);
-    }
+    recording.runinfo.append(&mut page);
     experiments
 }
 
@@ -59,25 +57,19 @@ pub(super) fn keep_search(
     unclear.into_iter().map(|(accession, _)| accession.clone()).collect()
 }
 
-/// The accessions that were searched for, and that found an experiment which `is_wanted`.
-fn searched(recording: &Recording, is_wanted: impl Fn(&str) -> bool) -> Vec<Accession> {
+/// The accessions that were searched for, and that found an experiment.
+fn searched(recording: &Recording) -> Vec<Accession> {
     let searches = recording.members(Index::SRA_SEARCHES, &[]);
     searches
-        .filter(|(_, found)| found.as_array().into_iter().flatten().filter_map(|name| name.as_str()).any(&is_wanted))
+        .filter(|(_, found)| found.as_array().is_some_and(|experiments| !experiments.is_empty()))
         .filter_map(|(accession, _)| Accession::parse(accession).ok())
         .collect()
-}
-
-pub async fn record_xml(http: &Http) -> Result<(), Fault> {
-    let lacking =
-        http.keep(|recording| searched(recording, |name| !recording.texts.contains_key(&paths::experiment(name))));
-    runs(http, &lacking, Depth::Details).await.map(drop)
 }
 
 /// Only the summaries tell NCBI's own numbers for the experiments, which id lists are made of.
 pub async fn record_summaries(http: &Http) -> Result<(), Fault> {
     let mut ids = BTreeSet::new();
-    for batch in http.keep(|recording| searched(recording, |_| true)).chunks(super::ACCESSIONS_PER_SEARCH) {
+    for batch in http.keep(|recording| searched(recording)).chunks(super::ACCESSIONS_PER_SEARCH) {
         ids.extend(eutils::all_ids(http, "sra", &term_of(batch), |_| false).await?);
     }
     eutils::summaries::<serde::de::IgnoredAny>(http, "sra", &Vec::from_iter(ids)).await.map(drop)
