@@ -91,7 +91,8 @@ impl EagerFile {
 
     pub fn new(file: fs::File) -> io::Result<Self> {
         let ((wake, woken), twin) = (mpsc::sync_channel(1), file.try_clone()?);
-        let syncer = std::thread::Builder::new().spawn(move || woken.iter().try_for_each(|()| twin.sync_data()))?;
+        let sync = move |()| twin.sync_data().map(|()| forget_pages(twin.file()));
+        let syncer = std::thread::Builder::new().spawn(move || woken.iter().try_for_each(sync))?;
         Ok(Self { file, unsynced: 0, wake, syncer })
     }
 
@@ -110,6 +111,13 @@ impl EagerFile {
         self.syncer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         self.file.sync_data()
     }
+}
+
+/// A download can be larger than memory. Writing it into the same few pages again and again is faster
+/// than filling new ones, and pushes nothing else out of the system's cache.
+fn forget_pages(file: &std::fs::File) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
 }
 
 /// Removes the drafts in `dir` of processes that have ended. `of` is the start of the names that they were to get.
