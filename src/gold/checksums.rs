@@ -11,7 +11,7 @@ use serde_json::Value;
 pub type Checksums = BTreeMap<String, RunRecord>;
 
 /// JSON that `retrieve` gives a meaning to. It is held as text with its keys in order, since a tree
-/// takes eight times the memory and a project may have 50,000 runs.
+/// takes far more memory and a project may have 50,000 runs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RunRecord(Arc<str>);
 

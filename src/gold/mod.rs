@@ -18,7 +18,7 @@ pub use self::provenance::{Approval, Change, Provenance, RecipeRecord};
 pub use self::state::{Entry, State};
 pub use self::versioned::Versioned;
 use crate::drift::Source;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files::digest;
 use crate::table::{Table, Tables, as_recorded, text_of};
 
@@ -109,7 +109,7 @@ impl Gold {
                 (file.digest(), file)
             } else {
                 let text = text_of(&bytes);
-                (digest(&*text), Table::parse(&text).map_err(|ragged| damaged(&path, ragged))?)
+                (digest(&*text), Table::parse(&text).map_err(|ragged| provenance::FILE.damaged(&path, ragged))?)
             };
             digests.insert(name.clone(), digest);
             tables.insert(name, table);
@@ -163,8 +163,4 @@ fn digest_of_tables(digests: &BTreeMap<String, String>) -> String {
 pub fn now() -> jiff::Timestamp {
     let now = jiff::Timestamp::now();
     jiff::Timestamp::from_second(now.as_second()).unwrap_or(now)
-}
-
-fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
-    provenance::FILE.damaged(path, cause)
 }

@@ -92,7 +92,9 @@ impl Provenance {
             provenance: &'a Provenance,
             seal: String,
         }
-        let members: Members = serde_json::from_slice(&serde_json::to_vec(self)?)?;
+        let mut bare = self.clone();
+        let checksums = std::mem::take(&mut bare.checksums);
+        let members = Members { checksums, rest: serde_json::from_value(serde_json::to_value(bare)?)? };
         pretty_json(&Sealed { provenance: self, seal: members.seal()? })
     }
 }

@@ -14,7 +14,7 @@ use crate::error::{Error, Problem, Result};
 use crate::files::{is_readme, visible_files};
 use crate::fixtures::pack::Pack;
 use crate::fixtures::{Shelf, Store};
-use crate::gold::{Contents, Gold, ORACLE, Provenance, RecipeRecord, State};
+use crate::gold::{Contents, Gold, ORACLE, PROVENANCE, Provenance, RecipeRecord, State};
 use crate::retrieve::Ticket;
 use crate::table::{Table, Tables};
 use crate::text::suggestion;
@@ -99,10 +99,8 @@ impl Plan {
         let files = if self.is_script() { visible_files(dir) } else { Vec::new() };
         let names =
             files.iter().filter(|file| !is_readme(file)).filter_map(|file| file.strip_prefix(dir).ok()?.to_str());
-        names
-            .filter(|name| golds.iter().flat_map(|gold| gold.file_names()).all(|known| known != *name))
-            .map(Into::into)
-            .collect()
+        let is_gold = |name: &str| name == PROVENANCE || golds.iter().any(|gold| gold.tables.contains_key(name));
+        names.filter(|name| !is_gold(name)).map(Into::into).collect()
     }
 
     pub fn gold(&self) -> Result<Gold> {

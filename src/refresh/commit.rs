@@ -100,7 +100,10 @@ fn line_of(repository: &Repository, plan: &Plan, mut made: Provenance) -> Result
 
 fn fixtures_remark(plan: &Plan, changed: &[PathBuf]) -> String {
     let dir = &plan.task.fixtures_dir;
-    match Store::open(dir).ok().flatten().filter(|_| changed.iter().any(|file| file.starts_with(dir))) {
+    if !changed.iter().any(|file| file.starts_with(dir)) {
+        return String::new();
+    }
+    match Store::open(dir).ok().flatten() {
         Some(store) if store.lacks().is_empty() => "; fixtures updated".into(),
         Some(store) => format!("; fixtures updated, without {}", joined(store.lacks(), " and ")),
         None => String::new(),

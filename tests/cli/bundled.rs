@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn bundled(parts: &[&str]) -> Benchmark {
+pub fn bundled(parts: &[&str]) -> Benchmark {
     let b = Benchmark::new();
     b.copy_bundled(parts);
     b.commit_all();

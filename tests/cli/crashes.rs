@@ -15,20 +15,23 @@ type Files = BTreeMap<String, Vec<u8>>;
 
 fn restore(b: &Benchmark, files: &Files) {
     std::fs::remove_dir_all(&b.dir).unwrap();
-    files.iter().for_each(|(name, bytes)| b.write(name, bytes));
+    for (name, bytes) in files {
+        if name.starts_with(".git/hooks/") {
+            crate::programs::write_script(b, name, str::from_utf8(bytes).unwrap());
+        } else {
+            b.write(name, bytes);
+        }
+    }
 }
 
 /// Kills `command` at seeded moments of its run. `inspect` checks what a kill left, and names that
 /// stage. `finish` runs the command again and checks the end.
 pub fn kill_often(b: &Benchmark, command: &str, inspect: impl Fn() -> &'static str, finish: impl Fn()) {
     let kills = std::env::var("GOLDREF_KILLS").map_or(15, |count| count.parse().unwrap());
-    let (start, hooks, mut random) = (b.files(""), b.files(".git/hooks"), fastrand::Rng::with_seed(9));
+    let (start, mut random) = (b.files(""), fastrand::Rng::with_seed(9));
     let (mut stages, mut duration) = (BTreeMap::new(), Duration::ZERO);
     while stages.values().sum::<usize>() < kills {
         restore(b, &start);
-        hooks.keys().for_each(|name| {
-            crate::programs::write_script(b, &format!(".git/hooks/{name}"), &b.read(&format!(".git/hooks/{name}")))
-        });
         let (mut child, started) =
             (b.command(command).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), Instant::now());
         if duration.is_zero() {

@@ -1,6 +1,5 @@
 //! Input past each stated limit is refused, with 1 GiB of memory and 60 s of processor time at most.
 
-use std::io::Write;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -18,9 +17,7 @@ fn capped(b: &Benchmark, arguments: &str) -> Outcome {
 
 /// `text` so many times over, in a small file.
 fn inflating(text: &str, times: usize) -> Vec<u8> {
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-    gzip.write_all(text.as_bytes()).unwrap();
-    gzip.finish().unwrap().repeat(times)
+    reads::gzip(text).repeat(times)
 }
 
 #[test]

@@ -107,12 +107,12 @@ pub fn check(tables: &Tables, key: &[String]) -> Result<()> {
 /// A script that loses one request can still end well, with one file short or full of an error message.
 pub fn alarms(old: &Tables, new: &Tables) -> Vec<String> {
     let alarm = |(name, before): (&String, &Table)| {
-        let Some(now) = new.get(name).filter(|now| !is_empty(name, now) || is_empty(name, before)) else {
-            return Some(format!("the script no longer writes anything to {name}"));
-        };
+        let lost = || Some(format!("the script no longer writes anything to {name}"));
+        let Some(now) = new.get(name) else { return lost() };
         let [earlier, later] = [before, now]
             .map(|table| HashSet::<String>::from_iter(units(name, table, &[]).into_iter().map(|(item, _)| item)));
         match (before.form(name), now.form(name)) {
+            _ if !earlier.is_empty() && later.is_empty() => lost(),
             _ if !earlier.is_empty() && earlier.is_disjoint(&later) => {
                 Some(format!("nothing that was in {name} is left"))
             }

@@ -8,10 +8,7 @@ use crate::support::*;
 const SOLUTIONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/programs/solutions");
 
 fn bundled() -> Benchmark {
-    let b = Benchmark::new().with_programs();
-    b.copy_bundled(&["tasks", "gold", "offline_fixtures"]);
-    b.commit_all();
-    b
+    crate::bundled::bundled(&["tasks", "gold", "offline_fixtures"]).with_programs()
 }
 
 fn python() -> String {
