@@ -8,21 +8,22 @@ use std::path::Path;
 use futures_util::future::{self, LocalBoxFuture};
 use futures_util::{FutureExt, StreamExt, stream};
 
-use crate::drift::{Share, Source};
+use crate::drift::{Fraction, Source};
 use crate::fixtures::pack::Pack;
-use crate::fixtures::{Asked, Shelf, answer};
+use crate::fixtures::{Asked, FixtureSet, answer};
 use crate::reads::{Fingerprint, fastq, gzip};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::table::list::{self, Item};
 use crate::table::{self, Table, loose};
-use crate::upstream::ids::{Accession, Protein, Symbol, Taxon};
-use crate::upstream::{self, AllowList, Fault, Http, Request, Response, Transport, sra};
-use crate::workspace::{Problems, Settings, Task, Workspace};
+use crate::services::ids::{Accession, Protein, Symbol, Taxon};
+use crate::http::{AllowList, Fault, Http, Request, Response, Transport};
+use crate::services::{self, sra};
+use crate::config::{Problems, Settings, TaskConfig, Config};
 
 thread_local! {
     static SCRATCH: tempfile::TempDir = tempfile::tempdir().unwrap();
     static RUNTIME: tokio::runtime::Runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    static BUNDLED: Shelf = Shelf::new(Shelf::stores(&Settings::of_fixtures(Path::new(env!("CARGO_MANIFEST_DIR"))), &[]).unwrap());
+    static BUNDLED: FixtureSet = FixtureSet::new(FixtureSet::stores(&Settings::of_fixtures(Path::new(env!("CARGO_MANIFEST_DIR"))), &[]).unwrap());
 }
 
 fn saved(name: &str, bytes: &[u8]) -> std::path::PathBuf {
@@ -65,7 +66,7 @@ pub fn tables(bytes: &[u8]) {
     }
     let _ = (
         Table::parse(&text),
-        Share::parse(&text).map(|share| share.to_string()),
+        Fraction::parse(&text).map(|share| share.to_string()),
         Fingerprint::try_from(text.to_string()),
     );
     assert_eq!(Table::verbatim("a.csv", bytes.into()).bytes(), bytes);
@@ -74,8 +75,8 @@ pub fn tables(bytes: &[u8]) {
 pub fn settings(bytes: &[u8]) {
     let (file, problems) = (saved("task.toml", bytes), Problems::default());
     let dir = saved("refresh.toml", bytes).with_file_name("");
-    let workspace = Workspace::load(&dir, None, &problems);
-    Task::load("t".into(), file, dir, &problems).and_then(|task| Plan::read(task, &workspace));
+    let config = Config::load(&dir, None, &problems);
+    TaskConfig::load("t".into(), file, dir, &problems).and_then(|task| LoadedTask::read(task, &config));
 }
 
 /// A URL without its scheme, a `Range` and a JSON body, each on a line.
@@ -111,7 +112,7 @@ impl Transport for Canned {
             let headers = link.map(|link| (http::header::LINK, link)).into_iter().collect();
             Response { status: http::StatusCode::OK, headers, body: stream::iter([Ok(body.into())]).boxed_local() }
         });
-        future::ready(response.ok_or_else(|| Fault::lasting("no more"))).boxed_local()
+        future::ready(response.ok_or_else(|| Fault::permanent("no more"))).boxed_local()
     }
 }
 
@@ -119,7 +120,7 @@ impl Transport for Canned {
 fn canned(first: &[&str], bytes: &[u8], ask: impl AsyncFnOnce(&Http)) {
     let bodies: Vec<Vec<u8>> =
         first.iter().map(|body| body.as_bytes()).chain(bytes.split(|byte| *byte == 12)).map(Into::into).collect();
-    let session = Settings::default().session(&Workspace::bare(Path::new("")), &Problems::default());
+    let session = Settings::default().session(&Config::bare(Path::new("")), &Problems::default());
     let http = session.recorded(Canned(bodies.into_iter().into()), AllowList::of_services(), Source::Sample);
     http.record();
     RUNTIME.with(|runtime| runtime.block_on(ask(&http)));
@@ -131,18 +132,18 @@ pub fn archives(bytes: &[u8]) {
     for depth in [sra::Depth::Columns, sra::Depth::Details] {
         canned(&[search], bytes, async |http| drop(sra::runs(http, &project, depth).await));
     }
-    canned(&[], bytes, async |http| drop(upstream::ena::runs(http, &project[0]).await));
+    canned(&[], bytes, async |http| drop(services::ena::runs(http, &project[0]).await));
 }
 
 pub fn genes(bytes: &[u8]) {
     let (symbols, human) = ([Symbol::parse("TP53").unwrap()], Taxon::HUMAN);
-    canned(&[], bytes, async |http| drop(upstream::gene::search(http, &symbols, human).await));
-    canned(&[], bytes, async |http| drop(upstream::uniprot::reviewed(http, &symbols, human).await));
+    canned(&[], bytes, async |http| drop(services::ncbi_gene::search(http, &symbols, human).await));
+    canned(&[], bytes, async |http| drop(services::uniprot::reviewed(http, &symbols, human).await));
     canned(&[], bytes, async |http| {
-        drop(upstream::ensembl::genes(http, &symbols, &upstream::ensembl::Species::of(human).unwrap()).await)
+        drop(services::ensembl::genes(http, &symbols, &services::ensembl::Species::of(human).unwrap()).await)
     });
     canned(&[], bytes, async |http| {
-        upstream::mygene::query(http, "q", human, &[])
+        services::mygene::query(http, "q", human, &[])
             .await
             .iter()
             .flatten()

@@ -23,39 +23,28 @@
 #[cfg(fuzzing)]
 pub mod fuzzing;
 
-// Each module uses only those that come after it.
-mod report;
-
-mod setup;
-
-mod review;
-
-mod fetch;
-mod refresh;
-
-mod grade;
-
-mod recipes;
-
-mod fixtures;
-
-mod retrieve;
-
-mod gold;
-
-mod workspace;
-
-mod upstream;
-
+// `docs/architecture.md` has the order of these: each uses only those below it.
+mod config;
 mod drift;
-mod score;
-
-mod reads;
-mod table;
-
 mod error;
+mod fetch;
 mod files;
+mod fixtures;
+mod git;
+mod gold;
+mod grade;
+mod http;
+mod kinds;
 mod progress;
+mod proxy;
+mod reads;
+mod refresh;
+mod report;
+mod review;
+mod scoring;
+mod services;
+mod setup;
+mod table;
 mod text;
 
 pub use drift::{Drift, Source, Verdict};
@@ -65,18 +54,18 @@ pub use grade::{Grade, GradeOptions, grade};
 pub use progress::{Event, Progress};
 pub use reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed, fingerprint, trim};
 pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
-pub use retrieve::{Archives, Delivery};
+pub use fetch::{Archives, Delivery};
 pub use review::{Decision, Review, ReviewOptions, accept, reject, review};
 pub use setup::{Checked, Finding, Severity, check};
-pub use upstream::Mirror;
-pub use workspace::{Sandbox, Settings};
+pub use self::http::Mirror;
+pub use config::{Sandbox, Settings};
 
 /// What the `goldref` program needs besides. It is no part of the library, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::fixtures::{ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers};
+    pub use crate::proxy::{ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers};
     pub use crate::grade::leaderboard;
-    pub use crate::recipes::{SolveOptions, solve, stage};
+    pub use crate::kinds::{SolveOptions, solve, stage};
     pub use crate::refresh::{gather_batch, pack_fixtures, plan_batch, run_batch_job, verify_fixtures};
     pub use crate::report::Inert;
     pub use crate::review::{diff, log, propose};

@@ -1,13 +1,13 @@
 //! How far one gold is from another, and what follows from that.
 
-mod share;
+mod fraction;
 mod verdict;
 
 use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::share::Share;
+pub use self::fraction::Fraction;
 pub use self::verdict::{Comparison, Source, Verdict};
 use crate::table::{Row, Table};
 
@@ -38,8 +38,8 @@ impl Drift {
         Self { total: old.rows().len() as u64 + drift.added, ..drift }
     }
 
-    pub(crate) fn share(self) -> Share {
-        Share::new(self.added + self.removed + self.changed, self.total.max(1))
+    pub(crate) fn fraction(self) -> Fraction {
+        Fraction::new(self.added + self.removed + self.changed, self.total.max(1))
     }
 
     /// `2 added, 1 removed, 0 changed of 18 features`.

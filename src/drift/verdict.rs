@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Drift, Share};
+use super::{Drift, Fraction};
 
 /// What a refresh decided for one task.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ pub struct Comparison {
     pub new: Source,
     pub same_tables: bool,
     pub drift: Drift,
-    pub threshold: Share,
+    pub threshold: Fraction,
     /// Changes that need a person however few they are.
     pub alarms: Vec<String>,
 }
@@ -73,8 +73,8 @@ impl Comparison {
 
     fn weigh(self) -> (Verdict, Vec<String>) {
         let mut reasons = Vec::new();
-        if self.drift.share() > self.threshold {
-            reasons.push(format!("drift of {} is over the threshold of {}", self.drift.share(), self.threshold));
+        if self.drift.fraction() > self.threshold {
+            reasons.push(format!("drift of {} is over the threshold of {}", self.drift.fraction(), self.threshold));
         }
         reasons.extend(self.alarms);
         if (self.old, self.new) == (Some(Source::Live), Source::Fixtures) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use super::git::{Commit, Repository};
+use crate::git::{Commit, Repository};
 use super::{PROVENANCE, Provenance, digest_of_tables};
 use crate::error::Result;
 use crate::table::digest_of;

@@ -1,12 +1,9 @@
 //! A task's gold folder: its tables and their provenance.
 
 mod checksums;
-pub mod folder;
-pub mod git;
 pub mod history;
 mod provenance;
 mod state;
-mod versioned;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -16,10 +13,10 @@ use fs_err as fs;
 pub use self::checksums::{Checksums, RunRecord};
 pub use self::provenance::{Approval, Change, Provenance, RecipeRecord};
 pub use self::state::{Entry, State};
-pub use self::versioned::Versioned;
 use crate::drift::Source;
 use crate::error::Result;
-use crate::files::digest;
+use crate::files::{digest, folder};
+use crate::git;
 use crate::table::{Table, Tables, as_recorded, text_of};
 
 pub const PROVENANCE: &str = "provenance.json";

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Checksums, Versioned};
-use crate::drift::{Drift, Share, Source, Verdict};
+use super::Checksums;
+use crate::files::Versioned;
+use crate::drift::{Drift, Fraction, Source, Verdict};
 use crate::error::Result;
 use crate::files::{digest, pretty_json};
 
@@ -40,7 +41,7 @@ pub struct Provenance {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RecipeRecord {
     pub kind: String,
-    pub pass_mark: Share,
+    pub pass_mark: Fraction,
     #[serde(flatten)]
     pub settings: Map<String, Value>,
 }

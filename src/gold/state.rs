@@ -7,8 +7,9 @@ use fs_err as fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::folder::Files;
-use super::{Contents, Gold, Versioned, folder, now};
+use super::{Contents, Gold, now};
+use crate::files::folder::{self, Files};
+use crate::files::Versioned;
 use crate::drift::Verdict;
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, try_lock, write_atomically};
@@ -37,7 +38,7 @@ pub struct Entry {
 
 /// What a person has had to do with a task's candidates, by their digests.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Attention {
+pub struct ReviewState {
     format: u64,
     /// The one that `review` showed last, for as long as the task has been held.
     pub shown: Option<String>,
@@ -130,12 +131,12 @@ impl State {
         self.dir.join("attention").join(format!("{task}.json"))
     }
 
-    pub fn attention(&self, task: &str) -> Result<Attention> {
+    pub fn attention(&self, task: &str) -> Result<ReviewState> {
         Ok(FILE.read(&self.attention_path(task))?.unwrap_or_default())
     }
 
-    pub fn attend(&self, task: &str, change: impl FnOnce(&mut Attention)) -> Result<()> {
-        let mut attention = Attention { format: FORMAT, ..self.attention(task)? };
+    pub fn attend(&self, task: &str, change: impl FnOnce(&mut ReviewState)) -> Result<()> {
+        let mut attention = ReviewState { format: FORMAT, ..self.attention(task)? };
         change(&mut attention);
         Ok(write_atomically(&self.attention_path(task), &pretty_json(&attention)?)?)
     }

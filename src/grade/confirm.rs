@@ -8,12 +8,12 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::fixtures::Shelf;
+use crate::fixtures::FixtureSet;
 use crate::progress::Event;
-use crate::recipes::Plan;
-use crate::upstream::exists::Id;
-use crate::upstream::{AllowList, Http, Identity, Policy, Session};
-use crate::workspace::Settings;
+use crate::kinds::LoadedTask;
+use crate::services::exists::Id;
+use crate::http::{AllowList, Http, Identity, Policy, Session};
+use crate::config::Settings;
 
 /// They are all under way at once, so that an outage costs the time of one.
 const MOST_LOOKUPS: usize = 50;
@@ -37,7 +37,7 @@ pub enum Existence {
     Unconfirmed,
 }
 
-pub(super) fn look_up(settings: &Settings, plan: Option<&Plan>, ids: Vec<Id>) -> Result<Vec<Confirmation>> {
+pub(super) fn look_up(settings: &Settings, plan: Option<&LoadedTask>, ids: Vec<Id>) -> Result<Vec<Confirmation>> {
     let ids = BTreeSet::from_iter(ids);
     if ids.is_empty() {
         return Ok(Vec::new());
@@ -62,7 +62,7 @@ pub(super) fn look_up(settings: &Settings, plan: Option<&Plan>, ids: Vec<Id>) ->
     })
 }
 
-fn connect(settings: &Settings, plan: Option<&Plan>) -> Result<Http> {
+fn connect(settings: &Settings, plan: Option<&LoadedTask>) -> Result<Http> {
     let policy = Policy {
         retries: 2,
         retry_delay: Duration::from_secs(1),
@@ -74,7 +74,7 @@ fn connect(settings: &Settings, plan: Option<&Plan>) -> Result<Http> {
     match plan {
         Some(plan) => plan.connect(&session, settings, true),
         None if settings.offline && settings.pack.is_some() => {
-            let shelf = Shelf::new(Shelf::stores(settings, &[])?);
+            let shelf = FixtureSet::new(settings.fixture_stores(&[])?);
             Ok(shelf.replay(&session, AllowList::of_services()))
         }
         None if settings.offline => Err(Error::failed("goldref is offline, and has no fixtures here")),

@@ -11,8 +11,8 @@ use super::records::{self, Record};
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
 use crate::gold::history::Cycle;
-use crate::recipes::Past;
-use crate::workspace::{Problems, Settings, Workspace};
+use crate::kinds::GoldHistory;
+use crate::config::{Problems, Settings, Config};
 
 /// Recorded scores, grouped by cycle and mode.
 #[derive(Debug, Serialize)]
@@ -76,7 +76,7 @@ type Trials<'a> = BTreeMap<(&'a str, &'a str), BTreeMap<(Mode, &'a str), Vec<&'a
 /// every cycle in which its task had the gold that it was graded with.
 pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard> {
     let problems = Problems::default();
-    let workspace = Workspace::load(&settings.dir, None, &problems);
+    let config = Config::load(&settings.dir, None, &problems);
     let files: BTreeMap<PathBuf, PathBuf> = files
         .iter()
         .map(|file| settings.dir.join(file))
@@ -97,8 +97,8 @@ pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard
             .or_default()
             .push(record);
     }
-    let past = Past::of(&workspace, records.iter().map(|record| record.task.as_str()))?;
-    let cycles = past.as_ref().map(Past::cycles).transpose()?.unwrap_or_default();
+    let past = GoldHistory::of(&config, records.iter().map(|record| record.task.as_str()))?;
+    let cycles = past.as_ref().map(GoldHistory::cycles).transpose()?.unwrap_or_default();
     let scored = (1..).zip(&cycles).map(|(number, cycle)| scores_of(number, cycle, &trials));
     let mut board = Leaderboard {
         cycles: scored.filter(|cycle| !cycle.live.is_empty() || !cycle.offline.is_empty()).collect(),

@@ -4,7 +4,7 @@ mod confirm;
 mod leaderboard;
 mod records;
 mod reward;
-mod standard;
+mod reference;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::confirm::{Confirmation, Existence};
 pub use self::leaderboard::{Leaderboard, Mark, Standing, TaskScore, leaderboard};
-use self::standard::Standard;
-use crate::drift::{Share, Source};
+use self::reference::Reference;
+use crate::drift::{Fraction, Source};
 use crate::error::{Problem, Result};
-use crate::recipes::{Answer, AnswerFolder, Check, Marking};
-use crate::workspace::Settings;
+use crate::kinds::{Answer, AnswerFolder, Check, GradeInput};
+use crate::config::Settings;
 
 /// Which answer to grade, and what to do with the score.
 #[derive(Debug, Clone, Default)]
@@ -65,7 +65,7 @@ pub struct Grade {
     pub gold_commit: Option<String>,
     pub(crate) gold_digest: String,
     pub(crate) gold_source: Source,
-    pub(crate) pass_mark: Share,
+    pub(crate) pass_mark: Fraction,
     /// What is missing, extra or different.
     pub reasons: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,39 +80,39 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
     }
     let reward_dir = options.reward_dir.as_ref().map(|dir| settings.dir.join(dir));
     reward_dir.as_deref().map(reward::withdraw).transpose()?;
-    let standard = Standard::load(settings, options)?;
-    let folder = AnswerFolder::new(&settings.dir.join(&options.answer), &standard.dir);
+    let reference = Reference::load(settings, options)?;
+    let folder = AnswerFolder::new(&settings.dir.join(&options.answer), &reference.dir);
     let (task, reads) = (
-        standard.plan.as_ref().map(|plan| &plan.task),
+        reference.plan.as_ref().map(|plan| &plan.config),
         options.reads.clone().map(|paths| paths.map(|path| settings.dir.join(path))),
     );
-    let marks = (standard.kind.grade)(&Marking {
-        gold: &standard.gold,
+    let marks = (reference.kind.grade)(&GradeInput {
+        gold: &reference.gold,
         answer: Answer::Folder(&folder),
         task,
         reads: reads.as_ref(),
     })?;
     let mut grade = Grade {
-        task: standard.task.clone(),
+        task: reference.task.clone(),
         score: marks.score.value(),
-        passed: marks.score.meets(standard.pass_mark),
+        passed: marks.score.meets(reference.pass_mark),
         components: marks.components,
         checks: marks.checks,
         mode: if settings.offline { Mode::Offline } else { Mode::Live },
-        gold_commit: standard.commit.clone(),
-        gold_digest: standard.gold.digest(),
-        gold_source: standard.source,
-        pass_mark: standard.pass_mark,
+        gold_commit: reference.commit.clone(),
+        gold_digest: reference.gold.digest(),
+        gold_source: reference.source,
+        pass_mark: reference.pass_mark,
         reasons: marks.reasons,
         confirmations: None,
     };
     // First, so that a verifier that runs out of time over the lookups still has its reward.
     reward_dir.map(|dir| reward::write(&dir, &grade)).transpose()?;
     if let Some((file, model)) = &options.record {
-        records::append(&settings.dir.join(file), &records::Record::new(model, &grade, &standard))?;
+        records::append(&settings.dir.join(file), &records::Record::new(model, &grade, &reference))?;
     }
     if options.confirm {
-        grade.confirmations = Some(confirm::look_up(settings, standard.plan.as_ref(), marks.strangers)?);
+        grade.confirmations = Some(confirm::look_up(settings, reference.plan.as_ref(), marks.strangers)?);
     }
     Ok(grade)
 }

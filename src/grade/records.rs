@@ -9,7 +9,7 @@ use fs_err as fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::standard::Standard;
+use super::reference::Reference;
 use super::{Grade, Mode};
 use crate::drift::{Source, Verdict};
 use crate::error::{Problem, Result};
@@ -37,7 +37,7 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub(super) fn new(model: &str, grade: &Grade, standard: &Standard) -> Self {
+    pub(super) fn new(model: &str, grade: &Grade, reference: &Reference) -> Self {
         Self {
             format: FORMAT,
             at: crate::gold::now(),
@@ -49,9 +49,9 @@ impl Record {
             mode: grade.mode,
             gold_digest: grade.gold_digest.clone(),
             gold_commit: grade.gold_commit.clone(),
-            gold_committed: standard.is_committed,
+            gold_committed: reference.is_committed,
             gold_source: grade.gold_source,
-            last_refresh: standard.last_refresh,
+            last_refresh: reference.last_refresh,
         }
     }
 }

@@ -2,19 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::Done;
-use super::signs::committed;
+use super::PendingCommit;
+use super::triggers::committed;
 use super::{Refresh, RefreshOptions, TaskOutcome};
 use crate::drift::{Source, Verdict};
 use crate::error::{Error, Result};
 use crate::fixtures::{SUMS, Store};
-use crate::gold::git::Repository;
+use crate::git::Repository;
 use crate::gold::{Approval, Change, PROVENANCE, Provenance};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::text::joined;
 
 /// Commits where it may, and otherwise says why not. The tasks of the result are left to fill.
-pub fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options: &RefreshOptions) -> Refresh {
+pub fn conclude(repository: Option<&Repository>, done: &mut [PendingCommit<'_>], options: &RefreshOptions) -> Refresh {
     let mut refresh = Refresh::default();
     let wrote = done.iter().any(|done| done.wrote || done.recorded);
     match repository {
@@ -44,7 +44,7 @@ pub fn conclude(repository: Option<&Repository>, done: &mut [Done<'_>], options:
     refresh
 }
 
-fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<String>> {
+fn commit(repository: &Repository, done: &mut [PendingCommit<'_>]) -> Result<Option<String>> {
     let (mut files, mut lines, mut tasks) = (Vec::new(), Vec::new(), Vec::new());
     for done in done {
         let Some(made) = done.settled.take() else { continue };
@@ -67,8 +67,8 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
         {
             return Err(Error::failed(format!(
                 "HEAD does not hold the gold of {} as it was written; undo that commit, and see that no hook or `assume-unchanged` acts on {}",
-                plan.task.name,
-                plan.task.gold_dir.display()
+                plan.config.name,
+                plan.config.gold_dir.display()
             )));
         }
     }
@@ -76,30 +76,30 @@ fn commit(repository: &Repository, done: &mut [Done<'_>]) -> Result<Option<Strin
 }
 
 /// The task's line in the message. It is measured from HEAD, since several refreshes may go into one commit.
-fn line_of(repository: &Repository, plan: &Plan, mut made: Provenance) -> Result<String> {
+fn line_of(repository: &Repository, plan: &LoadedTask, mut made: Provenance) -> Result<String> {
     let (Some(head), now) = (committed(repository, plan), plan.gold()?) else { return Ok(describe(plan, &made, true)) };
     let before = head.provenance.as_ref();
     made.change.drift = plan.compare(&head.tables, &now.tables).0;
     let is_approved =
         made.approval.as_ref().map(|approval| approval.at) != before.and_then(|made| Some(made.approval.as_ref()?.at));
     let is_approved = is_approved || made.change.verdict == Verdict::Review;
-    if made.change.drift.share() > plan.threshold && !is_approved && head.source() != Some(Source::Sample) {
+    if made.change.drift.fraction() > plan.threshold && !is_approved && head.source() != Some(Source::Sample) {
         return Err(Error::failed(format!(
             "the gold of {} is {} from HEAD's, and nobody has approved that; `git restore --source HEAD` it",
-            plan.task.name,
-            made.change.drift.share()
+            plan.config.name,
+            made.change.drift.fraction()
         )));
     }
     let is_same = head.tables == now.tables && before.is_some() && head.provenance == now.provenance;
     Ok(if is_same {
-        format!("{}: unchanged", plan.task.name)
+        format!("{}: unchanged", plan.config.name)
     } else {
         describe(plan, &made, head.tables != now.tables)
     })
 }
 
-fn fixtures_remark(plan: &Plan, changed: &[PathBuf]) -> String {
-    let dir = &plan.task.fixtures_dir;
+fn fixtures_remark(plan: &LoadedTask, changed: &[PathBuf]) -> String {
+    let dir = &plan.config.fixtures_dir;
     if !changed.iter().any(|file| file.starts_with(dir)) {
         return String::new();
     }
@@ -115,9 +115,9 @@ pub fn subject() -> String {
 }
 
 /// The task's gold and fixtures that differ from HEAD, whether this run or an earlier one wrote them.
-fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathBuf>> {
+fn committable(repository: &Repository, done: &mut PendingCommit<'_>) -> Result<Vec<PathBuf>> {
     let (plan, outcome) = (done.plan, &mut done.outcome);
-    let dir = &plan.task.gold_dir;
+    let dir = &plan.config.gold_dir;
     if !repository.can_track(&dir.join(PROVENANCE))? {
         let reason =
             format!("written but not committed: git ignores {}, or it lies outside this repository", dir.display());
@@ -146,7 +146,7 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
             joined(&sources, " and ")
         ));
         sources.push(dir.display().to_string());
-        sources.extend(fixtures.first().map(|_| plan.task.fixtures_dir.display().to_string()));
+        sources.extend(fixtures.first().map(|_| plan.config.fixtures_dir.display().to_string()));
         outcome.next = Some(format!("commit them together: `git add {}`, then `git commit`", sources.join(" ")));
         return Ok(Vec::new());
     }
@@ -159,11 +159,11 @@ fn committable(repository: &Repository, done: &mut Done<'_>) -> Result<Vec<PathB
 /// Fixtures are committed whole or not at all, and a file that someone else put among them never.
 fn changed_fixtures(
     repository: &Repository,
-    plan: &Plan,
+    plan: &LoadedTask,
     outcome: &mut TaskOutcome,
     is_new: bool,
 ) -> Result<Vec<PathBuf>> {
-    let dir = &plan.task.fixtures_dir;
+    let dir = &plan.config.fixtures_dir;
     if is_new && !repository.can_track(&dir.join(SUMS))? {
         let why = format!("git ignores {}, or it lies outside this repository", dir.display());
         outcome.notes.push(format!("the fixtures were not committed: {why}"));
@@ -176,15 +176,15 @@ fn changed_fixtures(
     Ok(store.paths("").chain([SUMS]).chain(gone).map(|name| dir.join(name)).collect())
 }
 
-fn describe(plan: &Plan, made: &Provenance, has_new_tables: bool) -> String {
+fn describe(plan: &LoadedTask, made: &Provenance, has_new_tables: bool) -> String {
     let Change { verdict, drift } = made.change;
-    let measure = format!("drift {} ({})", drift.share(), drift.counts(plan.kind.unit));
+    let measure = format!("drift {} ({})", drift.fraction(), drift.counts(plan.kind.unit));
     let source = match made.source {
         Source::Sample => ", from sample data",
         Source::Fixtures => ", from fixtures",
         Source::Live => "",
     };
-    let task = &plan.task.name;
+    let task = &plan.config.name;
     match (verdict, &made.approval) {
         _ if !has_new_tables || verdict == Verdict::Unchanged => {
             format!("{task}: unchanged, provenance updated{source}")

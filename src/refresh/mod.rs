@@ -2,13 +2,13 @@
 
 mod batch;
 mod commit;
-mod done;
+mod pending_commit;
 mod outcome;
 mod packing;
 mod preflight;
 mod record;
 mod scripts;
-mod signs;
+mod triggers;
 mod task;
 mod verify;
 
@@ -17,18 +17,18 @@ use std::path::PathBuf;
 use self::batch::Batch;
 pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
 pub use self::commit::{conclude, subject};
-pub use self::done::Done;
+pub use self::pending_commit::PendingCommit;
 pub use self::outcome::{Refresh, TaskOutcome};
 pub use self::packing::{Packed, pack_fixtures};
 pub use self::preflight::{check, find_repository, take_over};
-pub use self::signs::{Outcome, Signs};
+pub use self::triggers::{Outcome, ReviewTriggers};
 use self::task::Refresher;
 pub use self::verify::{Standing, Verification, verify_fixtures, verify_task};
 use crate::error::{Problem, Result};
 use crate::gold::State;
 use crate::progress::Event;
-use crate::recipes::Plan;
-use crate::workspace::{Problems, Settings, Workspace};
+use crate::kinds::LoadedTask;
+use crate::config::{Problems, Settings, Config};
 
 /// Which tasks to refresh, and how far to go.
 #[derive(Debug, Clone, Default)]
@@ -55,28 +55,28 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
 
 fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> Result<Refresh> {
     let problems = Problems::default();
-    let workspace = Workspace::load(&settings.dir, options.tasks_dir.as_deref(), &problems);
-    let session = settings.session(&workspace, &problems);
-    let plans = select(&workspace, &options.only, &problems);
+    let config = Config::load(&settings.dir, options.tasks_dir.as_deref(), &problems);
+    let session = settings.session(&config, &problems);
+    let plans = select(&config, &options.only, &problems);
     if options.fixtures && settings.offline {
         problems
             .add(Problem::new("--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE"));
     }
     problems.check()?;
 
-    let repository = find_repository(&workspace, &plans)?;
-    let state = State::of(&workspace.root);
+    let repository = find_repository(&config, &plans)?;
+    let state = State::of(&config.root);
     let _lock = if options.dry_run { None } else { Some(take_over(&state, &plans)?) };
     if let Some(repository) = &repository {
         check(repository, &plans, options)?;
     }
 
     let refresher =
-        Refresher { workspace: &workspace, repository: repository.as_ref(), session, state, settings, options, batch };
+        Refresher { config: &config, repository: repository.as_ref(), session, state, settings, options, batch };
     let mut done = Settings::block_on(async {
         let mut done = Vec::new();
         for plan in &plans {
-            settings.progress.emit(Event::Stage(&plan.task.name));
+            settings.progress.emit(Event::Stage(&plan.config.name));
             done.push(refresher.run(plan).await);
         }
         Ok(done)
@@ -87,13 +87,13 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     Ok(refresh)
 }
 
-fn select(workspace: &Workspace, only: &[String], problems: &Problems) -> Vec<Plan> {
-    let tasks = workspace.tasks(only, problems);
+fn select(config: &Config, only: &[String], problems: &Problems) -> Vec<LoadedTask> {
+    let tasks = config.tasks(only, problems);
     for task in tasks.iter().filter(|task| task.recipe.is_none() && !only.is_empty()) {
         problems.add(Problem::in_file(
             &task.file,
             "has no recipe and is no network task; add [metadata.refresh] with a `kind`",
         ));
     }
-    tasks.into_iter().filter_map(|task| Plan::read(task, workspace)).collect()
+    tasks.into_iter().filter_map(|task| LoadedTask::read(task, config)).collect()
 }

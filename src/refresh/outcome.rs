@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::drift::{Drift, Share, Source, Verdict};
-use crate::recipes::Plan;
+use crate::drift::{Drift, Fraction, Source, Verdict};
+use crate::kinds::LoadedTask;
 
 /// The result of a refresh.
 #[derive(Debug, Default, Serialize)]
@@ -27,11 +27,11 @@ pub struct TaskOutcome {
     pub task: String,
     /// What was decided.
     pub verdict: Verdict,
-    pub(crate) drift: Share,
+    pub(crate) drift: Fraction,
     /// The counts behind the drift; all zero if the task failed before it had a table.
     #[serde(flatten)]
     pub counts: Drift,
-    pub(crate) threshold: Share,
+    pub(crate) threshold: Fraction,
     #[serde(skip)]
     pub(crate) unit: &'static str,
     /// Why the verdict is what it is, and why gold was or was not committed.
@@ -45,15 +45,15 @@ pub struct TaskOutcome {
 }
 
 impl TaskOutcome {
-    pub(crate) fn of(plan: &Plan, verdict: Verdict, counts: Drift, reasons: Vec<String>) -> Self {
-        Self { unit: plan.kind.unit, ..Self::new(&plan.task.name, verdict, plan.threshold, counts, reasons) }
+    pub(crate) fn of(plan: &LoadedTask, verdict: Verdict, counts: Drift, reasons: Vec<String>) -> Self {
+        Self { unit: plan.kind.unit, ..Self::new(&plan.config.name, verdict, plan.threshold, counts, reasons) }
     }
 
-    fn new(task: &str, verdict: Verdict, threshold: Share, counts: Drift, reasons: Vec<String>) -> Self {
+    fn new(task: &str, verdict: Verdict, threshold: Fraction, counts: Drift, reasons: Vec<String>) -> Self {
         Self {
             task: task.into(),
             verdict,
-            drift: counts.share(),
+            drift: counts.fraction(),
             counts,
             threshold,
             unit: "row",
@@ -64,7 +64,7 @@ impl TaskOutcome {
         }
     }
 
-    pub(super) fn failed(task: &str, threshold: Share, reason: String) -> Self {
+    pub(super) fn failed(task: &str, threshold: Fraction, reason: String) -> Self {
         Self::new(task, Verdict::Failed, threshold, Drift::default(), vec![reason])
     }
 }

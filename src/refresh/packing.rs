@@ -11,10 +11,10 @@ use crate::files::digest_of_file;
 use crate::fixtures::pack::{Folder, Packer};
 use crate::fixtures::{Content, Store, path_of_reads};
 use crate::progress::Event;
-use crate::recipes::Plan;
-use crate::retrieve::{cache_dir, save};
-use crate::upstream::Session;
-use crate::workspace::Settings;
+use crate::kinds::LoadedTask;
+use crate::fetch::{cache_dir, save};
+use crate::http::Session;
+use crate::config::Settings;
 
 /// What [`pack_fixtures`] did.
 #[derive(Debug, Serialize)]
@@ -50,12 +50,12 @@ pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Resul
     })
 }
 
-async fn write(settings: &Settings, session: &Rc<Session>, plans: &[&Plan], path: &Path) -> Result<()> {
-    let digest = |plan: &&Plan| Ok((plan.task.name.clone(), plan.gold()?.digest()));
+async fn write(settings: &Settings, session: &Rc<Session>, plans: &[&LoadedTask], path: &Path) -> Result<()> {
+    let digest = |plan: &&LoadedTask| Ok((plan.config.name.clone(), plan.gold()?.digest()));
     let mut packer = Packer::new(path, plans.iter().map(digest).collect::<Result<_>>()?)?;
     let mut downloads = Vec::new();
     for plan in plans {
-        let (task, store) = (&plan.task, plan.fixtures(settings)?);
+        let (task, store) = (&plan.config, plan.fixtures(settings)?);
         settings.progress.emit(Event::Stage(&task.name));
         for source in ["task.toml"].into_iter().chain(plan.inputs.keys().map(String::as_str)) {
             packer.add(&task.name, Folder::Recipe, source, &Content::File(task.dir.join(source)))?;
@@ -78,7 +78,7 @@ async fn write(settings: &Settings, session: &Rc<Session>, plans: &[&Plan], path
 async fn large_reads(
     settings: &Settings,
     session: &Rc<Session>,
-    plan: &Plan,
+    plan: &LoadedTask,
     store: &Store,
 ) -> Result<Vec<(String, PathBuf)>> {
     let lacking = store.lacking_reads()?;
@@ -88,13 +88,13 @@ async fn large_reads(
     if settings.offline {
         return Err(Error::failed(format!(
             "the reads of {} must be downloaded; pack without --offline and BIOTERM_OFFLINE",
-            plan.task.name
+            plan.config.name
         )));
     }
-    let (http, dir) = (session.live(plan.task.hosts.clone())?, cache_dir().join("packing"));
+    let (http, dir) = (session.live(plan.config.hosts.clone())?, cache_dir().join("packing"));
     fs_err::create_dir_all(&dir)?;
     settings.progress.emit(Event::Planned(lacking.len(), lacking.values().map(|file| file.bytes).sum()));
-    let download = async |(name, file): (&String, &crate::upstream::recording::ReadFile)| {
+    let download = async |(name, file): (&String, &crate::services::recording::ReadFile)| {
         let path = dir.join(file.md5.to_string());
         save(&http, &file.remote(), &path).await.map(|()| (path_of_reads(name), path))
     };

@@ -5,18 +5,19 @@ use std::rc::Rc;
 use crate::error::{Error, Result};
 use crate::fixtures::{self, Files, Store, path_of_reads};
 use crate::gold::{Checksums, Gold};
-use crate::recipes::{Job, Plan};
-use crate::retrieve::save;
+use crate::kinds::{BuildContext, LoadedTask};
+use crate::fetch::save;
 use crate::table::Tables;
-use crate::upstream::recording::ReadFile;
-use crate::upstream::{Http, Session, finish_recording};
+use crate::services::recording::ReadFile;
+use crate::http::{Http, Session};
+use crate::services::{finish_recording};
 
 /// The tables that `store` gives. Reads that it only lists are taken to be those that `gold` knows.
-pub(super) async fn replay(plan: &Plan, session: &Rc<Session>, store: Store, gold: &Gold) -> Result<Tables> {
+pub(super) async fn replay(plan: &LoadedTask, session: &Rc<Session>, store: Store, gold: &Gold) -> Result<Tables> {
     store.check()?;
     let known = only_unread(gold.known_runs(None), &store)?;
     let http = plan.replay(session, store);
-    plan.build(&Job::new(&http, &gold.tables, known)).await
+    plan.build(&BuildContext::new(&http, &gold.tables, known)).await
 }
 
 /// Reads that fixtures hold are always read: that is cheap, and shows that they give the gold.
@@ -27,8 +28,8 @@ pub(super) fn only_unread(mut known: Vec<Checksums>, store: &Store) -> Result<Ve
 }
 
 /// Whether the task's present fixtures are whole, real, and give `gold`.
-pub(super) async fn is_current(plan: &Plan, session: &Rc<Session>, gold: &Gold) -> bool {
-    match Store::open(&plan.task.fixtures_dir) {
+pub(super) async fn is_current(plan: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> bool {
+    match Store::open(&plan.config.fixtures_dir) {
         Ok(Some(store)) if store.source() != crate::drift::Source::Sample && store.lacks().is_empty() => {
             replay(plan, session, store, gold).await.is_ok_and(|tables| tables == gold.tables)
         }
@@ -38,16 +39,16 @@ pub(super) async fn is_current(plan: &Plan, session: &Rc<Session>, gold: &Gold) 
 
 /// The fixtures of the `gold` that was just made through `http`, and notes on what they lack.
 pub(super) async fn record(
-    plan: &Plan,
+    plan: &LoadedTask,
     session: &Rc<Session>,
     http: &Http,
     gold: &Gold,
 ) -> Result<(Files, Vec<String>)> {
     let (recording, notes) = finish_recording(http, plan.records_gene_xml).await?;
-    let (earlier, mut reads) = (Store::open(&plan.task.fixtures_dir).ok().flatten(), Files::new());
+    let (earlier, mut reads) = (Store::open(&plan.config.fixtures_dir).ok().flatten(), Files::new());
     let listed = earlier.as_ref().and_then(|store| store.reads().ok()).unwrap_or_default();
     // After a batch, `http` replays the plan, which holds no reads.
-    let archives = session.live(plan.task.hosts.clone())?;
+    let archives = session.live(plan.config.hosts.clone())?;
     for (name, file) in fixtures::small_reads(&recording) {
         let holder = earlier.as_ref().filter(|_| listed.get(name).is_some_and(|known| known.md5 == file.md5));
         let bytes = match holder.and_then(|store| store.bytes(&path_of_reads(name)).ok()?) {
@@ -57,7 +58,7 @@ pub(super) async fn record(
         reads.insert(name.clone(), bytes);
     }
     let files = fixtures::render(http, &recording, reads)?;
-    let cause = match replay(plan, session, Store::in_memory(&plan.task.fixtures_dir, &files)?, gold).await {
+    let cause = match replay(plan, session, Store::in_memory(&plan.config.fixtures_dir, &files)?, gold).await {
         Ok(tables) if tables == gold.tables => return Ok((files, notes)),
         Ok(_) => "they give other tables".into(),
         Err(error) => error.to_string(),

@@ -2,18 +2,18 @@
 
 use super::RefreshOptions;
 use crate::error::{Problem, Result};
-use crate::gold::git::Repository;
+use crate::git::Repository;
 use crate::gold::{Gold, PROVENANCE};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::text::some_of;
 
 /// Files that it has not written may be the very gold that the script should have written, so the task is not new.
-pub(super) fn may_have_other_gold(plan: &Plan, old: &Gold, new: &Gold) -> bool {
+pub(super) fn may_have_other_gold(plan: &LoadedTask, old: &Gold, new: &Gold) -> bool {
     !plan.strays(&[old, new]).is_empty()
 }
 
 pub(super) fn notes(
-    plan: &Plan,
+    plan: &LoadedTask,
     old: &Gold,
     new: &Gold,
     is_only_rearranged: bool,
@@ -29,8 +29,8 @@ pub(super) fn notes(
 }
 
 /// A file of the user's that git ignores could not be got back, were a new output to take its place.
-pub(super) fn refuse_ignored(repository: &Repository, plan: &Plan, old: &Gold, new: &Gold) -> Result<()> {
-    let dir = &plan.task.gold_dir;
+pub(super) fn refuse_ignored(repository: &Repository, plan: &LoadedTask, old: &Gold, new: &Gold) -> Result<()> {
+    let dir = &plan.config.gold_dir;
     for (name, table) in new.tables.iter().filter(|(name, _)| !old.tables.contains_key(*name)) {
         let (file, is_other) =
             (dir.join(name), std::fs::read(dir.join(name)).is_ok_and(|bytes| bytes != table.bytes()));

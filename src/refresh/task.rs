@@ -4,19 +4,19 @@ use std::rc::Rc;
 
 use super::batch::Batch;
 use super::preflight::hand_edits;
-use super::signs::{Signs, piled_up};
-use super::{Done, RefreshOptions, TaskOutcome, record, scripts};
-use crate::drift::{Comparison, Share, Source, Verdict};
+use super::triggers::{ReviewTriggers, piled_up};
+use super::{PendingCommit, RefreshOptions, TaskOutcome, record, scripts};
+use crate::drift::{Comparison, Fraction, Source, Verdict};
 use crate::error::{Error, Result};
-use crate::fixtures::{Files, Shelf, Store};
-use crate::gold::git::Repository;
+use crate::fixtures::{Files, FixtureSet, Store};
+use crate::git::Repository;
 use crate::gold::{Change, Checksums, Entry, Gold, Provenance, State};
-use crate::recipes::{Job, Plan};
-use crate::upstream::{Http, Session};
-use crate::workspace::{Settings, Workspace};
+use crate::kinds::{BuildContext, LoadedTask};
+use crate::http::{Http, Session};
+use crate::config::{Settings, Config};
 
 pub(super) struct Refresher<'a> {
-    pub workspace: &'a Workspace,
+    pub config: &'a Config,
     pub repository: Option<&'a Repository>,
     pub session: Rc<Session>,
     pub state: State,
@@ -27,7 +27,7 @@ pub(super) struct Refresher<'a> {
 }
 
 impl Refresher<'_> {
-    pub(super) async fn run<'p>(&self, plan: &'p Plan) -> Done<'p> {
+    pub(super) async fn run<'p>(&self, plan: &'p LoadedTask) -> PendingCommit<'p> {
         let (old, attempt) = match plan.gold() {
             Ok(old) => {
                 let attempt = self.try_run(plan, &old).await;
@@ -36,7 +36,7 @@ impl Refresher<'_> {
             Err(error) => (Gold::default(), Err(error)),
         };
         let mut done = attempt.unwrap_or_else(|error| {
-            Done::new(plan, TaskOutcome::failed(&plan.task.name, plan.threshold, error.to_string()), &[])
+            PendingCommit::new(plan, TaskOutcome::failed(&plan.config.name, plan.threshold, error.to_string()), &[])
         });
         if !self.options.dry_run && !done.wrote {
             done.remember(&self.state, &old, None);
@@ -44,19 +44,19 @@ impl Refresher<'_> {
         done
     }
 
-    async fn try_run<'p>(&self, plan: &'p Plan, old: &Gold) -> Result<Done<'p>> {
-        let waiting = self.state.candidate(&plan.task.name);
+    async fn try_run<'p>(&self, plan: &'p LoadedTask, old: &Gold) -> Result<PendingCommit<'p>> {
+        let waiting = self.state.candidate(&plan.config.name);
         let mut new = self.rebuild(plan, old, waiting.as_ref()).await?;
         let wider = plan.learn_outputs(&new.gold.tables).then(|| self.read_again(plan, &new.gold, old)).transpose()?;
         let old = wider.as_ref().unwrap_or(old);
         let outcome = self.judge(plan, old, &mut new);
-        let mut done = Done::new(plan, outcome, &[old, &new.gold]);
+        let mut done = PendingCommit::new(plan, outcome, &[old, &new.gold]);
         let fixtures = self.fixtures_of(&mut done, &new, old).await?;
         match done.outcome.verdict {
             Verdict::Failed => {}
             Verdict::Review if self.options.dry_run => {}
             Verdict::Review => {
-                let name = &plan.task.name;
+                let name = &plan.config.name;
                 self.state.hold(name, &Entry::new(Verdict::Review, &done.outcome.reasons, old), &new.gold, fixtures)?;
                 done.outcome.next = Some(format!("`goldref review {name}` shows what changed, and the likely cause"));
             }
@@ -69,11 +69,11 @@ impl Refresher<'_> {
     }
 
     /// Where the answers come from, the runs that need no download, and notes.
-    fn connect(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<(Http, Vec<Checksums>, Vec<String>)> {
+    fn connect(&self, plan: &LoadedTask, old: &Gold, waiting: Option<&Gold>) -> Result<(Http, Vec<Checksums>, Vec<String>)> {
         if let Some(batch) = self.batch {
             let gathered = batch.gather(plan, &old.digest())?;
             let http =
-                Shelf::new(vec![gathered.answers]).replay_as(&self.session, plan.task.hosts.clone(), gathered.source);
+                FixtureSet::new(vec![gathered.answers]).replay_as(&self.session, plan.config.hosts.clone(), gathered.source);
             return Ok((http, vec![gathered.known], gathered.notes));
         }
         let mut known = old.known_runs(waiting);
@@ -83,15 +83,15 @@ impl Refresher<'_> {
         Ok((plan.connect(&self.session, self.settings, plan.needs_services())?, known, Vec::new()))
     }
 
-    async fn rebuild(&self, plan: &Plan, old: &Gold, waiting: Option<&Gold>) -> Result<Rebuilt> {
+    async fn rebuild(&self, plan: &LoadedTask, old: &Gold, waiting: Option<&Gold>) -> Result<Rebuilt> {
         let (http, known, mut notes) = self.connect(plan, old, waiting)?;
         if plan.needs_services() && http.source() == Source::Live && self.keeps_fixtures(plan) {
             http.record();
         }
-        let job = Job::new(&http, &old.tables, known).with(self.settings);
+        let job = BuildContext::new(&http, &old.tables, known).with(self.settings);
         let tables = plan.build(&job).await?;
         let source = http.source();
-        let mut provenance = Provenance::new(&plan.task.name, plan.record.clone(), plan.inputs.clone(), source);
+        let mut provenance = Provenance::new(&plan.config.name, plan.record.clone(), plan.inputs.clone(), source);
         provenance.releases = http.releases();
         provenance.checksums = job.checksums.take();
         provenance.approval = old.provenance.as_ref().and_then(|made| made.approval.clone());
@@ -100,20 +100,20 @@ impl Refresher<'_> {
     }
 
     /// The gold, now that a script has shown which files in the folder are part of it.
-    fn read_again(&self, plan: &Plan, new: &Gold, old: &Gold) -> Result<Gold> {
+    fn read_again(&self, plan: &LoadedTask, new: &Gold, old: &Gold) -> Result<Gold> {
         self.repository.map(|repository| scripts::refuse_ignored(repository, plan, old, new)).transpose()?;
         let edits = self.repository.map(|repository| hand_edits(repository, plan)).transpose()?;
         Error::unless_empty(edits.unwrap_or_default())?;
         plan.gold()
     }
 
-    fn keeps_fixtures(&self, plan: &Plan) -> bool {
-        let places = [&plan.task.fixtures_dir, &self.state.waiting_fixtures(&plan.task.name)];
+    fn keeps_fixtures(&self, plan: &LoadedTask) -> bool {
+        let places = [&plan.config.fixtures_dir, &self.state.waiting_fixtures(&plan.config.name)];
         !self.options.dry_run && (self.options.fixtures || places.into_iter().any(|dir| Store::exists(dir)))
     }
 
     /// The fixtures to store with `new`. There are none where those of the task may stay as they are.
-    async fn fixtures_of(&self, done: &mut Done<'_>, new: &Rebuilt, old: &Gold) -> Result<Files> {
+    async fn fixtures_of(&self, done: &mut PendingCommit<'_>, new: &Rebuilt, old: &Gold) -> Result<Files> {
         let (plan, outcome) = (done.plan, &mut done.outcome);
         let is_foreign = new.source != Source::Live
             && plan.needs_services()
@@ -121,7 +121,7 @@ impl Refresher<'_> {
         if outcome.verdict == Verdict::Failed {
             return Ok(Files::new());
         }
-        if is_foreign && new.gold.tables != old.tables && Store::exists(&plan.task.fixtures_dir) {
+        if is_foreign && new.gold.tables != old.tables && Store::exists(&plan.config.fixtures_dir) {
             return Err(Error::failed(
                 "the gold would change, and the task's own fixtures could not follow it; refresh from the services, and not from a pack or a fixtures server",
             ));
@@ -135,7 +135,7 @@ impl Refresher<'_> {
         }
         let may_stay = !self.options.fixtures && new.gold.tables == old.tables;
         if may_stay
-            && (!Store::exists(&plan.task.fixtures_dir) || record::is_current(plan, &self.session, &new.gold).await)
+            && (!Store::exists(&plan.config.fixtures_dir) || record::is_current(plan, &self.session, &new.gold).await)
         {
             return Ok(Files::new());
         }
@@ -145,7 +145,7 @@ impl Refresher<'_> {
         Ok(if is_worse { Files::new() } else { files })
     }
 
-    fn judge(&self, plan: &Plan, old: &Gold, new: &mut Rebuilt) -> TaskOutcome {
+    fn judge(&self, plan: &LoadedTask, old: &Gold, new: &mut Rebuilt) -> TaskOutcome {
         let (drift, mut alarms) = plan.compare(&old.tables, &new.gold.tables);
         let mut comparison = Comparison {
             old: old.source().or(scripts::may_have_other_gold(plan, old, &new.gold).then_some(Source::Live)),
@@ -157,8 +157,8 @@ impl Refresher<'_> {
         };
         let mut notes = std::mem::take(&mut new.notes);
         if comparison.is_weighed() {
-            let signs = Signs::read(plan, self.repository, &self.state, old, &new.gold);
-            let (holding, telling) = signs.weigh(plan, self.workspace.review_when);
+            let signs = ReviewTriggers::read(plan, self.repository, &self.state, old, &new.gold);
+            let (holding, telling) = signs.weigh(plan, self.config.review_when);
             alarms.extend(holding);
             alarms.extend(self.repository.and_then(|repository| piled_up(repository, plan, old, &new.gold)));
             notes.extend(telling);
@@ -170,7 +170,7 @@ impl Refresher<'_> {
             plan,
             old,
             &new.gold,
-            has_new_tables && drift.share() == Share::ZERO,
+            has_new_tables && drift.fraction() == Fraction::ZERO,
             self.options,
         ));
         if has_new_tables && old.provenance.as_ref().is_some_and(|made| !plan.made(made)) {
@@ -181,7 +181,7 @@ impl Refresher<'_> {
     }
 
     /// Writes what there is to write for a task that needs no person.
-    fn settle(&self, done: &mut Done<'_>, new: Rebuilt, old: &Gold, waiting: Option<&Gold>) -> Result<()> {
+    fn settle(&self, done: &mut PendingCommit<'_>, new: Rebuilt, old: &Gold, waiting: Option<&Gold>) -> Result<()> {
         let is_unchanged = done.outcome.verdict == Verdict::Unchanged;
         let (update, reason) =
             if is_unchanged { updated_provenance(new.gold, old).unzip() } else { (Some(new.gold), None) };
@@ -193,7 +193,7 @@ impl Refresher<'_> {
         }
         // Fixtures that agree with the gold say nothing against a candidate from the live services.
         if new.source == Source::Live || !is_unchanged || waiting.and_then(Gold::source) == Some(new.source) {
-            self.state.discard(&done.plan.task.name)?;
+            self.state.discard(&done.plan.config.name)?;
         }
         update.map_or(Ok(()), |gold| done.write(&self.state, &gold, old))
     }

@@ -10,10 +10,10 @@ use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
 use crate::gold::{Contents, Gold};
 use crate::progress::Event;
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::text::{counted, joined};
-use crate::upstream::Session;
-use crate::workspace::{Problems, Settings, Task, Workspace};
+use crate::http::Session;
+use crate::config::{Problems, Settings, TaskConfig, Config};
 
 /// Whether each task's fixtures give its gold.
 #[derive(Debug, Serialize)]
@@ -69,41 +69,41 @@ pub fn verify_fixtures(settings: &Settings, only: &[String]) -> Result<Verificat
 }
 
 /// The tasks that ask any service.
-pub(super) fn open(settings: &Settings, only: &[String]) -> Result<(Vec<Plan>, Rc<Session>)> {
+pub(super) fn open(settings: &Settings, only: &[String]) -> Result<(Vec<LoadedTask>, Rc<Session>)> {
     let problems = Problems::default();
-    let workspace = Workspace::load(&settings.dir, None, &problems);
-    let session = settings.session(&workspace, &problems);
-    let plans = workspace.tasks(only, &problems).into_iter().filter_map(|task| Plan::read(task, &workspace));
-    let plans: Vec<Plan> = plans.filter(Plan::needs_services).collect();
+    let config = Config::load(&settings.dir, None, &problems);
+    let session = settings.session(&config, &problems);
+    let plans = config.tasks(only, &problems).into_iter().filter_map(|task| LoadedTask::read(task, &config));
+    let plans: Vec<LoadedTask> = plans.filter(LoadedTask::needs_services).collect();
     problems.check()?;
-    if !plans.iter().any(|plan| Store::exists(&plan.task.fixtures_dir)) {
+    if !plans.iter().any(|plan| Store::exists(&plan.config.fixtures_dir)) {
         return Err(Problem::new("there are no fixtures here; run `goldref refresh --fixtures`").into());
     }
     Ok((plans, session))
 }
 
-pub(super) async fn verify_all(settings: &Settings, plans: &[Plan], session: &Rc<Session>) -> Result<Verification> {
+pub(super) async fn verify_all(settings: &Settings, plans: &[LoadedTask], session: &Rc<Session>) -> Result<Verification> {
     let mut tasks = Vec::new();
     for plan in plans {
-        settings.progress.emit(Event::Stage(&plan.task.name));
+        settings.progress.emit(Event::Stage(&plan.config.name));
         tasks.push(verify_task(plan, session, &plan.gold()?).await);
     }
     Ok(Verification { pack: None, tasks })
 }
 
-pub async fn verify_task(plan: &Plan, session: &Rc<Session>, gold: &Gold) -> Verified {
+pub async fn verify_task(plan: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> Verified {
     let differ = |made: &Gold| match plan.compare(&gold.tables, &made.tables).0 {
         _ if gold.tables.is_empty() => "the task has no gold".into(),
         drift => format!("they give other gold ({})", drift.counts(plan.kind.unit)),
     };
-    judge(plan, session, Store::open(&plan.task.fixtures_dir), gold, |made| {
+    judge(plan, session, Store::open(&plan.config.fixtures_dir), gold, |made| {
         (made.tables != gold.tables).then(|| differ(made))
     })
     .await
 }
 
 async fn judge(
-    plan: &Plan,
+    plan: &LoadedTask,
     session: &Rc<Session>,
     store: Result<Option<Store>>,
     known: &Gold,
@@ -125,20 +125,20 @@ async fn judge(
             }
         }
     };
-    Verified { task: plan.task.name.clone(), status, reason }
+    Verified { task: plan.config.name.clone(), status, reason }
 }
 
 fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Verification> {
     let mut tasks = Vec::new();
-    let benchmark = Workspace::load(&settings.dir, None, &Problems::default());
+    let benchmark = Config::load(&settings.dir, None, &Problems::default());
     for name in pack.select(only)? {
         settings.progress.emit(Event::Stage(name));
         let (scratch, problems) = (tempfile::tempdir()?, Problems::default());
-        let workspace = Workspace::bare(scratch.path());
-        let session = settings.session(&workspace, &problems);
+        let config = Config::bare(scratch.path());
+        let session = settings.session(&config, &problems);
         pack.copy_recipe(name, scratch.path())?;
-        let task = Task::load(name.into(), scratch.path().join("task.toml"), scratch.path().into(), &problems);
-        let plan = task.and_then(|task| Plan::read(task, &workspace));
+        let task = TaskConfig::load(name.into(), scratch.path().join("task.toml"), scratch.path().into(), &problems);
+        let plan = task.and_then(|task| LoadedTask::read(task, &config));
         problems.check()?;
         let plan = plan.ok_or_else(|| Error::failed(format!("the pack has no recipe for {name}; pack it again")))?;
         let local =

@@ -5,7 +5,7 @@ use std::fmt;
 use console::style;
 
 use super::Inert;
-use crate::retrieve::{Delivery, Status};
+use crate::fetch::{Delivery, Status};
 use crate::text::{counted, size};
 
 /// Longer lists are in `skipped.tsv` and in `--json`.

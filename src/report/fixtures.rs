@@ -5,7 +5,7 @@ use std::fmt;
 use console::style;
 
 use super::{Inert, detail};
-use crate::fixtures::{Listening, Served, Wrappers};
+use crate::proxy::{Listening, Served, Wrappers};
 use crate::refresh::{Packed, Standing, Verification};
 use crate::text::{counted, joined, shell_word, size};
 
@@ -59,7 +59,7 @@ impl fmt::Display for Served {
         writeln!(f, "goldref: {}, {} not in the fixtures", counted(self.requests as usize, "request"), self.missed)?;
         for miss in self.misses.iter().take(MOST_MISSES_SHOWN) {
             let times = if miss.count > 1 { format!(" ({} times)", miss.count) } else { String::new() };
-            let lack = if miss.kind == crate::fixtures::MissKind::Narrowed { "answered without " } else { "" };
+            let lack = if miss.kind == crate::proxy::MissKind::Narrowed { "answered without " } else { "" };
             detail(f, &format!("{}: ", miss.kind.name()), &format!("{}: {lack}{}{times}", miss.host, miss.what))?;
         }
         if let more @ 1.. = self.misses.len().saturating_sub(MOST_MISSES_SHOWN) {

@@ -48,7 +48,7 @@ fn moment(time: jiff::Timestamp) -> String {
 
 const SAMPLE: &str = "made from bundled fixtures that are partly made up";
 
-impl fmt::Display for crate::recipes::Solution {
+impl fmt::Display for crate::kinds::Solution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: wrote {}", Inert(&self.task), Inert(&some_of(&self.files)))?;
         self.notes.iter().try_for_each(|note| detail(f, "note: ", note))?;

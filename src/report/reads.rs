@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Inert, SAMPLE, detail};
 use crate::drift::Source;
 use crate::reads::{Fingerprinted, Trimmed};
-use crate::recipes::Staged;
+use crate::kinds::Staged;
 use crate::text::counted;
 
 impl fmt::Display for Fingerprinted {

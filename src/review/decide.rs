@@ -7,10 +7,10 @@ use crate::drift::Verdict;
 use crate::error::{Problem, Result};
 use crate::fixtures::Store;
 use crate::gold::{Approval, Entry, Gold, now};
-use crate::recipes::Plan;
-use crate::refresh::{self, Done, RefreshOptions, TaskOutcome};
+use crate::kinds::LoadedTask;
+use crate::refresh::{self, PendingCommit, RefreshOptions, TaskOutcome};
 use crate::text::{excerpt, some_of};
-use crate::workspace::Settings;
+use crate::config::Settings;
 
 const LONGEST_REASON: usize = 2_000;
 
@@ -53,17 +53,17 @@ pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision>
     let reasons = vec![format!("approved by {}: {}", approval.by, approval.reason)];
     let outcome = TaskOutcome::of(plan, Verdict::Accepted, plan.compare(&old.tables, &new.tables).0, reasons);
     let settled = if is_written { old.provenance.clone() } else { new.provenance.clone() };
-    let mut done = [Done { settled, ..Done::new(plan, outcome, &[&old, &new]) }];
-    let fixtures = Store::open(&bench.state.waiting_fixtures(&plan.task.name))?.map(|store| store.files());
+    let mut done = [PendingCommit { settled, ..PendingCommit::new(plan, outcome, &[&old, &new]) }];
+    let fixtures = Store::open(&bench.state.waiting_fixtures(&plan.config.name))?.map(|store| store.files());
     done[0].write_fixtures(&fixtures.transpose()?.unwrap_or_default())?;
     if !is_written {
         done[0].write(&bench.state, &new, &old)?;
     }
     let concluded = refresh::conclude(bench.repository.as_ref(), &mut done, &options);
     if concluded.commit_error.is_none() {
-        bench.state.discard(&plan.task.name)?;
+        bench.state.discard(&plan.config.name)?;
     }
-    let [Done { outcome, .. }] = done;
+    let [PendingCommit { outcome, .. }] = done;
     let notes =
         outcome.reasons.into_iter().skip(1).chain(outcome.next).chain(outcome.notes).chain(concluded.notes).collect();
     Ok(Decision {
@@ -85,10 +85,10 @@ fn approve(bench: &Bench, reason: &str) -> Approval {
 pub fn reject(settings: &Settings, task: &str) -> Result<Decision> {
     let bench = Bench::open(settings, Some(task))?;
     let (plan, mut held, _lock) = take_held(&bench)?;
-    let name = &plan.task.name;
+    let name = &plan.config.name;
     if let Ok(candidate) = bench.candidate(plan) {
         if plan.gold().is_ok_and(|gold| is_written(&held, &gold, &candidate)) {
-            let dir = plan.task.gold_dir.display();
+            let dir = plan.config.gold_dir.display();
             return Err(Problem::new(format!(
                 "the candidate was accepted, and is the gold now; to go back, restore {dir} from git"
             ))
@@ -103,20 +103,20 @@ pub fn reject(settings: &Settings, task: &str) -> Result<Decision> {
 }
 
 /// The one task of `bench`, why it is held, and the lock under which that stays so.
-pub(super) fn take_held(bench: &Bench) -> Result<(&Plan, Entry, std::fs::File)> {
+pub(super) fn take_held(bench: &Bench) -> Result<(&LoadedTask, Entry, std::fs::File)> {
     let plan = &bench.plans[0];
     let lock = refresh::take_over(&bench.state, &bench.plans)?;
-    if let Some(held) = bench.state.pending(&plan.task.name)? {
+    if let Some(held) = bench.state.pending(&plan.config.name)? {
         return Ok((plan, held, lock));
     }
-    let names = bench.workspace.task_names()?;
+    let names = bench.config.task_names()?;
     let waiting = some_of(names.iter().filter(|name| bench.state.pending(name).is_ok_and(|held| held.is_some())));
     let others = if waiting.is_empty() {
         format!("nor does any other of {}", some_of(&names))
     } else {
         format!("these do: {waiting}")
     };
-    Err(Problem::new(format!("{} has no candidate that awaits review; {others}", plan.task.name)).into())
+    Err(Problem::new(format!("{} has no candidate that awaits review; {others}", plan.config.name)).into())
 }
 
 /// Whether the candidate is the gold already: by an `accept` that got no further, or by a merge.
@@ -124,7 +124,7 @@ pub(super) fn is_written(held: &Entry, gold: &Gold, candidate: &Gold) -> bool {
     gold.is_intact && gold.digest() != held.gold && gold.tables == candidate.tables
 }
 
-pub(super) fn staleness(plan: &Plan, held: &Entry, gold: &Gold, candidate: &Gold) -> Option<&'static str> {
+pub(super) fn staleness(plan: &LoadedTask, held: &Entry, gold: &Gold, candidate: &Gold) -> Option<&'static str> {
     if gold.digest() != held.gold {
         return Some("the gold has changed since this candidate was compared with it");
     }
@@ -132,8 +132,8 @@ pub(super) fn staleness(plan: &Plan, held: &Entry, gold: &Gold, candidate: &Gold
         .then_some("the recipe or its input has changed since this candidate was made")
 }
 
-fn refuse_unreviewed(bench: &Bench, plan: &Plan, held: &Entry, gold: &Gold, candidate: &Gold) -> Result<()> {
-    let name = &plan.task.name;
+fn refuse_unreviewed(bench: &Bench, plan: &LoadedTask, held: &Entry, gold: &Gold, candidate: &Gold) -> Result<()> {
+    let name = &plan.config.name;
     if let Some(why) = staleness(plan, held, gold, candidate) {
         return Err(Problem::new(format!("{why}; run `goldref refresh --only {name}`")).into());
     }

@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::causes::{self, Cause};
 use super::history::{self, Step};
 use super::{Bench, Changes, ReviewOptions};
-use crate::drift::{Drift, Share, Source, Verdict};
+use crate::drift::{Drift, Fraction, Source, Verdict};
 use crate::error::{Problem, Result};
 use crate::gold::{Entry, Gold};
-use crate::recipes::{Answer, AnswerFolder, Plan};
-use crate::refresh::{Outcome, Signs};
-use crate::workspace::Settings;
+use crate::kinds::{Answer, AnswerFolder, LoadedTask};
+use crate::refresh::{Outcome, ReviewTriggers};
+use crate::config::Settings;
 
 const CYCLES_SHOWN: usize = 24;
 
@@ -36,8 +36,8 @@ pub struct TaskReview {
     /// Why the candidate can no longer be accepted.
     pub stale: Option<&'static str>,
     pub refreshed_at: Option<Timestamp>,
-    pub drift: Share,
-    pub threshold: Share,
+    pub drift: Fraction,
+    pub threshold: Fraction,
     #[serde(flatten)]
     pub counts: Drift,
     #[serde(skip)]
@@ -46,10 +46,10 @@ pub struct TaskReview {
     pub source: Option<Source>,
     pub causes: Vec<Cause>,
     /// The share of the change that no cause explains.
-    pub unexplained: Share,
+    pub unexplained: Fraction,
     pub releases: Vec<Release>,
     #[serde(flatten)]
-    pub signs: Signs,
+    pub signs: ReviewTriggers,
     /// Those that flip between pass and fail come first.
     pub models: Vec<ModelScores>,
     /// Why the stored answers could not be scored.
@@ -75,25 +75,25 @@ pub struct ModelScores {
 
 impl TaskReview {
     /// The counts alone.
-    pub(super) fn in_brief(plan: &Plan, old: &Gold, new: &Gold) -> Self {
+    pub(super) fn in_brief(plan: &LoadedTask, old: &Gold, new: &Gold) -> Self {
         let (counts, _) = plan.compare(&old.tables, &new.tables);
         Self {
-            task: plan.task.name.clone(),
+            task: plan.config.name.clone(),
             kind: plan.kind.name,
             verdict: None,
             waiting: false,
             stale: None,
             refreshed_at: None,
-            drift: counts.share(),
+            drift: counts.fraction(),
             threshold: plan.threshold,
             counts,
             unit: plan.kind.unit,
             reasons: Vec::new(),
             source: new.source(),
             causes: Vec::new(),
-            unexplained: Share::ZERO,
+            unexplained: Fraction::ZERO,
             releases: Vec::new(),
-            signs: Signs::default(),
+            signs: ReviewTriggers::default(),
             models: Vec::new(),
             unscored: None,
             history: Vec::new(),
@@ -123,7 +123,7 @@ impl<'a> Examiner<'a> {
             models.extend(
                 entries.flatten().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path())),
             );
-            if !models.values().any(|answers| bench.plans.iter().any(|plan| answers.join(&plan.task.name).is_dir())) {
+            if !models.values().any(|answers| bench.plans.iter().any(|plan| answers.join(&plan.config.name).is_dir())) {
                 return Err(Problem::in_file(
                     &dir,
                     "holds no answer to these tasks; store each as MODEL/TASK/ within it",
@@ -134,7 +134,7 @@ impl<'a> Examiner<'a> {
         Ok(Self { bench, models })
     }
 
-    pub(super) fn in_full(&self, plan: &Plan, old: &Gold, new: &Gold) -> Result<TaskReview> {
+    pub(super) fn in_full(&self, plan: &LoadedTask, old: &Gold, new: &Gold) -> Result<TaskReview> {
         let (before, after) = (plan.units(&old.tables), plan.units(&new.tables));
         let mut review = TaskReview {
             rows: Changes::between(&before, &after, plan.kind.key),
@@ -150,7 +150,7 @@ impl<'a> Examiner<'a> {
             .unwrap_or_default();
         if !old.tables.is_empty() && old.tables != new.tables {
             (review.causes, review.unexplained) = causes::find(&review.rows, [&before, &after], [old, new]);
-            review.signs = Signs::read(plan, self.bench.repository.as_ref(), &self.bench.state, old, new);
+            review.signs = ReviewTriggers::read(plan, self.bench.repository.as_ref(), &self.bench.state, old, new);
             match self.score_models(plan, old, new) {
                 Ok(models) => review.models = models,
                 Err(error) => review.unscored = Some(error.to_string()),
@@ -159,12 +159,12 @@ impl<'a> Examiner<'a> {
         Ok(review)
     }
 
-    fn score_models(&self, plan: &Plan, old: &Gold, new: &Gold) -> Result<Vec<ModelScores>> {
+    fn score_models(&self, plan: &LoadedTask, old: &Gold, new: &Gold) -> Result<Vec<ModelScores>> {
         let mut scores = Vec::new();
         for (model, dir) in
-            self.models.iter().map(|(model, dir)| (model, dir.join(&plan.task.name))).filter(|(_, dir)| dir.is_dir())
+            self.models.iter().map(|(model, dir)| (model, dir.join(&plan.config.name))).filter(|(_, dir)| dir.is_dir())
         {
-            let folder = AnswerFolder::new(&dir, &plan.task.gold_dir);
+            let folder = AnswerFolder::new(&dir, &plan.config.gold_dir);
             let (before, after) =
                 (Outcome::of(plan, old, Answer::Folder(&folder))?, Outcome::of(plan, new, Answer::Folder(&folder))?);
             scores.push(ModelScores { model: model.clone(), before, after, flips: before.passed != after.passed });

@@ -7,13 +7,13 @@ use serde::Serialize;
 
 use super::examine::Examiner;
 use super::{Bench, Review, ReviewOptions, Subject, TaskReview};
-use crate::drift::{Drift, Share, Verdict};
+use crate::drift::{Drift, Fraction, Verdict};
 use crate::error::{Error, Problem, Result};
-use crate::gold::git::{Commit, Repository};
+use crate::git::{Commit, Repository};
 use crate::gold::{Approval, Gold, history};
-use crate::recipes::{Kind, Past, Plan, is_any_table};
+use crate::kinds::{Kind, GoldHistory, LoadedTask, is_any_table};
 use crate::text::some_of;
-use crate::workspace::Settings;
+use crate::config::Settings;
 
 /// A commit that changed one task's gold tables.
 #[derive(Debug, Clone, Serialize)]
@@ -24,7 +24,7 @@ pub struct Step {
     /// `None` for a change that goldref did not make.
     pub verdict: Option<Verdict>,
     pub approval: Option<Approval>,
-    pub drift: Share,
+    pub drift: Fraction,
     #[serde(flatten)]
     pub counts: Drift,
     #[serde(skip)]
@@ -48,8 +48,8 @@ pub struct LoggedCycle {
 }
 
 /// The commits in which the tables of the task's gold changed, oldest first.
-fn turns(repository: &Repository, plan: &Plan) -> Result<Vec<Commit>> {
-    let dirs = [(plan.task.name.clone(), plan.task.gold_dir.clone())].into();
+fn turns(repository: &Repository, plan: &LoadedTask) -> Result<Vec<Commit>> {
+    let dirs = [(plan.config.name.clone(), plan.config.gold_dir.clone())].into();
     let contents = plan.contents();
     Ok(history::cycles(repository, &dirs, |name| is_any_table(name) || contents.has(name))?
         .into_iter()
@@ -57,12 +57,12 @@ fn turns(repository: &Repository, plan: &Plan) -> Result<Vec<Commit>> {
         .collect())
 }
 
-fn gold_at(repository: &Repository, plan: &Plan, commit: &Commit) -> Result<Gold> {
-    Gold::at(repository, &commit.id, &plan.task.gold_dir, &plan.contents())
+fn gold_at(repository: &Repository, plan: &LoadedTask, commit: &Commit) -> Result<Gold> {
+    Gold::at(repository, &commit.id, &plan.config.gold_dir, &plan.contents())
 }
 
 /// The last `most` steps of a task. Drift is measured anew, since one commit may hold several refreshes.
-pub(super) fn steps(repository: &Repository, plan: &Plan, most: usize) -> Result<Vec<Step>> {
+pub(super) fn steps(repository: &Repository, plan: &LoadedTask, most: usize) -> Result<Vec<Step>> {
     let commits = turns(repository, plan)?;
     let first = commits.len().saturating_sub(most);
     // Gold that was once committed damaged must not close the rest of the history.
@@ -83,12 +83,12 @@ pub(super) fn steps(repository: &Repository, plan: &Plan, most: usize) -> Result
             .map(|verdict| if verdict == Verdict::Review { Verdict::Accepted } else { verdict });
         before = gold;
         Step {
-            task: plan.task.name.clone(),
+            task: plan.config.name.clone(),
             commit: Commit::clone(commit).id,
             time: commit.time,
             verdict,
             approval,
-            drift: counts.share(),
+            drift: counts.fraction(),
             counts,
             unit: kind.unit,
         }
@@ -103,7 +103,7 @@ fn no_repository() -> Error {
 /// Lists the cycles: all, or those in which the gold of `task` changed.
 pub fn log(settings: &Settings, task: Option<&str>) -> Result<Log> {
     let bench = Bench::open(settings, task)?;
-    let past = Past::of(&bench.workspace, std::iter::empty())?.ok_or_else(no_repository)?;
+    let past = GoldHistory::of(&bench.config, std::iter::empty())?.ok_or_else(no_repository)?;
     let mut by_commit: BTreeMap<String, Vec<Step>> = BTreeMap::new();
     for plan in &bench.plans {
         steps(&past.repository, plan, usize::MAX)?
@@ -128,7 +128,7 @@ pub fn diff(settings: &Settings, options: &ReviewOptions, revisions: &[String], 
     let [(from, old), (to, new)] = match revisions {
         [from, to, ..] => [at(from)?, at(to)?],
         _ => {
-            let (dir, contents) = (&plan.task.gold_dir, plan.contents());
+            let (dir, contents) = (&plan.config.gold_dir, plan.contents());
             let (earlier, present) = std::thread::scope(|scope| {
                 let present = scope.spawn(|| Gold::read(dir, &contents));
                 let earlier = revisions.first().map_or_else(|| before(repository, plan), at);
@@ -145,7 +145,7 @@ pub fn diff(settings: &Settings, options: &ReviewOptions, revisions: &[String], 
     Ok(Review { subject: Subject::Diff { from, to }, tasks: vec![review], others: Vec::new() })
 }
 
-fn at_revision(repository: &Repository, plan: &Plan, revision: &str) -> Result<(String, Gold)> {
+fn at_revision(repository: &Repository, plan: &LoadedTask, revision: &str) -> Result<(String, Gold)> {
     let Some(commit) = repository.resolve(revision) else {
         let cycles = some_of(
             turns(repository, plan)?
@@ -154,14 +154,14 @@ fn at_revision(repository: &Repository, plan: &Plan, revision: &str) -> Result<(
                 .map(|commit| format!("{:.12} ({})", commit.id, commit.time.strftime("%Y-%m-%d"))),
         );
         let hint = if cycles.is_empty() { "has no committed gold".into() } else { format!("had new gold in {cycles}") };
-        return Err(Problem::new(format!("git knows no revision `{revision}`; {} {hint}", plan.task.name)).into());
+        return Err(Problem::new(format!("git knows no revision `{revision}`; {} {hint}", plan.config.name)).into());
     };
-    Ok((format!("{commit:.12}"), Gold::at(repository, &commit, &plan.task.gold_dir, &plan.contents())?))
+    Ok((format!("{commit:.12}"), Gold::at(repository, &commit, &plan.config.gold_dir, &plan.contents())?))
 }
 
 /// The gold before the one in the work tree. Git's own ids tell which that is, with no table read.
-fn before(repository: &Repository, plan: &Plan) -> Result<(String, Gold)> {
-    let (dir, contents) = (&plan.task.gold_dir, plan.contents());
+fn before(repository: &Repository, plan: &LoadedTask) -> Result<(String, Gold)> {
+    let (dir, contents) = (&plan.config.gold_dir, plan.contents());
     let is_table = |name: &str| contents.has(name) || is_any_table(name);
     let mut versions = Vec::new();
     for commit in repository.commits([dir])? {

@@ -19,11 +19,11 @@ pub use self::history::{Log, diff, log};
 pub use self::propose::{Proposal, propose};
 use crate::drift::Verdict;
 use crate::error::{Error, Problem, Result};
-use crate::gold::git::Repository;
+use crate::git::Repository;
 use crate::gold::{Entry, Gold, State};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::refresh::find_repository;
-use crate::workspace::{Problems, Settings, Workspace};
+use crate::config::{Problems, Settings, Config};
 
 /// What to show.
 #[derive(Debug, Clone, Default)]
@@ -55,8 +55,8 @@ impl Review {
 
 /// A benchmark with the recipes of some of its tasks.
 struct Bench {
-    workspace: Workspace,
-    plans: Vec<Plan>,
+    config: Config,
+    plans: Vec<LoadedTask>,
     state: State,
     repository: Option<Repository>,
 }
@@ -64,9 +64,9 @@ struct Bench {
 impl Bench {
     fn open(settings: &Settings, task: Option<&str>) -> Result<Self> {
         let problems = Problems::default();
-        let workspace = Workspace::load(&settings.dir, None, &problems);
-        let tasks = workspace.tasks(&Vec::from_iter(task.map(Into::into)), &problems);
-        let plans: Vec<Plan> = tasks.into_iter().filter_map(|task| Plan::read(task, &workspace)).collect();
+        let config = Config::load(&settings.dir, None, &problems);
+        let tasks = config.tasks(&Vec::from_iter(task.map(Into::into)), &problems);
+        let plans: Vec<LoadedTask> = tasks.into_iter().filter_map(|task| LoadedTask::read(task, &config)).collect();
         problems.check()?;
         if let (Some(task), []) = (task, plans.as_slice()) {
             return Err(
@@ -74,19 +74,19 @@ impl Bench {
             );
         }
         Ok(Self {
-            repository: find_repository(&workspace, &plans)?,
-            state: State::of(&workspace.root),
-            workspace,
+            repository: find_repository(&config, &plans)?,
+            state: State::of(&config.root),
+            config,
             plans,
         })
     }
 
-    fn gold(&self, plan: &Plan) -> Result<Gold> {
+    fn gold(&self, plan: &LoadedTask) -> Result<Gold> {
         plan.gold()
     }
 
-    fn candidate(&self, plan: &Plan) -> Result<Gold> {
-        let name = &plan.task.name;
+    fn candidate(&self, plan: &LoadedTask) -> Result<Gold> {
+        let name = &plan.config.name;
         let damaged = || {
             Error::from(Problem::new(format!(
                 "the candidate of {name} is damaged or was edited; run `goldref refresh --only {name}`"
@@ -102,9 +102,9 @@ pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
     let examiner = Examiner::new(&bench, settings, options)?;
     let (mut waiting, mut others) = (Vec::new(), Vec::new());
     for plan in &bench.plans {
-        match bench.state.pending(&plan.task.name)? {
+        match bench.state.pending(&plan.config.name)? {
             Some(held) => waiting.push(examine_held(&bench, &examiner, plan, held)?),
-            None => others.extend(bench.state.last(&plan.task.name)?.map(|last| (plan, last))),
+            None => others.extend(bench.state.last(&plan.config.name)?.map(|last| (plan, last))),
         }
     }
     let in_full = waiting.is_empty();
@@ -119,10 +119,10 @@ pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
     })
 }
 
-fn examine_held(bench: &Bench, examiner: &Examiner<'_>, plan: &Plan, held: Entry) -> Result<TaskReview> {
+fn examine_held(bench: &Bench, examiner: &Examiner<'_>, plan: &LoadedTask, held: Entry) -> Result<TaskReview> {
     let (gold, candidate) = (bench.gold(plan)?, bench.candidate(plan)?);
     if decide::is_written(&held, &gold, &candidate) {
-        let name = &plan.task.name;
+        let name = &plan.config.name;
         let reasons = vec![format!(
             "the candidate is the gold now; `goldref accept {name}` or a refresh commits it, if that is still to do"
         )];
@@ -139,23 +139,23 @@ fn examine_held(bench: &Bench, examiner: &Examiner<'_>, plan: &Plan, held: Entry
     };
     review.follow(held);
     // A folder that cannot be written must not keep a person from looking.
-    let _ = bench.state.attend(&plan.task.name, |attention| attention.shown = Some(candidate.digest()));
+    let _ = bench.state.attend(&plan.config.name, |attention| attention.shown = Some(candidate.digest()));
     Ok(review)
 }
 
 fn examine_last(
     bench: &Bench,
     examiner: &Examiner<'_>,
-    plan: &Plan,
+    plan: &LoadedTask,
     mut last: Entry,
     in_full: bool,
 ) -> Result<TaskReview> {
     let gold = bench.gold(plan)?;
     let is_current = gold.digest() == last.gold;
     let wrote = is_current && matches!(last.verdict, Verdict::Created | Verdict::Accepted);
-    let before = wrote.then(|| bench.state.replaced(&plan.task.name, &plan.contents())).transpose()?;
+    let before = wrote.then(|| bench.state.replaced(&plan.config.name, &plan.contents())).transpose()?;
     last.reasons.extend(
-        (!is_current).then(|| format!("the gold has changed since; `goldref log {}` has its history", plan.task.name)),
+        (!is_current).then(|| format!("the gold has changed since; `goldref log {}` has its history", plan.config.name)),
     );
     let mut review = match &before {
         Some(before) if in_full => examiner.in_full(plan, before, &gold)?,

@@ -6,12 +6,12 @@ use super::Bench;
 use super::decide::{staleness, take_held};
 use crate::error::{Problem, Result};
 use crate::fixtures::{SUMS, Store};
-use crate::gold::git::{Edits, Repository};
+use crate::git::{Edits, Repository};
 use crate::gold::{Approval, Gold, PROVENANCE, now};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::refresh::subject;
 use crate::text::regex;
-use crate::workspace::Settings;
+use crate::config::Settings;
 
 /// Where a candidate was put.
 #[derive(Debug, Serialize)]
@@ -31,7 +31,7 @@ pub struct Proposal {
 pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
     let bench = Bench::open(settings, Some(task))?;
     let (plan, held, _lock) = take_held(&bench)?;
-    let name = &plan.task.name;
+    let name = &plan.config.name;
     let repository =
         bench.repository.as_ref().ok_or_else(|| Problem::new("this is not a git repository; use `goldref accept`"))?;
     let (old, mut new) = (plan.gold()?, bench.candidate(plan)?);
@@ -43,7 +43,7 @@ pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
     let tip = repository.resolve(&format!("refs/heads/{branch}"));
     let has_it = |gold: Gold| gold.tables == new.tables && gold.provenance.is_some_and(|made| plan.made(&made));
     let gold_at = |revision: String| {
-        Gold::at(repository, &repository.resolve(&revision)?, &plan.task.gold_dir, &plan.contents()).ok()
+        Gold::at(repository, &repository.resolve(&revision)?, &plan.config.gold_dir, &plan.contents()).ok()
     };
     // A proposal that was made on other gold would not merge.
     let is_on_ours = |tip| gold_at(format!("{tip}^")).is_some_and(|base| base.tables == old.tables);
@@ -56,15 +56,15 @@ pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
         made.approval = Some(Approval { by: "whoever merged it".into(), at: now(), reason: reason.clone() })
     });
     let drift = plan.compare(&old.tables, &new.tables).0;
-    let line = format!("{name}: proposed for review, drift {} ({})", drift.share(), drift.counts(plan.kind.unit));
+    let line = format!("{name}: proposed for review, drift {} ({})", drift.fraction(), drift.counts(plan.kind.unit));
     let message = format!("{}\n\n{line}\n\nMerging this commit approves the change.\n", subject());
     proposal.commit = Some(repository.propose(&branch, edits(&bench, repository, plan, &old, &new)?, &message)?);
     Ok(proposal)
 }
 
 /// The branch starts from HEAD, so HEAD must have all that the candidate was made from and compared with.
-fn refuse_obstacles(repository: &Repository, plan: &Plan, old: &Gold) -> Result<()> {
-    let (mut problems, dir) = (repository.obstacles(), &plan.task.gold_dir);
+fn refuse_obstacles(repository: &Repository, plan: &LoadedTask, old: &Gold) -> Result<()> {
+    let (mut problems, dir) = (repository.obstacles(), &plan.config.gold_dir);
     if !repository.can_track(&dir.join(PROVENANCE))? {
         problems
             .push(Problem::in_file(dir, "is ignored by git, or lies outside this repository; use `goldref accept`"));
@@ -77,11 +77,11 @@ fn refuse_obstacles(repository: &Repository, plan: &Plan, old: &Gold) -> Result<
     crate::error::Error::unless_empty(problems)
 }
 
-fn edits(bench: &Bench, repository: &Repository, plan: &Plan, old: &Gold, new: &Gold) -> Result<Edits> {
-    let (gold_dir, fixtures_dir) = (&plan.task.gold_dir, &plan.task.fixtures_dir);
+fn edits(bench: &Bench, repository: &Repository, plan: &LoadedTask, old: &Gold, new: &Gold) -> Result<Edits> {
+    let (gold_dir, fixtures_dir) = (&plan.config.gold_dir, &plan.config.fixtures_dir);
     let mut edits: Edits = old.file_names().map(|name| (gold_dir.join(name), None)).collect();
     edits.extend(new.files()?.into_iter().map(|(name, bytes)| (gold_dir.join(name), Some(bytes))));
-    let waiting = Store::open(&bench.state.waiting_fixtures(&plan.task.name))?;
+    let waiting = Store::open(&bench.state.waiting_fixtures(&plan.config.name))?;
     if let (Some(waiting), true) = (waiting, repository.can_track(&fixtures_dir.join(SUMS))?) {
         let present = Store::open(fixtures_dir).ok().flatten();
         edits.extend(present.iter().flat_map(|store| store.paths("")).map(|name| (fixtures_dir.join(name), None)));

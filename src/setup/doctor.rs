@@ -10,9 +10,9 @@ use crate::drift::Source;
 use crate::error::Result;
 use crate::files::find_program;
 use crate::progress::Event;
-use crate::upstream::probe::Service;
-use crate::upstream::{AllowList, Identity, Policy, Session};
-use crate::workspace::Settings;
+use crate::services::probe::Service;
+use crate::http::{AllowList, Identity, Policy, Session};
+use crate::config::Settings;
 
 const PROGRAMS: [(&str, &str); 7] = [
     ("git", "repositories with hooks, signing or LFS"),

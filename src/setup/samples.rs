@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rust_embed::Embed;
 
 use crate::error::{Problem, Result};
-use crate::recipes::KINDS;
+use crate::kinds::KINDS;
 use crate::text::suggestion;
 
 #[derive(Embed)]

@@ -5,11 +5,11 @@ use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::Store;
 use crate::gold::{Checksums, RunRecord};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::refresh::{Refresh, RefreshOptions};
 use crate::text::{counted, some_of};
-use crate::upstream::ids::RunId;
-use crate::workspace::Settings;
+use crate::services::ids::RunId;
+use crate::config::Settings;
 use std::path::{Path, PathBuf};
 
 /// Makes the gold from the `plan` folder and each job's `RUN.json` in `results`, and goes on as a refresh does.
@@ -40,7 +40,7 @@ pub struct Gathered {
 }
 
 impl Batch {
-    pub fn gather(&self, plan: &Plan, gold_digest: &str) -> Result<Gathered> {
+    pub fn gather(&self, plan: &LoadedTask, gold_digest: &str) -> Result<Gathered> {
         let (file, again) = (&self.file, "run `goldref batch plan` again");
         if (&file.recipe, &file.inputs, &*file.gold) != (&plan.record, &plan.inputs, gold_digest) {
             return Err(Error::failed(format!(

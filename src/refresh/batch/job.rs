@@ -3,10 +3,10 @@
 use super::{FILE, FORMAT, JobFile, ResultFile};
 use crate::error::{Problem, Result};
 use crate::files::{pretty_json, write_atomically};
-use crate::fixtures::Shelf;
-use crate::recipes::LITE_REMEDY;
-use crate::upstream::{AllowList, HostPattern};
-use crate::workspace::{Problems, Settings, Workspace};
+use crate::fixtures::FixtureSet;
+use crate::kinds::LITE_REMEDY;
+use crate::http::{AllowList, HostPattern};
+use crate::config::{Problems, Settings, Config};
 use serde::Serialize;
 use std::path::Path;
 
@@ -25,7 +25,7 @@ pub struct BatchResult {
 /// Downloads and fingerprints the run of one `job`, and writes the result to `output`. It needs no benchmark.
 pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<BatchResult> {
     let (problems, path) = (Problems::default(), settings.dir.join(job));
-    let session = settings.session(&Workspace::load(&settings.dir, None, &problems), &problems);
+    let session = settings.session(&Config::load(&settings.dir, None, &problems), &problems);
     problems.check()?;
     let job: JobFile =
         FILE.read(&path)?.ok_or_else(|| Problem::in_file(&path, "does not exist; `goldref batch plan` writes jobs"))?;
@@ -33,7 +33,7 @@ pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<B
     let hosts = AllowList { patterns, remedy: "to allow it, add \"{host}\" to the task's hosts and plan again".into() };
     Settings::block_on(async {
         let http = if settings.offline {
-            Shelf::new(Shelf::stores(settings, &[])?).replay(&session, hosts)
+            FixtureSet::new(settings.fixture_stores(&[])?).replay(&session, hosts)
         } else {
             session.live(hosts)?
         };

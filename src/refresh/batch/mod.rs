@@ -15,10 +15,10 @@ pub use self::gather::{Batch, gather_batch};
 pub use self::job::{BatchResult, run_batch_job};
 pub use self::plan::{BatchPlan, plan_batch};
 use crate::drift::Source;
-use crate::files::digest;
-use crate::gold::{Checksums, RecipeRecord, Versioned};
-use crate::retrieve::{Ticket, Verified};
-use crate::upstream::ids::RunId;
+use crate::files::{Versioned, digest};
+use crate::gold::{Checksums, RecipeRecord};
+use crate::fetch::{VerifyJob, Verified};
+use crate::services::ids::RunId;
 
 const FORMAT: u64 = 1;
 const FILE: Versioned = Versioned { format: FORMAT, remedy: "run the step that writes it again" };
@@ -47,7 +47,7 @@ struct JobFile {
     plan: String,
     hosts: Vec<String>,
     #[serde(flatten)]
-    ticket: Ticket,
+    ticket: VerifyJob,
 }
 
 #[derive(Serialize, Deserialize)]

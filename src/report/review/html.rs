@@ -101,7 +101,7 @@ fn chart(task: &TaskReview) -> Option<Chart> {
     let mut points: Vec<_> = past.map(|step| (step.drift, step.time.strftime("%Y-%m-%d").to_string(), false)).collect();
     points.extend(task.waiting.then(|| (task.drift, "candidate".into(), true)));
     let top = scale(task, points.iter().map(|(drift, ..)| drift.as_f64()));
-    let bar = |(drift, label, is_candidate): (crate::drift::Share, _, _)| Bar {
+    let bar = |(drift, label, is_candidate): (crate::drift::Fraction, _, _)| Bar {
         height: 100.0 * drift.as_f64() / top,
         value: drift.to_string(),
         label,

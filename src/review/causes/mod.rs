@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{Changes, RowChange};
-use crate::drift::Share;
+use crate::drift::Fraction;
 use crate::gold::Gold;
 use crate::table::Table;
 use crate::text::excerpt;
@@ -23,7 +23,7 @@ pub struct Cause {
     pub cause: &'static str,
     pub text: String,
     /// Of the added, removed and changed rows. Causes may overlap.
-    pub share: Share,
+    pub share: Fraction,
 }
 
 /// A cause, and the places in [`Changes::rows`] that it explains.
@@ -42,7 +42,7 @@ struct Case<'a> {
 }
 
 /// The causes, weightiest first, and the share of the change that none explains.
-pub(super) fn find(changes: &Changes, [old, new]: [&Table; 2], golds: [&Gold; 2]) -> (Vec<Cause>, Share) {
+pub(super) fn find(changes: &Changes, [old, new]: [&Table; 2], golds: [&Gold; 2]) -> (Vec<Cause>, Fraction) {
     let total = changes.rows.len();
     let mut case = Case { changes, old, new, open: (0..total).collect() };
     let mut findings = Vec::new();
@@ -65,14 +65,14 @@ pub(super) fn find(changes: &Changes, [old, new]: [&Table; 2], golds: [&Gold; 2]
     findings.truncate(MOST_CAUSES);
 
     // Golds can differ in no row, as when untouched reads have changed.
-    let share = |rows: usize| if total == 0 { Share::ONE } else { Share::new(rows as u64, total as u64) };
+    let share = |rows: usize| if total == 0 { Fraction::ONE } else { Fraction::new(rows as u64, total as u64) };
     let explained = findings.iter().flat_map(|finding| &finding.rows).collect::<BTreeSet<_>>().len();
     (
         findings
             .into_iter()
             .map(|Finding { cause, text, rows }| Cause { cause, text, share: share(rows.len()) })
             .collect(),
-        Share::new((total - explained) as u64, total.max(1) as u64),
+        Fraction::new((total - explained) as u64, total.max(1) as u64),
     )
 }
 

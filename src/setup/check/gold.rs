@@ -3,17 +3,17 @@
 use std::rc::Rc;
 
 use super::{Finding, error, warning};
-use crate::drift::{Share, Source};
+use crate::drift::{Fraction, Source};
 use crate::error::Problem;
 use crate::files::visible_files;
 use crate::gold::{Gold, PROVENANCE};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::refresh::{Standing, verify_task};
 use crate::text::{counted, some_of};
-use crate::upstream::Session;
+use crate::http::Session;
 
-pub async fn of(plan: &Plan, session: &Rc<Session>) -> Vec<Finding> {
-    let (task, dir) = (&plan.task, &plan.task.gold_dir);
+pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
+    let (task, dir) = (&plan.config, &plan.config.gold_dir);
     let refresh = format!("run `goldref refresh --only {}`", task.name);
     let gold = match plan.gold() {
         Ok(gold) => gold,
@@ -44,8 +44,8 @@ pub async fn of(plan: &Plan, session: &Rc<Session>) -> Vec<Finding> {
     findings
 }
 
-fn of_provenance(plan: &Plan, gold: &Gold, refresh: &str) -> Vec<Finding> {
-    let (dir, mut findings) = (&plan.task.gold_dir, Vec::new());
+fn of_provenance(plan: &LoadedTask, gold: &Gold, refresh: &str) -> Vec<Finding> {
+    let (dir, mut findings) = (&plan.config.gold_dir, Vec::new());
     let Some(made) = &gold.provenance else {
         return vec![warning(
             "gold-unrecorded",
@@ -73,7 +73,7 @@ fn of_provenance(plan: &Plan, gold: &Gold, refresh: &str) -> Vec<Finding> {
         );
         findings.push(error(
             "gold-outdated",
-            Problem { line: plan.task.recipe_line, ..Problem::in_file(&plan.task.file, message) },
+            Problem { line: plan.config.recipe_line, ..Problem::in_file(&plan.config.file, message) },
         ));
     }
     if made.source == Source::Sample {
@@ -85,20 +85,20 @@ fn of_provenance(plan: &Plan, gold: &Gold, refresh: &str) -> Vec<Finding> {
     findings
 }
 
-fn strays(plan: &Plan, gold: &Gold) -> Vec<Finding> {
+fn strays(plan: &LoadedTask, gold: &Gold) -> Vec<Finding> {
     let message = "is not written by the script, and so is never refreshed; see that no grader needs it";
-    let finding = |name| warning("gold-unrecorded", Problem::in_file(&plan.task.gold_dir.join(name), message));
+    let finding = |name| warning("gold-unrecorded", Problem::in_file(&plan.config.gold_dir.join(name), message));
     plan.strays(&[gold]).into_iter().map(finding).collect()
 }
 
-fn smallness(plan: &Plan, gold: &Gold) -> Option<Finding> {
+fn smallness(plan: &LoadedTask, gold: &Gold) -> Option<Finding> {
     let (size, unit) = (plan.compare(&gold.tables, &gold.tables).0.total, plan.kind.unit);
-    (size > 0 && Share::new(1, size) > plan.threshold && plan.threshold > Share::ZERO).then(|| {
+    (size > 0 && Fraction::new(1, size) > plan.threshold && plan.threshold > Fraction::ZERO).then(|| {
         let message = format!(
             "has {}, so one changed {unit} is over the threshold of {}; add inputs, or set `threshold` in the recipe",
             counted(size, unit),
             plan.threshold
         );
-        warning("gold-small", Problem::in_file(&plan.task.gold_dir, message))
+        warning("gold-small", Problem::in_file(&plan.config.gold_dir, message))
     })
 }

@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Finding, error};
-use crate::drift::Share;
+use crate::drift::Fraction;
 use crate::error::Problem;
 use crate::files::{digest_of_file, visible_files};
-use crate::recipes::Plan;
+use crate::kinds::LoadedTask;
 use crate::text::{self, regex};
-use crate::workspace::Task;
+use crate::config::TaskConfig;
 
 /// The program under test gets the first, and an image that is built from the second.
 const EXPOSED: [&str; 2] = ["data", "environment"];
 
-pub fn of_task(task: &Task) -> Vec<Finding> {
+pub fn of_task(task: &TaskConfig) -> Vec<Finding> {
     let reads = visible_files(&task.dir.join("solution"))
         .into_iter()
         .filter(|file| file.extension().is_none_or(|ending| ending != "md"));
@@ -50,7 +50,7 @@ fn naming_gold(file: &Path, is_leak: &dyn Fn(&str) -> bool, message: &str) -> Ve
 }
 
 /// Whether `line` of a compose `file` mounts a folder that the gold is in.
-fn mounts_gold(line: &str, file: &Path, task: &Task) -> bool {
+fn mounts_gold(line: &str, file: &Path, task: &TaskConfig) -> bool {
     let source = regex!(r#"^\s*(?:-|source:)\s*["']?(\.[^:"'\s]*)"#)
         .captures(line)
         .and_then(|found| file.with_file_name(&found[1]).canonicalize().ok());
@@ -58,7 +58,7 @@ fn mounts_gold(line: &str, file: &Path, task: &Task) -> bool {
 }
 
 /// Gold that lies in an exposed folder, is linked from there, or has a copy there.
-fn within_reach(task: &Task) -> Vec<Problem> {
+fn within_reach(task: &TaskConfig) -> Vec<Problem> {
     let Ok(gold_dir) = task.gold_dir.canonicalize() else { return Vec::new() };
     let size = |file: &Path| file.metadata().map_or(0, |found| found.len());
     let mut by_size: HashMap<u64, Vec<PathBuf>> = HashMap::new();
@@ -86,9 +86,9 @@ fn within_reach(task: &Task) -> Vec<Problem> {
 }
 
 /// A prompt that names the mark invites answers that just reach it.
-pub fn of_pass_mark(plan: &Plan) -> Vec<Finding> {
-    let (file, mark) = (plan.task.dir.join("instruction.md"), plan.record.pass_mark);
-    if plan.is_script() && mark == Share::percent(100) {
+pub fn of_pass_mark(plan: &LoadedTask) -> Vec<Finding> {
+    let (file, mark) = (plan.config.dir.join("instruction.md"), plan.record.pass_mark);
+    if plan.is_script() && mark == Fraction::percent(100) {
         return Vec::new();
     }
     let is_mark = |number: regex_lite::Captures<'_>| {

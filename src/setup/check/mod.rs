@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use crate::error::{Error, Problem, Result};
 use crate::progress::Event;
-use crate::recipes::Plan;
-use crate::workspace::{Problems, Settings, Workspace};
+use crate::kinds::LoadedTask;
+use crate::config::{Problems, Settings, Config};
 
 /// What [`check`] found.
 #[derive(Debug, Serialize)]
@@ -63,19 +63,19 @@ fn warning(rule: &'static str, problem: Problem) -> Finding {
 /// Checks the tasks called `only`, or all. A file that cannot be read is one finding among the others.
 pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     let (problems, arguments) = (Problems::default(), Problems::default());
-    let workspace = Workspace::load(&settings.dir, None, &problems);
-    let session = settings.session(&workspace, &Problems::default());
-    let names = workspace.select(only, &arguments);
+    let config = Config::load(&settings.dir, None, &problems);
+    let session = settings.session(&config, &Problems::default());
+    let names = config.select(only, &arguments);
     if let Err(Error::Input(wrong)) = arguments.check() {
         problems.add_all(wrong);
         problems.check()?;
     }
     let mut findings = Vec::new();
-    for task in workspace.tasks(only, &problems) {
+    for task in config.tasks(only, &problems) {
         settings.progress.emit(Event::Stage(&task.name));
         findings.extend(network::of_task(&task).into_iter().chain(leaks::of_task(&task)));
-        if let Some(plan) = Plan::read(task, &workspace) {
-            let script = plan.task.dir.join("solution/solve.sh");
+        if let Some(plan) = LoadedTask::read(task, &config) {
+            let script = plan.config.dir.join("solution/solve.sh");
             if plan.is_script() && !script.is_file() {
                 problems.add(Problem::in_file(&script, "is missing; add it, or give [metadata.refresh] a `kind`"));
             }

@@ -2,13 +2,13 @@
 
 use super::{Finding, error, warning};
 use crate::error::Problem;
-use crate::recipes::Plan;
-use crate::retrieve::ARCHIVE_HOST;
-use crate::workspace::Task;
+use crate::kinds::LoadedTask;
+use crate::fetch::ARCHIVE_HOST;
+use crate::config::TaskConfig;
 
 const MODES: [&str; 3] = ["allowlist", "no-network", "public"];
 
-pub fn of_task(task: &Task) -> Option<Finding> {
+pub fn of_task(task: &TaskConfig) -> Option<Finding> {
     let harbor = &task.harbor;
     let add = "add network_mode = \"allowlist\" under [environment]";
     let (line, message) = match (&harbor.network_mode, harbor.restricted, harbor.allowed_hosts) {
@@ -34,8 +34,8 @@ pub fn of_task(task: &Task) -> Option<Finding> {
     Some(error("network-mode", Problem { line, ..Problem::in_file(&task.file, message) }))
 }
 
-pub fn of_recipe(plan: &Plan) -> Vec<Finding> {
-    let task = &plan.task;
+pub fn of_recipe(plan: &LoadedTask) -> Vec<Finding> {
+    let task = &plan.config;
     let lack = |host: &str, need: &str| {
         let message = format!("{need} {host}; {}", task.hosts.remedy.replace("{host}", host));
         (!task.hosts.allows(host)).then(|| Problem {
@@ -45,6 +45,6 @@ pub fn of_recipe(plan: &Plan) -> Vec<Finding> {
     };
     let needed = plan.hosts().into_iter().filter_map(|host| lack(host, "the recipe needs"));
     let fallback =
-        lack(ARCHIVE_HOST, "a run that ENA lacks comes from").filter(|_| plan.hosts() == crate::retrieve::HOSTS);
+        lack(ARCHIVE_HOST, "a run that ENA lacks comes from").filter(|_| plan.hosts() == crate::fetch::HOSTS);
     needed.map(|problem| error("host", problem)).chain(fallback.map(|problem| warning("host", problem))).collect()
 }

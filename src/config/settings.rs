@@ -1,0 +1,95 @@
+//! What every command is told by its caller.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::{Problems, Config};
+use crate::error::{Problem, Result};
+use crate::fixtures::Store;
+use crate::fixtures::pack::Pack;
+use crate::progress::Progress;
+use crate::http::{Identity, Mirror, Session};
+
+/// What an `oracle` task's script runs in.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sandbox {
+    /// The first of the next three that is installed and that the task allows.
+    #[default]
+    Auto,
+    /// The task's image, in Docker.
+    Docker,
+    /// The task's image, in Podman.
+    Podman,
+    /// The host's programs, under bubblewrap.
+    Bubblewrap,
+    /// Nothing: the script has all the user's rights.
+    None,
+}
+
+/// Where a command works, and where its answers come from.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// A folder in the benchmark. Empty means the current one.
+    pub dir: PathBuf,
+    /// Answer from fixtures, and open no connection.
+    pub offline: bool,
+    /// A server that stands in for the services.
+    pub mirror: Option<Mirror>,
+    /// A pack to take fixtures from, in place of the benchmark's folders.
+    pub pack: Option<PathBuf>,
+    /// What scripts run in.
+    pub sandbox: Sandbox,
+    /// Where to report progress.
+    pub progress: Progress,
+}
+
+impl Settings {
+    /// For the fixtures at `path`, which is a benchmark or a pack.
+    pub(crate) fn of_fixtures(path: &std::path::Path) -> Self {
+        if path.is_dir() {
+            Self { dir: path.into(), ..Self::default() }
+        } else {
+            Self { pack: Some(path.into()), ..Self::default() }
+        }
+    }
+
+    pub(crate) fn pack(&self) -> Option<PathBuf> {
+        self.pack.as_ref().map(|file| self.dir.join(file))
+    }
+
+    /// The fixtures of the tasks called `only`, or of all, from the pack or else from the benchmark.
+    pub(crate) fn fixture_stores(&self, only: &[String]) -> Result<Vec<Store>> {
+        if let Some(pack) = self.pack() {
+            let pack = Pack::open(&pack)?;
+            return pack.select(only)?.into_iter().map(|task| pack.store(task)).collect();
+        }
+        let problems = Problems::default();
+        let config = Config::load(&self.dir, None, &problems);
+        let names = config.select(only, &problems);
+        problems.check()?;
+        let mut stores = Vec::new();
+        for name in names {
+            match Store::open(&config.fixtures_dir(&name))? {
+                Some(store) => stores.push(store),
+                None if only.is_empty() => {}
+                None => {
+                    let message = format!("{name} has no fixtures; run `goldref refresh --fixtures`");
+                    return Err(Problem::new(message).into());
+                }
+            }
+        }
+        Ok(stores)
+    }
+
+    pub(crate) fn session(&self, config: &Config, problems: &Problems) -> Rc<Session> {
+        let identity = Identity::from_env().map_err(|problem| problems.add(problem)).unwrap_or_default();
+        Session::new(config.policy, identity, self.mirror.clone(), self.progress.clone())
+    }
+
+    /// One thread drives all requests; reads are hashed and inflated on threads of their own.
+    pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+    }
+}

@@ -1,0 +1,149 @@
+//! The transport that opens real connections, to the services or to a mirror of them.
+
+use std::error::Error as _;
+use std::str::FromStr;
+use std::time::Duration;
+
+use futures_util::future::LocalBoxFuture;
+use futures_util::{FutureExt, StreamExt, TryStreamExt};
+use http::header::{ACCEPT, CONTENT_TYPE, RANGE};
+use url::{Host, Position, Url};
+
+use crate::http::message::Body;
+use crate::http::{Fault, Request, Response, Transport};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A server that stands in for every service: `https://HOST/PATH` is asked for as `URL/HOST/PATH`.
+#[derive(Debug, Clone)]
+pub struct Mirror(Url);
+
+impl FromStr for Mirror {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Url::parse(&format!("{}/", text.trim().trim_end_matches('/')))
+            .ok()
+            .filter(|url| {
+                ["http", "https"].contains(&url.scheme()) && url.query().is_none() && url.fragment().is_none()
+            })
+            .map(Self)
+            .ok_or_else(|| "a mirror is an http or https URL with no query, such as http://127.0.0.1:8080".into())
+    }
+}
+
+impl Mirror {
+    pub(crate) fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+
+    fn address_of(&self, url: &Url) -> String {
+        format!("{}{}", self.0, &url[Position::BeforeHost..Position::AfterQuery])
+    }
+
+    /// The service's URL that a link to the mirror stands for.
+    pub fn original_of(&self, link: &Url) -> Option<Url> {
+        let rest = link[Position::BeforePath..].strip_prefix(self.0.path())?;
+        (link.origin() == self.0.origin()).then(|| Url::parse(&format!("https://{rest}")).ok())?
+    }
+
+    fn is_loopback(&self) -> bool {
+        match self.0.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        }
+    }
+}
+
+pub struct Network {
+    client: reqwest::Client,
+    mirror: Option<Mirror>,
+    timeout: Duration,
+}
+
+impl Network {
+    pub fn new(mirror: Option<Mirror>, timeout: Duration) -> Result<Self, Fault> {
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("goldref/", env!("CARGO_PKG_VERSION")))
+            // The layer above follows redirects and retries, so that each hop is checked and paced.
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            // Downloads then get a connection each, and not shares of one.
+            .http1_only()
+            .connect_timeout(CONNECT_TIMEOUT.min(timeout))
+            .read_timeout(timeout);
+        if let Some(mirror) = &mirror {
+            if mirror.is_loopback() {
+                builder = builder.no_proxy();
+            }
+            // Loading the trust store fails on an image that has none, and plain HTTP needs none.
+            if mirror.0.scheme() == "http" {
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        let client = builder.build().map_err(|error| {
+            Fault::permanent(format!("cannot set up HTTPS: {}", root_cause(error)))
+                .remedy("install CA certificates, or set SSL_CERT_FILE")
+        })?;
+        Ok(Self { client, mirror, timeout })
+    }
+
+    fn build(&self, request: Request) -> reqwest::RequestBuilder {
+        let address =
+            self.mirror.as_ref().map_or_else(|| request.url.to_string(), |mirror| mirror.address_of(&request.url));
+        match request.body {
+            None if request.from_byte > 0 => {
+                self.client.get(address).header(RANGE, format!("bytes={}-", request.from_byte))
+            }
+            None => self.client.get(address),
+            Some(Body::Form(form)) => {
+                let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
+                self.client.post(address).header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(body)
+            }
+            Some(Body::Json(json)) => self
+                .client
+                .post(address)
+                .header(CONTENT_TYPE, "application/json")
+                .header(ACCEPT, "application/json")
+                .body(json.to_string()),
+        }
+    }
+}
+
+impl Transport for Network {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Fault>> {
+        let timeout = self.timeout;
+        async move {
+            let response = self.build(request).send().await.map_err(|error| describe(error, timeout))?;
+            let (status, headers) = (response.status(), response.headers().clone());
+            Ok(Response {
+                status,
+                headers,
+                body: response.bytes_stream().map_err(move |error| describe(error, timeout)).boxed_local(),
+            })
+        }
+        .boxed_local()
+    }
+}
+
+fn describe(error: reqwest::Error, timeout: Duration) -> Fault {
+    if error.is_connect() {
+        Fault::transient(format!("cannot connect: {}", root_cause(error)))
+            .remedy("check the network and the proxy settings, or use --offline")
+    } else if error.is_timeout() {
+        Fault::transient(format!("timed out: nothing came for {} s", timeout.as_secs_f64()))
+    } else if error.is_request() {
+        Fault::transient(format!("the connection broke: {}", root_cause(error)))
+    } else {
+        Fault::transient(format!("the answer is cut off: {}", root_cause(error)))
+    }
+}
+
+fn root_cause(error: reqwest::Error) -> String {
+    // The URL may hold the API key.
+    let error = error.without_url();
+    std::iter::successors(error.source(), |&cause| cause.source())
+        .last()
+        .map_or_else(|| error.to_string(), ToString::to_string)
+}

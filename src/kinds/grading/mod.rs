@@ -1,0 +1,73 @@
+//! What every kind's grader is given, and gives back.
+
+mod answer;
+mod sets;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use self::answer::{Answer, AnswerFolder};
+pub(super) use self::sets::{Items, Sets};
+use crate::drift::Fraction;
+use crate::gold::Gold;
+use crate::scoring::Score;
+use crate::services::exists::Id;
+
+/// One answer beside one gold.
+pub struct GradeInput<'a> {
+    pub gold: &'a Gold,
+    pub answer: Answer<'a>,
+    /// For a grader that needs the task's input: the task, if it is at hand, and reads that the user names.
+    pub task: Option<&'a crate::config::TaskConfig>,
+    pub reads: Option<&'a [std::path::PathBuf; 2]>,
+}
+
+pub struct GradeResult {
+    pub score: Score,
+    pub components: BTreeMap<String, f64>,
+    pub checks: Vec<Check>,
+    /// Why points were lost.
+    pub reasons: Vec<String>,
+    /// Identifiers that the answer has and the gold lacks.
+    pub strangers: Vec<Id>,
+}
+
+/// A judgement of an answer's files. It does not alter the score.
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub passed: bool,
+    pub evidence: String,
+    /// What is checked, in words.
+    #[serde(skip)]
+    pub claim: &'static str,
+}
+
+impl GradeResult {
+    pub(super) fn new<N: Into<String>>(
+        score: impl Into<Score>,
+        components: impl IntoIterator<Item = (N, Fraction)>,
+        reasons: Vec<String>,
+    ) -> Self {
+        let components = components.into_iter().map(|(name, share)| (name.into(), share.as_f64())).collect();
+        Self { score: score.into(), components, checks: Vec::new(), reasons, strangers: Vec::new() }
+    }
+
+    /// For an answer that cannot be read.
+    pub(super) fn zero<N: Into<String>>(components: impl IntoIterator<Item = N>, reason: String) -> Self {
+        Self::new(Fraction::ZERO, components.into_iter().map(|name| (name, Fraction::ZERO)), vec![reason])
+    }
+}
+
+impl Check {
+    /// It passes, with `otherwise` as its evidence, if there are no `faults`.
+    pub(super) fn new(
+        (name, claim): (&'static str, &'static str),
+        faults: impl IntoIterator<Item = String>,
+        otherwise: String,
+    ) -> Self {
+        let faults = crate::text::some_joined(faults, "; ");
+        Self { name, claim, passed: faults.is_empty(), evidence: if faults.is_empty() { otherwise } else { faults } }
+    }
+}

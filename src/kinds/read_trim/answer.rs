@@ -1,0 +1,122 @@
+//! One file of a `read-trim` answer. Its reads may come in any order, so a digest of each is kept by
+//! name, and never the read itself.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::io::{BufReader, Read};
+use std::ops::Range;
+
+use twox_hash::XxHash3_64;
+
+use super::record::id_of;
+use crate::reads::fastq::{self, Record};
+use crate::reads::{Fingerprint, Thresholds, Trimmer, gzip};
+use crate::kinds::grading::AnswerFolder;
+use crate::text::{excerpt, some_of};
+
+/// A file may have this much text for each input pair, beyond a fixed allowance.
+const BYTES_PER_PAIR: u64 = 8_000;
+
+/// Some names, and how many there are in all.
+#[derive(Default)]
+pub(super) struct Examples {
+    pub count: u64,
+    names: Vec<String>,
+}
+
+impl Examples {
+    pub(super) fn add(&mut self, record: Record<'_>) {
+        self.count += 1;
+        if self.names.len() < 3 {
+            self.names.push(excerpt(&String::from_utf8_lossy(record.pair_id()), 60));
+        }
+    }
+
+    /// `2 pairs what (a, b)`, unless there are none.
+    pub(super) fn told(&self, noun: &str, what: &str) -> Option<String> {
+        let more = if self.count > self.names.len() as u64 { ", ..." } else { "" };
+        (self.count > 0)
+            .then(|| format!("{} {what} ({}{more})", crate::text::counted(self.count, noun), some_of(&self.names)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kept {
+    Read {
+        length: u32,
+        digest: Fingerprint,
+    },
+    /// Different reads under one name, of which none counts.
+    Conflicting,
+}
+
+#[derive(Default)]
+pub(super) struct Mates {
+    pub reads: HashMap<u128, Kept>,
+    pub records: u64,
+    /// A digest of the names in their order.
+    pub order: u64,
+    pub repeated: Examples,
+    pub unfit: Examples,
+}
+
+impl Mates {
+    /// The error names the file, and says what is wrong with it.
+    pub(super) fn read(folder: &AnswerFolder, name: &str, input_pairs: u64) -> Result<Self, String> {
+        let (mut mates, mut filter, mut scratch) = (Self::default(), Trimmer::new(Thresholds::default()), Vec::new());
+        let (limit, most_records) = (
+            input_pairs.saturating_mul(BYTES_PER_PAIR).saturating_add(64 << 20),
+            input_pairs.saturating_mul(4).saturating_add(1_000),
+        );
+        let file = folder.open(name).map_err(|fault| format!("{name} {fault}"))?;
+        let mut text = gzip::inflated(BufReader::with_capacity(128 << 10, file.take(limit)))
+            .map_err(|error| format!("{name} cannot be read: {error}"))?
+            .take(limit);
+        let outcome = fastq::for_each(&mut text, |record| {
+            mates.records += 1;
+            if mates.records <= most_records {
+                mates.add(record, filter.fails(record), &mut scratch);
+            }
+        });
+        if text.limit() == 0 || mates.records > most_records {
+            return Err(format!("{name} holds far more than the input"));
+        }
+        outcome.map(|()| mates).map_err(|fault| format!("{name}: {fault}"))
+    }
+
+    fn add(&mut self, record: Record<'_>, fails: bool, scratch: &mut Vec<u8>) {
+        self.order = XxHash3_64::oneshot_with_seed(self.order, record.pair_id());
+        if fails {
+            self.unfit.add(record);
+        }
+        let read = Kept::Read {
+            length: record.sequence.len() as u32,
+            digest: Fingerprint::of_read(record.sequence, record.quality, scratch),
+        };
+        match self.reads.entry(id_of(record)) {
+            Entry::Vacant(place) => _ = place.insert(read),
+            Entry::Occupied(mut earlier) => {
+                self.repeated.add(record);
+                if *earlier.get() != read {
+                    earlier.insert(Kept::Conflicting);
+                }
+            }
+        }
+    }
+}
+
+impl Kept {
+    /// Where in `input` the read lies, in sequence and quality. The reference keeps the start of a
+    /// read, so of several places the first overlaps it best.
+    pub(super) fn place_in(self, input: Record<'_>, whole: Fingerprint, scratch: &mut Vec<u8>) -> Option<Range<usize>> {
+        let Self::Read { length, digest } = self else { return None };
+        let length = length as usize;
+        if length == input.sequence.len() {
+            return (digest == whole).then_some(0..length);
+        }
+        let mut places = (0..=input.sequence.len().checked_sub(length)?).map(|start| start..start + length);
+        places.find(|place| {
+            Fingerprint::of_read(&input.sequence[place.clone()], &input.quality[place.clone()], scratch) == digest
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! What both archives say about a run. A project may have 50,000, so both forms are compact.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::table::{cell, line};
+
+/// The 15 columns, in the order of the delivered tables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Column {
+    Bioproject,
+    Run,
+    Study,
+    Experiment,
+    Sample,
+    Biosample,
+    Layout = 11,
+    Spots = 13,
+    Bases,
+}
+
+/// A run's 15 values. A value that is not known is empty.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Metadata(Box<str>);
+
+impl Metadata {
+    #[rustfmt::skip]
+    pub const COLUMNS: [&'static str; 15] = [
+        "bioproject", "run_accession", "study_accession", "experiment_accession", "sample_accession", "biosample",
+        "organism_taxid", "organism_name", "library_strategy", "library_source", "library_selection", "library_layout",
+        "instrument_model", "run_total_spots", "run_total_bases",
+    ];
+
+    pub fn new(values: [&str; 15]) -> Self {
+        Self(line(values).as_str().into())
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.0.split('\t')
+    }
+
+    /// The values as they stand in the table of `project`, which may be an umbrella over the run's own.
+    pub fn filed_under<'a>(&'a self, project: &'a str) -> impl Iterator<Item = &'a str> {
+        [project].into_iter().chain(self.values().skip(1))
+    }
+
+    pub fn get(&self, column: Column) -> &str {
+        self.values().nth(column as usize).unwrap_or_default()
+    }
+
+    /// A count, unless it is missing or zero, as it is for a run that has not been loaded.
+    pub fn count(&self, column: Column) -> Option<u64> {
+        self.get(column).parse().ok().filter(|count| *count > 0)
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.values().any(str::is_empty) || self.count(Column::Spots).is_none()
+    }
+
+    pub fn fill_from(&mut self, other: &Self) {
+        let values = self
+            .values()
+            .zip(other.values())
+            .map(|(own, other)| if ["", "0"].contains(&own) && !other.is_empty() { other } else { own });
+        self.0 = line(values).into();
+    }
+}
+
+/// The submitter's own words about a run's sample and library. The runs of a project repeat their
+/// tags and most values, so descriptions that were read together keep each distinct text once.
+#[derive(Debug, Clone, Default)]
+pub struct Description {
+    texts: Rc<[Box<str>]>,
+    /// Places in `texts`: the titles, then each attribute's tag and value.
+    cells: Box<[u32]>,
+}
+
+impl Description {
+    pub const COLUMNS: [&'static str; 2] = ["sample_title", "library_name"];
+
+    /// Each item gives the values of [`Self::COLUMNS`], then tags and values by turns.
+    pub fn all<C: IntoIterator<Item: AsRef<str>>>(items: impl Iterator<Item = C>) -> Vec<Self> {
+        let (mut texts, mut places) = (Vec::<Box<str>>::new(), HashMap::new());
+        let mut place = |text: &str| {
+            *places.entry(cell(text).into_owned()).or_insert_with_key(|text| {
+                texts.push(text.as_str().into());
+                texts.len() as u32 - 1
+            })
+        };
+        let all: Vec<Box<[u32]>> = items
+            .map(|cells| cells.into_iter().map(|text| place(text.as_ref())).collect::<Vec<_>>().as_slice().into())
+            .collect();
+        let texts: Rc<[_]> = texts.into();
+        all.into_iter().map(|cells| Self { texts: texts.clone(), cells }).collect()
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(|place| &*self.texts[*place as usize])
+    }
+
+    /// The values of [`Self::COLUMNS`].
+    pub fn titles(&self) -> impl Iterator<Item = &str> {
+        self.cells().chain(["", ""]).take(2)
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.cells().skip(2).step_by(2).zip(self.cells().skip(3).step_by(2))
+    }
+}
+
+impl PartialEq for Description {
+    fn eq(&self, other: &Self) -> bool {
+        self.cells().eq(other.cells())
+    }
+}

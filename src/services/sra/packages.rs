@@ -1,0 +1,205 @@
+//! NCBI's full XML: a package for each experiment, with its study, sample and runs.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{Access, Details, Listing, Run, Slot};
+use crate::table::list::Item;
+use crate::text::regex;
+use crate::services::ids::RunId;
+use crate::http::message::{cut_off, reported, unexpected};
+use crate::http::{Fault, Md5, RemoteFile};
+use crate::services::{Description, Metadata};
+
+/// Declares elements whose children and attributes are all optional.
+macro_rules! elements {
+    ($($name:ident { $($xml:literal => $field:ident: $kind:ty),* $(,)? })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct $name {
+            $(#[serde(rename = $xml)] $field: $kind),*
+        }
+    )*};
+}
+
+elements! {
+    PackageSet { "EXPERIMENT_PACKAGE" => packages: Vec<Package>, "ERROR" => errors: Vec<Text> }
+    Text { "$text" => text: String }
+    Package { "EXPERIMENT" => experiment: Experiment, "STUDY" => study: Study, "SAMPLE" => samples: Vec<Sample>, "RUN_SET" => run_sets: Vec<RunSet> }
+    Experiment { "@accession" => accession: String, "DESIGN" => design: Design, "PLATFORM" => platform: BTreeMap<String, Instrument> }
+    Instrument { "INSTRUMENT_MODEL" => model: String }
+    Design { "SAMPLE_DESCRIPTOR" => sample: Reference, "LIBRARY_DESCRIPTOR" => library: Library }
+    Reference { "@accession" => accession: String }
+    Library {
+        "LIBRARY_NAME" => name: String,
+        "LIBRARY_STRATEGY" => strategy: String,
+        "LIBRARY_SOURCE" => source: String,
+        "LIBRARY_SELECTION" => selection: String,
+        "LIBRARY_LAYOUT" => layout: BTreeMap<String, IgnoredAny>,
+    }
+    Study { "@accession" => accession: String, "IDENTIFIERS" => identifiers: Identifiers }
+    Identifiers { "EXTERNAL_ID" => external: Vec<ExternalId> }
+    ExternalId { "@namespace" => namespace: String, "@label" => label: String, "$text" => id: String }
+    Sample {
+        "@accession" => accession: String,
+        "IDENTIFIERS" => identifiers: Identifiers,
+        "TITLE" => title: String,
+        "SAMPLE_NAME" => organism: Organism,
+        "SAMPLE_ATTRIBUTES" => attributes: Attributes,
+    }
+    Organism { "TAXON_ID" => taxon: String, "SCIENTIFIC_NAME" => name: String }
+    Attributes { "SAMPLE_ATTRIBUTE" => all: Vec<Attribute> }
+    Attribute { "TAG" => tag: String, "VALUE" => value: String, "UNITS" => units: String }
+    RunSet { "RUN" => runs: Vec<RunElement> }
+    RunElement {
+        "@accession" => accession: String,
+        "@total_spots" => spots: String,
+        "@total_bases" => bases: String,
+        "@is_public" => is_public: String,
+        "@cluster_name" => cluster: String,
+        "@unavailable" => unavailable: String,
+        "Pool" => pool: Pool,
+        "SRAFiles" => files: Files,
+        "Statistics" => statistics: Statistics,
+    }
+    Pool { "Member" => members: Vec<Reference> }
+    Files { "SRAFile" => all: Vec<File> }
+    File { "@semantic_name" => kind: String, "@md5" => md5: String, "@size" => size: String, "Alternatives" => links: Vec<Link> }
+    Link { "@url" => url: String, "@org" => host: String, "@access_type" => access: String }
+    Statistics { "@nspots" => spots: String, "Read" => reads: Vec<ReadStatistics> }
+    ReadStatistics { "@count" => count: String, "@average" => average: String }
+}
+
+pub(super) fn is_about_access(error: &str) -> bool {
+    error.contains("is not public")
+}
+
+/// NCBI has been known to drop records without a word, so all `expected` must be accounted for.
+pub(super) fn parse(text: &str, expected: usize) -> Result<Listing, Fault> {
+    if !text.contains("<EXPERIMENT_PACKAGE_SET") {
+        return Err(unexpected(text));
+    }
+    if !["</EXPERIMENT_PACKAGE_SET>", "<EXPERIMENT_PACKAGE_SET/>"].iter().any(|end| text.trim_end().ends_with(end)) {
+        return Err(cut_off());
+    }
+    let set: PackageSet = quick_xml::de::from_str(text).map_err(unexpected)?;
+    if let Some(error) = set.errors.iter().find(|error| !is_about_access(&error.text)) {
+        return Err(reported(&error.text));
+    }
+    let received = set.packages.len() + set.errors.len();
+    if received != expected {
+        return Err(Fault::transient(format!("the answer has {received} of {expected} experiments")));
+    }
+    let withheld =
+        set.errors.iter().filter_map(|error| Some(regex!(r"[SED]RX\d+").find(&error.text)?.as_str().to_owned()));
+    let mut listing = Listing { withheld: withheld.collect(), ..Listing::default() };
+    let runs = || {
+        set.packages
+            .iter()
+            .flat_map(|package| package.run_sets.iter().flat_map(|set| &set.runs).map(move |run| (package, run)))
+    };
+    let descriptions = Description::all(runs().map(|(package, run)| package.words(run)));
+    for ((package, run), description) in runs().zip(descriptions) {
+        listing.runs.insert(RunId::parse(&run.accession).map_err(unexpected)?, package.describe(run, description));
+    }
+    Ok(listing)
+}
+
+impl Package {
+    fn describe(&self, run: &RunElement, description: Description) -> Run {
+        let no_sample = Sample::default();
+        let (sample, library) = (self.sample_of(run).unwrap_or(&no_sample), &self.experiment.design.library);
+        let metadata = Metadata::new([
+            self.study.identifiers.of("BioProject"),
+            &run.accession,
+            &self.study.accession,
+            &self.experiment.accession,
+            &sample.accession,
+            sample.identifiers.of("BioSample"),
+            &sample.organism.taxon,
+            &sample.organism.name,
+            &library.strategy,
+            &library.source,
+            &library.selection,
+            library.layout.keys().next().map_or("", String::as_str),
+            self.experiment.platform.values().next().map_or("", |instrument| &instrument.model),
+            &run.spots,
+            &run.bases,
+        ]);
+        let details = Details {
+            description,
+            // Older answers label it `run`.
+            normalized: run.file(|kind| kind == "run" || kind.starts_with("SRA Normalized")),
+            lite: run.file(|kind| kind.starts_with("SRA Lite")),
+            slots: run.slots(),
+        };
+        Run { metadata, access: run.access(), spots_with_mates: None, details: Some(details.into()) }
+    }
+
+    /// The cells of a [`Description`]. A unit gets a column of its own, so that a number stays a number.
+    fn words(&self, run: &RunElement) -> Vec<String> {
+        let sample = self.sample_of(run);
+        let mut words = vec![
+            sample.map(|sample| sample.title.clone()).unwrap_or_default(),
+            self.experiment.design.library.name.clone(),
+        ];
+        for Attribute { tag, value, units } in sample.into_iter().flat_map(|sample| &sample.attributes.all) {
+            words.extend([tag.clone(), value.clone()]);
+            if !units.is_empty() {
+                words.extend([format!("{tag}_units"), units.clone()]);
+            }
+        }
+        words
+    }
+
+    /// A package may carry samples that none of its runs has.
+    fn sample_of(&self, run: &RunElement) -> Option<&Sample> {
+        let mut named = run.pool.members.iter().chain([&self.experiment.design.sample]);
+        named
+            .find_map(|named| self.samples.iter().find(|sample| sample.accession == named.accession))
+            .or(self.samples.first())
+    }
+}
+
+impl Identifiers {
+    fn of(&self, namespace: &str) -> &str {
+        let ids = self.external.iter().filter(|id| id.namespace == namespace);
+        ids.min_by_key(|id| id.label != "primary").map_or("", |id| &id.id)
+    }
+}
+
+impl RunElement {
+    fn access(&self) -> Access {
+        if !["", "public"].contains(&self.cluster.as_str()) {
+            Access::Controlled
+        } else if self.is_public == "false" || (self.unavailable == "true" && !self.spots.is_empty()) {
+            Access::Withdrawn
+        } else {
+            Access::Public
+        }
+    }
+
+    /// The size is the file's own: `RUN/@size` differs from it. Other links need a cloud identity.
+    fn file(&self, is_kind: impl Fn(&str) -> bool) -> Option<RemoteFile> {
+        self.files.all.iter().filter(|file| is_kind(&file.kind)).find_map(|file| {
+            let open = file.links.iter().filter(|link| link.access == "anonymous" && link.url.starts_with("https://"));
+            let link = open.min_by_key(|link| link.host != "AWS")?;
+            Some(RemoteFile {
+                url: link.url.as_str().into(),
+                md5: Md5::parse(&file.md5)?,
+                bytes: file.size.parse().ok()?,
+            })
+        })
+    }
+
+    /// Statistics over another number of spots than the run has say nothing about its bases.
+    fn slots(&self) -> Vec<Slot> {
+        let slot = |read: &ReadStatistics| {
+            Some(Slot { reads: read.count.parse().ok()?, mean_length: read.average.parse().ok()? })
+        };
+        let slots: Option<Vec<Slot>> = self.statistics.reads.iter().map(slot).collect();
+        slots.filter(|_| self.statistics.spots == self.spots).unwrap_or_default()
+    }
+}
