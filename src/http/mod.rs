@@ -9,6 +9,7 @@ pub mod message;
 mod network;
 mod rate_limit;
 mod retry;
+mod tls;
 
 pub use self::client::{Http, SOURCE_HEADER, Session};
 pub use self::download::{Download, Md5, RemoteFile};
@@ -18,3 +19,4 @@ pub use self::identity::Identity;
 pub use self::message::{Reply, Request, Response, Transport};
 pub use self::network::Mirror;
 pub use self::retry::Policy;
+pub use self::tls::crypto_provider;

@@ -64,7 +64,14 @@ pub struct Network {
 
 impl Network {
     pub fn new(mirror: Option<Mirror>, timeout: Duration) -> Result<Self, Fault> {
+        let no_https = |cause: String| {
+            Fault::permanent(format!("cannot set up HTTPS: {cause}"))
+                .remedy("install CA certificates, or set SSL_CERT_FILE")
+        };
+        let is_plain_http = mirror.as_ref().is_some_and(|mirror| mirror.0.scheme() == "http");
+        let tls = super::tls::client_config(is_plain_http).map_err(|error| no_https(error.to_string()))?;
         let mut builder = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls)
             .user_agent(concat!("goldref/", env!("CARGO_PKG_VERSION")))
             // The layer above follows redirects and retries, so that each hop is checked and paced.
             .redirect(reqwest::redirect::Policy::none())
@@ -73,19 +80,10 @@ impl Network {
             .http1_only()
             .connect_timeout(CONNECT_TIMEOUT.min(timeout))
             .read_timeout(timeout);
-        if let Some(mirror) = &mirror {
-            if mirror.is_loopback() {
-                builder = builder.no_proxy();
-            }
-            // Loading the trust store fails on an image that has none, and plain HTTP needs none.
-            if mirror.0.scheme() == "http" {
-                builder = builder.tls_certs_only([]);
-            }
+        if mirror.as_ref().is_some_and(Mirror::is_loopback) {
+            builder = builder.no_proxy();
         }
-        let client = builder.build().map_err(|error| {
-            Fault::permanent(format!("cannot set up HTTPS: {}", root_cause(error)))
-                .remedy("install CA certificates, or set SSL_CERT_FILE")
-        })?;
+        let client = builder.build().map_err(|error| no_https(root_cause(error)))?;
         Ok(Self { client, mirror, timeout })
     }
 
