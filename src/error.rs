@@ -1,37 +1,139 @@
-//! The two ways in which a command can go wrong.
+//! What can go wrong: mistakes in the user's files, and failures with their kind, cause and hint.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::text::joined;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a command did not do its job.
-#[derive(Debug, thiserror::Error)]
+/// Where a failure comes from, and so who can mend it. In JSON it is `error_kind`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+pub enum ErrorKind {
+    /// The arguments, the configuration or an input file.
+    Input,
+    /// A service did not answer, or kept failing. A later try may work.
+    Outage,
+    /// The service or the task's list of hosts said no.
+    Refused,
+    /// What came from a service or from a stored file is unusable.
+    Data,
+    /// A task's own script.
+    Script,
+    /// The git repository.
+    Git,
+    /// This machine: the disk, a lock, a missing program.
+    Local,
+}
+
+/// Why a command, a task or a step of one did not do its job.
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
-    /// Mistakes in arguments, configuration or input files. Nothing was changed.
-    #[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
-    Input(Vec<Problem>),
-    /// Something could not be done: an outage, a bad download, a full disk.
+    /// Mistakes that were found before anything was changed.
+    #[error("{}", joined(.0, "\n"))]
+    Problems(Vec<Problem>),
+    /// Something that could not be done.
     #[error("{0}")]
-    Failed(String),
+    Failed(Failure),
+}
+
+/// Something that could not be done.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    /// Where it comes from.
+    pub kind: ErrorKind,
+    /// What happened, and where.
+    pub cause: String,
+    /// The next step.
+    pub hint: Option<String>,
 }
 
 impl Error {
+    pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
+        Self::Failed(Failure { kind, cause: cause.into(), hint: None })
+    }
+
     pub(crate) fn failed(message: impl Into<String>) -> Self {
-        Self::Failed(message.into())
+        Self::new(ErrorKind::Local, message)
+    }
+
+    /// A mistake in the input that shows only once work has begun.
+    pub(crate) fn input(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, cause)
+    }
+
+    pub(crate) fn outage(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Outage, cause)
+    }
+
+    pub(crate) fn data(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, cause)
+    }
+
+    pub(crate) fn script(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Script, cause)
+    }
+
+    pub(crate) fn git(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Git, cause)
+    }
+
+    pub(crate) fn local(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Local, cause)
+    }
+
+    /// Names the next step, in place of any that was named before.
+    pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
+        Self::Failed(Failure { hint: Some(hint.into()), ..self.into_failure() })
+    }
+
+    /// Puts `context` before the cause. The kind and the hint stay.
+    pub(crate) fn context(self, context: impl fmt::Display) -> Self {
+        let mut failure = self.into_failure();
+        failure.cause = format!("{context}: {}", failure.cause);
+        Self::Failed(failure)
+    }
+
+    /// Where the failure comes from.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Problems(_) => ErrorKind::Input,
+            Self::Failed(failure) => failure.kind,
+        }
+    }
+
+    /// Problems become one failure of the kind `input`, for those that show once work has begun.
+    pub(crate) fn into_failure(self) -> Failure {
+        match self {
+            Self::Failed(failure) => failure,
+            Self::Problems(_) => Failure { kind: ErrorKind::Input, cause: self.to_string(), hint: None },
+        }
     }
 
     pub(crate) fn unless_empty(problems: Vec<Problem>) -> Result<()> {
-        if problems.is_empty() { Ok(()) } else { Err(Self::Input(problems)) }
+        if problems.is_empty() {
+            return Ok(());
+        }
+        Err(Self::Problems(problems))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.hint {
+            Some(hint) => write!(f, "{}; {hint}", self.cause),
+            None => f.write_str(&self.cause),
+        }
     }
 }
 
 impl From<Problem> for Error {
     fn from(problem: Problem) -> Self {
-        Self::Input(vec![problem])
+        Self::Problems(vec![problem])
     }
 }
 
@@ -39,13 +141,13 @@ impl From<Problem> for Error {
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
-        Self::Failed(match error.kind() {
-            StorageFull | QuotaExceeded => format!("{error}; free some space and run the command again"),
-            PermissionDenied | ReadOnlyFilesystem => {
-                format!("{error}; check the permissions and run the command again")
-            }
-            _ => error.to_string(),
-        })
+
+        let failure = Self::local(error.to_string());
+        match error.kind() {
+            StorageFull | QuotaExceeded => failure.hint("free some space and run the command again"),
+            PermissionDenied | ReadOnlyFilesystem => failure.hint("check the permissions and run the command again"),
+            _ => failure,
+        }
     }
 }
 

@@ -8,17 +8,17 @@ use std::path::Path;
 use futures_util::future::{self, LocalBoxFuture};
 use futures_util::{FutureExt, StreamExt, stream};
 
+use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::{Fraction, Source};
 use crate::fixtures::pack::Pack;
 use crate::fixtures::{Asked, FixtureSet, answer};
-use crate::reads::{Fingerprint, fastq, gzip};
+use crate::http::{AllowList, Fault, Http, Request, Response, Transport};
 use crate::kinds::LoadedTask;
+use crate::reads::{Fingerprint, fastq, gzip};
+use crate::services::ids::{Accession, Protein, Symbol, Taxon};
+use crate::services::{self, sra};
 use crate::table::list::{self, Item};
 use crate::table::{self, Table, loose};
-use crate::services::ids::{Accession, Protein, Symbol, Taxon};
-use crate::http::{AllowList, Fault, Http, Request, Response, Transport};
-use crate::services::{self, sra};
-use crate::config::{Problems, Settings, TaskConfig, Config};
 
 thread_local! {
     static SCRATCH: tempfile::TempDir = tempfile::tempdir().unwrap();

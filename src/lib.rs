@@ -24,6 +24,7 @@
 pub mod fuzzing;
 
 // `docs/architecture.md` has the order of these: each uses only those below it.
+mod api;
 mod config;
 mod drift;
 mod error;
@@ -47,27 +48,30 @@ mod setup;
 mod table;
 mod text;
 
-pub use drift::{Drift, Source, Verdict};
-pub use error::{Error, Problem};
-pub use fetch::{FetchOptions, fetch};
-pub use grade::{Grade, GradeOptions, grade};
-pub use progress::{Event, Progress};
-pub use reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed, fingerprint, trim};
-pub use refresh::{Refresh, RefreshOptions, TaskOutcome, refresh};
-pub use fetch::{Archives, Delivery};
-pub use review::{Decision, Review, ReviewOptions, accept, reject, review};
-pub use setup::{Checked, Finding, Severity, check};
+pub use self::api::{Error, accept, check, fetch, fingerprint, grade, refresh, reject, review, trim};
+pub use self::config::{Sandbox, Settings};
+pub use self::drift::{Drift, Source, Verdict};
+pub use self::error::{ErrorKind, Problem};
+pub use self::fetch::{Archives, Delivery, FetchOptions};
+pub use self::grade::{Grade, GradeOptions};
 pub use self::http::Mirror;
-pub use config::{Sandbox, Settings};
+pub use self::progress::{Event, Progress};
+pub use self::reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed};
+pub use self::refresh::{Refresh, RefreshOptions, TaskOutcome};
+pub use self::review::{Decision, Review, ReviewOptions};
+pub use self::setup::{Checked, Finding, Severity};
 
 /// What the `goldref` program needs besides. It is no part of the library, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::proxy::{ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers};
-    pub use crate::grade::leaderboard;
+    pub use crate::error::{Error, Failure};
+    pub use crate::fetch::fetch;
+    pub use crate::grade::{grade, leaderboard};
     pub use crate::kinds::{SolveOptions, solve, stage};
-    pub use crate::refresh::{gather_batch, pack_fixtures, plan_batch, run_batch_job, verify_fixtures};
+    pub use crate::proxy::{ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers};
+    pub use crate::reads::{fingerprint, trim};
+    pub use crate::refresh::{gather_batch, pack_fixtures, plan_batch, refresh, run_batch_job, verify_fixtures};
     pub use crate::report::Inert;
-    pub use crate::review::{diff, log, propose};
-    pub use crate::setup::{InitOptions, doctor, init};
+    pub use crate::review::{accept, diff, log, propose, reject, review};
+    pub use crate::setup::{InitOptions, check, doctor, init};
 }

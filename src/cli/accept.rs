@@ -1,4 +1,4 @@
-use goldref::Error;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
@@ -15,7 +15,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let decision = goldref::accept(&console.settings, &self.task, &self.reason)?;
+        let decision = internal::accept(&console.settings, &self.task, &self.reason)?;
         Ok(console.finish(&decision, Exit::of(decision.commit_error.is_some(), false)))
     }
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use goldref::internal;
-use goldref::{Error, RefreshOptions};
+use goldref::RefreshOptions;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 

@@ -1,4 +1,4 @@
-use goldref::Error;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
@@ -13,7 +13,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let checked = goldref::check(&console.settings, &self.only)?;
+        let checked = internal::check(&console.settings, &self.only)?;
         Ok(console.finish(&checked, Exit::of(false, checked.has_error())))
     }
 }

@@ -1,5 +1,4 @@
-use goldref::Error;
-use goldref::internal;
+use goldref::internal::{self, Error};
 
 use super::review::Forms;
 use super::{Console, Exit};

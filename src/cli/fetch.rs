@@ -1,7 +1,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use goldref::{Archives, Error, FetchOptions};
+use goldref::internal::{self, Error};
+use goldref::{Archives, FetchOptions};
 
 use super::{Console, Exit};
 
@@ -54,7 +55,7 @@ impl Arguments {
             Source::Ena => Archives::Ena,
             Source::Ncbi => Archives::Ncbi,
         };
-        let delivery = goldref::fetch(&console.settings, &options)?;
+        let delivery = internal::fetch(&console.settings, &options)?;
         Ok(console.finish(&delivery, Exit::of(delivery.has_failure(), delivery.left_runs_out())))
     }
 }

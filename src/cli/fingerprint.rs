@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use goldref::Error;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
@@ -15,6 +15,6 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&goldref::fingerprint(&self.files)?, Exit::Done))
+        Ok(console.finish(&internal::fingerprint(&self.files)?, Exit::Done))
     }
 }

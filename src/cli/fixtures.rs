@@ -3,8 +3,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use goldref::Error;
-use goldref::internal::{self, ExecOptions, Inert, ServeOptions, Served, WrapperOptions};
+use goldref::internal::{self, Error, ExecOptions, Inert, ServeOptions, Served, WrapperOptions};
 
 use super::{Console, Exit};
 

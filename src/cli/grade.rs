@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use goldref::{Error, GradeOptions};
+use goldref::GradeOptions;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
@@ -40,7 +41,7 @@ impl Arguments {
         (options.confirm, options.reward_dir, options.record) =
             (self.confirm, self.reward_dir, self.record.zip(self.model));
         options.reads = self.reads.try_into().ok();
-        let grade = goldref::grade(&console.settings, &options)?;
+        let grade = internal::grade(&console.settings, &options)?;
         Ok(console.finish(&grade, Exit::of(false, !grade.passed)))
     }
 }

@@ -1,5 +1,4 @@
-use goldref::Error;
-use goldref::internal::{self, InitOptions};
+use goldref::internal::{self, Error, InitOptions};
 
 use super::{Console, Exit};
 

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
-use goldref::Error;
-use goldref::internal;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit, print};
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Arg, Args, Command, CommandFactory};
-use goldref::Error;
+use goldref::internal::Error;
 use serde::Serialize;
 
 use super::{Cli, Console, Exit};

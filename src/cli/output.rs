@@ -2,8 +2,8 @@
 
 use super::progress::Display as ProgressDisplay;
 use console::style;
-use goldref::internal::Inert;
-use goldref::{Error, Settings};
+use goldref::Settings;
+use goldref::internal::{Error, Inert};
 use serde::Serialize;
 use serde_json::json;
 use std::fmt::Display;
@@ -62,7 +62,7 @@ impl Console {
     pub fn fail(&self, error: &Error) -> Exit {
         self.progress.clear();
         let (problems, exit) = match error {
-            Error::Input(problems) => (problems.as_slice(), Exit::BadInput),
+            Error::Problems(problems) => (problems.as_slice(), Exit::BadInput),
             _ => (&[][..], Exit::Failed),
         };
         let messages = if problems.is_empty() {

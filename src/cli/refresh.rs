@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use goldref::{Error, RefreshOptions};
+use goldref::RefreshOptions;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit, Isolation};
 
@@ -32,7 +33,7 @@ impl Arguments {
         let mut options = RefreshOptions::default();
         (options.only, options.tasks_dir) = (self.only, self.tasks_dir);
         (options.dry_run, options.no_commit, options.fixtures) = (self.dry_run, self.no_commit, self.fixtures);
-        let refresh = goldref::refresh(&self.isolation.applied_to(&console.settings), &options)?;
+        let refresh = internal::refresh(&self.isolation.applied_to(&console.settings), &options)?;
         Ok(console.finish(&refresh, Exit::of(refresh.has_failure(), refresh.needs_review())))
     }
 }

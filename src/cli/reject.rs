@@ -1,4 +1,4 @@
-use goldref::Error;
+use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
@@ -12,6 +12,6 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&goldref::reject(&console.settings, &self.task)?, Exit::Done))
+        Ok(console.finish(&internal::reject(&console.settings, &self.task)?, Exit::Done))
     }
 }

@@ -1,8 +1,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use goldref::internal::Inert;
-use goldref::{Error, Review, ReviewOptions};
+use goldref::internal::{self, Error, Inert};
+use goldref::{Review, ReviewOptions};
 
 use super::{Console, Exit, print};
 
@@ -63,7 +63,7 @@ impl Forms {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let review = goldref::review(&console.settings, &self.forms.options(self.task.as_deref()))?;
+        let review = internal::review(&console.settings, &self.forms.options(self.task.as_deref()))?;
         let wants_report = console.json || self.forms.html.is_some() || self.forms.markdown.is_some();
         if review.waiting().is_empty() || wants_report || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
             return self.forms.show(console, &review, Exit::of(false, !review.waiting().is_empty()));
@@ -72,7 +72,7 @@ impl Arguments {
         for task in review.waiting() {
             self.forms.show(
                 console,
-                &goldref::review(&console.settings, &self.forms.options(Some(task)))?,
+                &internal::review(&console.settings, &self.forms.options(Some(task)))?,
                 Exit::Done,
             )?;
             match ask(console, task)? {
@@ -100,9 +100,9 @@ fn ask(console: &Console, task: &str) -> io::Result<Option<Result<goldref::Decis
         {
             Some("a" | "accept") => match prompt("Why is the change right? ")? {
                 Some(reason) if reason.is_empty() => {}
-                reason => return Ok(reason.map(|reason| goldref::accept(&console.settings, task, &reason))),
+                reason => return Ok(reason.map(|reason| internal::accept(&console.settings, task, &reason))),
             },
-            Some("r" | "reject") => return Ok(Some(goldref::reject(&console.settings, task))),
+            Some("r" | "reject") => return Ok(Some(internal::reject(&console.settings, task))),
             Some("s" | "skip") | None => return Ok(None),
             Some(_) => {}
         }

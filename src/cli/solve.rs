@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
-use goldref::Error;
-use goldref::internal::{self, SolveOptions};
+use goldref::internal::{self, Error, SolveOptions};
 
 use super::{Console, Exit, Isolation};
 

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use goldref::{Error, Thresholds, TrimOptions};
+use goldref::internal::{self, Error};
+use goldref::{Thresholds, TrimOptions};
 
 use super::{Console, Exit};
 
@@ -57,6 +58,6 @@ impl Arguments {
         let limits = &mut options.thresholds;
         (limits.quality, limits.low_percent, limits.n_bases, limits.length) =
             (self.quality, self.low_percent, self.n_bases, self.length);
-        Ok(console.finish(&goldref::trim(&options, &console.settings.progress)?, Exit::Done))
+        Ok(console.finish(&internal::trim(&options, &console.settings.progress)?, Exit::Done))
     }
 }

@@ -14,8 +14,8 @@ pub use self::settings::{Sandbox, Settings};
 pub use self::task::TaskConfig;
 use crate::drift::Fraction;
 use crate::error::Problem;
-use crate::text::{closest, some_of};
 use crate::http::Policy;
+use crate::text::{closest, some_of};
 
 pub const FILE: &str = "refresh.toml";
 const DEFAULT_TASKS_DIR: &str = "tasks";

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::{Problems, Config};
+use super::{Config, Problems};
 use crate::error::{Problem, Result};
 use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
-use crate::progress::Progress;
 use crate::http::{Identity, Mirror, Session};
+use crate::progress::Progress;
 
 /// What an `oracle` task's script runs in.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

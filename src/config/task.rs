@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Harbor, Keys, Problems, Config};
+use super::{Config, Harbor, Keys, Problems};
 use crate::error::Problem;
 use crate::http::{AllowList, HostPattern};
 
@@ -29,9 +29,7 @@ pub struct TaskConfig {
 impl TaskConfig {
     pub(super) fn of_config(config: &Config, name: String, problems: &Problems) -> Option<Self> {
         let dir = config.tasks_dir.join(&name);
-        if config.gold_pattern.is_none()
-            && [GOLD_DIR, MOVED_GOLD_DIR].iter().all(|place| has_files(&dir.join(place)))
-        {
+        if config.gold_pattern.is_none() && [GOLD_DIR, MOVED_GOLD_DIR].iter().all(|place| has_files(&dir.join(place))) {
             let message = "has files in both gold/ and tests/gold/; remove one, or set `gold_dir` in refresh.toml";
             problems.add(Problem::in_file(&dir, message));
         }

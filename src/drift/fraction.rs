@@ -105,8 +105,8 @@ mod tests {
 
     #[test]
     fn a_share_beside_a_round_figure_is_not_shown_as_it() {
-        let shown =
-            [(3, 20), (4, 18), (1501, 10_000), (1, 1_000_000)].map(|(part, whole)| Fraction::new(part, whole).to_string());
+        let shown = [(3, 20), (4, 18), (1501, 10_000), (1, 1_000_000)]
+            .map(|(part, whole)| Fraction::new(part, whole).to_string());
         assert_eq!(shown, ["15%", "22.2%", "15.01%", "0.0001%"]);
     }
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::config::{Config, Problems, Settings};
 use crate::error::{Error, Problem, Result};
+use crate::fetch::{Archives, Delivery, DownloadOptions, RunSet, download_runs, resolve_accessions};
 use crate::fixtures::{FixtureSet, Store};
-use crate::progress::Event;
-use crate::fetch::{Archives, RunSet, Delivery, DownloadOptions, download_runs, resolve_accessions};
-use crate::table::list::{self, Item};
-use crate::services::ids::Accession;
 use crate::http::{AllowList, Http, Session};
-use crate::config::{Problems, Settings, Config};
+use crate::progress::Event;
+use crate::services::ids::Accession;
+use crate::table::list::{self, Item};
 
 /// What to fetch, and where to.
 #[derive(Debug, Clone, Default)]
@@ -95,7 +95,7 @@ fn connect(settings: &Settings, session: &Rc<Session>) -> Result<Http> {
         return Ok(session.live(hosts)?);
     }
     let mut stores = settings.fixture_stores(&[]).or_else(|error| {
-        if matches!(error, Error::Input(_)) && settings.pack.is_none() { Ok(Vec::new()) } else { Err(error) }
+        if matches!(error, Error::Problems(_)) && settings.pack.is_none() { Ok(Vec::new()) } else { Err(error) }
     })?;
     stores.retain(Store::holds_runs);
     if stores.is_empty() {

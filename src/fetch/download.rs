@@ -6,11 +6,11 @@ use std::path::Path;
 use super::delivery::{Entry, Skipped};
 use super::folder::Folder;
 use super::verifier::Work;
-use super::{RunSet, Delivery, Status, Verified, Verifier, manifest};
+use super::{Delivery, RunSet, Status, Verified, Verifier, manifest};
 use crate::error::Result;
-use crate::text::some_of;
 use crate::http::Http;
 use crate::services::ids::RunId;
+use crate::text::some_of;
 
 pub struct DownloadOptions<'a> {
     pub output: &'a Path,

@@ -13,9 +13,9 @@ use super::verifier::{Scratch, Work};
 use super::{Run, Store, Verified};
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, sweep_drafts, try_lock, write_atomically};
-use crate::text::size;
 use crate::http::RemoteFile;
 use crate::services::ids::RunId;
+use crate::text::size;
 
 const STATE: &str = ".goldref-fetch";
 const FORMAT: u64 = 1;

@@ -7,12 +7,12 @@ use std::path::Path;
 use super::delivery::Skipped;
 use super::folder::Folder;
 use super::layout::{Layout, Role};
-use super::{RunSet, Run, Verified};
+use super::{Run, RunSet, Verified};
 use crate::files::{if_present, write_atomically_with};
-use crate::table::line;
-use crate::table::list::plain_name;
 use crate::services::ids::{Project, RunId};
 use crate::services::{Description, Metadata};
+use crate::table::line;
+use crate::table::list::plain_name;
 
 pub const MANIFEST: &str = "run_manifest.tsv";
 pub const SKIPPED: &str = "skipped.tsv";

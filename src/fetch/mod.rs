@@ -1,32 +1,32 @@
 //! From accessions to runs, and from runs to verified reads.
 
 mod cache;
-mod run_set;
 mod command;
 mod counts;
-mod download;
 mod delivery;
+mod download;
 mod folder;
 mod layout;
 mod manifest;
-mod stream;
 mod resolve;
-mod verify_job;
+mod run_set;
+mod stream;
 mod toolkit;
 mod verified;
 mod verifier;
+mod verify_job;
 
 pub use self::cache::{Cache, cache_dir};
-pub use self::run_set::{RunSet, Run};
-pub use self::download::{DownloadOptions, download_runs};
 pub use self::command::{FetchOptions, fetch};
 pub use self::delivery::{Delivery, Status};
+pub use self::download::{DownloadOptions, download_runs};
 pub use self::manifest::{MANIFEST, metadata_path};
-pub use self::stream::save;
 pub use self::resolve::{Archives, Listing, resolve_accessions};
-pub use self::verify_job::VerifyJob;
+pub use self::run_set::{Run, RunSet};
+pub use self::stream::save;
 pub use self::verified::Verified;
 pub use self::verifier::{Store, Verifier};
+pub use self::verify_job::VerifyJob;
 
 /// NCBI's and ENA's metadata, and ENA's FASTQ.
 pub const HOSTS: [&str; 3] = [crate::services::eutils::HOST, crate::services::ena::HOST, "ftp.sra.ebi.ac.uk"];

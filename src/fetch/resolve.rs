@@ -6,11 +6,11 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::run_set::{Ncbi, Run};
 use crate::error::{Error, Result};
-use crate::text::some_of;
+use crate::http::{Fault, Http};
 use crate::services::ids::{Accession, Project, RunId};
 use crate::services::sra::{self, Access, Depth};
-use crate::http::{Fault, Http};
 use crate::services::{Column, ena};
+use crate::text::some_of;
 
 const REPORTS_AT_ONCE: usize = 4;
 /// The projects below one umbrella.

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Listing;
-use crate::table::list::Item;
+use crate::http::{Fault, RemoteFile};
 use crate::services::ids::{Accession, Project, RunId};
 use crate::services::sra::{self, Access, Details};
-use crate::http::{Fault, RemoteFile};
 use crate::services::{Column, Description, Metadata, ena};
+use crate::table::list::Item;
 
 const WITHDRAWN: &str = "withdrawn or not public";
 
@@ -76,8 +76,9 @@ impl Run {
 
     /// Empty if NCBI lacks the run. That it lists a run and omits its XML must not pass for "no archive".
     pub(super) fn details(&self) -> Result<Details, Fault> {
-        let omitted =
-            || Fault::permanent(format!("NCBI lists {} but does not give its record", self.id)).remedy("try again later");
+        let omitted = || {
+            Fault::permanent(format!("NCBI lists {} but does not give its record", self.id)).remedy("try again later")
+        };
         self.details.as_deref().cloned().or_else(|| (!self.is_at_ncbi()).then(Details::default)).ok_or_else(omitted)
     }
 

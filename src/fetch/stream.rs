@@ -9,8 +9,8 @@ use tokio::sync::mpsc;
 
 use crate::error::Error;
 use crate::files::{EagerFile, if_present};
-use crate::progress::Event;
 use crate::http::{Download, Fault, Http, Md5, RemoteFile};
+use crate::progress::Event;
 
 /// Chunks on their way from the network to the thread that reads them; this bounds memory.
 const CHUNKS_IN_FLIGHT: usize = 8;

@@ -11,8 +11,8 @@ use super::stream::Trouble;
 use crate::error::Error;
 use crate::files::if_present;
 use crate::reads::{Summary, gzip};
-use crate::text::{excerpt, regex};
 use crate::services::ids::RunId;
+use crate::text::{excerpt, regex};
 
 const PROGRAMS: [&str; 3] = ["fasterq-dump", "kdbmeta", "sra-stat"];
 

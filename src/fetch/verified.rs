@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use super::layout::{Layout, ReadSet, Role};
+use crate::http::Md5;
 use crate::reads::Fingerprint;
+use crate::services::Column;
 use crate::services::sra::Details;
-use crate::http::{Md5};
-use crate::services::{Column};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verified {

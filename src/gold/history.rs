@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use crate::git::{Commit, Repository};
 use super::{PROVENANCE, Provenance, digest_of_tables};
 use crate::error::Result;
+use crate::git::{Commit, Repository};
 use crate::table::digest_of;
 
 pub struct Cycle {

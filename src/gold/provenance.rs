@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Checksums;
-use crate::files::Versioned;
 use crate::drift::{Drift, Fraction, Source, Verdict};
 use crate::error::Result;
+use crate::files::Versioned;
 use crate::files::{digest, pretty_json};
 
 const FORMAT: u64 = 1;

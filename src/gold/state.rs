@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Contents, Gold, now};
-use crate::files::folder::{self, Files};
-use crate::files::Versioned;
 use crate::drift::Verdict;
 use crate::error::{Error, Result};
+use crate::files::Versioned;
+use crate::files::folder::{self, Files};
 use crate::files::{if_present, pretty_json, try_lock, write_atomically};
 
 const FORMAT: u64 = 1;

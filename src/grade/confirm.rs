@@ -7,13 +7,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde::Serialize;
 
+use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::fixtures::FixtureSet;
-use crate::progress::Event;
-use crate::kinds::LoadedTask;
-use crate::services::exists::Id;
 use crate::http::{AllowList, Http, Identity, Policy, Session};
-use crate::config::Settings;
+use crate::kinds::LoadedTask;
+use crate::progress::Event;
+use crate::services::Id;
 
 /// They are all under way at once, so that an outage costs the time of one.
 const MOST_LOOKUPS: usize = 50;

@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::Mode;
 use super::records::{self, Record};
+use crate::config::{Config, Problems, Settings};
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
 use crate::gold::history::Cycle;
 use crate::kinds::GoldHistory;
-use crate::config::{Problems, Settings, Config};
 
 /// Recorded scores, grouped by cycle and mode.
 #[derive(Debug, Serialize)]

@@ -3,8 +3,8 @@
 mod confirm;
 mod leaderboard;
 mod records;
-mod reward;
 mod reference;
+mod reward;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 pub use self::confirm::{Confirmation, Existence};
 pub use self::leaderboard::{Leaderboard, Mark, Standing, TaskScore, leaderboard};
 use self::reference::Reference;
+use crate::config::Settings;
 use crate::drift::{Fraction, Source};
 use crate::error::{Problem, Result};
 use crate::kinds::{Answer, AnswerFolder, Check, GradeInput};
-use crate::config::Settings;
 
 /// Which answer to grade, and what to do with the score.
 #[derive(Debug, Clone, Default)]

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::GradeOptions;
+use crate::config::{Config, Problems, Settings};
 use crate::drift::{Fraction, Source, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::git::Repository;
 use crate::gold::{Gold, State};
 use crate::kinds::{Kind, LoadedTask};
-use crate::config::{Problems, Settings, Config};
 
 pub(super) struct Reference {
     pub task: String,

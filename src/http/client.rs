@@ -10,14 +10,14 @@ use futures_util::TryStreamExt;
 use tokio::sync::Semaphore;
 use url::Url;
 
+use crate::drift::Source;
 use crate::http::fault::Retry;
 use crate::http::message::{header, unexpected};
 use crate::http::network::Network;
 use crate::http::rate_limit::RateLimit;
 use crate::http::{AllowList, Fault, Identity, Mirror, Policy, Reply, Request, Response, Transport};
-use crate::services::{Recording};
-use crate::drift::Source;
 use crate::progress::{Event, Progress};
+use crate::services::Recording;
 use crate::text::joined;
 
 /// By this a fixtures server tells that its answers are recorded, so that they never pass for live ones.
@@ -124,19 +124,11 @@ impl Http {
 
     /// Sends `request` until `read` accepts the reply. Reading is part of each attempt, because
     /// these services report faults inside HTTP 200.
-    pub async fn call<T>(
-        &self,
-        request: &Request,
-        read: impl Fn(&Reply) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+    pub async fn call<T>(&self, request: &Request, read: impl Fn(&Reply) -> Result<T, Fault>) -> Result<T, Fault> {
         self.retry_request(async || self.call_once(request, &read).await).await
     }
 
-    pub async fn call_once<T>(
-        &self,
-        request: &Request,
-        read: impl Fn(&Reply) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+    pub async fn call_once<T>(&self, request: &Request, read: impl Fn(&Reply) -> Result<T, Fault>) -> Result<T, Fault> {
         let attempt = async {
             let reply = self.read_whole(self.open(request).await?).await?;
             if reply.is_busy() { Err(reply.refusal()) } else { read(&reply) }

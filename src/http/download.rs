@@ -144,8 +144,9 @@ impl<'a> Download<'a> {
 
     async fn receive(&self, connection: &mut Connection) -> Result<Bytes, Fault> {
         loop {
-            let ended =
-                || Fault::transient(format!("the file is cut off after {} of {} bytes", connection.position, self.size));
+            let ended = || {
+                Fault::transient(format!("the file is cut off after {} of {} bytes", connection.position, self.size))
+            };
             let mut chunk =
                 self.timed(async { connection.body.try_next().await?.ok_or_else(ended) }, Bytes::len).await?;
             if connection.position == 0 && is_html(&chunk) {

@@ -89,6 +89,6 @@ impl fmt::Display for Fault {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self::Failed(fault.to_string())
+        Self::failed(fault.to_string())
     }
 }

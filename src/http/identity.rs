@@ -2,9 +2,9 @@
 
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::http::{Request};
-use crate::services::{eutils};
 use crate::error::Problem;
+use crate::http::Request;
+use crate::services::eutils;
 
 /// A shorter "key" is no secret, and blanking it out would damage data that happens to hold it.
 const SHORTEST_SECRET: usize = 6;

@@ -8,14 +8,14 @@ use futures_util::future::LocalBoxFuture;
 use super::ask_again::{Before, confirmed};
 use super::grading::{GradeInput, GradeResult, Sets};
 use super::names::{Match, Names, Rank};
-use super::{BuildContext, Kind, RecipeReader, Recipe, no_alarms, table};
+use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
+use crate::services::Id;
+use crate::services::ids::{Symbol, Taxon};
+use crate::services::ncbi_gene::{self, Gene};
 use crate::table::{NA, Table, Tables, or_na};
 use crate::text::some_of;
-use crate::services::exists::Id;
-use crate::services::ncbi_gene::{self, Gene};
-use crate::services::ids::{Symbol, Taxon};
 
 const FILE: &str = "genes.tsv";
 const COLUMNS: &[&str] = &["query", "gene_id", "symbol", "description", "chromosome", "map_location", "status"];
@@ -104,6 +104,6 @@ fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
     };
     let (jaccard, ids) = (sets.overlap().jaccard(), sets.select(|row| (row[1] != NA).then_some(&row[1..2])));
-    let strangers = ids.extra().map(|id| Id::Gene(id[0].clone())).collect();
+    let strangers = ids.extra().map(|id| Id::new(&ncbi_gene::GeneIds, &id[0])).collect();
     Ok(GradeResult { strangers, ..GradeResult::new(jaccard, [("jaccard", jaccard)], sets.explain("row", 1)) })
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::KINDS;
-use crate::error::Result;
-use crate::gold::PROVENANCE;
-use crate::git::Repository;
-use crate::gold::history::{self, Cycle};
 use crate::config::Config;
+use crate::error::Result;
+use crate::git::Repository;
+use crate::gold::PROVENANCE;
+use crate::gold::history::{self, Cycle};
 
 pub struct GoldHistory {
     pub repository: Repository,

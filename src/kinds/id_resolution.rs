@@ -8,15 +8,15 @@ use futures_util::future::LocalBoxFuture;
 use super::ask_again::{Before, confirmed};
 use super::grading::{GradeInput, GradeResult, Sets};
 use super::names::{Names, Rank};
-use super::{BuildContext, Kind, RecipeReader, Recipe, no_alarms, table};
+use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
-use crate::table::{NA, Table, Tables};
-use crate::text::some_of;
+use crate::services::Id;
 use crate::services::ensembl::{self, Species};
-use crate::services::exists::Id;
 use crate::services::ids::{Symbol, Taxon};
 use crate::services::{ncbi_gene, uniprot};
+use crate::table::{NA, Table, Tables};
+use crate::text::some_of;
 
 const FILE: &str = "mapping.tsv";
 const TOO_MANY_TO_LACK: usize = 5;
@@ -211,9 +211,9 @@ fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
     let (found, lacking) =
         (sets.select(|row| (row[2] != NA).then_some(row)), sets.select(|row| (row[2] == NA).then_some(&row[..2])));
     let stranger = |id: &Vec<String>| match id[0].as_str() {
-        "ENTREZ" => Some(Id::Gene(id[1].clone())),
-        "ENSEMBL" => Some(Id::Ensembl(id[1].clone())),
-        "UNIPROT" => Some(Id::Protein(id[1].clone())),
+        "ENTREZ" => Some(Id::new(&ncbi_gene::GeneIds, &id[1])),
+        "ENSEMBL" => Some(Id::new(&ensembl::StableIds, &id[1])),
+        "UNIPROT" => Some(Id::new(&uniprot::Accessions, &id[1])),
         _ => None,
     };
     let strangers = found.select(|row| Some(&row[1..])).extra().filter_map(stranger).collect();

@@ -8,18 +8,18 @@ use std::rc::Rc;
 
 use serde_json::Map;
 
-use super::{BuildContext, KINDS, Kind, RecipeReader, Recipe};
+use super::{BuildContext, KINDS, Kind, Recipe, RecipeReader};
+use crate::config::{Config, Keys, Settings, TaskConfig, Value};
 use crate::drift::{Drift, Fraction};
 use crate::error::{Error, Problem, Result};
+use crate::fetch::VerifyJob;
 use crate::files::{is_readme, visible_files};
 use crate::fixtures::pack::Pack;
 use crate::fixtures::{FixtureSet, Store};
 use crate::gold::{Contents, Gold, ORACLE, PROVENANCE, Provenance, RecipeRecord, State};
-use crate::fetch::VerifyJob;
+use crate::http::{Http, Session};
 use crate::table::{Table, Tables};
 use crate::text::suggestion;
-use crate::http::{Http, Session};
-use crate::config::{Keys, Settings, TaskConfig, Value, Config};
 
 pub struct LoadedTask {
     pub config: TaskConfig,
@@ -63,7 +63,10 @@ impl LoadedTask {
 
     /// The files that the gold is made from.
     pub fn sources(&self) -> Vec<PathBuf> {
-        [self.config.file.clone()].into_iter().chain(self.inputs.keys().map(|input| self.config.dir.join(input))).collect()
+        [self.config.file.clone()]
+            .into_iter()
+            .chain(self.inputs.keys().map(|input| self.config.dir.join(input)))
+            .collect()
     }
 
     /// Whether the gold with this provenance was made from this recipe and input.
@@ -153,7 +156,10 @@ impl LoadedTask {
 
     pub async fn divide(&self, job: &BuildContext<'_>) -> Result<Vec<VerifyJob>> {
         let whole = || {
-            Problem::new(format!("only a `bioproject` task has jobs; run `goldref refresh --only {}`", self.config.name))
+            Problem::new(format!(
+                "only a `bioproject` task has jobs; run `goldref refresh --only {}`",
+                self.config.name
+            ))
         };
         self.recipe.divide(job).ok_or_else(whole)?.await
     }

@@ -1,10 +1,10 @@
 //! Task kinds. Each has a file: its recipe keys, and how its gold is made, keyed and graded.
 
 mod ask_again;
-mod grading;
-mod names;
 mod gold_history;
+mod grading;
 mod loaded_task;
+mod names;
 mod recipe_reader;
 mod solve;
 
@@ -24,21 +24,21 @@ use std::path::Path;
 use futures_util::future::LocalBoxFuture;
 
 pub use self::bioproject::LITE_REMEDY;
-pub use self::grading::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 pub use self::gold_history::{GoldHistory, is_any_table};
+pub use self::grading::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 pub use self::loaded_task::LoadedTask;
 pub use self::read_trim::{Staged, stage};
 use self::recipe_reader::RecipeReader;
 pub use self::solve::{Solution, SolveOptions, solve};
+use crate::config::Settings;
 use crate::drift::{Drift, Fraction};
 use crate::error::Result;
+use crate::fetch::{Verified, VerifyJob};
 use crate::files::write_atomically;
 use crate::gold::{Checksums, IsTable, RunRecord};
-use crate::fetch::{VerifyJob, Verified};
-use crate::table::{Table, Tables};
-use crate::services::ids::RunId;
 use crate::http::{Fault, Http};
-use crate::config::Settings;
+use crate::services::ids::RunId;
+use crate::table::{Table, Tables};
 
 pub const KINDS: &[&Kind] = &[
     &bioproject::KIND,

@@ -7,15 +7,15 @@ use futures_util::future::LocalBoxFuture;
 
 use super::ask_again::{confirmed, loses};
 use super::grading::{GradeInput, GradeResult, Sets};
-use super::{BuildContext, Kind, RecipeReader, Recipe, no_alarms, table};
+use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
+use crate::config::Value;
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
-use crate::table::{Table, Tables, is_missing, or_na};
-use crate::text::{joined, regex};
-use crate::services::exists::Id;
+use crate::services::Id;
 use crate::services::ids::Taxon;
 use crate::services::mygene::{self, Hit};
-use crate::config::Value;
+use crate::table::{Table, Tables, is_missing, or_na};
+use crate::text::{joined, regex};
 
 const FILE: &str = "genes.tsv";
 const ID: &str = "gene_id";
@@ -111,6 +111,6 @@ fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
     };
     let jaccard = genes.overlap().jaccard();
-    let strangers = genes.extra().map(|id| Id::MyGene(id[0].clone())).collect();
+    let strangers = genes.extra().map(|id| Id::new(&mygene::GeneIds, &id[0])).collect();
     Ok(GradeResult { strangers, ..GradeResult::new(jaccard, [("jaccard", jaccard)], genes.explain("gene", 1)) })
 }

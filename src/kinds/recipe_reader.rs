@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
+use crate::config::{Keys, TaskConfig, Value};
 use crate::error::Problem;
 use crate::files::{digest, digest_of_file};
+use crate::services::ids::Taxon;
 use crate::table;
 use crate::table::list::{self, Item};
 use crate::text::joined;
-use crate::services::ids::Taxon;
-use crate::config::{Keys, TaskConfig, Value};
 
 /// Up to this size, a file counts the same with either line end.
 const LARGEST_TEXT: u64 = 16 << 20;

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{BuildContext, LoadedTask};
+use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::gold::PROVENANCE;
 use crate::progress::Event;
 use crate::table::Tables;
-use crate::config::{Problems, Settings, TaskConfig, Config};
 
 /// What [`solve`] wrote.
 #[derive(Debug, Serialize)]

@@ -7,14 +7,14 @@ use futures_util::future::LocalBoxFuture;
 
 use super::ask_again::{Before, confirmed};
 use super::grading::{GradeInput, GradeResult, Sets};
-use super::{BuildContext, Kind, RecipeReader, Recipe, no_alarms, table};
+use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
-use crate::table::{NA, Table, Tables};
-use crate::text::{some_of, suggestion};
-use crate::services::exists::Id;
+use crate::services::Id;
 use crate::services::ids::Protein;
 use crate::services::uniprot::{self, Entry, Lookup, Position};
+use crate::table::{NA, Table, Tables};
+use crate::text::{some_of, suggestion};
 
 const FILE: &str = "features.tsv";
 const ACCESSIONS: &str = "accessions";
@@ -180,8 +180,11 @@ fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         asked.iter().map(|accession| (*accession, sets.overlap_under(accession).jaccard())).collect();
     let lowest = jaccards.iter().map(|(_, jaccard)| *jaccard).min().unwrap_or(Fraction::ZERO);
     let mut reasons = sets.select(|row| asked.contains(row[0].as_str()).then_some(row)).explain("position", 3);
-    let unasked: BTreeSet<Id> =
-        sets.extra().filter(|row| !asked.contains(row[0].as_str())).map(|row| Id::Protein(row[0].clone())).collect();
+    let unasked: BTreeSet<Id> = sets
+        .extra()
+        .filter(|row| !asked.contains(row[0].as_str()))
+        .map(|row| Id::new(&uniprot::Accessions, &row[0]))
+        .collect();
     reasons.extend((!unasked.is_empty()).then(|| format!("not asked for, and not scored: {}", some_of(&unasked))));
     Ok(GradeResult { strangers: unasked.into_iter().collect(), ..GradeResult::new(lowest, jaccards, reasons) })
 }

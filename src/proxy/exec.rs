@@ -14,8 +14,8 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use super::server::Server;
 use super::{Served, introduce, open, open_checked, wrappers};
-use crate::error::{Problem, Result};
 use crate::config::Settings;
+use crate::error::{Problem, Result};
 
 /// What to run, and with whose fixtures.
 #[derive(Debug, Clone, Default)]

@@ -16,10 +16,10 @@ pub use self::exec::{ExecOptions, exec};
 pub use self::misses::{MissKind, Served};
 use self::server::Server;
 pub use self::wrappers::{WrapperOptions, Wrappers, wrappers};
-use crate::fixtures::FixtureSet;
+use crate::config::Settings;
 use crate::error::{Problem, Result};
 use crate::files::write_atomically;
-use crate::config::Settings;
+use crate::fixtures::FixtureSet;
 
 /// Whose fixtures to serve, and where.
 #[derive(Debug, Clone, Default)]

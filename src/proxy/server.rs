@@ -23,12 +23,12 @@ use tokio::task::{LocalSet, spawn_blocking, spawn_local};
 use super::intake::{self, PATIENCE};
 use super::misses::{MissKind, Served, Tally};
 use super::tls::Authority;
+use crate::config::Settings;
 use crate::drift::Source;
 use crate::error::{Error, Result};
 use crate::fixtures::FixtureSet;
-use crate::services::emulator::{self, Answer, Refusal};
 use crate::http::SOURCE_HEADER;
-use crate::config::Settings;
+use crate::services::emulator::{self, Answer, Refusal};
 
 type Body = StreamBody<LocalBoxStream<'static, io::Result<Frame<Bytes>>>>;
 
@@ -88,7 +88,11 @@ async fn accept(listener: tokio::net::TcpListener, desk: Rc<ServerState>) {
 }
 
 /// A connection carries one request, so that its first line is the only one to repair.
-fn converse(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, desk: Rc<ServerState>, tunnel: Option<Rc<str>>) {
+fn converse(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    desk: Rc<ServerState>,
+    tunnel: Option<Rc<str>>,
+) {
     let (tally, host) = (desk.clone(), tunnel.clone().unwrap_or_default());
     let service = hyper::service::service_fn(move |request: Request<Incoming>| {
         let (desk, tunnel) = (desk.clone(), tunnel.clone());

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use fs_err as fs;
 use serde::Serialize;
 
+use crate::config::{Config, Problems, Settings};
 use crate::error::{Error, Problem, Result};
 use crate::text::{joined, regex, shell_word};
-use crate::config::{Problems, Settings, Config};
 
 const SCRIPT: &str = include_str!("../../templates/wrapper.sh");
 const TOOLS: [&str; 5] = ["curl", "wget", "esearch", "efetch", "esummary"];

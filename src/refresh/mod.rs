@@ -2,14 +2,14 @@
 
 mod batch;
 mod commit;
-mod pending_commit;
 mod outcome;
 mod packing;
+mod pending_commit;
 mod preflight;
 mod record;
 mod scripts;
-mod triggers;
 mod task;
+mod triggers;
 mod verify;
 
 use std::path::PathBuf;
@@ -17,18 +17,18 @@ use std::path::PathBuf;
 use self::batch::Batch;
 pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
 pub use self::commit::{conclude, subject};
-pub use self::pending_commit::PendingCommit;
 pub use self::outcome::{Refresh, TaskOutcome};
 pub use self::packing::{Packed, pack_fixtures};
+pub use self::pending_commit::PendingCommit;
 pub use self::preflight::{check, find_repository, take_over};
-pub use self::triggers::{Outcome, ReviewTriggers};
 use self::task::Refresher;
+pub use self::triggers::{Outcome, ReviewTriggers};
 pub use self::verify::{Standing, Verification, verify_fixtures, verify_task};
+use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::gold::State;
-use crate::progress::Event;
 use crate::kinds::LoadedTask;
-use crate::config::{Problems, Settings, Config};
+use crate::progress::Event;
 
 /// Which tasks to refresh, and how far to go.
 #[derive(Debug, Clone, Default)]

@@ -6,15 +6,15 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::verify::{Standing, Verification, open, verify_all};
+use crate::config::Settings;
 use crate::error::{Error, Problem, Result};
+use crate::fetch::{cache_dir, save};
 use crate::files::digest_of_file;
 use crate::fixtures::pack::{Folder, Packer};
 use crate::fixtures::{Content, Store, path_of_reads};
-use crate::progress::Event;
-use crate::kinds::LoadedTask;
-use crate::fetch::{cache_dir, save};
 use crate::http::Session;
-use crate::config::Settings;
+use crate::kinds::LoadedTask;
+use crate::progress::Event;
 
 /// What [`pack_fixtures`] did.
 #[derive(Debug, Serialize)]

@@ -1,18 +1,22 @@
 //! What must be in order before the first request, so that nobody learns of it after hours of downloading.
 
 use super::RefreshOptions;
+use crate::config::Config;
 use crate::error::{Error, Problem, Result};
+use crate::files::folder;
 use crate::git::Repository;
 use crate::gold::{PROVENANCE, State};
-use crate::files::folder;
 use crate::kinds::LoadedTask;
-use crate::config::Config;
 
 pub fn find_repository(config: &Config, plans: &[LoadedTask]) -> Result<Option<Repository>> {
     let files = |plan: &LoadedTask| {
         let mut files = plan.sources();
         files.extend(
-            plan.table_names().iter().map(String::as_str).chain([PROVENANCE]).map(|name| plan.config.gold_dir.join(name)),
+            plan.table_names()
+                .iter()
+                .map(String::as_str)
+                .chain([PROVENANCE])
+                .map(|name| plan.config.gold_dir.join(name)),
         );
         // Reads are what a repository is most likely to keep in LFS.
         files.push(plan.config.fixtures_dir.join("reads/any.fastq.gz"));

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use crate::error::{Error, Result};
+use crate::fetch::save;
 use crate::fixtures::{self, Files, Store, path_of_reads};
 use crate::gold::{Checksums, Gold};
-use crate::kinds::{BuildContext, LoadedTask};
-use crate::fetch::save;
-use crate::table::Tables;
-use crate::services::recording::ReadFile;
 use crate::http::{Http, Session};
-use crate::services::{finish_recording};
+use crate::kinds::{BuildContext, LoadedTask};
+use crate::services::finish_recording;
+use crate::services::recording::ReadFile;
+use crate::table::Tables;
 
 /// The tables that `store` gives. Reads that it only lists are taken to be those that `gold` knows.
 pub(super) async fn replay(plan: &LoadedTask, session: &Rc<Session>, store: Store, gold: &Gold) -> Result<Tables> {

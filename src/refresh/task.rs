@@ -6,14 +6,14 @@ use super::batch::Batch;
 use super::preflight::hand_edits;
 use super::triggers::{ReviewTriggers, piled_up};
 use super::{PendingCommit, RefreshOptions, TaskOutcome, record, scripts};
+use crate::config::{Config, Settings};
 use crate::drift::{Comparison, Fraction, Source, Verdict};
 use crate::error::{Error, Result};
 use crate::fixtures::{Files, FixtureSet, Store};
 use crate::git::Repository;
 use crate::gold::{Change, Checksums, Entry, Gold, Provenance, State};
-use crate::kinds::{BuildContext, LoadedTask};
 use crate::http::{Http, Session};
-use crate::config::{Settings, Config};
+use crate::kinds::{BuildContext, LoadedTask};
 
 pub(super) struct Refresher<'a> {
     pub config: &'a Config,
@@ -69,11 +69,19 @@ impl Refresher<'_> {
     }
 
     /// Where the answers come from, the runs that need no download, and notes.
-    fn connect(&self, plan: &LoadedTask, old: &Gold, waiting: Option<&Gold>) -> Result<(Http, Vec<Checksums>, Vec<String>)> {
+    fn connect(
+        &self,
+        plan: &LoadedTask,
+        old: &Gold,
+        waiting: Option<&Gold>,
+    ) -> Result<(Http, Vec<Checksums>, Vec<String>)> {
         if let Some(batch) = self.batch {
             let gathered = batch.gather(plan, &old.digest())?;
-            let http =
-                FixtureSet::new(vec![gathered.answers]).replay_as(&self.session, plan.config.hosts.clone(), gathered.source);
+            let http = FixtureSet::new(vec![gathered.answers]).replay_as(
+                &self.session,
+                plan.config.hosts.clone(),
+                gathered.source,
+            );
             return Ok((http, vec![gathered.known], gathered.notes));
         }
         let mut known = old.known_runs(waiting);

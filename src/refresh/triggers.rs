@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::config::ReviewWhen;
 use crate::drift::{Drift, Fraction, Verdict};
 use crate::error::Result;
 use crate::git::Repository;
 use crate::gold::{Gold, State};
 use crate::kinds::{Answer, GradeInput, LoadedTask};
-use crate::config::ReviewWhen;
 
 #[derive(Debug, Default, Serialize)]
 pub struct ReviewTriggers {

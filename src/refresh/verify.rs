@@ -5,15 +5,15 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::record::replay;
+use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
 use crate::gold::{Contents, Gold};
-use crate::progress::Event;
-use crate::kinds::LoadedTask;
-use crate::text::{counted, joined};
 use crate::http::Session;
-use crate::config::{Problems, Settings, TaskConfig, Config};
+use crate::kinds::LoadedTask;
+use crate::progress::Event;
+use crate::text::{counted, joined};
 
 /// Whether each task's fixtures give its gold.
 #[derive(Debug, Serialize)]
@@ -82,7 +82,11 @@ pub(super) fn open(settings: &Settings, only: &[String]) -> Result<(Vec<LoadedTa
     Ok((plans, session))
 }
 
-pub(super) async fn verify_all(settings: &Settings, plans: &[LoadedTask], session: &Rc<Session>) -> Result<Verification> {
+pub(super) async fn verify_all(
+    settings: &Settings,
+    plans: &[LoadedTask],
+    session: &Rc<Session>,
+) -> Result<Verification> {
     let mut tasks = Vec::new();
     for plan in plans {
         settings.progress.emit(Event::Stage(&plan.config.name));

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::{Inert, SAMPLE, detail};
 use crate::drift::Source;
-use crate::reads::{Fingerprinted, Trimmed};
 use crate::kinds::Staged;
+use crate::reads::{Fingerprinted, Trimmed};
 use crate::text::counted;
 
 impl fmt::Display for Fingerprinted {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Bench;
+use crate::config::Settings;
 use crate::drift::Verdict;
 use crate::error::{Problem, Result};
 use crate::fixtures::Store;
@@ -10,7 +11,6 @@ use crate::gold::{Approval, Entry, Gold, now};
 use crate::kinds::LoadedTask;
 use crate::refresh::{self, PendingCommit, RefreshOptions, TaskOutcome};
 use crate::text::{excerpt, some_of};
-use crate::config::Settings;
 
 const LONGEST_REASON: usize = 2_000;
 

@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::causes::{self, Cause};
 use super::history::{self, Step};
 use super::{Bench, Changes, ReviewOptions};
+use crate::config::Settings;
 use crate::drift::{Drift, Fraction, Source, Verdict};
 use crate::error::{Problem, Result};
 use crate::gold::{Entry, Gold};
 use crate::kinds::{Answer, AnswerFolder, LoadedTask};
 use crate::refresh::{Outcome, ReviewTriggers};
-use crate::config::Settings;
 
 const CYCLES_SHOWN: usize = 24;
 

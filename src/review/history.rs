@@ -7,13 +7,13 @@ use serde::Serialize;
 
 use super::examine::Examiner;
 use super::{Bench, Review, ReviewOptions, Subject, TaskReview};
+use crate::config::Settings;
 use crate::drift::{Drift, Fraction, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::git::{Commit, Repository};
 use crate::gold::{Approval, Gold, history};
-use crate::kinds::{Kind, GoldHistory, LoadedTask, is_any_table};
+use crate::kinds::{GoldHistory, Kind, LoadedTask, is_any_table};
 use crate::text::some_of;
-use crate::config::Settings;
 
 /// A commit that changed one task's gold tables.
 #[derive(Debug, Clone, Serialize)]

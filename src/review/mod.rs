@@ -17,13 +17,13 @@ use self::examine::Examiner;
 pub use self::examine::{Subject, TaskReview};
 pub use self::history::{Log, diff, log};
 pub use self::propose::{Proposal, propose};
+use crate::config::{Config, Problems, Settings};
 use crate::drift::Verdict;
 use crate::error::{Error, Problem, Result};
 use crate::git::Repository;
 use crate::gold::{Entry, Gold, State};
 use crate::kinds::LoadedTask;
 use crate::refresh::find_repository;
-use crate::config::{Problems, Settings, Config};
 
 /// What to show.
 #[derive(Debug, Clone, Default)]
@@ -73,12 +73,7 @@ impl Bench {
                 Problem::new(format!("the task `{task}` has no recipe, and so no gold that goldref keeps")).into()
             );
         }
-        Ok(Self {
-            repository: find_repository(&config, &plans)?,
-            state: State::of(&config.root),
-            config,
-            plans,
-        })
+        Ok(Self { repository: find_repository(&config, &plans)?, state: State::of(&config.root), config, plans })
     }
 
     fn gold(&self, plan: &LoadedTask) -> Result<Gold> {
@@ -155,7 +150,8 @@ fn examine_last(
     let wrote = is_current && matches!(last.verdict, Verdict::Created | Verdict::Accepted);
     let before = wrote.then(|| bench.state.replaced(&plan.config.name, &plan.contents())).transpose()?;
     last.reasons.extend(
-        (!is_current).then(|| format!("the gold has changed since; `goldref log {}` has its history", plan.config.name)),
+        (!is_current)
+            .then(|| format!("the gold has changed since; `goldref log {}` has its history", plan.config.name)),
     );
     let mut review = match &before {
         Some(before) if in_full => examiner.in_full(plan, before, &gold)?,

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Bench;
 use super::decide::{staleness, take_held};
+use crate::config::Settings;
 use crate::error::{Problem, Result};
 use crate::fixtures::{SUMS, Store};
 use crate::git::{Edits, Repository};
@@ -11,7 +12,6 @@ use crate::gold::{Approval, Gold, PROVENANCE, now};
 use crate::kinds::LoadedTask;
 use crate::refresh::subject;
 use crate::text::regex;
-use crate::config::Settings;
 
 /// Where a candidate was put.
 #[derive(Debug, Serialize)]

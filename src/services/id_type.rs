@@ -1,60 +1,88 @@
-//! Whether a service knows an identifier.
+//! The sorts of identifier that the services give out: where each has its page, and whether it exists.
 
+use std::cmp::Ordering;
 use std::fmt;
 
-use crate::services::ids::{Accession, Protein, RunId};
-use crate::services::sra::Depth;
-use crate::services::uniprot::Lookup;
+use futures_util::future::LocalBoxFuture;
+
 use crate::http::{Fault, Http};
-use crate::services::{ensembl, ncbi_gene, mygene, sra, uniprot};
-use crate::table::list::Item;
-use crate::text::regex;
+use crate::text::{excerpt, regex};
 
-/// An identifier as an answer gave it, which may be any text.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Id {
-    Gene(String),
-    MyGene(String),
-    Ensembl(String),
-    Protein(String),
-    Run(String),
-}
+/// One sort of identifier of one service.
+pub trait IdType: fmt::Debug + Sync {
+    /// The service's name in JSON.
+    fn service(&self) -> &'static str;
 
-impl Id {
-    pub fn service(&self) -> &'static str {
-        match self {
-            Self::Gene(_) => "ncbi_gene",
-            Self::MyGene(_) => "mygene",
-            Self::Ensembl(_) => "ensembl",
-            Self::Protein(_) => "uniprot",
-            Self::Run(_) => "sra",
-        }
-    }
+    /// The address of the page about `id`, less the id itself.
+    fn page_prefix(&self, id: &str) -> &'static str;
 
     /// A record that has been replaced, discontinued or deleted does not exist. Text that cannot be
     /// an identifier is never sent.
-    pub async fn exists(&self, http: &Http) -> Result<bool, Fault> {
-        let is_plain = |id: &str| regex!(r"^\w[\w.:-]{0,60}$").is_match(id);
-        match self {
-            Self::Gene(id) if regex!(r"^[1-9]\d{0,11}$").is_match(id) => ncbi_gene::is_live(http, id).await,
-            Self::MyGene(id) if is_plain(id) => mygene::exists(http, id).await,
-            Self::Ensembl(id) if is_plain(id) => ensembl::exists(http, id).await,
-            Self::Protein(id) => match Protein::parse(id) {
-                Ok(accession) => Ok(matches!(uniprot::entry(http, accession.as_str()).await?, Lookup::Active(_))),
-                Err(_) => Ok(false),
-            },
-            Self::Run(id) => match RunId::parse(id) {
-                Ok(run) => Ok(sra::runs(http, &[Accession::from(&run)], Depth::Columns).await?.runs.contains_key(&run)),
-                Err(_) => Ok(false),
-            },
-            _ => Ok(false),
+    fn exists<'a>(&self, http: &'a Http, id: &'a str) -> LocalBoxFuture<'a, Result<bool, Fault>>;
+
+    /// The page about `id`. Only a value with the form of an id becomes part of an address.
+    fn link(&self, id: &str) -> Option<String> {
+        if !regex!(r"^[A-Z]*\d[A-Z\d]*$").is_match(id) {
+            return None;
         }
+        Some(format!("{}{id}", self.page_prefix(id)))
     }
 }
 
+/// An identifier as an answer gave it, which may be any text.
+#[derive(Debug, Clone)]
+pub struct Id {
+    id_type: &'static dyn IdType,
+    text: String,
+}
+
+impl Id {
+    pub fn new(id_type: &'static dyn IdType, text: &str) -> Self {
+        Self { id_type, text: text.into() }
+    }
+
+    pub fn service(&self) -> &'static str {
+        self.id_type.service()
+    }
+
+    pub async fn exists(&self, http: &Http) -> Result<bool, Fault> {
+        self.id_type.exists(http, &self.text).await
+    }
+
+    /// Identifiers are listed service by service.
+    fn sort_key(&self) -> (Option<usize>, &str) {
+        let services = ["ncbi_gene", "mygene", "ensembl", "uniprot", "sra"];
+        (services.iter().position(|name| *name == self.service()), &self.text)
+    }
+}
+
+impl Ord for Id {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for Id {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Id {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Id {}
+
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Gene(id) | Self::MyGene(id) | Self::Ensembl(id) | Self::Protein(id) | Self::Run(id)) = self;
-        f.write_str(&crate::text::excerpt(id, 64))
+        f.write_str(&excerpt(&self.text, 64))
     }
+}
+
+/// Whether `id` has only the characters that any service's identifiers have.
+pub(super) fn is_plain(id: &str) -> bool {
+    regex!(r"^\w[\w.:-]{0,60}$").is_match(id)
 }

@@ -5,20 +5,21 @@ pub mod ids;
 mod metadata;
 mod organisms;
 
+pub mod emulator;
 pub mod ena;
 pub mod ensembl;
 pub mod eutils;
-pub mod exists;
-pub mod ncbi_gene;
-pub mod emulator;
-mod replay;
+mod id_type;
 pub mod mygene;
+pub mod ncbi_gene;
 pub mod probe;
 pub mod recording;
+mod replay;
 pub mod sra;
 pub mod uniprot;
 
 pub use self::extras::finish_recording;
+pub use self::id_type::{Id, IdType};
 pub use self::metadata::{Column, Description, Metadata};
 pub use self::recording::{Index, Recording};
 

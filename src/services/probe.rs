@@ -1,10 +1,10 @@
 //! One small request to each service, read by the code that reads it for gold.
 
-use crate::services::ids::{Accession, Symbol, Taxon};
 use crate::http::message::unexpected;
-use crate::services::uniprot::Lookup;
 use crate::http::{Fault, Http};
-use crate::services::{Column, ena, ensembl, eutils, ncbi_gene, mygene, sra, uniprot};
+use crate::services::ids::{Accession, Symbol, Taxon};
+use crate::services::uniprot::Lookup;
+use crate::services::{Column, ena, ensembl, eutils, mygene, ncbi_gene, sra, uniprot};
 use crate::table::list::Item;
 
 const RUN: &str = "SRR8426358";

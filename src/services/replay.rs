@@ -6,9 +6,9 @@ use futures_util::future::{self, LocalBoxFuture};
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use http::{HeaderMap, Method, header};
 
-use crate::fixtures::FixtureSet;
 use super::emulator::{self, Asked, Refusal};
 use crate::drift::Source;
+use crate::fixtures::FixtureSet;
 use crate::http::{AllowList, Fault, Http, Request, Response, Session, Transport};
 
 struct Replay(FixtureSet);

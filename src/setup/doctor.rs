@@ -6,13 +6,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde::Serialize;
 
+use crate::config::Settings;
 use crate::drift::Source;
 use crate::error::Result;
 use crate::files::find_program;
+use crate::http::{AllowList, Identity, Policy, Session};
 use crate::progress::Event;
 use crate::services::probe::Service;
-use crate::http::{AllowList, Identity, Policy, Session};
-use crate::config::Settings;
 
 const PROGRAMS: [(&str, &str); 7] = [
     ("git", "repositories with hooks, signing or LFS"),

@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::layout;
 use super::samples::{self, NewFiles};
+use crate::config::{self, Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::text::{counted, regex};
-use crate::config::{self, Problems, Settings, Config};
 
 const FIRST_KIND: &str = "entrez-gene";
 

@@ -13,13 +13,13 @@ use tokio::sync::Mutex;
 use super::layout::ReadSet;
 use super::stream::Trouble;
 use super::verified::{Archive, Listed, Qualities};
-use super::{RunSet, Run, VerifyJob, Verified};
+use super::{Run, RunSet, Verified, VerifyJob};
 use crate::error::Result;
 use crate::files::if_present;
+use crate::http::{Http, RemoteFile};
 use crate::progress::Event;
 use crate::services::ids::RunId;
 use crate::services::sra::Details;
-use crate::http::{Http, RemoteFile};
 
 /// After this many runs in a row have used up their retries, the archives are down.
 const OUTAGES_BEFORE_STOPPING: usize = 12;

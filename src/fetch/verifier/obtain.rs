@@ -3,16 +3,16 @@
 
 use super::{Scratch, Verifier};
 use crate::error::Result;
-use crate::reads::Summary;
 use crate::fetch::counts::{self, Bases};
 use crate::fetch::layout::{ReadFile, ReadSet, Role};
 use crate::fetch::stream::{Trouble, receive};
 use crate::fetch::toolkit::{self, Conversion};
 use crate::fetch::verified::{Archive, Listed, Qualities};
 use crate::fetch::{Run, Verified};
+use crate::http::RemoteFile;
+use crate::reads::Summary;
+use crate::services::Column;
 use crate::services::sra::Details;
-use crate::http::{RemoteFile};
-use crate::services::{Column};
 use futures_util::future;
 
 impl Verifier<'_> {
@@ -117,7 +117,7 @@ impl Verifier<'_> {
 fn both(ena: Trouble, ncbi: Trouble) -> Trouble {
     let cause = format!("at ENA, {ena}. At NCBI, {ncbi}");
     match (ena, ncbi) {
-        (_, Trouble::Local(_)) => Trouble::Local(crate::error::Error::Failed(cause)),
+        (_, Trouble::Local(_)) => Trouble::Local(crate::error::Error::local(cause)),
         (_, Trouble::Transfer { is_outage, .. }) | (Trouble::Transfer { is_outage, .. }, _) => {
             Trouble::Transfer { cause, is_outage }
         }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::grade::{miscount, total};
 use super::reading::{Claim, Delivered, Expected, MetadataTable};
 use crate::kinds::grading::{AnswerFolder, Check};
+use crate::services::{Column, Metadata};
 use crate::table::NA;
 use crate::text::{counted, excerpt, some_of};
-use crate::services::{Column, Metadata};
 
 type Runs = BTreeMap<String, Expected>;
 

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::checks;
 use super::reading::{self, Delivered, Expected, MetadataTable};
 use crate::error::Result;
+use crate::kinds::grading::{Answer, GradeInput, GradeResult, Items, Sets};
 use crate::reads::Summary;
-use crate::kinds::grading::{Answer, Items, GradeInput, GradeResult, Sets};
 use crate::scoring::{Overlap, Score};
-use crate::text::{counted, some_joined};
-use crate::services::exists::Id;
+use crate::services::Id;
 use crate::services::{Column, Metadata};
+use crate::text::{counted, some_joined};
 
 type Runs = BTreeMap<String, Expected>;
 
@@ -42,7 +42,7 @@ pub(super) fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         .extra()
         .chain(fields.extra())
         .filter(|item| !runs.contains_key(&item[0]))
-        .map(|item| Id::Run(item[0].clone()))
+        .map(|item| Id::new(&crate::services::sra::Runs, &item[0]))
         .collect();
     if let Answer::Folder(folder) = marking.answer {
         marks.checks = checks::all(folder, &delivered, &gold_tables, &runs);

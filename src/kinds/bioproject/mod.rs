@@ -13,16 +13,19 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::ask_again::{confirmed, loses};
-use super::{BuildContext, Kind, RecipeReader, Recipe, table};
+use super::{BuildContext, Kind, Recipe, RecipeReader, table};
+use crate::config::Value;
 use crate::drift::{Fraction, differences};
 use crate::error::{Error, Result};
-use crate::fetch::{Cache, RunSet, Listing, DownloadOptions, Run, VerifyJob, Verified, Verifier, download_runs, metadata_path, resolve_accessions};
+use crate::fetch::{
+    Cache, DownloadOptions, Listing, Run, RunSet, Verified, Verifier, VerifyJob, download_runs, metadata_path,
+    resolve_accessions,
+};
+use crate::services::Metadata;
+use crate::services::ids::{Accession, Project, RunId};
 use crate::table::list::Item;
 use crate::table::{Table, Tables};
 use crate::text::{counted, joined, regex, some_of};
-use crate::services::Metadata;
-use crate::services::ids::{Accession, Project, RunId};
-use crate::config::Value;
 
 const RUNS: &str = "runs.tsv";
 const RUN_COLUMNS: &[&str] = &["bioproject", RUN, "library_layout", "records", "bases", "fingerprint", "qualities"];

@@ -6,12 +6,12 @@ use std::io::{BufReader, Read};
 use rayon::prelude::*;
 
 use super::{RUN, RUNS, UNSCORED};
-use crate::reads::{Fingerprint, Summary, gzip};
+use crate::fetch::MANIFEST;
 use crate::kinds::grading::{Answer, AnswerFolder};
 use crate::kinds::table;
-use crate::fetch::MANIFEST;
-use crate::table::{NA, Tables};
+use crate::reads::{Fingerprint, Summary, gzip};
 use crate::services::{Column, Metadata};
+use crate::table::{NA, Tables};
 
 const MANIFEST_COLUMNS: [&str; 5] = ["bioproject", RUN, "library_layout", "forward_path", "reverse_path"];
 /// An answer may have this many more tables than the gold, so that a flood of them cannot hold up the grader.

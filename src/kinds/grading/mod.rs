@@ -12,7 +12,7 @@ pub(super) use self::sets::{Items, Sets};
 use crate::drift::Fraction;
 use crate::gold::Gold;
 use crate::scoring::Score;
-use crate::services::exists::Id;
+use crate::services::Id;
 
 /// One answer beside one gold.
 pub struct GradeInput<'a> {

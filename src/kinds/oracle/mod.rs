@@ -12,7 +12,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use self::sandbox::{Mounts, Runner};
-use super::{BuildContext, Kind, RecipeReader, Recipe};
+use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::{Fraction, Source};
 use crate::error::{Error, Result};
 use crate::gold::ORACLE;

@@ -7,8 +7,8 @@ use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
 use crate::gold::PROVENANCE;
-use crate::table::{Table, Tables};
 use crate::http::Http;
+use crate::table::{Table, Tables};
 
 const LARGEST_MIB: u64 = 256;
 const MOST_FILES: usize = 10_000;

@@ -9,8 +9,8 @@ use std::process::{Command, Stdio};
 use fs_err as fs;
 
 use super::Oracle;
-use crate::error::{Error, Result};
 use crate::config::{Sandbox, Settings};
+use crate::error::{Error, Result};
 
 const SCRIPT: [&str; 2] = ["bash", "/solution/solve.sh"];
 /// Passed by name, so that no value is ever on a command line.
@@ -77,7 +77,7 @@ impl<'a> Runner<'a> {
                 "the script needs Docker or Podman with the task's `docker_image`, or bubblewrap; install one, or give --no-isolation".into()
             }),
         };
-        runner.map_err(Error::Failed)
+        runner.map_err(Error::local)
     }
 
     pub fn command(&self, mounts: &Mounts, has_network: bool, settings: &Settings) -> Command {

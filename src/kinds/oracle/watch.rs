@@ -8,8 +8,8 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 
 use super::output::excess;
-use crate::text::excerpt;
 use crate::http::Http;
+use crate::text::excerpt;
 
 const MOST_PRINTED_MIB: usize = 64;
 const KEPT_BYTES: usize = 16 << 10;

@@ -9,9 +9,9 @@ use std::ops::Range;
 use twox_hash::XxHash3_64;
 
 use super::record::id_of;
+use crate::kinds::grading::AnswerFolder;
 use crate::reads::fastq::{self, Record};
 use crate::reads::{Fingerprint, Thresholds, Trimmer, gzip};
-use crate::kinds::grading::AnswerFolder;
 use crate::text::{excerpt, some_of};
 
 /// A file may have this much text for each input pair, beyond a fixed allowance.

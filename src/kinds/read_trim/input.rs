@@ -7,15 +7,15 @@ use fs_err as fs;
 use serde::Serialize;
 
 use super::record::is_input_of;
+use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
+use crate::fetch::{Cache, DownloadOptions, RunSet, Verifier, cache_dir, download_runs, resolve_accessions};
 use crate::files::{Draft, if_present, write_atomically};
 use crate::gold::RecipeRecord;
 use crate::kinds::{BuildContext, LoadedTask, RecipeReader};
-use crate::fetch::{Cache, RunSet, DownloadOptions, Verifier, cache_dir, download_runs, resolve_accessions};
-use crate::table::list::Item;
 use crate::services::ids::RunId;
-use crate::config::{Problems, Settings, TaskConfig, Config};
+use crate::table::list::Item;
 
 const LITE_REMEDY: &str = "choose another run, since trimming goes by the qualities";
 const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
@@ -102,8 +102,13 @@ async fn download(job: &BuildContext<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
     let turn = fs::File::create(dir.with_extension("lock"))?;
     turn.file().lock()?;
     let census = census_of(job, run).await?;
-    let order =
-        DownloadOptions { output: &dir, allow_lite: false, lite_remedy: LITE_REMEDY, metadata_only: false, dry_run: false };
+    let order = DownloadOptions {
+        output: &dir,
+        allow_lite: false,
+        lite_remedy: LITE_REMEDY,
+        metadata_only: false,
+        dry_run: false,
+    };
     let delivery = download_runs(job.http, census, &order).await?;
     if let Some(skipped) = delivery.skipped.first() {
         return Err(Error::failed(format!("{}: {}", skipped.accession, skipped.reason)));

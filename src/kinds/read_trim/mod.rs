@@ -13,7 +13,7 @@ use futures_util::future::LocalBoxFuture;
 use self::input::Input;
 pub use self::input::{Staged, stage};
 use self::record::{CHANGES, PAIR, SUMMARY, summary};
-use super::{BuildContext, Kind, RecipeReader, Recipe, table};
+use super::{BuildContext, Kind, Recipe, RecipeReader, table};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
 use crate::reads::{TrimOptions, trim};

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use twox_hash::XxHash3_128;
 
 use crate::error::{Error, Result};
+use crate::kinds::table;
 use crate::reads::fastq::Record;
 use crate::reads::pairs::Pairs;
 use crate::reads::{Fingerprint, Thresholds, Trimmer};
-use crate::kinds::table;
 use crate::table::{Table, Tables};
 
 pub(super) const CHANGES: &str = "changes.tsv";

@@ -1,15 +1,15 @@
 //! The last step: checking the results, and handing them to a refresh.
 
 use super::{ANSWERS, FILE, PLAN, PlanFile, ResultFile};
+use crate::config::Settings;
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::Store;
 use crate::gold::{Checksums, RunRecord};
 use crate::kinds::LoadedTask;
 use crate::refresh::{Refresh, RefreshOptions};
-use crate::text::{counted, some_of};
 use crate::services::ids::RunId;
-use crate::config::Settings;
+use crate::text::{counted, some_of};
 use std::path::{Path, PathBuf};
 
 /// Makes the gold from the `plan` folder and each job's `RUN.json` in `results`, and goes on as a refresh does.

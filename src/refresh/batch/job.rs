@@ -1,12 +1,12 @@
 //! The second step: verifying one run.
 
 use super::{FILE, FORMAT, JobFile, ResultFile};
+use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::files::{pretty_json, write_atomically};
 use crate::fixtures::FixtureSet;
-use crate::kinds::LITE_REMEDY;
 use crate::http::{AllowList, HostPattern};
-use crate::config::{Problems, Settings, Config};
+use crate::kinds::LITE_REMEDY;
 use serde::Serialize;
 use std::path::Path;
 

@@ -15,9 +15,9 @@ pub use self::gather::{Batch, gather_batch};
 pub use self::job::{BatchResult, run_batch_job};
 pub use self::plan::{BatchPlan, plan_batch};
 use crate::drift::Source;
+use crate::fetch::{Verified, VerifyJob};
 use crate::files::{Versioned, digest};
 use crate::gold::{Checksums, RecipeRecord};
-use crate::fetch::{VerifyJob, Verified};
 use crate::services::ids::RunId;
 
 const FORMAT: u64 = 1;

@@ -1,16 +1,16 @@
 //! The first step: listing the runs.
 
 use super::{ANSWERS, FILE, FORMAT, JobFile, PLAN, PlanFile};
+use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
+use crate::fetch::VerifyJob;
 use crate::files::{digest, folder, pretty_json};
 use crate::fixtures::{self, Files, SUMS, Store};
 use crate::gold::State;
-use crate::progress::Event;
 use crate::kinds::{BuildContext, LoadedTask};
+use crate::progress::Event;
 use crate::refresh::{RefreshOptions, check, find_repository, select};
-use crate::fetch::VerifyJob;
 use crate::services::finish_recording;
-use crate::config::{Problems, Settings, Config};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -65,7 +65,13 @@ pub fn plan_batch(settings: &Settings, task: &str, dir: &Path, fixtures: bool) -
     })
 }
 
-fn write_plan(dir: &Path, plan: &LoadedTask, file: PlanFile, tickets: Vec<VerifyJob>, answers: Files) -> Result<BatchPlan> {
+fn write_plan(
+    dir: &Path,
+    plan: &LoadedTask,
+    file: PlanFile,
+    tickets: Vec<VerifyJob>,
+    answers: Files,
+) -> Result<BatchPlan> {
     let mut files: Files = answers.into_iter().map(|(name, bytes)| (format!("{ANSWERS}/{name}"), bytes)).collect();
     let (mut jobs, mut bytes) = (Vec::new(), 0u64);
     for ticket in tickets {

@@ -9,9 +9,9 @@ use serde_json::json;
 use super::{Answer, Asked, Result, gap, page};
 use crate::error::Error;
 use crate::fixtures::FixtureSet;
-use crate::text::{joined, regex};
 use crate::services::ena::RUN;
 use crate::services::recording::paths;
+use crate::text::{joined, regex};
 
 /// Cells by column.
 type Row = BTreeMap<String, String>;

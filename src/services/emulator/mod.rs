@@ -20,10 +20,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::asked::Asked;
-use crate::fixtures::{Content, FixtureSet};
 use crate::error::Error;
-use crate::text::excerpt;
+use crate::fixtures::{Content, FixtureSet};
 use crate::services;
+use crate::text::excerpt;
 
 type Result<T> = std::result::Result<T, Refusal>;
 

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::services::ids::{Accession, RunId};
 use crate::http::message::{cut_off, reported, unexpected};
-use crate::services::recording::paths;
 use crate::http::{Fault, Http, Md5, RemoteFile, Reply, Request};
+use crate::services::ids::{Accession, RunId};
+use crate::services::recording::paths;
 use crate::services::{Description, Metadata};
 use crate::table::list::Item;
 use crate::text::{joined, regex};

@@ -1,15 +1,18 @@
 //! Ensembl: the genes that a symbol names.
 
+mod ids;
+pub use self::ids::StableIds;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::services::ids::{Symbol, Taxon};
 use crate::http::message::unexpected;
 use crate::http::{Fault, Http, Reply, Request};
-use crate::services::{Index};
+use crate::services::Index;
+use crate::services::ids::{Symbol, Taxon};
 use crate::text::regex;
 
 pub const HOST: &str = "rest.ensembl.org";

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::http::message::{reported, unexpected};
 use crate::http::{Fault, Http, Reply, Request};
-use crate::services::{Index};
+use crate::services::Index;
 use crate::text::{joined, some_of};
 
 pub const HOST: &str = "eutils.ncbi.nlm.nih.gov";
@@ -129,11 +129,7 @@ pub async fn all_ids(
 
 /// The summary of each of `ids`, which are distinct and come from NCBI itself. So one that has no
 /// summary is a fault of the service, and not a miss.
-pub async fn summaries<T: DeserializeOwned>(
-    http: &Http,
-    database: &str,
-    ids: &[String],
-) -> Result<Vec<T>, Fault> {
+pub async fn summaries<T: DeserializeOwned>(http: &Http, database: &str, ids: &[String]) -> Result<Vec<T>, Fault> {
     let mut summaries = Vec::new();
     for batch in ids.chunks(SUMMARIES_PER_REQUEST) {
         let request = request("esummary", &[("db", database), ("id", &joined(batch, ",")), ("retmode", "json")]);

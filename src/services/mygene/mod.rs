@@ -1,13 +1,16 @@
 //! MyGene.info: every gene that a query finds.
 
+mod ids;
+pub use self::ids::GeneIds;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::services::ids::Taxon;
 use crate::http::message::unexpected;
 use crate::http::{Fault, Http, Reply, Request};
+use crate::services::ids::Taxon;
 use crate::services::{Index, MOST_PAGES, Recording};
 
 pub const HOST: &str = "mygene.info";

@@ -1,14 +1,17 @@
 //! NCBI Gene: the records that carry a symbol.
 
+mod ids;
+pub use self::ids::GeneIds;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::services::ids::{Symbol, Taxon};
 use crate::http::message::unexpected;
-use crate::services::recording::{elements, paths};
 use crate::http::{Fault, Http, Reply};
+use crate::services::ids::{Symbol, Taxon};
+use crate::services::recording::{elements, paths};
 use crate::services::{Index, Recording, eutils};
 use crate::text::joined;
 

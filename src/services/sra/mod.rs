@@ -1,5 +1,8 @@
 //! NCBI's Sequence Read Archive: the runs under an accession, and their archive files.
 
+mod ids;
+pub use self::ids::{BioProjects, BioSamples, Records, Runs};
+
 mod packages;
 mod record;
 mod runinfo;
@@ -10,9 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::record::record_summaries;
 pub use self::runinfo::{HEADER as RUNINFO_HEADER, cell as runinfo_cell};
-use crate::services::ids::{Accession, Project, RunId};
 use crate::http::message::{reported, unexpected, xml_error};
 use crate::http::{Fault, Http, RemoteFile, Reply};
+use crate::services::ids::{Accession, Project, RunId};
 use crate::services::{Column, Description, Index, MOST_PAGES, Metadata, eutils};
 use crate::text::joined;
 

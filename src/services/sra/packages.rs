@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Access, Details, Listing, Run, Slot};
-use crate::table::list::Item;
-use crate::text::regex;
-use crate::services::ids::RunId;
 use crate::http::message::{cut_off, reported, unexpected};
 use crate::http::{Fault, Md5, RemoteFile};
+use crate::services::ids::RunId;
 use crate::services::{Description, Metadata};
+use crate::table::list::Item;
+use crate::text::regex;
 
 /// Declares elements whose children and attributes are all optional.
 macro_rules! elements {

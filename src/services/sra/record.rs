@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Listing, runinfo_cell, term_of};
-use crate::table::list::Item;
-use crate::text::regex;
+use crate::http::{Fault, Http};
 use crate::services::ids::Accession;
 use crate::services::recording::{elements, paths};
-use crate::http::{Fault, Http};
 use crate::services::{Column, Index, Recording, eutils};
+use crate::table::list::Item;
+use crate::text::regex;
 
 /// Keeps a page's rows, each with the columns of the usual header, and names their experiments.
 pub(super) fn keep_runinfo(recording: &mut Recording, rows: Vec<Vec<String>>) -> BTreeSet<String> {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use csv::StringRecord;
 
 use super::{Access, Run};
-use crate::table::list::Item;
-use crate::services::ids::RunId;
+use crate::http::Fault;
 use crate::http::message::{cut_off, unexpected};
-use crate::http::{Fault};
-use crate::services::{Metadata};
+use crate::services::Metadata;
+use crate::services::ids::RunId;
+use crate::table::list::Item;
 
 /// The header has been seen to be missing. It has not changed since 2016 at the latest.
 pub const HEADER: &str = "Run,ReleaseDate,LoadDate,spots,bases,spots_with_mates,avgLength,size_MB,AssemblyName,download_path,\

@@ -1,5 +1,8 @@
 //! UniProtKB: entries by accession, and reviewed entries by gene.
 
+mod ids;
+pub use self::ids::Accessions;
+
 mod entry;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,8 +12,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use self::entry::{Entry, Position};
-use crate::services::ids::{Protein, Symbol, Taxon};
 use crate::http::{Fault, Http, Reply, Request};
+use crate::services::ids::{Protein, Symbol, Taxon};
 use crate::services::{Index, MOST_PAGES, Recording};
 use crate::text::{joined, regex};
 

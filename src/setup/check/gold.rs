@@ -7,10 +7,10 @@ use crate::drift::{Fraction, Source};
 use crate::error::Problem;
 use crate::files::visible_files;
 use crate::gold::{Gold, PROVENANCE};
+use crate::http::Session;
 use crate::kinds::LoadedTask;
 use crate::refresh::{Standing, verify_task};
 use crate::text::{counted, some_of};
-use crate::http::Session;
 
 pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
     let (task, dir) = (&plan.config, &plan.config.gold_dir);

@@ -6,10 +6,10 @@ mod network;
 
 use serde::Serialize;
 
+use crate::config::{Config, Problems, Settings};
 use crate::error::{Error, Problem, Result};
-use crate::progress::Event;
 use crate::kinds::LoadedTask;
-use crate::config::{Problems, Settings, Config};
+use crate::progress::Event;
 
 /// What [`check`] found.
 #[derive(Debug, Serialize)]
@@ -66,7 +66,7 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &Problems::default());
     let names = config.select(only, &arguments);
-    if let Err(Error::Input(wrong)) = arguments.check() {
+    if let Err(Error::Problems(wrong)) = arguments.check() {
         problems.add_all(wrong);
         problems.check()?;
     }
@@ -83,7 +83,7 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
             findings.extend(Settings::block_on(async { Ok(gold::of(&plan, &session).await) })?);
         }
     }
-    if let Err(Error::Input(problems)) = problems.check() {
+    if let Err(Error::Problems(problems)) = problems.check() {
         findings.extend(problems.into_iter().map(|problem| error("settings", problem)));
     }
     findings.sort();

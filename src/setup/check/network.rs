@@ -1,10 +1,10 @@
 //! What Harbor will make of a task's network settings, and whether its recipe can work within them.
 
 use super::{Finding, error, warning};
-use crate::error::Problem;
-use crate::kinds::LoadedTask;
-use crate::fetch::ARCHIVE_HOST;
 use crate::config::TaskConfig;
+use crate::error::Problem;
+use crate::fetch::ARCHIVE_HOST;
+use crate::kinds::LoadedTask;
 
 const MODES: [&str; 3] = ["allowlist", "no-network", "public"];
 

@@ -76,8 +76,9 @@ impl Catalogue for Genes<'_> {
     fn holds(&self, term: &Term, id: &str) -> Result<bool> {
         let (record, key) = (self.record(id)?, ncbi_gene::key(&term.value));
         let text = |name: &str| record[name].as_str().unwrap_or_default();
-        let is_it =
-            |name: &str| if term.is_pattern { term.matches(name) } else { !name.is_empty() && ncbi_gene::key(name) == key };
+        let is_it = |name: &str| {
+            if term.is_pattern { term.matches(name) } else { !name.is_empty() && ncbi_gene::key(name) == key }
+        };
         let own = [text("name"), text("nomenclaturesymbol")];
         let mut names = own.into_iter().chain(text("otheraliases").split(", "));
         Ok(match tag(term)? {

@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::{Database, Entrez, enveloped};
 use crate::fixtures::FixtureSet;
+use crate::services::Index;
 use crate::services::emulator::query::Term;
 use crate::services::emulator::search::{Catalogue, Found};
 use crate::services::emulator::{Answer, Result, gap, items, strings};
-use crate::services::Index;
 use crate::services::sra::CHILDREN_LINK;
 
 pub(super) struct Projects<'a>(pub &'a FixtureSet);

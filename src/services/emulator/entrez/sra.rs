@@ -7,15 +7,15 @@ use serde_json::Value;
 
 use super::xml::{self, element, leaf};
 use crate::fixtures::FixtureSet;
+use crate::fixtures::render;
+use crate::fixtures::set::Runinfo;
+use crate::services::Index;
 use crate::services::emulator::query::Term;
 use crate::services::emulator::search::{Catalogue, Found, too_wide};
 use crate::services::emulator::{Answer, Result, gap, plain, strings};
-use crate::fixtures::render;
-use crate::fixtures::set::Runinfo;
-use crate::text::regex;
-use crate::services::Index;
 use crate::services::recording::paths;
 use crate::services::sra::{RUNINFO_HEADER, runinfo_cell};
+use crate::text::regex;
 
 const ACCESSION_COLUMNS: [&str; 6] = ["Run", "Experiment", "SRAStudy", "BioProject", "Sample", "BioSample"];
 

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use crate::fixtures::FixtureSet;
+use crate::services::Index;
 use crate::services::emulator::query::{Query, Term};
 use crate::services::emulator::search::{Catalogue, Found, met, too_wide, unless_elsewhere};
 use crate::services::emulator::{Result, gap, items, organisms, plain, strings};
-use crate::table::list::Item;
-use crate::services::Index;
 use crate::services::ids::Protein;
+use crate::table::list::Item;
 
 pub(super) const ALL_NAMES: [&str; 4] = ["geneName", "synonyms", "orderedLocusNames", "orfNames"];
 

@@ -1,0 +1,30 @@
+//! The identifiers of Ensembl.
+
+use futures_util::future::LocalBoxFuture;
+
+use crate::http::{Fault, Http};
+use crate::services::IdType;
+use crate::services::id_type::is_plain;
+
+/// Stable ids, such as ENSG00000141510.
+#[derive(Debug)]
+pub struct StableIds;
+
+impl IdType for StableIds {
+    fn service(&self) -> &'static str {
+        "ensembl"
+    }
+
+    fn page_prefix(&self, _id: &str) -> &'static str {
+        "https://www.ensembl.org/id/"
+    }
+
+    fn exists<'a>(&self, http: &'a Http, id: &'a str) -> LocalBoxFuture<'a, Result<bool, Fault>> {
+        Box::pin(async move {
+            if !is_plain(id) {
+                return Ok(false);
+            }
+            super::exists(http, id).await
+        })
+    }
+}

@@ -1,0 +1,30 @@
+//! The identifiers of MyGene.info.
+
+use futures_util::future::LocalBoxFuture;
+
+use crate::http::{Fault, Http};
+use crate::services::IdType;
+use crate::services::id_type::is_plain;
+
+/// A gene has its NCBI id or, if NCBI lacks it, its Ensembl id.
+#[derive(Debug)]
+pub struct GeneIds;
+
+impl IdType for GeneIds {
+    fn service(&self) -> &'static str {
+        "mygene"
+    }
+
+    fn page_prefix(&self, id: &str) -> &'static str {
+        if id.starts_with("ENS") { "https://www.ensembl.org/id/" } else { "https://www.ncbi.nlm.nih.gov/gene/" }
+    }
+
+    fn exists<'a>(&self, http: &'a Http, id: &'a str) -> LocalBoxFuture<'a, Result<bool, Fault>> {
+        Box::pin(async move {
+            if !is_plain(id) {
+                return Ok(false);
+            }
+            super::exists(http, id).await
+        })
+    }
+}

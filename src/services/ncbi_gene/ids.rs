@@ -1,0 +1,30 @@
+//! The identifiers of NCBI Gene.
+
+use futures_util::future::LocalBoxFuture;
+
+use crate::http::{Fault, Http};
+use crate::services::IdType;
+use crate::text::regex;
+
+/// Gene ids, such as 7157.
+#[derive(Debug)]
+pub struct GeneIds;
+
+impl IdType for GeneIds {
+    fn service(&self) -> &'static str {
+        "ncbi_gene"
+    }
+
+    fn page_prefix(&self, _id: &str) -> &'static str {
+        "https://www.ncbi.nlm.nih.gov/gene/"
+    }
+
+    fn exists<'a>(&self, http: &'a Http, id: &'a str) -> LocalBoxFuture<'a, Result<bool, Fault>> {
+        Box::pin(async move {
+            if !regex!(r"^[1-9]\d{0,11}$").is_match(id) {
+                return Ok(false);
+            }
+            super::is_live(http, id).await
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! The identifiers of UniProt.
+
+use futures_util::future::LocalBoxFuture;
+
+use super::Lookup;
+use crate::http::{Fault, Http};
+use crate::services::IdType;
+use crate::services::ids::Protein;
+use crate::table::list::Item;
+
+/// Accessions, such as P04637.
+#[derive(Debug)]
+pub struct Accessions;
+
+impl IdType for Accessions {
+    fn service(&self) -> &'static str {
+        "uniprot"
+    }
+
+    fn page_prefix(&self, _id: &str) -> &'static str {
+        "https://www.uniprot.org/uniprotkb/"
+    }
+
+    fn exists<'a>(&self, http: &'a Http, id: &'a str) -> LocalBoxFuture<'a, Result<bool, Fault>> {
+        Box::pin(async move {
+            let Ok(accession) = Protein::parse(id) else {
+                return Ok(false);
+            };
+            let lookup = super::entry(http, accession.as_str()).await?;
+            Ok(matches!(lookup, Lookup::Active(_)))
+        })
+    }
+}
