@@ -17,12 +17,24 @@ const PARTS: [Part; 6] = [
 ];
 
 fn main() {
-    let only: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let only: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let is_wanted = |name: &str| only.is_empty() || only.iter().any(|wanted| wanted == name);
     for (name, size, part) in PARTS.into_iter().filter(|(name, ..)| is_wanted(name)) {
         for ((job, one), (_, ten)) in part(size).into_iter().zip(part(size * 10)) {
-            let show = |usage: Usage| format!("{:6.2} s {:6.2} s CPU {:4.0} MB", usage.wall, usage.cpu, usage.peak_mb);
-            println!("{size:>7} {name:8} {job:22} {}  | ten times: {}", show(one), show(ten));
+            let show = |usage: Usage| {
+                format!(
+                    "{:6.2} s {:6.2} s CPU {:4.0} MB",
+                    usage.wall, usage.cpu, usage.peak_mb
+                )
+            };
+            println!(
+                "{size:>7} {name:8} {job:22} {}  | ten times: {}",
+                show(one),
+                show(ten)
+            );
         }
     }
     if is_wanted("comm") {
@@ -34,21 +46,29 @@ fn main() {
 }
 
 fn median(b: &Benchmark, arguments: &str) -> Usage {
-    let mut usages = [(); 3].map(|()| measure(b, &format!("$GOLDREF {arguments} >/dev/null || test $? = 3")));
+    let mut usages = [(); 3].map(|()| {
+        measure(
+            b,
+            &format!("$GOLDREF {arguments} >/dev/null || test $? = 3"),
+        )
+    });
     usages.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
     usages[1]
 }
 
 /// A cycle in which no run has changed. One run is verified, and the cache is told that the others are its like.
 fn runs(count: usize) -> Vec<(&'static str, Usage)> {
-    let (b, text) =
-        (Benchmark::with_task("bioproject", "threshold = 1", "PRJNA1").with_programs(), reads::fastq(1, 1, 2));
+    let (b, text) = (
+        Benchmark::with_task("bioproject", "threshold = 1", "PRJNA1").with_programs(),
+        reads::fastq(1, 1, 2),
+    );
     let run = |number| Run::new(number as u64, "PRJNA1").holding(&[("", &text)]);
     b.set_runs([run(1)]);
     b.refresh().verdict("created");
     let record = |number: usize| format!("../.cache/goldref/runs-v1/SRR{number:06}.json");
     let first = b.read(&record(1));
-    (2..=count).for_each(|number| b.write(&record(number), first.replace("SRR000001", &run(number).id)));
+    (2..=count)
+        .for_each(|number| b.write(&record(number), first.replace("SRR000001", &run(number).id)));
     b.set_runs((1..=count).map(run));
     b.refresh().verdict("accepted");
     b.forget_cache();
@@ -57,7 +77,9 @@ fn runs(count: usize) -> Vec<(&'static str, Usage)> {
 
 fn with_genes(b: &Benchmark, count: usize) -> String {
     let services = &mut b.server.world().services;
-    services.genes = (1..=count).map(|id| gene(id as u64, &format!("G{id}"), &format!("OLD{id}"))).collect();
+    services.genes = (1..=count)
+        .map(|id| gene(id as u64, &format!("G{id}"), &format!("OLD{id}")))
+        .collect();
     (1..=count).map(|id| format!("G{id}\n")).collect()
 }
 
@@ -66,19 +88,29 @@ fn symbols(count: usize) -> Vec<(&'static str, Usage)> {
     b.task("t", "entrez-gene", "", &with_genes(&b, count));
     b.commit_all();
     let recording = measure(&b, "$GOLDREF refresh --fixtures");
-    vec![("refresh --fixtures", recording), ("refresh --offline", median(&b, "refresh --offline"))]
+    vec![
+        ("refresh --fixtures", recording),
+        ("refresh --offline", median(&b, "refresh --offline")),
+    ]
 }
 
 /// Two cycles of gold that differ in one row of a hundred, also as the files `old` and `new`.
 fn two_golds(count: usize) -> Benchmark {
-    let b =
-        Benchmark::with_task("mygene-query", "query = \"*\"\nfields = [\"symbol\", \"name\", \"map_location\"]", "")
-            .with_programs();
+    let b = Benchmark::with_task(
+        "mygene-query",
+        "query = \"*\"\nfields = [\"symbol\", \"name\", \"map_location\"]",
+        "",
+    )
+    .with_programs();
     for name in ["old", "new"] {
         let row = |id: usize| {
             format!(
                 "{id}\tG{id}\tmade-up gene {}\t{}q{}\n",
-                if name == "new" && id.is_multiple_of(100) { id + 1 } else { id },
+                if name == "new" && id.is_multiple_of(100) {
+                    id + 1
+                } else {
+                    id
+                },
                 id % 22,
                 id % 37
             )
@@ -86,7 +118,9 @@ fn two_golds(count: usize) -> Benchmark {
         let mut rows: Vec<String> = (1..=count).map(row).collect();
         rows.sort();
         let table = "gene_id\tsymbol\tname\tmap_location\n".to_owned() + &rows.concat();
-        [&format!("../{name}"), "gold/t/genes.tsv"].iter().for_each(|file| b.write(file, &table));
+        [&format!("../{name}"), "gold/t/genes.tsv"]
+            .iter()
+            .for_each(|file| b.write(file, &table));
         b.commit_all();
     }
     b
@@ -94,7 +128,10 @@ fn two_golds(count: usize) -> Benchmark {
 
 fn rows(count: usize) -> Vec<(&'static str, Usage)> {
     let b = two_golds(count);
-    vec![("diff --counts", median(&b, "diff t --counts")), ("diff", median(&b, "diff t"))]
+    vec![
+        ("diff --counts", median(&b, "diff t --counts")),
+        ("diff", median(&b, "diff t")),
+    ]
 }
 
 fn beside_comm() {
@@ -104,7 +141,9 @@ fn beside_comm() {
     let [ours, _, theirs] = compare(
         5,
         [
-            ("goldref diff --counts", &|| measure(&b, "$GOLDREF diff t --counts")),
+            ("goldref diff --counts", &|| {
+                measure(&b, "$GOLDREF diff t --counts")
+            }),
             ("goldref diff", &|| measure(&b, "$GOLDREF diff t")),
             ("sort and comm", &|| measure(&b, peer)),
         ],
@@ -115,9 +154,21 @@ fn beside_comm() {
 fn pairs(count: usize) -> Vec<(&'static str, Usage)> {
     let ([forward, reverse], _) = reshuffled(count);
     let b = Benchmark::without_git().with_programs();
-    b.task("t", "read-trim", &format!("forward = {forward:?}\nreverse = {reverse:?}"), "");
-    let trim = format!("trim -i {} -I {} -o out_1.fastq.gz -O out_2.fastq.gz", forward.display(), reverse.display());
-    vec![("trim", median(&b, &trim)), ("refresh", median(&b, "refresh"))]
+    b.task(
+        "t",
+        "read-trim",
+        &format!("forward = {forward:?}\nreverse = {reverse:?}"),
+        "",
+    );
+    let trim = format!(
+        "trim -i {} -I {} -o out_1.fastq.gz -O out_2.fastq.gz",
+        forward.display(),
+        reverse.display()
+    );
+    vec![
+        ("trim", median(&b, &trim)),
+        ("refresh", median(&b, "refresh")),
+    ]
 }
 
 fn tasks(count: usize) -> Vec<(&'static str, Usage)> {
@@ -127,7 +178,11 @@ fn tasks(count: usize) -> Vec<(&'static str, Usage)> {
     b.set_sites(1..=200);
     b.run("refresh --fixtures").exits(0);
     b.set_sites(1..=201);
-    vec![("refresh", measure(&b, "$GOLDREF refresh")), ("check", median(&b, "check")), ("log", median(&b, "log"))]
+    vec![
+        ("refresh", measure(&b, "$GOLDREF refresh")),
+        ("check", median(&b, "check")),
+        ("log", median(&b, "log")),
+    ]
 }
 
 fn cycles(count: usize) -> Vec<(&'static str, Usage)> {
@@ -137,14 +192,20 @@ fn cycles(count: usize) -> Vec<(&'static str, Usage)> {
         b.refresh().verdict("accepted");
     }
     b.set_sites(1..=1);
-    vec![("refresh", median(&b, "refresh")), ("review", median(&b, "review")), ("log", median(&b, "log"))]
+    vec![
+        ("refresh", median(&b, "refresh")),
+        ("review", median(&b, "review")),
+        ("log", median(&b, "log")),
+    ]
 }
 
 /// The four DB tasks. Within a task the services are asked side by side, so its slowest one sets the floor.
 fn beside_the_rate_limits() {
     let b = Benchmark::new().with_programs();
-    let (symbols, accessions) =
-        (with_genes(&b, 2_000), Vec::from_iter((1..=200).map(|number| format!("P{number:05}"))));
+    let (symbols, accessions) = (
+        with_genes(&b, 2_000),
+        Vec::from_iter((1..=200).map(|number| format!("P{number:05}"))),
+    );
     {
         let services = &mut b.server.world().services;
         let named = |(number, accession): (usize, &String)| {
@@ -153,12 +214,20 @@ fn beside_the_rate_limits() {
             entry
         };
         services.proteins = accessions.iter().enumerate().map(named).collect();
-        services.ensembl = (1..=2_000).map(|id| (format!("G{id}"), format!("ENSG{id:011}"))).collect();
-        services.mygene_hits =
-            (1..=5_000).map(|id| json!({ "_id": id.to_string(), "symbol": format!("G{id}") })).collect();
+        services.ensembl = (1..=2_000)
+            .map(|id| (format!("G{id}"), format!("ENSG{id:011}")))
+            .collect();
+        services.mygene_hits = (1..=5_000)
+            .map(|id| json!({ "_id": id.to_string(), "symbol": format!("G{id}") }))
+            .collect();
     }
     b.task("a", "entrez-gene", "", &symbols);
-    b.task("b", "mygene-query", "query = \"*\"\nfields = [\"symbol\"]", "");
+    b.task(
+        "b",
+        "mygene-query",
+        "query = \"*\"\nfields = [\"symbol\"]",
+        "",
+    );
     b.task("c", "uniprot-features", "", &accessions.join("\n"));
     b.task("d", "id-resolution", "", &symbols);
     b.commit_all();
@@ -166,10 +235,26 @@ fn beside_the_rate_limits() {
     let floor_of = |task| {
         b.server.reset();
         b.run(&format!("refresh --only {task}")).exits(0);
-        let rates = [("eutils", 10.0), ("mygene.info", 10.0), ("rest.uniprot", 10.0), ("rest.ensembl", 15.0)];
-        rates.map(|(host, rate)| b.server.count(host).saturating_sub(1) as f64 / rate).into_iter().fold(0.0, f64::max)
+        let rates = [
+            ("eutils", 10.0),
+            ("mygene.info", 10.0),
+            ("rest.uniprot", 10.0),
+            ("rest.ensembl", 15.0),
+        ];
+        rates
+            .map(|(host, rate)| b.server.count(host).saturating_sub(1) as f64 / rate)
+            .into_iter()
+            .fold(0.0, f64::max)
     };
     let floor: f64 = ["a", "b", "c", "d"].map(floor_of).iter().sum();
-    let [ours] = compare(5, [("refresh of the four DB tasks", &|| measure(&b, "$GOLDREF refresh"))]);
-    println!("  the rate limits impose {floor:.2} s, and it takes {:.2} times that", ours / floor);
+    let [ours] = compare(
+        5,
+        [("refresh of the four DB tasks", &|| {
+            measure(&b, "$GOLDREF refresh")
+        })],
+    );
+    println!(
+        "  the rate limits impose {floor:.2} s, and it takes {:.2} times that",
+        ours / floor
+    );
 }

@@ -12,28 +12,58 @@ fn main() {
         let b = Benchmark::without_git().with_programs();
         let ([forward, reverse], _) = reshuffled(pairs);
         let (forward, reverse) = (forward.display(), reverse.display());
-        b.task("t", "read-trim", &format!("forward = \"{forward}\"\nreverse = \"{reverse}\""), "");
+        b.task(
+            "t",
+            "read-trim",
+            &format!("forward = \"{forward}\"\nreverse = \"{reverse}\""),
+            "",
+        );
         b.refresh().verdict("created");
-        println!("{pairs} pairs; the gold has {} kB", b.files("gold").values().map(Vec::len).sum::<usize>() / 1000);
+        println!(
+            "{pairs} pairs; the gold has {} kB",
+            b.files("gold").values().map(Vec::len).sum::<usize>() / 1000
+        );
 
         let in_folder = |folder: &str, line: String| {
             let _ = std::fs::remove_dir_all(b.path(folder));
-            measure(&b, &format!("mkdir {folder}; {}", line.replace("out/", &format!("{folder}/"))))
+            measure(
+                &b,
+                &format!(
+                    "mkdir {folder}; {}",
+                    line.replace("out/", &format!("{folder}/"))
+                ),
+            )
         };
-        let trim = format!("$GOLDREF trim -i {forward} -I {reverse} {OUTPUTS} --threads 2 --report out/qc.json");
-        let flags = "-q 20 -u 40 -n 5 -l 15 -G --dont_eval_duplication -w 2 -j out/qc.json -h /dev/null";
-        let recode = |file: &dyn std::fmt::Display, name| format!("igzip -dc {file} | igzip -1 >out/{name}");
+        let trim = format!(
+            "$GOLDREF trim -i {forward} -I {reverse} {OUTPUTS} --threads 2 --report out/qc.json"
+        );
+        let flags =
+            "-q 20 -u 40 -n 5 -l 15 -G --dont_eval_duplication -w 2 -j out/qc.json -h /dev/null";
+        let recode =
+            |file: &dyn std::fmt::Display, name| format!("igzip -dc {file} | igzip -1 >out/{name}");
         let [ours, _, theirs, floor, grading] = compare(
             rounds,
             [
                 ("goldref trim", &|| in_folder("ours", trim.clone())),
-                ("the same, portable", &|| in_folder("portable", format!("GOLDREF_PORTABLE=1 {trim}"))),
-                ("fastp", &|| in_folder("theirs", format!("fastp -i {forward} -I {reverse} {OUTPUTS} {flags}"))),
+                ("the same, portable", &|| {
+                    in_folder("portable", format!("GOLDREF_PORTABLE=1 {trim}"))
+                }),
+                ("fastp", &|| {
+                    in_folder(
+                        "theirs",
+                        format!("fastp -i {forward} -I {reverse} {OUTPUTS} {flags}"),
+                    )
+                }),
                 ("igzip -d, then igzip -1", &|| {
-                    in_folder("floor", format!("{} & {}; wait", recode(&forward, 1), recode(&reverse, 2)))
+                    in_folder(
+                        "floor",
+                        format!("{} & {}; wait", recode(&forward, 1), recode(&reverse, 2)),
+                    )
                 }),
                 // It fails unless fastp's output scores 1.
-                ("goldref grade of fastp's output", &|| measure(&b, "$GOLDREF grade t theirs")),
+                ("goldref grade of fastp's output", &|| {
+                    measure(&b, "$GOLDREF grade t theirs")
+                }),
             ],
         );
         let size = |folder| {

@@ -6,8 +6,8 @@
 use std::path::PathBuf;
 
 use crate::{
-    Checked, Decision, Delivery, FetchOptions, Fingerprinted, Grade, GradeOptions, Problem, Progress, Refresh,
-    RefreshOptions, Review, ReviewOptions, Settings, TrimOptions, Trimmed,
+    Checked, Decision, Delivery, FetchOptions, Fingerprinted, Grade, GradeOptions, Problem,
+    Progress, Refresh, RefreshOptions, Review, ReviewOptions, Settings, TrimOptions, Trimmed,
 };
 
 /// Why a command did not do its job.

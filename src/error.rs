@@ -54,7 +54,11 @@ pub struct Failure {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self::Failed(Failure { kind, cause: cause.into(), hint: None })
+        Self::Failed(Failure {
+            kind,
+            cause: cause.into(),
+            hint: None,
+        })
     }
 
     pub(crate) fn failed(message: impl Into<String>) -> Self {
@@ -88,7 +92,10 @@ impl Error {
 
     /// Names the next step, in place of any that was named before.
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
-        Self::Failed(Failure { hint: Some(hint.into()), ..self.into_failure() })
+        Self::Failed(Failure {
+            hint: Some(hint.into()),
+            ..self.into_failure()
+        })
     }
 
     /// Puts `context` before the cause. The kind and the hint stay.
@@ -110,7 +117,11 @@ impl Error {
     pub(crate) fn into_failure(self) -> Failure {
         match self {
             Self::Failed(failure) => failure,
-            Self::Problems(_) => Failure { kind: ErrorKind::Input, cause: self.to_string(), hint: None },
+            Self::Problems(_) => Failure {
+                kind: ErrorKind::Input,
+                cause: self.to_string(),
+                hint: None,
+            },
         }
     }
 
@@ -140,12 +151,18 @@ impl From<Problem> for Error {
 /// File calls go through `fs_err`, so the message already names the path.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        use std::io::ErrorKind::{
+            PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
 
         let failure = Self::local(error.to_string());
         match error.kind() {
-            StorageFull | QuotaExceeded => failure.hint("free some space and run the command again"),
-            PermissionDenied | ReadOnlyFilesystem => failure.hint("check the permissions and run the command again"),
+            StorageFull | QuotaExceeded => {
+                failure.hint("free some space and run the command again")
+            }
+            PermissionDenied | ReadOnlyFilesystem => {
+                failure.hint("check the permissions and run the command again")
+            }
             _ => failure,
         }
     }
@@ -166,15 +183,25 @@ pub struct Problem {
 
 impl Problem {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { file: None, line: None, message: message.into() }
+        Self {
+            file: None,
+            line: None,
+            message: message.into(),
+        }
     }
 
     pub(crate) fn in_file(file: &Path, message: impl Into<String>) -> Self {
-        Self { file: Some(file.into()), ..Self::new(message) }
+        Self {
+            file: Some(file.into()),
+            ..Self::new(message)
+        }
     }
 
     pub(crate) fn at(file: &Path, line: usize, message: impl Into<String>) -> Self {
-        Self { line: Some(line), ..Self::in_file(file, message) }
+        Self {
+            line: Some(line),
+            ..Self::in_file(file, message)
+        }
     }
 }
 
@@ -189,6 +216,11 @@ impl fmt::Display for Problem {
     }
 }
 
-fn lossy_path<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
-    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
+fn lossy_path<S: serde::Serializer>(
+    path: &Option<PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    path.as_deref()
+        .map(Path::to_string_lossy)
+        .serialize(serializer)
 }

@@ -35,13 +35,17 @@ fn saved(name: &str, bytes: &[u8]) -> std::path::PathBuf {
 /// The two readers must agree.
 pub fn fastq(bytes: &[u8]) {
     let (mut streamed, mut batched, mut batch) = (Vec::new(), Vec::new(), fastq::Batch::default());
-    let is_whole = fastq::for_each(gzip::inflated(bytes).unwrap(), |record| record.write(&mut streamed)).is_ok();
+    let is_whole = fastq::for_each(gzip::inflated(bytes).unwrap(), |record| {
+        record.write(&mut streamed)
+    })
+    .is_ok();
     let mut reader = fastq::Reader::new(gzip::inflated(bytes).unwrap());
     let end = loop {
         match reader.read(&mut batch, 3, 100) {
-            Ok(1..) => {
-                batch.records().inspect(|record| _ = record.pair_id()).for_each(|record| record.write(&mut batched))
-            }
+            Ok(1..) => batch
+                .records()
+                .inspect(|record| _ = record.pair_id())
+                .for_each(|record| record.write(&mut batched)),
             end => break end,
         }
     };
@@ -51,10 +55,15 @@ pub fn fastq(bytes: &[u8]) {
 /// Whatever is taken for an identifier is taken for the same one when it is written out.
 pub fn list(bytes: &[u8]) {
     fn read<T: Item>(path: &Path) {
-        list::read::<T>(path).into_iter().flatten().for_each(|item| assert!(T::parse(&item.to_string()) == Ok(item)));
+        list::read::<T>(path)
+            .into_iter()
+            .flatten()
+            .for_each(|item| assert!(T::parse(&item.to_string()) == Ok(item)));
     }
     let path = saved("list", bytes);
-    [read::<Symbol>, read::<Protein>, read::<Accession>].iter().for_each(|read| read(&path));
+    [read::<Symbol>, read::<Protein>, read::<Accession>]
+        .iter()
+        .for_each(|read| read(&path));
 }
 
 pub fn tables(bytes: &[u8]) {
@@ -76,28 +85,47 @@ pub fn settings(bytes: &[u8]) {
     let (file, problems) = (saved("task.toml", bytes), Problems::default());
     let dir = saved("refresh.toml", bytes).with_file_name("");
     let config = Config::load(&dir, None, &problems);
-    TaskConfig::load("t".into(), file, dir, &problems).and_then(|task| LoadedTask::read(task, &config));
+    TaskConfig::load("t".into(), file, dir, &problems)
+        .and_then(|task| LoadedTask::read(task, &config));
 }
 
 /// A URL without its scheme, a `Range` and a JSON body, each on a line.
 pub fn request(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let mut lines = text.lines();
-    let Ok(url) = url::Url::parse(&format!("https://{}", lines.next().unwrap_or_default())) else { return };
-    let range = lines.next().and_then(|range| range.parse().ok()).map(|range| (http::header::RANGE, range));
-    let body = lines.next().and_then(|body| serde_json::from_str(body).ok());
+    let Ok(url) = url::Url::parse(&format!("https://{}", lines.next().unwrap_or_default())) else {
+        return;
+    };
+    let range = lines
+        .next()
+        .and_then(|range| range.parse().ok())
+        .map(|range| (http::header::RANGE, range));
+    let body = lines
+        .next()
+        .and_then(|body| serde_json::from_str(body).ok());
     let mut asked = Asked::new(
-        if body.is_some() { http::Method::POST } else { http::Method::GET },
+        if body.is_some() {
+            http::Method::POST
+        } else {
+            http::Method::GET
+        },
         &url,
         range.into_iter().collect(),
     );
     let _ = body.map(|body| asked.add_json(&body));
-    BUNDLED.with(|shelf| answer(shelf, &asked).map(|answer| answer.body.read().unwrap()).ok());
+    BUNDLED.with(|shelf| {
+        answer(shelf, &asked)
+            .map(|answer| answer.body.read().unwrap())
+            .ok()
+    });
 }
 
 pub fn pack(bytes: &[u8]) {
     if let Ok(pack) = Pack::open(&saved("pack", bytes)) {
-        pack.select(&[]).unwrap().into_iter().for_each(|task| drop(pack.store(task).and_then(|store| store.check())));
+        pack.select(&[])
+            .unwrap()
+            .into_iter()
+            .for_each(|task| drop(pack.store(task).and_then(|store| store.check())));
     }
 }
 
@@ -107,10 +135,19 @@ struct Canned(RefCell<std::vec::IntoIter<Vec<u8>>>);
 impl Transport for Canned {
     fn send(&self, _: Request) -> LocalBoxFuture<'_, Result<Response, Fault>> {
         let response = self.0.borrow_mut().next().map(|body| {
-            let link =
-                body.split(|byte| *byte == b'\n').next().and_then(|line| http::HeaderValue::from_bytes(line).ok());
-            let headers = link.map(|link| (http::header::LINK, link)).into_iter().collect();
-            Response { status: http::StatusCode::OK, headers, body: stream::iter([Ok(body.into())]).boxed_local() }
+            let link = body
+                .split(|byte| *byte == b'\n')
+                .next()
+                .and_then(|line| http::HeaderValue::from_bytes(line).ok());
+            let headers = link
+                .map(|link| (http::header::LINK, link))
+                .into_iter()
+                .collect();
+            Response {
+                status: http::StatusCode::OK,
+                headers,
+                body: stream::iter([Ok(body.into())]).boxed_local(),
+            }
         });
         future::ready(response.ok_or_else(|| Fault::permanent("no more"))).boxed_local()
     }
@@ -118,29 +155,54 @@ impl Transport for Canned {
 
 /// The bodies are separated by form feeds.
 fn canned(first: &[&str], bytes: &[u8], ask: impl AsyncFnOnce(&Http)) {
-    let bodies: Vec<Vec<u8>> =
-        first.iter().map(|body| body.as_bytes()).chain(bytes.split(|byte| *byte == 12)).map(Into::into).collect();
+    let bodies: Vec<Vec<u8>> = first
+        .iter()
+        .map(|body| body.as_bytes())
+        .chain(bytes.split(|byte| *byte == 12))
+        .map(Into::into)
+        .collect();
     let session = Settings::default().session(&Config::bare(Path::new("")), &Problems::default());
-    let http = session.recorded(Canned(bodies.into_iter().into()), AllowList::of_services(), Source::Sample);
+    let http = session.recorded(
+        Canned(bodies.into_iter().into()),
+        AllowList::of_services(),
+        Source::Sample,
+    );
     http.record();
     RUNTIME.with(|runtime| runtime.block_on(ask(&http)));
 }
 
 pub fn archives(bytes: &[u8]) {
-    let (search, project) =
-        (r#"{"esearchresult": {"count": "1", "webenv": "w", "querykey": "1"}}"#, [Accession::parse("PRJNA1").unwrap()]);
+    let (search, project) = (
+        r#"{"esearchresult": {"count": "1", "webenv": "w", "querykey": "1"}}"#,
+        [Accession::parse("PRJNA1").unwrap()],
+    );
     for depth in [sra::Depth::Columns, sra::Depth::Details] {
-        canned(&[search], bytes, async |http| drop(sra::runs(http, &project, depth).await));
+        canned(&[search], bytes, async |http| {
+            drop(sra::runs(http, &project, depth).await)
+        });
     }
-    canned(&[], bytes, async |http| drop(services::ena::runs(http, &project[0]).await));
+    canned(&[], bytes, async |http| {
+        drop(services::ena::runs(http, &project[0]).await)
+    });
 }
 
 pub fn genes(bytes: &[u8]) {
     let (symbols, human) = ([Symbol::parse("TP53").unwrap()], Taxon::HUMAN);
-    canned(&[], bytes, async |http| drop(services::ncbi_gene::search(http, &symbols, human).await));
-    canned(&[], bytes, async |http| drop(services::uniprot::reviewed(http, &symbols, human).await));
     canned(&[], bytes, async |http| {
-        drop(services::ensembl::genes(http, &symbols, &services::ensembl::Species::of(human).unwrap()).await)
+        drop(services::ncbi_gene::search(http, &symbols, human).await)
+    });
+    canned(&[], bytes, async |http| {
+        drop(services::uniprot::reviewed(http, &symbols, human).await)
+    });
+    canned(&[], bytes, async |http| {
+        drop(
+            services::ensembl::genes(
+                http,
+                &symbols,
+                &services::ensembl::Species::of(human).unwrap(),
+            )
+            .await,
+        )
     });
     canned(&[], bytes, async |http| {
         services::mygene::query(http, "q", human, &[])

@@ -48,7 +48,9 @@ mod setup;
 mod table;
 mod text;
 
-pub use self::api::{Error, accept, check, fetch, fingerprint, grade, refresh, reject, review, trim};
+pub use self::api::{
+    Error, accept, check, fetch, fingerprint, grade, refresh, reject, review, trim,
+};
 pub use self::config::{Sandbox, Settings};
 pub use self::drift::{Drift, Source, Verdict};
 pub use self::error::{ErrorKind, Problem};
@@ -68,9 +70,13 @@ pub mod internal {
     pub use crate::fetch::fetch;
     pub use crate::grade::{grade, leaderboard};
     pub use crate::kinds::{SolveOptions, solve, stage};
-    pub use crate::proxy::{ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers};
+    pub use crate::proxy::{
+        ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers,
+    };
     pub use crate::reads::{fingerprint, trim};
-    pub use crate::refresh::{gather_batch, pack_fixtures, plan_batch, refresh, run_batch_job, verify_fixtures};
+    pub use crate::refresh::{
+        gather_batch, pack_fixtures, plan_batch, refresh, run_batch_job, verify_fixtures,
+    };
     pub use crate::report::Inert;
     pub use crate::review::{accept, diff, log, propose, reject, review};
     pub use crate::setup::{InitOptions, check, doctor, init};

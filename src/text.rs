@@ -9,8 +9,9 @@ use crate::error::Problem;
 /// A pattern that is compiled on first use.
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex_lite::Regex> =
-            std::sync::LazyLock::new(|| regex_lite::Regex::new($pattern).expect("the pattern is a valid literal"));
+        static COMPILED: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+            regex_lite::Regex::new($pattern).expect("the pattern is a valid literal")
+        });
         &*COMPILED
     }};
 }
@@ -24,10 +25,15 @@ pub fn read(path: &Path) -> Result<String, Problem> {
     let problem = |message: String| Problem::in_file(path, message);
     let mut bytes = Vec::new();
     std::fs::File::open(path)
-        .and_then(|file| file.take((LARGEST_FILE_MIB << 20) + 1).read_to_end(&mut bytes))
+        .and_then(|file| {
+            file.take((LARGEST_FILE_MIB << 20) + 1)
+                .read_to_end(&mut bytes)
+        })
         .map_err(|error| problem(format!("cannot be read: {error}; check the path")))?;
     if bytes.len() as u64 > LARGEST_FILE_MIB << 20 {
-        return Err(problem(format!("is over the limit of {LARGEST_FILE_MIB} MiB; check that it is the right file")));
+        return Err(problem(format!(
+            "is over the limit of {LARGEST_FILE_MIB} MiB; check that it is the right file"
+        )));
     }
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     if text.contains('\0') {
@@ -38,9 +44,16 @@ pub fn read(path: &Path) -> Result<String, Problem> {
 
 /// The start of a long text, on one line.
 pub fn excerpt(text: &str, characters: usize) -> String {
-    let mut spaced = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut spaced = text
+        .split_whitespace()
+        .flat_map(|word| [' '].into_iter().chain(word.chars()))
+        .skip(1);
     let start: String = spaced.by_ref().take(characters).collect();
-    if spaced.next().is_some() { start + "..." } else { start }
+    if spaced.next().is_some() {
+        start + "..."
+    } else {
+        start
+    }
 }
 
 /// `1 run`, `2 runs`.
@@ -65,14 +78,21 @@ pub fn some_joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &s
 }
 
 pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// The choice that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
-    let likeness = |choice: &str| strsim::normalized_damerau_levenshtein(&word, &choice.to_lowercase());
-    let best = choices.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let likeness =
+        |choice: &str| strsim::normalized_damerau_levenshtein(&word, &choice.to_lowercase());
+    let best = choices
+        .into_iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     best.filter(|choice| likeness(choice) >= 0.6)
 }
 

@@ -4,7 +4,9 @@ use super::{Console, Exit};
 
 /// Make the candidate that awaits review the task's gold, and commit it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  goldref accept uniprot-fetch-features --reason \"UniProt renamed a feature type\"")]
+#[command(
+    after_help = "Example:\n  goldref accept uniprot-fetch-features --reason \"UniProt renamed a feature type\""
+)]
 pub struct Arguments {
     /// The task's name
     task: String,

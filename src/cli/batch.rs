@@ -29,7 +29,9 @@ enum Step {
         fixtures: bool,
     },
     /// Download and fingerprint one job's run; asks for no metadata and needs no checkout
-    #[command(after_help = "Example:\n  goldref batch run plan/jobs/SRR1553606.json -o results/SRR1553606.json")]
+    #[command(
+        after_help = "Example:\n  goldref batch run plan/jobs/SRR1553606.json -o results/SRR1553606.json"
+    )]
     Run {
         /// The job's file
         job: PathBuf,
@@ -57,15 +59,31 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let settings = &console.settings;
         Ok(match self.step {
-            Step::Plan { task, output, fixtures } => {
-                console.finish(&internal::plan_batch(settings, &task, &output, fixtures)?, Exit::Done)
-            }
-            Step::Run { job, output } => console.finish(&internal::run_batch_job(settings, &job, &output)?, Exit::Done),
-            Step::Gather { plan, results, dry_run, no_commit } => {
+            Step::Plan {
+                task,
+                output,
+                fixtures,
+            } => console.finish(
+                &internal::plan_batch(settings, &task, &output, fixtures)?,
+                Exit::Done,
+            ),
+            Step::Run { job, output } => console.finish(
+                &internal::run_batch_job(settings, &job, &output)?,
+                Exit::Done,
+            ),
+            Step::Gather {
+                plan,
+                results,
+                dry_run,
+                no_commit,
+            } => {
                 let mut options = RefreshOptions::default();
                 (options.dry_run, options.no_commit) = (dry_run, no_commit);
                 let refresh = internal::gather_batch(settings, &plan, &results, &options)?;
-                console.finish(&refresh, Exit::of(refresh.has_failure(), refresh.needs_review()))
+                console.finish(
+                    &refresh,
+                    Exit::of(refresh.has_failure(), refresh.needs_review()),
+                )
             }
         })
     }

@@ -5,7 +5,9 @@ use super::{Console, Exit};
 
 /// Report on the change of a task's gold between two revisions
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  goldref diff uniprot-fetch-features v1.0 HEAD --markdown changes.md")]
+#[command(
+    after_help = "Example:\n  goldref diff uniprot-fetch-features v1.0 HEAD --markdown changes.md"
+)]
 pub struct Arguments {
     /// The task's name
     task: String,
@@ -21,8 +23,12 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let review =
-            internal::diff(&console.settings, &self.forms.options(Some(&self.task)), &self.revisions, self.counts)?;
+        let review = internal::diff(
+            &console.settings,
+            &self.forms.options(Some(&self.task)),
+            &self.revisions,
+            self.counts,
+        )?;
         self.forms.show(console, &review, Exit::Done)
     }
 }

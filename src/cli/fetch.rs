@@ -49,13 +49,18 @@ impl Arguments {
         (options.inputs, options.output) = (self.inputs, self.output);
         (options.metadata_only, options.dry_run, options.allow_lite) =
             (self.metadata_only, self.dry_run, self.allow_lite);
-        options.connections = self.connections.and_then(|count| NonZeroUsize::new(count.into()));
+        options.connections = self
+            .connections
+            .and_then(|count| NonZeroUsize::new(count.into()));
         options.archives = match self.source {
             Source::Auto => Archives::Both,
             Source::Ena => Archives::Ena,
             Source::Ncbi => Archives::Ncbi,
         };
         let delivery = internal::fetch(&console.settings, &options)?;
-        Ok(console.finish(&delivery, Exit::of(delivery.has_failure(), delivery.left_runs_out())))
+        Ok(console.finish(
+            &delivery,
+            Exit::of(delivery.has_failure(), delivery.left_runs_out()),
+        ))
     }
 }

@@ -6,7 +6,9 @@ use super::{Console, Exit};
 
 /// Give one fingerprint over the reads of some FASTQ files, whatever their order, names and compression
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  goldref fingerprint SRR1553606_1.fastq.gz SRR1553606_2.fastq.gz")]
+#[command(
+    after_help = "Example:\n  goldref fingerprint SRR1553606_1.fastq.gz SRR1553606_2.fastq.gz"
+)]
 pub struct Arguments {
     /// Plain or gzipped FASTQ
     #[arg(value_name = "FASTQ", required = true)]

@@ -9,7 +9,9 @@ use super::{Console, Exit};
 
 /// Verify, pack and serve recorded answers, for labs with no network
 #[derive(Args)]
-#[command(after_help = "Example:\n  goldref fixtures exec -- curl -s https://rest.uniprot.org/uniprotkb/P05067.gff")]
+#[command(
+    after_help = "Example:\n  goldref fixtures exec -- curl -s https://rest.uniprot.org/uniprotkb/P05067.gff"
+)]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -69,7 +71,12 @@ enum Action {
 #[derive(Args)]
 struct Log {
     /// Add a line of JSON to FILE for each request that is not answered in full
-    #[arg(long, value_name = "FILE", env = "GOLDREF_MISSES", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "FILE",
+        env = "GOLDREF_MISSES",
+        hide_env_values = true
+    )]
     misses: Option<PathBuf>,
 }
 
@@ -87,15 +94,26 @@ impl Arguments {
             }
             Action::Serve { port, ca, log } => {
                 let mut options = ServeOptions::default();
-                (options.only, options.port, options.ca, options.misses) = (only, port.unwrap_or(0), ca, log.misses);
-                let served =
-                    internal::serve(settings, &options, |listening| _ = console.finish(listening, Exit::Done))?;
+                (options.only, options.port, options.ca, options.misses) =
+                    (only, port.unwrap_or(0), ca, log.misses);
+                let served = internal::serve(settings, &options, |listening| {
+                    _ = console.finish(listening, Exit::Done)
+                })?;
                 tell(console, &served, &served, &[]);
                 Ok(Exit::Done)
             }
-            Action::Exec { log, wrapped, command } => {
+            Action::Exec {
+                log,
+                wrapped,
+                command,
+            } => {
                 let mut options = ExecOptions::default();
-                (options.only, options.command, options.misses, options.wrapped) = (only, command, log.misses, wrapped);
+                (
+                    options.only,
+                    options.command,
+                    options.misses,
+                    options.wrapped,
+                ) = (only, command, log.misses, wrapped);
                 let executed = internal::exec(settings, &options)?;
                 if options.wrapped.is_none() || executed.served.missed > 0 {
                     tell(console, &executed, &executed.served, &executed.notes);
@@ -114,7 +132,14 @@ impl Arguments {
 
 /// On stderr, since stdout is the command's own, or has told how to reach the server.
 fn tell(console: &Console, result: &impl serde::Serialize, served: &Served, notes: &[String]) {
-    let notes: String = notes.iter().map(|note| format!("    note: {}\n", Inert(note))).collect();
-    let text = if console.json { format!("{}\n", serde_json::json!(result)) } else { format!("{served}{notes}") };
+    let notes: String = notes
+        .iter()
+        .map(|note| format!("    note: {}\n", Inert(note)))
+        .collect();
+    let text = if console.json {
+        format!("{}\n", serde_json::json!(result))
+    } else {
+        format!("{served}{notes}")
+    };
     let _ = std::io::stderr().write_all(text.as_bytes());
 }

@@ -7,7 +7,9 @@ use super::{Console, Exit};
 
 /// Score an answer against a task's gold, and say where points were lost
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  goldref grade entrez-gene-lookup answer --record scores.jsonl --model my-model")]
+#[command(
+    after_help = "Example:\n  goldref grade entrez-gene-lookup answer --record scores.jsonl --model my-model"
+)]
 pub struct Arguments {
     /// The task's name
     task: String,

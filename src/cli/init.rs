@@ -23,8 +23,12 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = InitOptions::default();
-        (options.kind, options.task, options.tasks_dir, options.helpers) =
-            (self.kind, self.task, self.tasks_dir, self.helpers);
+        (
+            options.kind,
+            options.task,
+            options.tasks_dir,
+            options.helpers,
+        ) = (self.kind, self.task, self.tasks_dir, self.helpers);
         Ok(console.finish(&internal::init(&console.settings, &options)?, Exit::Done))
     }
 }

@@ -19,6 +19,10 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let board = internal::leaderboard(&console.settings, &self.files)?;
-        Ok(if self.markdown { print(&board.to_markdown(), Exit::Done) } else { console.finish(&board, Exit::Done) })
+        Ok(if self.markdown {
+            print(&board.to_markdown(), Exit::Done)
+        } else {
+            console.finish(&board, Exit::Done)
+        })
     }
 }

@@ -12,6 +12,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&internal::log(&console.settings, self.task.as_deref())?, Exit::Done))
+        Ok(console.finish(
+            &internal::log(&console.settings, self.task.as_deref())?,
+            Exit::Done,
+        ))
     }
 }

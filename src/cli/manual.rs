@@ -10,7 +10,9 @@ use super::{Cli, Console, Exit};
 
 /// Print a script that completes goldref's commands in a shell
 #[derive(Args)]
-#[command(after_help = "Example:\n  goldref completions bash > ~/.local/share/bash-completion/completions/goldref")]
+#[command(
+    after_help = "Example:\n  goldref completions bash > ~/.local/share/bash-completion/completions/goldref"
+)]
 pub struct Completions {
     /// The shell
     shell: clap_complete::Shell,
@@ -40,7 +42,12 @@ impl std::fmt::Display for Document {
 }
 
 fn show(console: &Console, bytes: &[u8]) -> Result<Exit, Error> {
-    Ok(console.finish(&Document { text: String::from_utf8_lossy(bytes).into() }, Exit::Done))
+    Ok(console.finish(
+        &Document {
+            text: String::from_utf8_lossy(bytes).into(),
+        },
+        Exit::Done,
+    ))
 }
 
 impl Completions {
@@ -70,8 +77,14 @@ impl Man {
 fn reference(mut program: Command) -> String {
     program.build();
     let options = table(program.get_arguments());
-    let notes = program.get_after_help().map(ToString::to_string).unwrap_or_default();
-    let commands: String = program.get_subcommands().map(|command| section(command, "goldref")).collect();
+    let notes = program
+        .get_after_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let commands: String = program
+        .get_subcommands()
+        .map(|command| section(command, "goldref"))
+        .collect();
     format!(
         "# Commands\n\n<!-- Made by `goldref man --markdown`. -->\n\nOn every command:\n{options}\n```text\n{notes}\n```\n{commands}"
     )
@@ -80,29 +93,74 @@ fn reference(mut program: Command) -> String {
 fn section(command: &Command, parent: &str) -> String {
     let name = format!("{parent} {}", command.get_name());
     if command.has_subcommands() {
-        return command.get_subcommands().map(|step| section(step, &name)).collect();
+        return command
+            .get_subcommands()
+            .map(|step| section(step, &name))
+            .collect();
     }
-    let about = command.get_about().map(ToString::to_string).unwrap_or_default();
-    let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-    let example: String = example.lines().skip(1).map(|line| format!("{}\n", line.trim())).collect();
+    let about = command
+        .get_about()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let example = command
+        .get_after_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let example: String = example
+        .lines()
+        .skip(1)
+        .map(|line| format!("{}\n", line.trim()))
+        .collect();
     let is_own = |argument: &&Arg| !argument.is_global_set() || argument.get_id() == "only";
-    format!("\n## {name}\n\n{about}.\n\n```sh\n{example}```\n{}", table(command.get_arguments().filter(is_own)))
+    format!(
+        "\n## {name}\n\n{about}.\n\n```sh\n{example}```\n{}",
+        table(command.get_arguments().filter(is_own))
+    )
 }
 
 fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
     let row = |argument: &Arg| {
-        let short = argument.get_short().filter(|_| argument.get_long().is_some()).map(|short| format!("-{short}, "));
-        let mut help = argument.get_help().map(ToString::to_string).unwrap_or_default();
+        let short = argument
+            .get_short()
+            .filter(|_| argument.get_long().is_some())
+            .map(|short| format!("-{short}, "));
+        let mut help = argument
+            .get_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         if argument.get_action().takes_values() {
-            let choices =
-                Vec::from_iter(argument.get_possible_values().iter().map(|value| value.get_name().to_owned()));
+            let choices = Vec::from_iter(
+                argument
+                    .get_possible_values()
+                    .iter()
+                    .map(|value| value.get_name().to_owned()),
+            );
             help.extend((!choices.is_empty()).then(|| format!(": {}", choices.join(", "))));
-            help.extend(argument.get_default_values().iter().map(|value| format!(" [default: {}]", value.display())));
+            help.extend(
+                argument
+                    .get_default_values()
+                    .iter()
+                    .map(|value| format!(" [default: {}]", value.display())),
+            );
         }
-        help.extend(argument.get_env().map(|name| format!(" (also `{}`)", name.display())));
-        format!("| `{}{argument}` | {} |\n", short.unwrap_or_default(), help.replace('|', "\\|"))
+        help.extend(
+            argument
+                .get_env()
+                .map(|name| format!(" (also `{}`)", name.display())),
+        );
+        format!(
+            "| `{}{argument}` | {} |\n",
+            short.unwrap_or_default(),
+            help.replace('|', "\\|")
+        )
     };
-    let rows: String =
-        arguments.filter(|argument| !argument.is_hide_set() && argument.get_id() != "help").map(row).collect();
-    if rows.is_empty() { rows } else { format!("\n| Argument | Meaning |\n|---|---|\n{rows}") }
+    let rows: String = arguments
+        .filter(|argument| !argument.is_hide_set() && argument.get_id() != "help")
+        .map(row)
+        .collect();
+    if rows.is_empty() {
+        rows
+    } else {
+        format!("\n| Argument | Meaning |\n|---|---|\n{rows}")
+    }
 }

@@ -68,7 +68,13 @@ struct Global {
     #[arg(long, global = true, env = "BIOTERM_OFFLINE", hide_env_values = true, value_parser = FalseyValueParser::new())]
     offline: bool,
     /// Send a request for https://HOST/PATH to URL/HOST/PATH
-    #[arg(long, value_name = "URL", global = true, env = "GOLDREF_MIRROR", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "URL",
+        global = true,
+        env = "GOLDREF_MIRROR",
+        hide_env_values = true
+    )]
     mirror: Option<String>,
     /// Take fixtures from this pack, and work offline
     #[arg(long, value_name = "FILE", global = true)]
@@ -127,16 +133,30 @@ enum Command {
 
 fn open(global: Global) -> Result<Console, String> {
     if let Some(dir) = &global.dir {
-        std::env::set_current_dir(dir)
-            .map_err(|error| format!("cannot work in {}: {error}; check the path after -C", dir.display()))?;
+        std::env::set_current_dir(dir).map_err(|error| {
+            format!(
+                "cannot work in {}: {error}; check the path after -C",
+                dir.display()
+            )
+        })?;
     }
     let progress = ProgressDisplay::new();
     let mut settings = Settings::default();
     settings.offline = global.offline || global.pack.is_some();
-    settings.pack = global.pack.or(std::env::var_os("GOLDREF_PACK").filter(|file| !file.is_empty()).map(Into::into));
-    settings.mirror = global.mirror.filter(|url| !url.is_empty()).map(|url| url.parse::<Mirror>()).transpose()?;
+    settings.pack = global.pack.or(std::env::var_os("GOLDREF_PACK")
+        .filter(|file| !file.is_empty())
+        .map(Into::into));
+    settings.mirror = global
+        .mirror
+        .filter(|url| !url.is_empty())
+        .map(|url| url.parse::<Mirror>())
+        .transpose()?;
     settings.progress = progress.listener();
-    Ok(Console { settings, progress, json: global.json })
+    Ok(Console {
+        settings,
+        progress,
+        json: global.json,
+    })
 }
 
 pub fn run() -> ExitCode {

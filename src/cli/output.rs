@@ -72,7 +72,13 @@ impl Console {
         };
         complain(&messages, exit);
         if self.json {
-            print(&format_args!("{:#}\n", json!({ "error": error.to_string(), "problems": problems })), exit)
+            print(
+                &format_args!(
+                    "{:#}\n",
+                    json!({ "error": error.to_string(), "problems": problems })
+                ),
+                exit,
+            )
         } else {
             exit
         }
@@ -91,7 +97,12 @@ pub fn print(text: &impl Display, exit: Exit) -> Exit {
 
 pub fn complain(messages: &[String], exit: Exit) -> Exit {
     for message in messages {
-        let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), Inert(message));
+        let _ = writeln!(
+            io::stderr(),
+            "{} {}",
+            style("error:").for_stderr().red().bold(),
+            Inert(message)
+        );
     }
     exit
 }

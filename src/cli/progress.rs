@@ -41,11 +41,18 @@ impl Display {
 
     pub(super) fn listener(&self) -> Progress {
         let bars = self.0.clone();
-        Progress::new(move |event| bars.lock().unwrap_or_else(PoisonError::into_inner).show(event))
+        Progress::new(move |event| {
+            bars.lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .show(event)
+        })
     }
 
     pub(super) fn clear(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
     }
 }
 
@@ -55,13 +62,14 @@ impl Bars {
             Event::Stage(name) => self.begin(name),
             Event::Request(host) => {
                 self.requests += 1;
-                self.stage
-                    .iter()
-                    .for_each(|stage| stage.set_message(format!("request {}, to {}", self.requests, Inert(host))));
+                self.stage.iter().for_each(|stage| {
+                    stage.set_message(format!("request {}, to {}", self.requests, Inert(host)))
+                });
             }
-            Event::Retry(cause, delay) => {
-                self.line(&format!("  trying again in {:.1} s: {cause}", delay.as_secs_f64()))
-            }
+            Event::Retry(cause, delay) => self.line(&format!(
+                "  trying again in {:.1} s: {cause}",
+                delay.as_secs_f64()
+            )),
             Event::Planned(files, bytes) => {
                 self.plain_line(&format!(
                     "  downloading {files} file{}, {}",
@@ -75,7 +83,10 @@ impl Bars {
                 self.files.insert(name.into(), bar);
             }
             Event::Measured(position, size) => {
-                let total = self.total.take().unwrap_or_else(|| self.bar("input", size, TRANSFER));
+                let total = self
+                    .total
+                    .take()
+                    .unwrap_or_else(|| self.bar("input", size, TRANSFER));
                 total.set_position(position);
                 self.total = Some(total);
                 self.heartbeat();
@@ -95,15 +106,24 @@ impl Bars {
     }
 
     fn advance(&mut self, name: &str, position: u64) {
-        let (Some(file), Some(total)) = (self.files.get(name), self.total.clone()) else { return };
+        let (Some(file), Some(total)) = (self.files.get(name), self.total.clone()) else {
+            return;
+        };
         total.inc(position.saturating_sub(file.position()));
         file.set_position(position);
         self.heartbeat();
     }
 
     fn heartbeat(&mut self) {
-        if let Some(total) = self.total.clone().filter(|_| self.last_line.elapsed() > HEARTBEAT) {
-            let (done, all) = (DecimalBytes(total.position()), DecimalBytes(total.length().unwrap_or_default()));
+        if let Some(total) = self
+            .total
+            .clone()
+            .filter(|_| self.last_line.elapsed() > HEARTBEAT)
+        {
+            let (done, all) = (
+                DecimalBytes(total.position()),
+                DecimalBytes(total.length().unwrap_or_default()),
+            );
             self.plain_line(&format!(
                 "  {done} of {all}, {}/s, {:#} left",
                 DecimalBytes(total.per_sec() as u64),
@@ -113,9 +133,14 @@ impl Bars {
     }
 
     fn end(&mut self, name: &str, verified: bool) {
-        let Some(file) = self.files.remove(name) else { return };
+        let Some(file) = self.files.remove(name) else {
+            return;
+        };
         if verified {
-            self.plain_line(&format!("  {name}: {}, md5 matches", DecimalBytes(file.position())));
+            self.plain_line(&format!(
+                "  {name}: {}, md5 matches",
+                DecimalBytes(file.position())
+            ));
         } else if let Some(total) = &self.total {
             total.dec(file.position());
         }
@@ -123,13 +148,20 @@ impl Bars {
     }
 
     fn bar(&self, name: &str, length: u64, template: &str) -> ProgressBar {
-        let style =
-            ProgressStyle::with_template(template).expect("the template is a valid literal").progress_chars("=> ");
-        self.all.add(ProgressBar::new(length).with_style(style).with_prefix(Inert(name).to_string()))
+        let style = ProgressStyle::with_template(template)
+            .expect("the template is a valid literal")
+            .progress_chars("=> ");
+        self.all.add(
+            ProgressBar::new(length)
+                .with_style(style)
+                .with_prefix(Inert(name).to_string()),
+        )
     }
 
     fn line(&mut self, text: &str) {
-        let _ = self.all.suspend(|| writeln!(io::stderr(), "{}", Inert(text)));
+        let _ = self
+            .all
+            .suspend(|| writeln!(io::stderr(), "{}", Inert(text)));
         self.last_line = Instant::now();
     }
 
@@ -141,6 +173,9 @@ impl Bars {
 
     fn clear(&mut self) {
         let files = self.files.drain().map(|(_, bar)| bar);
-        files.chain(self.total.take()).chain(self.stage.take()).for_each(|bar| bar.finish_and_clear());
+        files
+            .chain(self.total.take())
+            .chain(self.stage.take())
+            .for_each(|bar| bar.finish_and_clear());
     }
 }

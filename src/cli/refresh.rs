@@ -32,8 +32,12 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = RefreshOptions::default();
         (options.only, options.tasks_dir) = (self.only, self.tasks_dir);
-        (options.dry_run, options.no_commit, options.fixtures) = (self.dry_run, self.no_commit, self.fixtures);
+        (options.dry_run, options.no_commit, options.fixtures) =
+            (self.dry_run, self.no_commit, self.fixtures);
         let refresh = internal::refresh(&self.isolation.applied_to(&console.settings), &options)?;
-        Ok(console.finish(&refresh, Exit::of(refresh.has_failure(), refresh.needs_review())))
+        Ok(console.finish(
+            &refresh,
+            Exit::of(refresh.has_failure(), refresh.needs_review()),
+        ))
     }
 }

@@ -12,6 +12,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&internal::reject(&console.settings, &self.task)?, Exit::Done))
+        Ok(console.finish(
+            &internal::reject(&console.settings, &self.task)?,
+            Exit::Done,
+        ))
     }
 }

@@ -42,12 +42,17 @@ impl Forms {
         options
     }
 
-    pub(super) fn show(&self, console: &Console, review: &Review, exit: Exit) -> Result<Exit, Error> {
-        let reports = self
-            .html
-            .iter()
-            .map(|file| (file, review.to_html()))
-            .chain(self.markdown.iter().map(|file| (file, review.to_markdown())));
+    pub(super) fn show(
+        &self,
+        console: &Console,
+        review: &Review,
+        exit: Exit,
+    ) -> Result<Exit, Error> {
+        let reports = self.html.iter().map(|file| (file, review.to_html())).chain(
+            self.markdown
+                .iter()
+                .map(|file| (file, review.to_markdown())),
+        );
         for (file, report) in reports {
             file.parent().map(fs_err::create_dir_all).transpose()?;
             fs_err::write(file, report)?;
@@ -63,10 +68,20 @@ impl Forms {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let review = internal::review(&console.settings, &self.forms.options(self.task.as_deref()))?;
-        let wants_report = console.json || self.forms.html.is_some() || self.forms.markdown.is_some();
-        if review.waiting().is_empty() || wants_report || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-            return self.forms.show(console, &review, Exit::of(false, !review.waiting().is_empty()));
+        let review =
+            internal::review(&console.settings, &self.forms.options(self.task.as_deref()))?;
+        let wants_report =
+            console.json || self.forms.html.is_some() || self.forms.markdown.is_some();
+        if review.waiting().is_empty()
+            || wants_report
+            || !io::stdin().is_terminal()
+            || !io::stdout().is_terminal()
+        {
+            return self.forms.show(
+                console,
+                &review,
+                Exit::of(false, !review.waiting().is_empty()),
+            );
         }
         let (mut failed, mut skipped) = (false, false);
         for task in review.waiting() {
@@ -94,13 +109,20 @@ impl Arguments {
 /// `None` is a skip, which is also what the end of input means.
 fn ask(console: &Console, task: &str) -> io::Result<Option<Result<goldref::Decision, Error>>> {
     loop {
-        match prompt(&format!("\n{}: [a]ccept, [r]eject or [s]kip? ", Inert(task)))?
-            .map(|answer| answer.to_lowercase())
-            .as_deref()
+        match prompt(&format!(
+            "\n{}: [a]ccept, [r]eject or [s]kip? ",
+            Inert(task)
+        ))?
+        .map(|answer| answer.to_lowercase())
+        .as_deref()
         {
             Some("a" | "accept") => match prompt("Why is the change right? ")? {
                 Some(reason) if reason.is_empty() => {}
-                reason => return Ok(reason.map(|reason| internal::accept(&console.settings, task, &reason))),
+                reason => {
+                    return Ok(
+                        reason.map(|reason| internal::accept(&console.settings, task, &reason))
+                    );
+                }
             },
             Some("r" | "reject") => return Ok(Some(internal::reject(&console.settings, task))),
             Some("s" | "skip") | None => return Ok(None),
@@ -111,5 +133,9 @@ fn ask(console: &Console, task: &str) -> io::Result<Option<Result<goldref::Decis
 
 fn prompt(question: &str) -> io::Result<Option<String>> {
     write!(io::stdout(), "{question}").and_then(|()| io::stdout().flush())?;
-    Ok(io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
+    Ok(io::stdin()
+        .lines()
+        .next()
+        .transpose()?
+        .map(|line| line.trim().to_owned()))
 }

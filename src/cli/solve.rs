@@ -24,6 +24,9 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = SolveOptions::default();
         (options.task, options.output, options.recipe) = (self.task, self.output, self.recipe);
-        Ok(console.finish(&internal::solve(&self.isolation.applied_to(&console.settings), &options)?, Exit::Done))
+        Ok(console.finish(
+            &internal::solve(&self.isolation.applied_to(&console.settings), &options)?,
+            Exit::Done,
+        ))
     }
 }

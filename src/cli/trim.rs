@@ -53,11 +53,19 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = TrimOptions::default();
-        (options.inputs, options.outputs, options.report) = ([self.in1, self.in2], [self.out1, self.out2], self.report);
+        (options.inputs, options.outputs, options.report) =
+            ([self.in1, self.in2], [self.out1, self.out2], self.report);
         (options.threads, options.compression) = (self.threads.map(Into::into), self.compression);
         let limits = &mut options.thresholds;
-        (limits.quality, limits.low_percent, limits.n_bases, limits.length) =
-            (self.quality, self.low_percent, self.n_bases, self.length);
-        Ok(console.finish(&internal::trim(&options, &console.settings.progress)?, Exit::Done))
+        (
+            limits.quality,
+            limits.low_percent,
+            limits.n_bases,
+            limits.length,
+        ) = (self.quality, self.low_percent, self.n_bases, self.length);
+        Ok(console.finish(
+            &internal::trim(&options, &console.settings.progress)?,
+            Exit::Done,
+        ))
     }
 }

@@ -27,7 +27,11 @@ impl Harbor {
         let mut agent = top.table("agent");
         let mut harbor = Self {
             image: setting(environment, "docker_image").map(|(image, _)| image),
-            agent_timeout: agent.get("timeout_sec", |value| Ok(value.number(0.1..=604_800.0).ok())).flatten(),
+            agent_timeout: agent
+                .get("timeout_sec", |value| {
+                    Ok(value.number(0.1..=604_800.0).ok())
+                })
+                .flatten(),
             forbids_internet: environment
                 .get("allow_internet", |value| Ok(value.flag() == Ok(false)))
                 .unwrap_or_default(),
@@ -36,13 +40,23 @@ impl Harbor {
             ..Self::default()
         };
         let line_if = |setting: &Setting, word: &str| {
-            Some(setting.as_ref().filter(|(value, _)| value.eq_ignore_ascii_case(word))?.1)
+            Some(
+                setting
+                    .as_ref()
+                    .filter(|(value, _)| value.eq_ignore_ascii_case(word))?
+                    .1,
+            )
         };
         harbor.agent_is_public = line_if(&setting(&mut agent, "network_mode"), "public");
         for table in [top, metadata, &mut agent, environment] {
-            harbor.restricted = harbor.restricted.or(line_if(&setting(table, "network"), "restricted"));
+            harbor.restricted = harbor
+                .restricted
+                .or(line_if(&setting(table, "network"), "restricted"));
             harbor.network_mode = setting(table, "network_mode");
-            harbor.is_network_task |= harbor.restricted.or(line_if(&harbor.network_mode, "allowlist")).is_some();
+            harbor.is_network_task |= harbor
+                .restricted
+                .or(line_if(&harbor.network_mode, "allowlist"))
+                .is_some();
         }
         harbor
     }
@@ -50,11 +64,17 @@ impl Harbor {
     /// Whether the task says that it has no network.
     pub fn is_closed(&self) -> bool {
         !self.is_network_task
-            && self.network_mode.as_ref().map_or(self.forbids_internet, |(mode, _)| mode == "no-network")
+            && self
+                .network_mode
+                .as_ref()
+                .map_or(self.forbids_internet, |(mode, _)| mode == "no-network")
     }
 }
 
 fn setting(table: &mut Keys, key: &'static str) -> Setting {
     let line = table.line_of(key);
-    table.get(key, |value: &Value| Ok(value.text().ok())).flatten().zip(line)
+    table
+        .get(key, |value: &Value| Ok(value.text().ok()))
+        .flatten()
+        .zip(line)
 }

@@ -77,7 +77,13 @@ impl Value {
         let number = self.digits().and_then(|digits| digits.parse().ok());
         number
             .filter(|number| range.contains(number))
-            .ok_or_else(|| format!("must be a whole number from {} to {}", range.start(), range.end()))
+            .ok_or_else(|| {
+                format!(
+                    "must be a whole number from {} to {}",
+                    range.start(),
+                    range.end()
+                )
+            })
     }
 
     pub fn fraction(&self) -> Result<Fraction, String> {
@@ -119,7 +125,10 @@ impl Keys {
     }
 
     pub(super) fn read(file: &Path, problems: &Problems) -> Option<Self> {
-        let text = text::read(file).map_err(|problem| problems.add(problem)).ok()?.replace('\u{a0}', " ");
+        let text = text::read(file)
+            .map_err(|problem| problems.add(problem))
+            .ok()?
+            .replace('\u{a0}', " ");
         let ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line_of = |offset: usize| ends.partition_point(|end| *end < offset) + 1;
         let (table, errors) = DeTable::parse_recoverable(&text);
@@ -127,12 +136,24 @@ impl Keys {
         let errors: BTreeMap<usize, _> = errors
             .iter()
             .rev()
-            .map(|error| (line_of(error.span().unwrap_or_default().start), error.message()))
+            .map(|error| {
+                (
+                    line_of(error.span().unwrap_or_default().start),
+                    error.message(),
+                )
+            })
             .collect();
         for (line, message) in errors.iter().take(20) {
-            problems.add(Problem::at(file, *line, format!("is not valid TOML: {message}; correct this line")));
+            problems.add(Problem::at(
+                file,
+                *line,
+                format!("is not valid TOML: {message}; correct this line"),
+            ));
         }
-        errors.is_empty().then(|| Self { unread: entries(table.get_ref(), &line_of), ..Self::empty(file, problems) })
+        errors.is_empty().then(|| Self {
+            unread: entries(table.get_ref(), &line_of),
+            ..Self::empty(file, problems)
+        })
     }
 
     pub fn problems(&self) -> &Problems {
@@ -148,48 +169,90 @@ impl Keys {
     }
 
     pub fn complain(&self, line: Option<usize>, message: impl Into<String>) {
-        self.problems.add(Problem { line: line.or(self.line), ..Problem::in_file(&self.file, message) });
+        self.problems.add(Problem {
+            line: line.or(self.line),
+            ..Problem::in_file(&self.file, message)
+        });
     }
 
     /// The value of `key`, if it is there and `parse` takes it.
-    pub fn get<T>(&mut self, key: &'static str, parse: impl FnOnce(&Value) -> Result<T, String>) -> Option<T> {
+    pub fn get<T>(
+        &mut self,
+        key: &'static str,
+        parse: impl FnOnce(&Value) -> Result<T, String>,
+    ) -> Option<T> {
         let entry = self.take(key)?;
-        parse(&entry.value).map_err(|message| self.complain(Some(entry.line), format!("`{key}` {message}"))).ok()
+        parse(&entry.value)
+            .map_err(|message| self.complain(Some(entry.line), format!("`{key}` {message}")))
+            .ok()
     }
 
     /// Reports `key` if it is missing. One that is only misspelt is reported once, as an unknown key.
     pub fn require(&mut self, key: &'static str, example: &str) -> &mut Self {
         if closest(key, self.unread.keys().map(String::as_str)).is_none() {
-            self.complain(None, format!("[{}] lacks `{key}`; add a line such as {key} = {example}", self.name));
+            self.complain(
+                None,
+                format!(
+                    "[{}] lacks `{key}`; add a line such as {key} = {example}",
+                    self.name
+                ),
+            );
         }
         self
     }
 
     /// The items of a list that `parse` takes. One text counts as a list, split at its commas.
-    pub fn list<T>(&mut self, key: &'static str, parse: impl Fn(&str) -> Result<T, String>) -> Option<Vec<T>> {
+    pub fn list<T>(
+        &mut self,
+        key: &'static str,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Option<Vec<T>> {
         let entry = self.take(key)?;
         let items: Vec<(usize, Result<String, String>)> = match &entry.value {
-            Value::List(items) => items.iter().map(|item| (item.line, item.value.text())).collect(),
-            Value::Text(text) => text.split(',').map(|item| (entry.line, Ok(item.trim().to_owned()))).collect(),
+            Value::List(items) => items
+                .iter()
+                .map(|item| (item.line, item.value.text()))
+                .collect(),
+            Value::Text(text) => text
+                .split(',')
+                .map(|item| (entry.line, Ok(item.trim().to_owned())))
+                .collect(),
             _ => vec![(entry.line, Err(String::new()))],
         };
         let parsed = items.into_iter().filter_map(|(line, item)| {
-            let item =
-                item.map_err(|_| format!("`{key}` must be a list of texts in quotes, as in {key} = [\"a\", \"b\"]"));
-            item.and_then(|text| parse(&text)).map_err(|message| self.complain(Some(line), message)).ok()
+            let item = item.map_err(|_| {
+                format!("`{key}` must be a list of texts in quotes, as in {key} = [\"a\", \"b\"]")
+            });
+            item.and_then(|text| parse(&text))
+                .map_err(|message| self.complain(Some(line), message))
+                .ok()
         });
         Some(parsed.collect())
     }
 
     /// The table under `key`; an empty one if there is none.
     pub fn table(&mut self, key: &'static str) -> Self {
-        let name = if self.name.is_empty() { key.into() } else { format!("{}.{key}", self.name) };
-        let mut table = Self { name, ..Self::empty(&self.file, &self.problems) };
+        let name = if self.name.is_empty() {
+            key.into()
+        } else {
+            format!("{}.{key}", self.name)
+        };
+        let mut table = Self {
+            name,
+            ..Self::empty(&self.file, &self.problems)
+        };
         match self.take(key) {
-            Some(Entry { line, value: Value::Table(entries) }) => (table.line, table.unread) = (Some(line), entries),
-            Some(Entry { line, .. }) => {
-                self.complain(Some(line), format!("`{key}` must be a table; start it with the line [{}]", table.name))
-            }
+            Some(Entry {
+                line,
+                value: Value::Table(entries),
+            }) => (table.line, table.unread) = (Some(line), entries),
+            Some(Entry { line, .. }) => self.complain(
+                Some(line),
+                format!(
+                    "`{key}` must be a table; start it with the line [{}]",
+                    table.name
+                ),
+            ),
             None => {}
         }
         table
@@ -197,9 +260,19 @@ impl Keys {
 
     /// Reports each key that nothing has asked for.
     pub fn refuse_unknown(self) {
-        let place = if self.name.is_empty() { String::new() } else { format!(" in [{}]", self.name) };
+        let place = if self.name.is_empty() {
+            String::new()
+        } else {
+            format!(" in [{}]", self.name)
+        };
         for (key, entry) in &self.unread {
-            self.complain(Some(entry.line), format!("unknown key `{key}`{place}; {}", suggestion(key, &self.asked)));
+            self.complain(
+                Some(entry.line),
+                format!(
+                    "unknown key `{key}`{place}; {}",
+                    suggestion(key, &self.asked)
+                ),
+            );
         }
     }
 
@@ -207,7 +280,10 @@ impl Keys {
     pub(super) fn refuse_near(&self, key: &str, remedy: &str) {
         for (found, entry) in &self.unread {
             if strsim::damerau_levenshtein(&found.to_lowercase(), key) <= 2 {
-                self.complain(Some(entry.line), format!("`{found}` has no effect here; {remedy}"));
+                self.complain(
+                    Some(entry.line),
+                    format!("`{found}` has no effect here; {remedy}"),
+                );
             }
         }
     }
@@ -219,21 +295,36 @@ impl Keys {
 }
 
 fn entries(table: &DeTable<'_>, line_of: &impl Fn(usize) -> usize) -> BTreeMap<String, Entry> {
-    let entry = |key: &toml::Spanned<_>, value| Entry { line: line_of(key.span().start), value: owned(value, line_of) };
-    table.iter().map(|(key, value)| (key.get_ref().to_string(), entry(key, value.get_ref()))).collect()
+    let entry = |key: &toml::Spanned<_>, value| Entry {
+        line: line_of(key.span().start),
+        value: owned(value, line_of),
+    };
+    table
+        .iter()
+        .map(|(key, value)| (key.get_ref().to_string(), entry(key, value.get_ref())))
+        .collect()
 }
 
 fn owned(value: &DeValue<'_>, line_of: &impl Fn(usize) -> usize) -> Value {
     match value {
         DeValue::String(text) => Value::Text(text.to_string()),
         DeValue::Integer(number) => Value::Number(number.to_string()),
-        DeValue::Float(number) => Value::Number(number.as_str().parse::<f64>().unwrap_or(f64::NAN).to_string()),
+        DeValue::Float(number) => Value::Number(
+            number
+                .as_str()
+                .parse::<f64>()
+                .unwrap_or(f64::NAN)
+                .to_string(),
+        ),
         DeValue::Boolean(flag) => Value::Flag(*flag),
         DeValue::Datetime(_) => Value::Date,
         DeValue::Array(items) => Value::List(
             items
                 .iter()
-                .map(|item| Entry { line: line_of(item.span().start), value: owned(item.get_ref(), line_of) })
+                .map(|item| Entry {
+                    line: line_of(item.span().start),
+                    value: owned(item.get_ref(), line_of),
+                })
                 .collect(),
         ),
         DeValue::Table(table) => Value::Table(entries(table, line_of)),

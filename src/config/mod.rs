@@ -44,23 +44,38 @@ impl Config {
     pub fn load(dir: &Path, tasks_dir: Option<&Path>, problems: &Problems) -> Self {
         let root = find_root(dir);
         let file = root.join(FILE);
-        let keys = if file.exists() { Keys::read(&file, problems) } else { None };
-        Self::read(root, keys.unwrap_or_else(|| Keys::empty(&file, problems)), tasks_dir.map(|given| dir.join(given)))
+        let keys = if file.exists() {
+            Keys::read(&file, problems)
+        } else {
+            None
+        };
+        Self::read(
+            root,
+            keys.unwrap_or_else(|| Keys::empty(&file, problems)),
+            tasks_dir.map(|given| dir.join(given)),
+        )
     }
 
     /// With every setting at its default, whatever lies above `root`.
     pub fn bare(root: &Path) -> Self {
-        Self::read(root.into(), Keys::empty(&root.join(FILE), &Problems::default()), None)
+        Self::read(
+            root.into(),
+            Keys::empty(&root.join(FILE), &Problems::default()),
+            None,
+        )
     }
 
     fn read(root: PathBuf, mut keys: Keys, tasks_dir: Option<PathBuf>) -> Self {
         let configured = keys.get("tasks_dir", Value::text);
         let mut drift = keys.table("drift");
         let config = Self {
-            threshold: drift.get("threshold", Value::fraction).unwrap_or(Fraction::percent(15)),
+            threshold: drift
+                .get("threshold", Value::fraction)
+                .unwrap_or(Fraction::percent(15)),
             review_when: read_review_when(&mut drift),
             policy: read_policy(keys.table("network")),
-            tasks_dir: tasks_dir.unwrap_or_else(|| root.join(configured.as_deref().unwrap_or(DEFAULT_TASKS_DIR))),
+            tasks_dir: tasks_dir
+                .unwrap_or_else(|| root.join(configured.as_deref().unwrap_or(DEFAULT_TASKS_DIR))),
             gold_pattern: keys.get("gold_dir", folder_pattern),
             fixtures_pattern: keys.get("fixtures_dir", folder_pattern),
             root,
@@ -72,7 +87,10 @@ impl Config {
 
     /// The tasks called `only`, or all, in name order.
     pub fn tasks(&self, only: &[String], problems: &Problems) -> Vec<TaskConfig> {
-        self.select(only, problems).into_iter().filter_map(|name| TaskConfig::of_config(self, name, problems)).collect()
+        self.select(only, problems)
+            .into_iter()
+            .filter_map(|name| TaskConfig::of_config(self, name, problems))
+            .collect()
     }
 
     /// The names of [`Self::tasks`].
@@ -88,15 +106,28 @@ impl Config {
             }
         };
         // A shell completes a task to `tasks/name/`.
-        let only: Vec<&str> =
-            only.iter().map(|name| name.trim_end_matches('/').rsplit('/').next().unwrap_or(name)).collect();
-        for name in only.iter().filter(|name| !names.iter().any(|known| known == *name)) {
+        let only: Vec<&str> = only
+            .iter()
+            .map(|name| {
+                name.trim_end_matches('/')
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or(name)
+            })
+            .collect();
+        for name in only
+            .iter()
+            .filter(|name| !names.iter().any(|known| known == *name))
+        {
             let hint = match closest(name, names.iter().map(String::as_str)) {
                 Some(known) => format!("did you mean `{known}`? It holds {}", some_of(&names)),
                 None if names.is_empty() => "it holds no task".into(),
                 None => format!("it holds {}", some_of(&names)),
             };
-            problems.add(Problem::new(format!("there is no task `{name}` in {}; {hint}", self.tasks_dir.display())));
+            problems.add(Problem::new(format!(
+                "there is no task `{name}` in {}; {hint}",
+                self.tasks_dir.display()
+            )));
         }
         names.retain(|name| only.is_empty() || only.contains(&name.as_str()));
         names
@@ -107,7 +138,11 @@ impl Config {
     }
 
     pub fn gold_dir(&self, task: &str) -> PathBuf {
-        self.folder(task, self.gold_pattern.as_deref(), task::own_gold_dir(&self.tasks_dir.join(task)))
+        self.folder(
+            task,
+            self.gold_pattern.as_deref(),
+            task::own_gold_dir(&self.tasks_dir.join(task)),
+        )
     }
 
     pub fn fixtures_dir(&self, task: &str) -> PathBuf {
@@ -138,7 +173,9 @@ impl Config {
 /// `dir`, or the nearest folder above it in the same repository that has a `refresh.toml`.
 fn find_root(dir: &Path) -> PathBuf {
     let depth = std::fs::canonicalize(dir.join(".")).map_or(1, |real| real.components().count());
-    for folder in std::iter::successors(Some(dir.to_owned()), |folder| Some(folder.join(".."))).take(depth) {
+    for folder in
+        std::iter::successors(Some(dir.to_owned()), |folder| Some(folder.join(".."))).take(depth)
+    {
         if folder.join(FILE).exists() {
             return folder;
         }
@@ -152,21 +189,37 @@ fn find_root(dir: &Path) -> PathBuf {
 fn read_review_when(keys: &mut Keys) -> ReviewWhen {
     let signs = ["slow_drift", "old_gold_fails"];
     let known = |word: &str| {
-        let sign = signs.into_iter().find(|sign| *sign == word.replace('-', "_"));
-        sign.ok_or_else(|| format!("`review_when` cannot hold `{word}`; {}", crate::text::suggestion(word, &signs)))
+        let sign = signs
+            .into_iter()
+            .find(|sign| *sign == word.replace('-', "_"));
+        sign.ok_or_else(|| {
+            format!(
+                "`review_when` cannot hold `{word}`; {}",
+                crate::text::suggestion(word, &signs)
+            )
+        })
     };
     let listed = keys.list("review_when", known).unwrap_or_default();
     let [slow_drift, old_gold_fails] = signs.map(|sign| listed.contains(&sign));
-    ReviewWhen { slow_drift, old_gold_fails }
+    ReviewWhen {
+        slow_drift,
+        old_gold_fails,
+    }
 }
 
 fn read_policy(mut keys: Keys) -> Policy {
     let default = Policy::default();
     let seconds = |range| move |value: &Value| value.number(range).map(Duration::from_secs_f64);
     let policy = Policy {
-        retries: keys.get("retries", |value| value.whole(0..=100)).map_or(default.retries, |retries| retries as usize),
-        retry_delay: keys.get("retry_delay_secs", seconds(0.0..=3600.0)).unwrap_or(default.retry_delay),
-        timeout: keys.get("timeout_secs", seconds(0.01..=3600.0)).unwrap_or(default.timeout),
+        retries: keys
+            .get("retries", |value| value.whole(0..=100))
+            .map_or(default.retries, |retries| retries as usize),
+        retry_delay: keys
+            .get("retry_delay_secs", seconds(0.0..=3600.0))
+            .unwrap_or(default.retry_delay),
+        timeout: keys
+            .get("timeout_secs", seconds(0.01..=3600.0))
+            .unwrap_or(default.timeout),
         connections: keys
             .get("connections", |value| value.whole(1..=64))
             .map_or(default.connections, |count| count as usize),
@@ -182,6 +235,9 @@ fn folder_pattern(value: &Value) -> Result<String, String> {
     if pattern.contains("{task}") {
         Ok(pattern)
     } else {
-        Err(format!("must hold {{task}}, as in \"{}/{{task}}\"", pattern.trim_end_matches('/')))
+        Err(format!(
+            "must hold {{task}}, as in \"{}/{{task}}\"",
+            pattern.trim_end_matches('/')
+        ))
     }
 }

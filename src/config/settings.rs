@@ -49,9 +49,15 @@ impl Settings {
     /// For the fixtures at `path`, which is a benchmark or a pack.
     pub(crate) fn of_fixtures(path: &std::path::Path) -> Self {
         if path.is_dir() {
-            Self { dir: path.into(), ..Self::default() }
+            Self {
+                dir: path.into(),
+                ..Self::default()
+            }
         } else {
-            Self { pack: Some(path.into()), ..Self::default() }
+            Self {
+                pack: Some(path.into()),
+                ..Self::default()
+            }
         }
     }
 
@@ -63,7 +69,11 @@ impl Settings {
     pub(crate) fn fixture_stores(&self, only: &[String]) -> Result<Vec<Store>> {
         if let Some(pack) = self.pack() {
             let pack = Pack::open(&pack)?;
-            return pack.select(only)?.into_iter().map(|task| pack.store(task)).collect();
+            return pack
+                .select(only)?
+                .into_iter()
+                .map(|task| pack.store(task))
+                .collect();
         }
         let problems = Problems::default();
         let config = Config::load(&self.dir, None, &problems);
@@ -75,7 +85,8 @@ impl Settings {
                 Some(store) => stores.push(store),
                 None if only.is_empty() => {}
                 None => {
-                    let message = format!("{name} has no fixtures; run `goldref refresh --fixtures`");
+                    let message =
+                        format!("{name} has no fixtures; run `goldref refresh --fixtures`");
                     return Err(Problem::new(message).into());
                 }
             }
@@ -84,12 +95,22 @@ impl Settings {
     }
 
     pub(crate) fn session(&self, config: &Config, problems: &Problems) -> Rc<Session> {
-        let identity = Identity::from_env().map_err(|problem| problems.add(problem)).unwrap_or_default();
-        Session::new(config.policy, identity, self.mirror.clone(), self.progress.clone())
+        let identity = Identity::from_env()
+            .map_err(|problem| problems.add(problem))
+            .unwrap_or_default();
+        Session::new(
+            config.policy,
+            identity,
+            self.mirror.clone(),
+            self.progress.clone(),
+        )
     }
 
     /// One thread drives all requests; reads are hashed and inflated on threads of their own.
     pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(work)
     }
 }

@@ -29,7 +29,11 @@ pub struct TaskConfig {
 impl TaskConfig {
     pub(super) fn of_config(config: &Config, name: String, problems: &Problems) -> Option<Self> {
         let dir = config.tasks_dir.join(&name);
-        if config.gold_pattern.is_none() && [GOLD_DIR, MOVED_GOLD_DIR].iter().all(|place| has_files(&dir.join(place))) {
+        if config.gold_pattern.is_none()
+            && [GOLD_DIR, MOVED_GOLD_DIR]
+                .iter()
+                .all(|place| has_files(&dir.join(place)))
+        {
             let message = "has files in both gold/ and tests/gold/; remove one, or set `gold_dir` in refresh.toml";
             problems.add(Problem::in_file(&dir, message));
         }
@@ -68,22 +72,41 @@ impl TaskConfig {
 }
 
 fn has_files(dir: &Path) -> bool {
-    crate::files::visible_files(dir).iter().any(|file| !crate::files::is_readme(file))
+    crate::files::visible_files(dir)
+        .iter()
+        .any(|file| !crate::files::is_readme(file))
 }
 
 /// Where the task in `dir` keeps its gold. A `gold/` may be left behind with only a `.gitkeep`.
 pub(super) fn own_gold_dir(dir: &Path) -> &'static str {
     let [first, moved] = [GOLD_DIR, MOVED_GOLD_DIR].map(|place| dir.join(place));
-    if moved.is_dir() && !has_files(&first) { MOVED_GOLD_DIR } else { GOLD_DIR }
+    if moved.is_dir() && !has_files(&first) {
+        MOVED_GOLD_DIR
+    } else {
+        GOLD_DIR
+    }
 }
 
 fn read_hosts(file: &str, environment: &mut Keys, recipe: &mut Keys) -> AllowList {
-    let remedy = match (environment.line_of("allowed_hosts"), recipe.line_of("hosts")) {
-        (Some(line), _) => format!("to allow it, add \"{{host}}\" to `allowed_hosts` at {file}:{line}"),
+    let remedy = match (
+        environment.line_of("allowed_hosts"),
+        recipe.line_of("hosts"),
+    ) {
+        (Some(line), _) => {
+            format!("to allow it, add \"{{host}}\" to `allowed_hosts` at {file}:{line}")
+        }
         (None, Some(line)) => format!("to allow it, add \"{{host}}\" to `hosts` at {file}:{line}"),
-        (None, None) => format!("to allow it, add the line hosts = [\"{{host}}\"] under [metadata.refresh] in {file}"),
+        (None, None) => format!(
+            "to allow it, add the line hosts = [\"{{host}}\"] under [metadata.refresh] in {file}"
+        ),
     };
-    let lists = [environment.list("allowed_hosts", HostPattern::parse), recipe.list("hosts", HostPattern::parse)];
+    let lists = [
+        environment.list("allowed_hosts", HostPattern::parse),
+        recipe.list("hosts", HostPattern::parse),
+    ];
     environment.refuse_near("allowed_hosts", "did you mean `allowed_hosts`?");
-    AllowList { patterns: lists.into_iter().flatten().flatten().collect(), remedy }
+    AllowList {
+        patterns: lists.into_iter().flatten().flatten().collect(),
+        remedy,
+    }
 }

@@ -27,7 +27,10 @@ impl Fraction {
 
     /// Reads `0.15` or `15%` as the decimal that it spells. `None` unless it lies from 0 to 1.
     pub fn parse(text: &str) -> Option<Self> {
-        let (number, scale) = text.trim().strip_suffix('%').map_or((text.trim(), 0), |number| (number.trim(), 2));
+        let (number, scale) = text
+            .trim()
+            .strip_suffix('%')
+            .map_or((text.trim(), 0), |number| (number.trim(), 2));
         let (units, decimals) = number.split_once('.').unwrap_or((number, ""));
         let part = format!("{units}{decimals}").parse().ok()?;
         let whole = 10u64.checked_pow(u32::try_from(decimals.len()).ok()? + scale)?;
@@ -46,7 +49,8 @@ impl Fraction {
 
 impl Ord for Fraction {
     fn cmp(&self, other: &Self) -> Ordering {
-        (u128::from(self.part) * u128::from(other.whole)).cmp(&(u128::from(other.part) * u128::from(self.whole)))
+        (u128::from(self.part) * u128::from(other.whole))
+            .cmp(&(u128::from(other.part) * u128::from(self.whole)))
     }
 }
 
@@ -70,9 +74,14 @@ impl fmt::Display for Fraction {
         if (u128::from(self.part) * 100).is_multiple_of(u128::from(self.whole)) {
             return write!(f, "{:.0}%", self.as_f64() * 100.0);
         }
-        let mut spellings = (1..=12).map(|decimals| format!("{:.decimals$}", self.as_f64() * 100.0));
+        let mut spellings =
+            (1..=12).map(|decimals| format!("{:.decimals$}", self.as_f64() * 100.0));
         let shown = spellings.find(|text| !text.trim_end_matches('0').ends_with('.'));
-        write!(f, "{}%", shown.unwrap_or_else(|| (self.as_f64() * 100.0).to_string()))
+        write!(
+            f,
+            "{}%",
+            shown.unwrap_or_else(|| (self.as_f64() * 100.0).to_string())
+        )
     }
 }
 
@@ -86,8 +95,9 @@ impl Serialize for Fraction {
 impl<'de> Deserialize<'de> for Fraction {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let number = f64::deserialize(deserializer)?;
-        Self::parse(&number.to_string())
-            .ok_or_else(|| serde::de::Error::custom(format!("{number} is not a fraction from 0 to 1")))
+        Self::parse(&number.to_string()).ok_or_else(|| {
+            serde::de::Error::custom(format!("{number} is not a fraction from 0 to 1"))
+        })
     }
 }
 
@@ -99,8 +109,14 @@ mod tests {
     fn decimals_are_exact() {
         assert_eq!(Fraction::parse("0.15"), Some(Fraction::new(3, 20)));
         assert_eq!(Fraction::parse("12.5 %"), Some(Fraction::new(1, 8)));
-        assert!(Fraction::new(1_500_000_000_000_000_001, 10_000_000_000_000_000_000) > Fraction::percent(15));
-        assert_eq!(["15", "-0.1", "nan", "", "101%"].map(Fraction::parse), [None; 5]);
+        assert!(
+            Fraction::new(1_500_000_000_000_000_001, 10_000_000_000_000_000_000)
+                > Fraction::percent(15)
+        );
+        assert_eq!(
+            ["15", "-0.1", "nan", "", "101%"].map(Fraction::parse),
+            [None; 5]
+        );
     }
 
     #[test]

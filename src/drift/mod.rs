@@ -35,7 +35,10 @@ impl Drift {
                 _ => drift.changed += 1,
             }
         }
-        Self { total: old.rows().len() as u64 + drift.added, ..drift }
+        Self {
+            total: old.rows().len() as u64 + drift.added,
+            ..drift
+        }
     }
 
     pub(crate) fn fraction(self) -> Fraction {
@@ -44,8 +47,16 @@ impl Drift {
 
     /// `2 added, 1 removed, 0 changed of 18 features`.
     pub(crate) fn counts(self, unit: &str) -> String {
-        let Self { added, removed, changed, total } = self;
-        format!("{added} added, {removed} removed, {changed} changed of {}", crate::text::counted(total, unit))
+        let Self {
+            added,
+            removed,
+            changed,
+            total,
+        } = self;
+        format!(
+            "{added} added, {removed} removed, {changed} changed of {}",
+            crate::text::counted(total, unit)
+        )
     }
 }
 
@@ -55,7 +66,9 @@ pub fn differences<'a>(
     new: &'a Table,
     key: &[&str],
 ) -> impl Iterator<Item = (Option<Row<'a>>, Option<Row<'a>>)> + use<'a> {
-    let [mut old, mut new] = old.unshared(new).map(|rows| by_key(rows, key).into_iter().peekable());
+    let [mut old, mut new] = old
+        .unshared(new)
+        .map(|rows| by_key(rows, key).into_iter().peekable());
     std::iter::from_fn(move || {
         let order = match (old.peek(), new.peek()) {
             (None, None) => return None,
@@ -64,7 +77,10 @@ pub fn differences<'a>(
             (Some((old_key, _)), Some((new_key, _))) => old_key.cmp(new_key),
         };
         let row = |(_, row)| row;
-        Some((old.next_if(|_| order.is_le()).map(row), new.next_if(|_| order.is_ge()).map(row)))
+        Some((
+            old.next_if(|_| order.is_le()).map(row),
+            new.next_if(|_| order.is_ge()).map(row),
+        ))
     })
     .filter(|(old, new)| !old.zip(*new).is_some_and(|(old, new)| old.same_as(new)))
 }
@@ -86,9 +102,22 @@ mod tests {
     use super::*;
 
     fn table(rows: &BTreeMap<u8, u8>, key_first: bool) -> Table {
-        let cells =
-            rows.iter().map(|(key, value)| if key_first { [key, value] } else { [value, key] }.map(u8::to_string));
-        Table::new(if key_first { &["key", "value"] } else { &["value", "key"] }, cells)
+        let cells = rows.iter().map(|(key, value)| {
+            if key_first {
+                [key, value]
+            } else {
+                [value, key]
+            }
+            .map(u8::to_string)
+        });
+        Table::new(
+            if key_first {
+                &["key", "value"]
+            } else {
+                &["value", "key"]
+            },
+            cells,
+        )
     }
 
     proptest! {

@@ -51,7 +51,10 @@ pub struct Comparison {
 impl Comparison {
     /// Whether the size of the change decides, as opposed to there being none or where the data came from.
     pub fn is_weighed(&self) -> bool {
-        !self.same_tables && self.old.is_some_and(|old| (old == Source::Sample) == (self.new == Source::Sample))
+        !self.same_tables
+            && self
+                .old
+                .is_some_and(|old| (old == Source::Sample) == (self.new == Source::Sample))
     }
 
     /// The verdict, and the reasons for it that the counts do not give.
@@ -74,13 +77,24 @@ impl Comparison {
     fn weigh(self) -> (Verdict, Vec<String>) {
         let mut reasons = Vec::new();
         if self.drift.fraction() > self.threshold {
-            reasons.push(format!("drift of {} is over the threshold of {}", self.drift.fraction(), self.threshold));
+            reasons.push(format!(
+                "drift of {} is over the threshold of {}",
+                self.drift.fraction(),
+                self.threshold
+            ));
         }
         reasons.extend(self.alarms);
         if (self.old, self.new) == (Some(Source::Live), Source::Fixtures) {
             reasons.push("recorded data would replace live gold".into());
         }
-        (if reasons.is_empty() { Verdict::Accepted } else { Verdict::Review }, reasons)
+        (
+            if reasons.is_empty() {
+                Verdict::Accepted
+            } else {
+                Verdict::Review
+            },
+            reasons,
+        )
     }
 }
 

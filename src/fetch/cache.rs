@@ -21,13 +21,22 @@ pub struct Cache<'a> {
 }
 
 pub fn cache_dir() -> PathBuf {
-    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-    configured.or_else(|| Some(std::env::home_dir()?.join(".cache"))).unwrap_or_else(std::env::temp_dir).join("goldref")
+    let configured = std::env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .filter(|dir| dir.is_absolute());
+    configured
+        .or_else(|| Some(std::env::home_dir()?.join(".cache")))
+        .unwrap_or_else(std::env::temp_dir)
+        .join("goldref")
 }
 
 impl<'a> Cache<'a> {
     pub fn new(known: &'a [Checksums], remembers: bool) -> Self {
-        Self { dir: cache_dir(), remembers, known }
+        Self {
+            dir: cache_dir(),
+            remembers,
+            known,
+        }
     }
 
     fn record(&self, run: &Run) -> PathBuf {
@@ -41,17 +50,26 @@ impl Store for Cache<'_> {
     }
 
     fn recall(&self, run: &Run) -> Vec<Verified> {
-        let in_gold = self.known.iter().filter_map(|checksums| checksums.get(run.id.as_str())?.get().ok());
-        let remembered = self.remembers.then(|| serde_json::from_slice(&fs::read(self.record(run)).ok()?).ok());
+        let in_gold = self
+            .known
+            .iter()
+            .filter_map(|checksums| checksums.get(run.id.as_str())?.get().ok());
+        let remembered = self
+            .remembers
+            .then(|| serde_json::from_slice(&fs::read(self.record(run)).ok()?).ok());
         in_gold.chain(remembered.flatten()).collect()
     }
 
     fn scratch(&self, run: &Run) -> Result<Scratch> {
         let dir = self.dir.join("partial").join(run.id.as_str());
         fs::create_dir_all(&dir)?;
-        let lock = try_lock(&dir.with_extension("lock"))?
-            .ok_or_else(|| Error::failed("another goldref is downloading this run; wait for it to end"))?;
-        Ok(Scratch { dir, _lock: Some(lock) })
+        let lock = try_lock(&dir.with_extension("lock"))?.ok_or_else(|| {
+            Error::failed("another goldref is downloading this run; wait for it to end")
+        })?;
+        Ok(Scratch {
+            dir,
+            _lock: Some(lock),
+        })
     }
 
     /// A cache that cannot be written costs time, and nothing else.

@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use crate::config::{Config, Problems, Settings};
 use crate::error::{Error, Problem, Result};
-use crate::fetch::{Archives, Delivery, DownloadOptions, RunSet, download_runs, resolve_accessions};
+use crate::fetch::{
+    Archives, Delivery, DownloadOptions, RunSet, download_runs, resolve_accessions,
+};
 use crate::fixtures::{FixtureSet, Store};
 use crate::http::{AllowList, Http, Session};
 use crate::progress::Event;
@@ -39,12 +41,17 @@ pub struct FetchOptions {
 pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
     let problems = Problems::default();
     let mut config = Config::load(&settings.dir, None, &problems);
-    config.policy.connections = options.connections.map_or(config.policy.connections, Into::into);
+    config.policy.connections = options
+        .connections
+        .map_or(config.policy.connections, Into::into);
     let session = settings.session(&config, &problems);
     let accessions = read_accessions(&settings.dir, &options.inputs, &problems);
     let output = settings.dir.join(&options.output);
     if output.is_file() || output.join(crate::gold::PROVENANCE).exists() {
-        problems.add(Problem::in_file(&output, "is a file or a gold folder; give another folder with -o"));
+        problems.add(Problem::in_file(
+            &output,
+            "is a file or a gold folder; give another folder with -o",
+        ));
     }
     problems.check()?;
 
@@ -59,10 +66,16 @@ pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
     Settings::block_on(async {
         let http = connect(settings, &session)?;
         settings.progress.emit(Event::Stage("Listing the runs"));
-        let archives = Some(options.archives).filter(|archives| !settings.offline || *archives != Archives::Both);
-        let mut census = RunSet::new(resolve_accessions(&http, &accessions, archives).await?, |_| None);
+        let archives = Some(options.archives)
+            .filter(|archives| !settings.offline || *archives != Archives::Both);
+        let mut census = RunSet::new(
+            resolve_accessions(&http, &accessions, archives).await?,
+            |_| None,
+        );
         if http.source() == crate::drift::Source::Sample {
-            census.notes.push("the fixtures are a sample: runs, values and reads in them are made up".into());
+            census.notes.push(
+                "the fixtures are a sample: runs, values and reads in them are made up".into(),
+            );
         }
         if !options.metadata_only && !options.dry_run {
             settings.progress.emit(Event::Stage("Fetching the reads"));
@@ -74,17 +87,35 @@ pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
 fn read_accessions(dir: &Path, inputs: &[String], problems: &Problems) -> Vec<Accession> {
     let mut accessions = BTreeSet::new();
     for input in inputs {
-        let path = if input == "-" { "/dev/stdin".into() } else { dir.join(input) };
+        let path = if input == "-" {
+            "/dev/stdin".into()
+        } else {
+            dir.join(input)
+        };
         if (path.exists() && !path.is_dir()) || input.contains(['/', '.']) {
-            accessions.extend(list::read(&path).map_err(|found| problems.add_all(found)).unwrap_or_default());
+            accessions.extend(
+                list::read(&path)
+                    .map_err(|found| problems.add_all(found))
+                    .unwrap_or_default(),
+            );
             continue;
         }
-        for word in input.split([',', ';', ' ', '\n']).filter(|word| !word.trim().is_empty()) {
-            accessions.extend(Accession::parse(word).map_err(|message| problems.add(Problem::new(message))));
+        for word in input
+            .split([',', ';', ' ', '\n'])
+            .filter(|word| !word.trim().is_empty())
+        {
+            accessions.extend(
+                Accession::parse(word).map_err(|message| problems.add(Problem::new(message))),
+            );
         }
     }
-    if inputs.iter().all(|input| input.trim_matches([',', ';', ' ', '\n']).is_empty()) {
-        problems.add(Problem::new("there is nothing to fetch; give accessions, or a file that lists them"));
+    if inputs
+        .iter()
+        .all(|input| input.trim_matches([',', ';', ' ', '\n']).is_empty())
+    {
+        problems.add(Problem::new(
+            "there is nothing to fetch; give accessions, or a file that lists them",
+        ));
     }
     accessions.into_iter().collect()
 }
@@ -95,7 +126,11 @@ fn connect(settings: &Settings, session: &Rc<Session>) -> Result<Http> {
         return Ok(session.live(hosts)?);
     }
     let mut stores = settings.fixture_stores(&[]).or_else(|error| {
-        if matches!(error, Error::Problems(_)) && settings.pack.is_none() { Ok(Vec::new()) } else { Err(error) }
+        if matches!(error, Error::Problems(_)) && settings.pack.is_none() {
+            Ok(Vec::new())
+        } else {
+            Err(error)
+        }
     })?;
     stores.retain(Store::holds_runs);
     if stores.is_empty() {

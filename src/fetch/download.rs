@@ -21,7 +21,11 @@ pub struct DownloadOptions<'a> {
     pub dry_run: bool,
 }
 
-pub async fn download_runs(http: &Http, census: RunSet, order: &DownloadOptions<'_>) -> Result<Delivery> {
+pub async fn download_runs(
+    http: &Http,
+    census: RunSet,
+    order: &DownloadOptions<'_>,
+) -> Result<Delivery> {
     let folder = Folder { dir: order.output };
     let mut delivery = begin(&census, order);
     // With nothing to deliver, an earlier delivery in the folder is worth more than empty tables.
@@ -71,7 +75,12 @@ fn begin(census: &RunSet, order: &DownloadOptions<'_>) -> Delivery {
         metadata_only: order.metadata_only,
         projects: BTreeMap::new(),
         runs: census.runs.values().map(entry).collect(),
-        skipped: census.barren.iter().map(skipped(true)).chain(census.left_out.iter().map(skipped(false))).collect(),
+        skipped: census
+            .barren
+            .iter()
+            .map(skipped(true))
+            .chain(census.left_out.iter().map(skipped(false)))
+            .collect(),
         files: 0,
         bytes: 0,
         notes: census.notes.clone(),
@@ -80,55 +89,102 @@ fn begin(census: &RunSet, order: &DownloadOptions<'_>) -> Delivery {
 }
 
 fn note_plan(delivery: &mut Delivery, work: &Work<'_>, folder: &Folder<'_>) {
-    let done: BTreeMap<&str, _> = work.done.iter().map(|(id, record)| (id.as_str(), record.source)).collect();
-    let to_do: BTreeMap<&str, _> =
-        work.to_do.iter().map(|(run, archive, files)| (run.id.as_str(), (run, archive, files))).collect();
+    let done: BTreeMap<&str, _> = work
+        .done
+        .iter()
+        .map(|(id, record)| (id.as_str(), record.source))
+        .collect();
+    let to_do: BTreeMap<&str, _> = work
+        .to_do
+        .iter()
+        .map(|(run, archive, files)| (run.id.as_str(), (run, archive, files)))
+        .collect();
     for entry in &mut delivery.runs {
         (entry.status, entry.source) = (Status::Present, done.get(entry.run.as_str()).copied());
         if let Some((run, archive, files)) = to_do.get(entry.run.as_str()) {
-            (entry.status, entry.source) = (Status::Planned, (!files.is_empty()).then_some(**archive));
+            (entry.status, entry.source) =
+                (Status::Planned, (!files.is_empty()).then_some(**archive));
             (entry.files, entry.bytes) = (files.len(), folder.lacking(run, files));
         }
-        (delivery.files, delivery.bytes) = (delivery.files + entry.files, delivery.bytes.saturating_add(entry.bytes));
+        (delivery.files, delivery.bytes) = (
+            delivery.files + entry.files,
+            delivery.bytes.saturating_add(entry.bytes),
+        );
     }
 }
 
-fn note_outcome(delivery: &mut Delivery, verified: &BTreeMap<RunId, Verified>, failed: BTreeMap<RunId, String>) {
-    let sources: BTreeMap<&str, _> = verified.iter().map(|(id, record)| (id.as_str(), record.source)).collect();
-    delivery.runs.retain(|entry| sources.contains_key(entry.run.as_str()));
-    for entry in delivery.runs.iter_mut().filter(|entry| entry.status == Status::Planned) {
-        (entry.status, entry.source) = (Status::Delivered, sources.get(entry.run.as_str()).copied());
+fn note_outcome(
+    delivery: &mut Delivery,
+    verified: &BTreeMap<RunId, Verified>,
+    failed: BTreeMap<RunId, String>,
+) {
+    let sources: BTreeMap<&str, _> = verified
+        .iter()
+        .map(|(id, record)| (id.as_str(), record.source))
+        .collect();
+    delivery
+        .runs
+        .retain(|entry| sources.contains_key(entry.run.as_str()));
+    for entry in delivery
+        .runs
+        .iter_mut()
+        .filter(|entry| entry.status == Status::Planned)
+    {
+        (entry.status, entry.source) =
+            (Status::Delivered, sources.get(entry.run.as_str()).copied());
     }
-    delivery.skipped.extend(failed.into_iter().map(|(id, reason)| Skipped {
-        accession: id.to_string(),
-        reason,
-        failed: true,
-    }));
+    delivery
+        .skipped
+        .extend(failed.into_iter().map(|(id, reason)| Skipped {
+            accession: id.to_string(),
+            reason,
+            failed: true,
+        }));
 }
 
 /// The tables describe the same runs as the manifest, so a run that failed is in `skipped.tsv` alone.
-fn finish(census: &RunSet, folder: &Folder<'_>, writes: bool, mut delivery: Delivery) -> Result<Delivery> {
-    let delivered: BTreeSet<&str> = delivery.runs.iter().map(|entry| entry.run.as_str()).collect();
+fn finish(
+    census: &RunSet,
+    folder: &Folder<'_>,
+    writes: bool,
+    mut delivery: Delivery,
+) -> Result<Delivery> {
+    let delivered: BTreeSet<&str> = delivery
+        .runs
+        .iter()
+        .map(|entry| entry.run.as_str())
+        .collect();
     for project in census.tables.keys() {
-        let runs: Vec<_> = census.runs_of(project).filter(|run| delivered.contains(run.id.as_str())).collect();
+        let runs: Vec<_> = census
+            .runs_of(project)
+            .filter(|run| delivered.contains(run.id.as_str()))
+            .collect();
         if !runs.is_empty() {
             delivery.projects.insert(project.to_string(), runs.len());
         }
         if writes && runs.is_empty() {
-            crate::files::if_present(fs_err::remove_file(folder.dir.join(manifest::metadata_path(project))))?;
+            crate::files::if_present(fs_err::remove_file(
+                folder.dir.join(manifest::metadata_path(project)),
+            ))?;
         } else if writes {
             manifest::write_metadata(folder.dir, project, &runs)?;
         }
     }
-    delivery.skipped.sort_by(|a, b| a.accession.cmp(&b.accession));
+    delivery
+        .skipped
+        .sort_by(|a, b| a.accession.cmp(&b.accession));
     if writes {
         if delivery.metadata_only && folder.dir.join(manifest::MANIFEST).exists() {
             delivery.notes.push("the manifest and skipped.tsv are still those of an earlier fetch; fetch the reads to bring them in step".into());
         } else {
             manifest::write_skipped(folder.dir, &delivery.skipped)?;
         }
-        let mut strays = strays(folder.dir, "metadata", |stem| delivery.projects.contains_key(stem));
-        strays.extend(self::strays(folder.dir, "reads", |stem| delivered.contains(stem)));
+        let mut strays = strays(folder.dir, "metadata", |stem| {
+            delivery.projects.contains_key(stem)
+        });
+        strays.extend(self::strays(folder.dir, "reads", |stem| {
+            delivered.contains(stem)
+        }));
         if !strays.is_empty() {
             delivery
                 .notes
@@ -145,7 +201,8 @@ fn strays(dir: &Path, subfolder: &str, belongs: impl Fn(&str) -> bool) -> BTreeS
         .flatten()
         .flatten()
         .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let strays =
-        names.filter(|name| !name.starts_with('.') && !belongs(name.split(['.', '_']).next().unwrap_or_default()));
+    let strays = names.filter(|name| {
+        !name.starts_with('.') && !belongs(name.split(['.', '_']).next().unwrap_or_default())
+    });
     strays.map(|name| format!("{subfolder}/{name}")).collect()
 }

@@ -46,7 +46,10 @@ struct Stamp {
 impl Stamp {
     fn of(path: &Path) -> io::Result<Self> {
         let metadata = fs::metadata(path)?;
-        Ok(Self { bytes: metadata.len(), modified: metadata.modified()? })
+        Ok(Self {
+            bytes: metadata.len(),
+            modified: metadata.modified()?,
+        })
     }
 }
 
@@ -57,12 +60,18 @@ impl Folder<'_> {
             .iter()
             .for_each(|folder| sweep_drafts(&self.dir.join(folder), ""));
         try_lock(&self.dir.join(STATE).join("lock"))?.ok_or_else(|| {
-            Error::failed(format!("another goldref is writing to {}; wait for it to end", self.dir.display()))
+            Error::failed(format!(
+                "another goldref is writing to {}; wait for it to end",
+                self.dir.display()
+            ))
         })
     }
 
     fn receipt_path(&self, run: &RunId) -> PathBuf {
-        self.dir.join(STATE).join("verified").join(format!("{run}.json"))
+        self.dir
+            .join(STATE)
+            .join("verified")
+            .join(format!("{run}.json"))
     }
 
     fn receipt(&self, run: &RunId) -> Option<Receipt> {
@@ -72,21 +81,30 @@ impl Folder<'_> {
     }
 
     fn scratch_of(&self, run: &Run) -> Scratch {
-        Scratch { dir: self.dir.join(STATE).join("partial").join(run.id.as_str()), _lock: None }
+        Scratch {
+            dir: self.dir.join(STATE).join("partial").join(run.id.as_str()),
+            _lock: None,
+        }
     }
 
     /// The paths in the folder of a verified run's files.
     pub(super) fn files(&self, run: &RunId) -> Vec<String> {
-        self.receipt(run).map_or(Vec::new(), |receipt| receipt.files.into_keys().collect())
+        self.receipt(run)
+            .map_or(Vec::new(), |receipt| receipt.files.into_keys().collect())
     }
 
     /// ENA's files that seem to lie here whole under their final names, as after copying the folder.
     fn unverified<'r>(&self, run: &'r Run) -> Vec<(&'r RemoteFile, PathBuf)> {
         let roles = Role::of_all(run.fastq().iter().map(RemoteFile::name)).unwrap_or_default();
-        let files = run.fastq().iter().zip(roles).map(|(file, role)| (file, self.dir.join(role.path(&run.id))));
+        let files = run
+            .fastq()
+            .iter()
+            .zip(roles)
+            .map(|(file, role)| (file, self.dir.join(role.path(&run.id))));
         files
             .filter(|(file, path)| {
-                path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == file.bytes)
+                path.symlink_metadata()
+                    .is_ok_and(|found| found.is_file() && found.len() == file.bytes)
             })
             .collect()
     }
@@ -94,9 +112,14 @@ impl Folder<'_> {
     /// The bytes of `files` that are not here yet.
     pub(super) fn lacking(&self, run: &Run, files: &[RemoteFile]) -> u64 {
         let (scratch, whole) = (self.scratch_of(run), self.unverified(run));
-        let files = files.iter().filter(|file| whole.iter().all(|(there, _)| there != file));
+        let files = files
+            .iter()
+            .filter(|file| whole.iter().all(|(there, _)| there != file));
         files
-            .map(|file| file.bytes.saturating_sub(scratch.part(file).metadata().map_or(0, |part| part.len())))
+            .map(|file| {
+                file.bytes
+                    .saturating_sub(scratch.part(file).metadata().map_or(0, |part| part.len()))
+            })
             .fold(0, u64::saturating_add)
     }
 
@@ -106,15 +129,23 @@ impl Folder<'_> {
             let mut bytes = self.lacking(run, files);
             if *archive == super::verified::Archive::Ncbi {
                 let whole = files.first().map_or(0, |file| file.bytes);
-                (largest_archive, bytes) = (largest_archive.max(whole), whole.saturating_mul(FASTQ_SPACE));
+                (largest_archive, bytes) = (
+                    largest_archive.max(whole),
+                    whole.saturating_mul(FASTQ_SPACE),
+                );
             }
             needed = needed.saturating_add(bytes);
         }
         let needed = needed.saturating_add(largest_archive.saturating_mul(CONVERSION_SPACE));
         let absolute = std::path::absolute(self.dir)?;
-        let disk = absolute.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
+        let disk = absolute
+            .ancestors()
+            .find_map(|folder| rustix::fs::statvfs(folder).ok());
         // Some network file systems give no size at all.
-        match disk.filter(|disk| disk.f_blocks > 0).map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize)) {
+        match disk
+            .filter(|disk| disk.f_blocks > 0)
+            .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+        {
             Some(free) if free < needed => Err(Error::failed(format!(
                 "the reads need about {} of disk, and {} has {} free; free some space, choose another folder, or ask for fewer runs",
                 size(needed),
@@ -132,8 +163,9 @@ impl Store for Folder<'_> {
     }
 
     fn recall(&self, run: &Run) -> Vec<Verified> {
-        let is_untouched =
-            |(name, stamp): (&String, &Stamp)| Stamp::of(&self.dir.join(name)).is_ok_and(|now| now == *stamp);
+        let is_untouched = |(name, stamp): (&String, &Stamp)| {
+            Stamp::of(&self.dir.join(name)).is_ok_and(|now| now == *stamp)
+        };
         self.receipt(&run.id)
             .filter(|receipt| receipt.files.iter().all(is_untouched))
             .map(|receipt| receipt.verified)
@@ -154,7 +186,11 @@ impl Store for Folder<'_> {
     fn accept(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()> {
         fs::create_dir_all(self.dir.join("reads"))?;
         let mut files = BTreeMap::new();
-        for (role, draft) in reads.files().iter().filter_map(|file| Some((file.role, file.path.as_ref()?))) {
+        for (role, draft) in reads
+            .files()
+            .iter()
+            .filter_map(|file| Some((file.role, file.path.as_ref()?)))
+        {
             let name = role.path(&run.id);
             fs::File::open(draft)?.sync_all()?;
             fs::rename(draft, self.dir.join(&name))?;
@@ -162,12 +198,20 @@ impl Store for Folder<'_> {
         }
         let is_ours = |name: &str| crate::text::regex!(r"^reads/\w+\.fastq\.gz$").is_match(name);
         // The run may have had other files before, which would now pass for part of it.
-        for stale in self.files(&run.id).into_iter().filter(|name| !files.contains_key(name) && is_ours(name)) {
+        for stale in self
+            .files(&run.id)
+            .into_iter()
+            .filter(|name| !files.contains_key(name) && is_ours(name))
+        {
             if_present(fs::remove_file(self.dir.join(stale)))?;
         }
         Ok(write_atomically(
             &self.receipt_path(&run.id),
-            &pretty_json(&Receipt { format: FORMAT, verified: verified.clone(), files })?,
+            &pretty_json(&Receipt {
+                format: FORMAT,
+                verified: verified.clone(),
+                files,
+            })?,
         )?)
     }
 }

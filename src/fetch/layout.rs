@@ -28,7 +28,10 @@ impl Role {
     /// The role of each file, or why the names make no run.
     pub(super) fn of_all<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Self>, String> {
         let names: Vec<&str> = names.collect();
-        let role = |name: &str| match regex!(r"^[^_]*(?:_(\d\d?))?\.f(?:ast)?q(?:\.gz)?$").captures(name)?.get(1) {
+        let role = |name: &str| match regex!(r"^[^_]*(?:_(\d\d?))?\.f(?:ast)?q(?:\.gz)?$")
+            .captures(name)?
+            .get(1)
+        {
             Some(number) => number.as_str().parse().ok().map(Self::Mate),
             None => Some(Self::Orphans),
         };
@@ -37,10 +40,17 @@ impl Role {
         }
         let roles: Vec<Self> = names.iter().filter_map(|name| role(name)).collect();
         let distinct: std::collections::BTreeSet<_> = roles.iter().collect();
-        if distinct.len() == names.len() && [Self::Mate(1), Self::Mate(2)].iter().all(|mate| distinct.contains(mate)) {
+        if distinct.len() == names.len()
+            && [Self::Mate(1), Self::Mate(2)]
+                .iter()
+                .all(|mate| distinct.contains(mate))
+        {
             return Ok(roles);
         }
-        Err(format!("its files are neither single reads nor a pair: {}", crate::text::some_of(names)))
+        Err(format!(
+            "its files are neither single reads nor a pair: {}",
+            crate::text::some_of(names)
+        ))
     }
 
     pub(super) fn is_fingerprinted(self) -> bool {
@@ -73,7 +83,12 @@ pub struct ReadSet(Vec<ReadFile>);
 impl ReadSet {
     pub(super) fn new(mut files: Vec<ReadFile>) -> Result<Self, String> {
         files.sort_by_key(|file| file.role);
-        let mate = |number| files.iter().find(|file| file.role == Role::Mate(number)).map(|file| file.summary);
+        let mate = |number| {
+            files
+                .iter()
+                .find(|file| file.role == Role::Mate(number))
+                .map(|file| file.summary)
+        };
         match (mate(1), mate(2)) {
             (Some(first), Some(second)) if first.records != second.records => Err(format!(
                 "the mates are out of step: one file has {} reads and the other {}",
@@ -92,7 +107,11 @@ impl ReadSet {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        if self.0.len() == 1 { Layout::Single } else { Layout::Paired }
+        if self.0.len() == 1 {
+            Layout::Single
+        } else {
+            Layout::Paired
+        }
     }
 
     /// The files of the wanted roles together.
@@ -105,7 +124,8 @@ impl ReadSet {
     }
 
     pub(super) fn spots(&self) -> u64 {
-        self.total(|role| matches!(role, Role::Single | Role::Mate(1) | Role::Orphans)).records
+        self.total(|role| matches!(role, Role::Single | Role::Mate(1) | Role::Orphans))
+            .records
     }
 }
 

@@ -33,7 +33,10 @@ where
     R: IntoIterator<Item: AsRef<str>>,
 {
     let write = |file: &mut dyn Write| {
-        [line(header)].into_iter().chain(rows.map(line)).try_for_each(|line| writeln!(file, "{line}"))
+        [line(header)]
+            .into_iter()
+            .chain(rows.map(line))
+            .try_for_each(|line| writeln!(file, "{line}"))
     };
     write_atomically_with(path, write)
 }
@@ -44,19 +47,39 @@ pub fn metadata_path(project: impl std::fmt::Display) -> String {
 
 /// The 15 columns, then the titles, then a column for each attribute that any of the samples has.
 pub(super) fn write_metadata(dir: &Path, project: &Project, runs: &[&Run]) -> io::Result<()> {
-    let tags: BTreeSet<&str> = runs.iter().flat_map(|run| run.description.attributes()).map(|(tag, _)| tag).collect();
+    let tags: BTreeSet<&str> = runs
+        .iter()
+        .flat_map(|run| run.description.attributes())
+        .map(|(tag, _)| tag)
+        .collect();
     let fixed = [&Metadata::COLUMNS[..], &Description::COLUMNS, &[LISTED_BY]].concat();
-    let header =
-        fixed.iter().map(|name| (*name).to_owned()).chain(tags.iter().map(|tag| column_name(tag, &fixed, &tags)));
+    let header = fixed
+        .iter()
+        .map(|name| (*name).to_owned())
+        .chain(tags.iter().map(|tag| column_name(tag, &fixed, &tags)));
     let row = |run: &&Run| {
         let mut values: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        run.description.attributes().for_each(|(tag, value)| values.entry(tag).or_default().push(value));
-        let own = run.metadata.filed_under(project.as_str()).chain(run.description.titles()).chain([run.listed_by()]);
+        run.description
+            .attributes()
+            .for_each(|(tag, value)| values.entry(tag).or_default().push(value));
+        let own = run
+            .metadata
+            .filed_under(project.as_str())
+            .chain(run.description.titles())
+            .chain([run.listed_by()]);
         own.map(str::to_owned)
-            .chain(tags.iter().map(|tag| values.get(tag).map_or(String::new(), |values| values.join("|"))))
+            .chain(tags.iter().map(|tag| {
+                values
+                    .get(tag)
+                    .map_or(String::new(), |values| values.join("|"))
+            }))
             .collect::<Vec<_>>()
     };
-    write_table(&dir.join(metadata_path(project)), header, runs.iter().map(row))
+    write_table(
+        &dir.join(metadata_path(project)),
+        header,
+        runs.iter().map(row),
+    )
 }
 
 /// An attribute keeps its own name, unless a reader could take that for one of our columns.
@@ -82,8 +105,13 @@ pub(super) fn write_manifest(
             Layout::Single => [Role::Single.path(id), String::new()],
             Layout::Paired => [1, 2].map(|mate| Role::Mate(mate).path(id)),
         };
-        let extra =
-            crate::text::joined(folder.files(id).iter().filter(|path| ![&forward, &reverse].contains(path)), ";");
+        let extra = crate::text::joined(
+            folder
+                .files(id)
+                .iter()
+                .filter(|path| ![&forward, &reverse].contains(path)),
+            ";",
+        );
         let cells: [&dyn std::fmt::Display; 11] = [
             project,
             id,
@@ -109,6 +137,8 @@ pub(super) fn write_skipped(dir: &Path, skipped: &[Skipped]) -> io::Result<()> {
     write_table(
         &dir.join(SKIPPED),
         ["run_accession", "reason"],
-        skipped.iter().map(|skipped| [&skipped.accession, &skipped.reason]),
+        skipped
+            .iter()
+            .map(|skipped| [&skipped.accession, &skipped.reason]),
     )
 }

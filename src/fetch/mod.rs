@@ -29,6 +29,10 @@ pub use self::verifier::{Store, Verifier};
 pub use self::verify_job::VerifyJob;
 
 /// NCBI's and ENA's metadata, and ENA's FASTQ.
-pub const HOSTS: [&str; 3] = [crate::services::eutils::HOST, crate::services::ena::HOST, "ftp.sra.ebi.ac.uk"];
+pub const HOSTS: [&str; 3] = [
+    crate::services::eutils::HOST,
+    crate::services::ena::HOST,
+    "ftp.sra.ebi.ac.uk",
+];
 /// Where NCBI keeps most of its archives.
 pub const ARCHIVE_HOST: &str = "sra-pub-run-odp.s3.amazonaws.com";

@@ -52,12 +52,18 @@ pub async fn resolve_accessions(
     accessions: &[Accession],
     archives: Option<Archives>,
 ) -> Result<BTreeMap<Accession, Listing>> {
-    let survey = Survey { http, archives: archives.unwrap_or_default(), has_choice: archives == Some(Archives::Both) };
+    let survey = Survey {
+        http,
+        archives: archives.unwrap_or_default(),
+        has_choice: archives == Some(Archives::Both),
+    };
     let mut listings = BTreeMap::new();
     let mut others = Vec::new();
     for accession in accessions {
         match accession.project() {
-            Some(project) => drop(listings.insert(accession.clone(), survey.project(project).await?)),
+            Some(project) => {
+                drop(listings.insert(accession.clone(), survey.project(project).await?))
+            }
             None => others.push(accession.clone()),
         }
     }
@@ -77,9 +83,14 @@ impl Survey<'_> {
             let mut at_ena = self.ask_ena(&accession).await?;
             let at_ncbi = self.ask_ncbi(std::slice::from_ref(&accession)).await?;
             if self.archives != Archives::Ena && may_be_umbrella(&member, &at_ncbi, &at_ena) {
-                let children =
-                    sra::children(self.http, &member).await.map_err(|fault| self.down(fault, "NCBI", "ena"))?;
-                waiting.extend(children.into_iter().filter(|child| family.insert(child.to_string())));
+                let children = sra::children(self.http, &member)
+                    .await
+                    .map_err(|fault| self.down(fault, "NCBI", "ena"))?;
+                waiting.extend(
+                    children
+                        .into_iter()
+                        .filter(|child| family.insert(child.to_string())),
+                );
             }
             if family.len() > LARGEST_FAMILY {
                 return Err(Error::failed(format!(
@@ -90,11 +101,16 @@ impl Survey<'_> {
             ena.append(&mut at_ena);
         }
         let found = ncbi.runs.len();
-        ncbi.runs.retain(|id, run| family.contains(run.metadata.get(Column::Bioproject)) || ena.contains_key(id));
+        ncbi.runs.retain(|id, run| {
+            family.contains(run.metadata.get(Column::Bioproject)) || ena.contains_key(id)
+        });
         let strangers = found - ncbi.runs.len();
         let mut listing = self.unite(ncbi, ena).await?;
         if family.len() > 1 {
-            listing.notes.push(format!("is an umbrella over {}", crate::text::counted(family.len() - 1, "project")));
+            listing.notes.push(format!(
+                "is an umbrella over {}",
+                crate::text::counted(family.len() - 1, "project")
+            ));
         }
         if strangers > 0 {
             listing.notes.push(format!(
@@ -115,13 +131,16 @@ impl Survey<'_> {
             .await?;
         let mut listings = Vec::new();
         for (accession, mut ena) in accessions.iter().zip(reports) {
-            ena.retain(|id, _| accession.column() != Column::Run || id.as_str() == accession.as_str());
-            let own = ncbi
-                .runs
+            ena.retain(|id, _| {
+                accession.column() != Column::Run || id.as_str() == accession.as_str()
+            });
+            let own = ncbi.runs.iter().filter(|(id, run)| {
+                run.metadata.get(accession.column()) == accession.as_str() || ena.contains_key(id)
+            });
+            let withheld = ncbi
+                .withheld
                 .iter()
-                .filter(|(id, run)| run.metadata.get(accession.column()) == accession.as_str() || ena.contains_key(id));
-            let withheld =
-                ncbi.withheld.iter().filter(|experiment| accessions.len() == 1 || *experiment == accession.as_str());
+                .filter(|experiment| accessions.len() == 1 || *experiment == accession.as_str());
             let own = sra::Listing {
                 runs: own.map(|(id, run)| (id.clone(), run.clone())).collect(),
                 withheld: withheld.cloned().collect(),
@@ -134,9 +153,15 @@ impl Survey<'_> {
 
     /// The union of the two lists, with NCBI's values wherever it has the run at all.
     async fn unite(&self, mut ncbi: sra::Listing, mut ena: EnaRuns) -> Result<Listing> {
-        let missed: Vec<Accession> = ena.keys().filter(|id| !ncbi.runs.contains_key(id)).map(Into::into).collect();
+        let missed: Vec<Accession> = ena
+            .keys()
+            .filter(|id| !ncbi.runs.contains_key(id))
+            .map(Into::into)
+            .collect();
         let mut by_accession = self.ask_ncbi(&missed).await?;
-        by_accession.runs.retain(|id, _| ena.contains_key(id) && !ncbi.runs.contains_key(id));
+        by_accession
+            .runs
+            .retain(|id, _| ena.contains_key(id) && !ncbi.runs.contains_key(id));
         let mut listing = Listing::default();
         if !by_accession.runs.is_empty() {
             listing.notes.push(format!(
@@ -148,16 +173,27 @@ impl Survey<'_> {
         ncbi.withheld.append(&mut by_accession.withheld);
         for (standing, runs) in [(Ncbi::Lists, ncbi.runs), (Ncbi::Knows, by_accession.runs)] {
             for (id, run) in runs {
-                listing.runs.insert(id.clone(), Run::of_ncbi(id.clone(), run, standing, ena.remove(&id)));
+                listing.runs.insert(
+                    id.clone(),
+                    Run::of_ncbi(id.clone(), run, standing, ena.remove(&id)),
+                );
             }
         }
         for (id, run) in ena {
             let experiment = run.metadata.get(Column::Experiment);
-            let access = if ncbi.withheld.contains(experiment) { Access::Withdrawn } else { Access::Public };
-            listing.runs.insert(id.clone(), Run::of_ena(id, run, access));
+            let access = if ncbi.withheld.contains(experiment) {
+                Access::Withdrawn
+            } else {
+                Access::Public
+            };
+            listing
+                .runs
+                .insert(id.clone(), Run::of_ena(id, run, access));
         }
         for run in listing.runs.values() {
-            listing.withheld.remove(run.metadata.get(Column::Experiment));
+            listing
+                .withheld
+                .remove(run.metadata.get(Column::Experiment));
         }
         if self.archives == Archives::Both {
             note_one_sided(&mut listing);
@@ -169,19 +205,25 @@ impl Survey<'_> {
         if self.archives == Archives::Ena {
             return Ok(sra::Listing::default());
         }
-        sra::runs(self.http, accessions, Depth::Details).await.map_err(|fault| self.down(fault, "NCBI", "ena"))
+        sra::runs(self.http, accessions, Depth::Details)
+            .await
+            .map_err(|fault| self.down(fault, "NCBI", "ena"))
     }
 
     async fn ask_ena(&self, accession: &Accession) -> Result<EnaRuns> {
         if self.archives == Archives::Ncbi {
             return Ok(EnaRuns::new());
         }
-        ena::runs(self.http, accession).await.map_err(|fault| self.down(fault, "ENA", "ncbi"))
+        ena::runs(self.http, accession)
+            .await
+            .map_err(|fault| self.down(fault, "ENA", "ncbi"))
     }
 
     fn down(&self, fault: Fault, archive: &str, other: &str) -> Error {
         if self.has_choice {
-            Error::failed(format!("{fault}. To go on without {archive}, use --source {other}"))
+            Error::failed(format!(
+                "{fault}. To go on without {archive}, use --source {other}"
+            ))
         } else {
             fault.into()
         }
@@ -191,19 +233,42 @@ impl Survey<'_> {
 /// An umbrella holds no data itself, and ENA reports the runs of the projects below it.
 fn may_be_umbrella(project: &Project, ncbi: &sra::Listing, ena: &EnaRuns) -> bool {
     let is_own = |project_of_run: &str| project_of_run == project.as_str();
-    let of_ncbi = || ncbi.runs.values().map(|run| run.metadata.get(Column::Bioproject));
-    let of_ena = ena.values().map(|run| run.metadata.get(Column::Bioproject)).filter(|project| !project.is_empty());
+    let of_ncbi = || {
+        ncbi.runs
+            .values()
+            .map(|run| run.metadata.get(Column::Bioproject))
+    };
+    let of_ena = ena
+        .values()
+        .map(|run| run.metadata.get(Column::Bioproject))
+        .filter(|project| !project.is_empty());
     !of_ncbi().any(is_own) || !of_ncbi().chain(of_ena).all(is_own)
 }
 
 fn note_one_sided(listing: &mut Listing) {
-    let public = || listing.runs.values().filter(|run| run.withheld_because().is_none());
-    let only_ncbi: Vec<_> = public().filter(|run| run.ena_files.is_none()).map(|run| &run.id).collect();
-    let only_ena: Vec<_> = public().filter(|run| run.ncbi == Ncbi::Lacks).map(|run| &run.id).collect();
+    let public = || {
+        listing
+            .runs
+            .values()
+            .filter(|run| run.withheld_because().is_none())
+    };
+    let only_ncbi: Vec<_> = public()
+        .filter(|run| run.ena_files.is_none())
+        .map(|run| &run.id)
+        .collect();
+    let only_ena: Vec<_> = public()
+        .filter(|run| run.ncbi == Ncbi::Lacks)
+        .map(|run| &run.id)
+        .collect();
     if !only_ncbi.is_empty() {
-        listing.notes.push(format!("only NCBI lists {}", some_of(only_ncbi)));
+        listing
+            .notes
+            .push(format!("only NCBI lists {}", some_of(only_ncbi)));
     }
     if !only_ena.is_empty() {
-        listing.notes.push(format!("only ENA lists {}; NCBI has nothing even by run accession", some_of(only_ena)));
+        listing.notes.push(format!(
+            "only ENA lists {}; NCBI has nothing even by run accession",
+            some_of(only_ena)
+        ));
     }
 }

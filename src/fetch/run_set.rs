@@ -41,10 +41,27 @@ pub struct Run {
 
 impl Run {
     pub(super) fn of_ncbi(id: RunId, mut run: sra::Run, ncbi: Ncbi, ena: Option<ena::Run>) -> Self {
-        let description =
-            run.details.as_mut().map(|details| std::mem::take(&mut details.description)).unwrap_or_default();
-        let sra::Run { metadata, access, spots_with_mates, details } = run;
-        Self { id, metadata, description, ncbi, access, spots_with_mates, details, ena_files: ena.map(|run| run.files) }
+        let description = run
+            .details
+            .as_mut()
+            .map(|details| std::mem::take(&mut details.description))
+            .unwrap_or_default();
+        let sra::Run {
+            metadata,
+            access,
+            spots_with_mates,
+            details,
+        } = run;
+        Self {
+            id,
+            metadata,
+            description,
+            ncbi,
+            access,
+            spots_with_mates,
+            details,
+            ena_files: ena.map(|run| run.files),
+        }
     }
 
     pub(super) fn of_ena(id: RunId, run: ena::Run, access: Access) -> Self {
@@ -77,19 +94,30 @@ impl Run {
     /// Empty if NCBI lacks the run. That it lists a run and omits its XML must not pass for "no archive".
     pub(super) fn details(&self) -> Result<Details, Fault> {
         let omitted = || {
-            Fault::permanent(format!("NCBI lists {} but does not give its record", self.id)).remedy("try again later")
+            Fault::permanent(format!(
+                "NCBI lists {} but does not give its record",
+                self.id
+            ))
+            .remedy("try again later")
         };
-        self.details.as_deref().cloned().or_else(|| (!self.is_at_ncbi()).then(Details::default)).ok_or_else(omitted)
+        self.details
+            .as_deref()
+            .cloned()
+            .or_else(|| (!self.is_at_ncbi()).then(Details::default))
+            .ok_or_else(omitted)
     }
 
     pub(super) fn fastq(&self) -> &[RemoteFile] {
-        self.ena_files.as_ref().and_then(|files| files.as_deref().ok()).unwrap_or_default()
+        self.ena_files
+            .as_ref()
+            .and_then(|files| files.as_deref().ok())
+            .unwrap_or_default()
     }
 
     /// Why the public cannot have the run's reads, if that is so.
     pub fn withheld_because(&self) -> Option<&'static str> {
-        let is_loaded =
-            self.metadata.count(Column::Spots).is_some() || (!self.is_at_ncbi() && !self.fastq().is_empty());
+        let is_loaded = self.metadata.count(Column::Spots).is_some()
+            || (!self.is_at_ncbi() && !self.fastq().is_empty());
         match self.access {
             Access::Controlled => Some("controlled access"),
             Access::Withdrawn => Some(WITHDRAWN),
@@ -118,18 +146,36 @@ pub struct RunSet {
 
 impl RunSet {
     /// `exclusion` gives the caller's own reason for leaving out a public run.
-    pub fn new(listings: BTreeMap<Accession, Listing>, exclusion: impl Fn(&Run) -> Option<&'static str>) -> Self {
+    pub fn new(
+        listings: BTreeMap<Accession, Listing>,
+        exclusion: impl Fn(&Run) -> Option<&'static str>,
+    ) -> Self {
         let mut census = Self::default();
         for (accession, listing) in listings {
-            census.notes.extend(listing.notes.iter().map(|note| format!("{accession}: {note}")));
+            census.notes.extend(
+                listing
+                    .notes
+                    .iter()
+                    .map(|note| format!("{accession}: {note}")),
+            );
             census.add(&accession, listing, &exclusion);
         }
         census
     }
 
-    fn add(&mut self, accession: &Accession, listing: Listing, exclusion: impl Fn(&Run) -> Option<&'static str>) {
+    fn add(
+        &mut self,
+        accession: &Accession,
+        listing: Listing,
+        exclusion: impl Fn(&Run) -> Option<&'static str>,
+    ) {
         let listed = listing.runs.len() + listing.withheld.len();
-        self.left_out.extend(listing.withheld.into_iter().map(|experiment| (experiment, WITHDRAWN.into())));
+        self.left_out.extend(
+            listing
+                .withheld
+                .into_iter()
+                .map(|experiment| (experiment, WITHDRAWN.into())),
+        );
         let (mut reasons, mut filed) = (BTreeSet::new(), 0);
         for (id, run) in listing.runs {
             if let Some(reason) = run.withheld_because().or_else(|| exclusion(&run)) {
@@ -139,8 +185,10 @@ impl RunSet {
                 self.file(run, project);
                 filed += 1;
             } else {
-                self.barren
-                    .insert(id.to_string(), "belongs to no BioProject, so there is no table to file it under".into());
+                self.barren.insert(
+                    id.to_string(),
+                    "belongs to no BioProject, so there is no table to file it under".into(),
+                );
             }
         }
         if listed == 0 {
@@ -149,7 +197,11 @@ impl RunSet {
                 "has no public run: none is listed; check the accession, and that it has been released".into(),
             );
         } else if filed == 0 && !matches!(accession.column(), Column::Run | Column::Experiment) {
-            let why = if reasons.is_empty() { WITHDRAWN.into() } else { crate::text::joined(reasons, "; ") };
+            let why = if reasons.is_empty() {
+                WITHDRAWN.into()
+            } else {
+                crate::text::joined(reasons, "; ")
+            };
             self.barren.insert(
                 accession.to_string(),
                 format!("has no public run to use: all that are listed are left out ({why})"),
@@ -158,15 +210,26 @@ impl RunSet {
     }
 
     fn file(&mut self, run: Run, project: Project) {
-        self.tables.entry(project.clone()).or_default().insert(run.id.clone());
+        self.tables
+            .entry(project.clone())
+            .or_default()
+            .insert(run.id.clone());
         let own = run.own_project();
         let preference = |project: &Project| (own.as_ref() != Some(project), project.clone());
-        if self.runs.get(&run.id).is_none_or(|(_, filed)| preference(&project) < preference(filed)) {
+        if self
+            .runs
+            .get(&run.id)
+            .is_none_or(|(_, filed)| preference(&project) < preference(filed))
+        {
             self.runs.insert(run.id.clone(), (run, project));
         }
     }
 
     pub fn runs_of<'a>(&'a self, project: &Project) -> impl Iterator<Item = &'a Run> + use<'a> {
-        self.tables.get(project).into_iter().flatten().filter_map(|id| Some(&self.runs.get(id)?.0))
+        self.tables
+            .get(project)
+            .into_iter()
+            .flatten()
+            .filter_map(|id| Some(&self.runs.get(id)?.0))
     }
 }

@@ -34,7 +34,10 @@ pub(super) enum Trouble {
 
 impl From<Fault> for Trouble {
     fn from(fault: Fault) -> Self {
-        Self::Transfer { is_outage: fault.is_outage(), cause: fault.to_string() }
+        Self::Transfer {
+            is_outage: fault.is_outage(),
+            cause: fault.to_string(),
+        }
     }
 }
 
@@ -60,21 +63,32 @@ pub(super) async fn receive<T: Send + 'static>(
     loop {
         let kept = keep.map_or(Ok(0), |path| kept_bytes(path, file))?;
         download.seek(kept);
-        http.progress().emit(Event::FileStarted(file.name(), file.bytes));
+        http.progress()
+            .emit(Event::FileStarted(file.name(), file.bytes));
         let outcome = pass(http, &mut download, file, keep, inspect).await;
-        http.progress().emit(Event::FileEnded(file.name(), outcome.as_ref().is_ok_and(|(md5, _)| *md5 == file.md5)));
+        http.progress().emit(Event::FileEnded(
+            file.name(),
+            outcome.as_ref().is_ok_and(|(md5, _)| *md5 == file.md5),
+        ));
         let (md5, content) = outcome?;
         if md5 == file.md5 {
             return content.map_err(|fault| Trouble::Content(format!("{}: {fault}", file.name())));
         }
         keep.map(fs::remove_file).transpose()?;
-        let cause = format!("{}: wrong md5: the download has {md5}, and the archive lists {}", file.name(), file.md5);
+        let cause = format!(
+            "{}: wrong md5: the download has {md5}, and the archive lists {}",
+            file.name(),
+            file.md5
+        );
         // Bytes kept from another day may be those of a file that has changed since.
         if kept == 0 {
-            repeats =
-                repeats.checked_sub(1).ok_or_else(|| Trouble::Transfer { cause: cause.clone(), is_outage: false })?;
+            repeats = repeats.checked_sub(1).ok_or_else(|| Trouble::Transfer {
+                cause: cause.clone(),
+                is_outage: false,
+            })?;
         }
-        http.progress().emit(Event::Retry(&cause, std::time::Duration::ZERO));
+        http.progress()
+            .emit(Event::Retry(&cause, std::time::Duration::ZERO));
     }
 }
 
@@ -92,9 +106,19 @@ async fn pass<T: Send + 'static>(
     keep: Option<&Path>,
     inspect: Inspect<T>,
 ) -> Result<(Md5, Result<T, String>), Trouble> {
-    let copy = keep.map(|path| fs::OpenOptions::new().read(true).append(true).create(true).open(path)).transpose()?;
-    let ((to_checker, from_network), (to_inspector, from_checker)) =
-        (mpsc::channel(CHUNKS_IN_FLIGHT), mpsc::channel(CHUNKS_IN_FLIGHT));
+    let copy = keep
+        .map(|path| {
+            fs::OpenOptions::new()
+                .read(true)
+                .append(true)
+                .create(true)
+                .open(path)
+        })
+        .transpose()?;
+    let ((to_checker, from_network), (to_inspector, from_checker)) = (
+        mpsc::channel(CHUNKS_IN_FLIGHT),
+        mpsc::channel(CHUNKS_IN_FLIGHT),
+    );
     let (progress, name) = (http.progress().clone(), file.name().to_owned());
     // Two threads for each file, so that the cores stay busy although one mate's file is the larger.
     let checker = tokio::task::spawn_blocking(move || {
@@ -107,10 +131,17 @@ async fn pass<T: Send + 'static>(
             let _ = to_inspector.blocking_send(chunk);
         })
     });
-    let inspector =
-        tokio::task::spawn_blocking(move || inspect(&mut Chunks { source: from_checker, chunk: Bytes::new() }));
+    let inspector = tokio::task::spawn_blocking(move || {
+        inspect(&mut Chunks {
+            source: from_checker,
+            chunk: Bytes::new(),
+        })
+    });
     let sent = forward(download, to_checker).await;
-    let (md5, content) = (checker.await.map_err(io::Error::other)??, inspector.await.map_err(io::Error::other)?);
+    let (md5, content) = (
+        checker.await.map_err(io::Error::other)??,
+        inspector.await.map_err(io::Error::other)?,
+    );
     sent?;
     Ok((md5, content))
 }
@@ -179,5 +210,7 @@ impl Read for Chunks {
 
 /// Downloads `file` to `path`, or what is still lacking of it there, and checks its md5.
 pub async fn save(http: &Http, file: &RemoteFile, path: &Path) -> Result<(), Error> {
-    receive(http, file, Some(path), |_| Ok(())).await.map_err(|trouble| Error::failed(trouble.to_string()))
+    receive(http, file, Some(path), |_| Ok(()))
+        .await
+        .map_err(|trouble| Error::failed(trouble.to_string()))
 }

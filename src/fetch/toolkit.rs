@@ -25,7 +25,10 @@ const SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-000000000001"
 
 /// Checked before an archive is downloaded.
 pub(super) fn require() -> Result<(), Error> {
-    match PROGRAMS.iter().find(|program| crate::files::find_program(program).is_none()) {
+    match PROGRAMS
+        .iter()
+        .find(|program| crate::files::find_program(program).is_none())
+    {
         Some(missing) => Err(Error::failed(format!(
             "converting NCBI's archive needs {missing}, which is not on PATH; install the SRA toolkit with `apt-get install sra-toolkit`"
         ))),
@@ -46,7 +49,10 @@ impl Conversion {
         if_present(fs::remove_dir_all(&dir))?;
         fs::create_dir_all(dir.join("out"))?;
         fs::write(dir.join("settings.mkfg"), SETTINGS)?;
-        let conversion = Self { dir, archive: format!("./{run}.sra") };
+        let conversion = Self {
+            dir,
+            archive: format!("./{run}.sra"),
+        };
         let link = conversion.dir.join(&conversion.archive);
         fs::hard_link(archive, &link).or_else(|_| fs::copy(archive, &link).map(drop))?;
         Ok(conversion)
@@ -76,11 +82,17 @@ impl Conversion {
             let readers: Vec<_> = names
                 .iter()
                 .zip(roles)
-                .map(|(name, role)| scope.spawn(move || read_file(&self.dir.join("out").join(name), role, keep)))
+                .map(|(name, role)| {
+                    scope.spawn(move || read_file(&self.dir.join("out").join(name), role, keep))
+                })
                 .collect();
             readers
                 .into_iter()
-                .map(|reader| reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .map(|reader| {
+                    reader
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
                 .collect::<Result<_, _>>()
         })?;
         let reads = ReadSet::new(files).map_err(Trouble::Content)?;
@@ -99,32 +111,46 @@ impl Conversion {
         let count = |pattern: &regex_lite::Regex| pattern.captures(&xml)?[1].parse().ok();
         let counts = count(regex!(r#"<Run [^>]*\bspot_count="(\d+)""#))
             .zip(count(regex!(r#"<Run [^>]*\bbase_count_bio="(\d+)""#)));
-        counts.filter(|_| output.status.success()).ok_or_else(|| refused("sra-stat", &output))
+        counts
+            .filter(|_| output.status.success())
+            .ok_or_else(|| refused("sra-stat", &output))
     }
 
     /// The names of the FASTQ files. Some failures end with status 0 and no file.
     fn dump(&self) -> Result<Vec<String>, Trouble> {
-        let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)).to_string();
+        let threads = std::thread::available_parallelism()
+            .map_or(2, |cores| cores.get().clamp(2, 8))
+            .to_string();
         let shared = ["--split-3", "--skip-technical", "-O", "out", &self.archive];
         let mut program = "fasterq-dump";
-        let mut output = self.run(program, &[&["-e", &threads, "-t", "."], &shared[..]].concat())?;
+        let mut output = self.run(
+            program,
+            &[&["-e", &threads, "-t", "."], &shared[..]].concat(),
+        )?;
         // Before 3.0.5 it refuses PacBio. Its slow forerunner serves only then, as it drops third reads.
         if !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("PACBIO") {
             program = "fastq-dump";
             output = self.run(program, &shared)?;
         }
-        let entries =
-            fs::read_dir(self.dir.join("out"))?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        let entries = fs::read_dir(self.dir.join("out"))?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
         let names = entries.collect::<io::Result<Vec<_>>>()?;
         if output.status.success() && !names.is_empty() {
             return Ok(names);
         }
-        Err(self.missing_reference().unwrap_or_else(|| refused(program, &output)))
+        Err(self
+            .missing_reference()
+            .unwrap_or_else(|| refused(program, &output)))
     }
 
     fn missing_reference(&self) -> Option<Trouble> {
-        let listing = String::from_utf8(self.run("align-info", &[&self.archive]).ok()?.stdout).ok()?;
-        let reference = listing.lines().find(|line| line.contains(",remote"))?.split(',').next()?;
+        let listing =
+            String::from_utf8(self.run("align-info", &[&self.archive]).ok()?.stdout).ok()?;
+        let reference = listing
+            .lines()
+            .find(|line| line.contains(",remote"))?
+            .split(',')
+            .next()?;
         Some(Trouble::Content(format!(
             "the archive is aligned to the external reference {reference}, which goldref does not fetch"
         )))
@@ -132,8 +158,14 @@ impl Conversion {
 
     fn run(&self, program: &str, arguments: &[&str]) -> Result<Output, Trouble> {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.dir).stdin(Stdio::null());
-        command.env("HOME", &self.dir).env("NCBI_SETTINGS", self.dir.join("settings.mkfg")).env_remove("NCBI_API_KEY");
+        command
+            .args(arguments)
+            .current_dir(&self.dir)
+            .stdin(Stdio::null());
+        command
+            .env("HOME", &self.dir)
+            .env("NCBI_SETTINGS", self.dir.join("settings.mkfg"))
+            .env_remove("NCBI_API_KEY");
         command.output().map_err(|error| {
             Error::failed(format!(
                 "{program} cannot be started: {error}; install the SRA toolkit with `apt-get install sra-toolkit`"
@@ -147,16 +179,27 @@ fn refused(program: &str, output: &Output) -> Trouble {
     let said = String::from_utf8_lossy(&output.stderr);
     let said = said
         .lines()
-        .find_map(|line| line.split_once(" err: ").or_else(|| line.split_once(" int: ")))
+        .find_map(|line| {
+            line.split_once(" err: ")
+                .or_else(|| line.split_once(" int: "))
+        })
         .map_or(&*said, |(_, cause)| cause);
-    Trouble::Content(format!("{program} cannot read the archive ({}): {}", output.status, excerpt(said, 200)))
+    Trouble::Content(format!(
+        "{program} cannot read the archive ({}): {}",
+        output.status,
+        excerpt(said, 200)
+    ))
 }
 
 fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, Trouble> {
     let path = keep.then(|| plain.with_extension("gz"));
     let mut tee = Tee {
         input: fs::File::open(plain)?,
-        copy: path.as_ref().map(fs::File::create).transpose()?.map(gzip::Writer::new),
+        copy: path
+            .as_ref()
+            .map(fs::File::create)
+            .transpose()?
+            .map(gzip::Writer::new),
     };
     let summary = Summary::of_plain(&mut tee).map_err(|error| match error {
         crate::reads::fastq::Error::Unreadable { cause, .. } => cause.into(),
@@ -164,7 +207,11 @@ fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, Trouble> 
     })?;
     tee.copy.as_mut().map(Write::flush).transpose()?;
     fs::remove_file(plain)?;
-    Ok(ReadFile { role, summary, path })
+    Ok(ReadFile {
+        role,
+        summary,
+        path,
+    })
 }
 
 struct Tee {
@@ -175,7 +222,10 @@ struct Tee {
 impl Read for Tee {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.input.read(buffer)?;
-        self.copy.as_mut().map(|copy| copy.write_all(&buffer[..count])).transpose()?;
+        self.copy
+            .as_mut()
+            .map(|copy| copy.write_all(&buffer[..count]))
+            .transpose()?;
         Ok(count)
     }
 }

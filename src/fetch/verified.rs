@@ -56,18 +56,32 @@ pub enum Qualities {
 impl Listed {
     pub(super) fn of(run: &Run, details: Option<&Details>) -> Self {
         Self {
-            counted_by: if run.is_at_ncbi() { Archive::Ncbi } else { Archive::Ena },
+            counted_by: if run.is_at_ncbi() {
+                Archive::Ncbi
+            } else {
+                Archive::Ena
+            },
             spots: run.metadata.count(Column::Spots),
             bases: run.metadata.count(Column::Bases),
-            ena_md5: run.fastq().iter().map(|file| (file.name().into(), file.md5.clone())).collect(),
-            ncbi_md5: details
-                .map(|details| [&details.normalized, &details.lite].map(|file| Some(file.as_ref()?.md5.clone()))),
+            ena_md5: run
+                .fastq()
+                .iter()
+                .map(|file| (file.name().into(), file.md5.clone()))
+                .collect(),
+            ncbi_md5: details.map(|details| {
+                [&details.normalized, &details.lite].map(|file| Some(file.as_ref()?.md5.clone()))
+            }),
         }
     }
 }
 
 impl Verified {
-    pub(super) fn new(listed: Listed, source: Archive, qualities: Qualities, reads: &ReadSet) -> Self {
+    pub(super) fn new(
+        listed: Listed,
+        source: Archive,
+        qualities: Qualities,
+        reads: &ReadSet,
+    ) -> Self {
         let total = reads.total(Role::is_fingerprinted);
         Self {
             listed,
@@ -84,10 +98,17 @@ impl Verified {
     pub fn remarks(&self, run: &Run) -> Vec<String> {
         let (declared, mut remarks) = (run.metadata.get(Column::Layout), Vec::new());
         if declared != self.layout.to_string() && !declared.is_empty() {
-            remarks.push(format!("declared {declared}, but the reads are {}", self.layout));
+            remarks.push(format!(
+                "declared {declared}, but the reads are {}",
+                self.layout
+            ));
         }
         if let Some(listed) = self.listed.bases.filter(|listed| self.bases < *listed) {
-            let share = if self.bases < listed / 2 { "most" } else { "some" };
+            let share = if self.bases < listed / 2 {
+                "most"
+            } else {
+                "some"
+            };
             remarks.push(format!(
                 "{share} of the bases are orphans, third reads or taken for technical reads, and not in the fingerprint"
             ));
@@ -107,6 +128,10 @@ impl fmt::Display for Archive {
 
 impl fmt::Display for Qualities {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Lite { "lite" } else { "submitted" })
+        f.pad(if *self == Self::Lite {
+            "lite"
+        } else {
+            "submitted"
+        })
     }
 }

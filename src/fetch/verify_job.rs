@@ -22,12 +22,23 @@ impl VerifyJob {
     }
 
     /// Also tells why NCBI's archive stood in for ENA's FASTQ, if it did.
-    pub async fn verify(&self, http: &Http, lite_remedy: &'static str) -> Result<(Verified, Option<String>)> {
+    pub async fn verify(
+        &self,
+        http: &Http,
+        lite_remedy: &'static str,
+    ) -> Result<(Verified, Option<String>)> {
         let (cache, id) = (Cache::new(&[], http.is_live()), self.run());
         let verifier = Verifier::new(http, &cache, self.allow_lite, lite_remedy);
         let (mut verified, mut failed) = verifier.run(verifier.plan([&self.run].into_iter())).await;
-        let unverified =
-            || Error::failed(format!("{id} could not be verified: {}", failed.remove(id).unwrap_or_default()));
-        Ok((verified.remove(id).ok_or_else(unverified)?, verifier.fallback(id)))
+        let unverified = || {
+            Error::failed(format!(
+                "{id} could not be verified: {}",
+                failed.remove(id).unwrap_or_default()
+            ))
+        };
+        Ok((
+            verified.remove(id).ok_or_else(unverified)?,
+            verifier.fallback(id),
+        ))
     }
 }

@@ -30,9 +30,20 @@ fn entries(dir: &Path) -> io::Result<Vec<(PathBuf, walkdir::FileType)>> {
         return Ok(Vec::new());
     }
     let relative = |entry: walkdir::DirEntry| {
-        (entry.path().strip_prefix(dir).unwrap_or(entry.path()).to_owned(), entry.file_type())
+        (
+            entry
+                .path()
+                .strip_prefix(dir)
+                .unwrap_or(entry.path())
+                .to_owned(),
+            entry.file_type(),
+        )
     };
-    WalkDir::new(dir).min_depth(1).into_iter().map(|entry| Ok(relative(entry?))).collect()
+    WalkDir::new(dir)
+        .min_depth(1)
+        .into_iter()
+        .map(|entry| Ok(relative(entry?)))
+        .collect()
 }
 
 /// Builds the new folder beside `dir`, from `files` and the entries to `keep`, and swaps the two.
@@ -51,7 +62,10 @@ pub fn recover(dir: &Path) -> io::Result<()> {
     if retired.exists() && !dir.exists() {
         fs::rename(&retired, &dir)?;
     }
-    [retired, sibling(&dir, DRAFT)].iter().filter(|left| left.exists()).try_for_each(fs::remove_dir_all)
+    [retired, sibling(&dir, DRAFT)]
+        .iter()
+        .filter(|left| left.exists())
+        .try_for_each(fs::remove_dir_all)
 }
 
 /// A link to the folder must stay a link.

@@ -18,7 +18,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_atomically_with(path, |file| file.write_all(bytes))
 }
 
-pub fn write_atomically_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn write_atomically_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let draft = sibling(path, &format!("{}.draft", std::process::id()));
     let written = write_durably(&draft, write).and_then(|()| fs::rename(&draft, path));
     if written.is_err() {
@@ -28,7 +31,10 @@ pub fn write_atomically_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> 
 }
 
 /// Writes a file, with the folders above it, and waits until it is on the disk.
-pub fn write_durably(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn write_durably(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
@@ -47,11 +53,17 @@ pub struct Draft {
 impl Draft {
     pub fn new(path: &Path) -> io::Result<Self> {
         if path.metadata().is_ok_and(|found| !found.is_file()) {
-            return Ok(Self { file: fs::OpenOptions::new().write(true).open(path)?, target: None });
+            return Ok(Self {
+                file: fs::OpenOptions::new().write(true).open(path)?,
+                target: None,
+            });
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
         target.parent().map(fs::create_dir_all).transpose()?;
-        sweep_drafts(&target.with_file_name(""), &format!("{}.", target.file_name().unwrap_or_default().display()));
+        sweep_drafts(
+            &target.with_file_name(""),
+            &format!("{}.", target.file_name().unwrap_or_default().display()),
+        );
         Ok(Self {
             file: fs::File::create(sibling(&target, &format!("{}.draft", std::process::id())))?,
             target: Some(target),
@@ -59,7 +71,10 @@ impl Draft {
     }
 
     pub fn finish(mut self) -> io::Result<()> {
-        self.target.as_ref().map(|target| fs::rename(self.file.path(), target)).transpose()?;
+        self.target
+            .as_ref()
+            .map(|target| fs::rename(self.file.path(), target))
+            .transpose()?;
         self.target = None;
         Ok(())
     }
@@ -98,7 +113,12 @@ impl EagerFile {
         let ((wake, woken), twin) = (mpsc::sync_channel(1), file.try_clone()?);
         let sync = move |()| twin.sync_data().map(|()| forget_pages(twin.file()));
         let syncer = std::thread::Builder::new().spawn(move || woken.iter().try_for_each(sync))?;
-        Ok(Self { file, unsynced: 0, wake, syncer })
+        Ok(Self {
+            file,
+            unsynced: 0,
+            wake,
+            syncer,
+        })
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -113,7 +133,9 @@ impl EagerFile {
     /// The system reports a failed write-back only once, so the syncer's error must not be lost.
     pub fn finish(self) -> io::Result<()> {
         drop(self.wake);
-        self.syncer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        self.syncer
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         self.file.sync_data()
     }
 }
@@ -128,14 +150,23 @@ fn forget_pages(file: &std::fs::File) {
 /// Removes the drafts in `dir` of processes that have ended. `of` is the start of the names that they were to get.
 pub fn sweep_drafts(dir: &Path, of: &str) {
     let is_left = |name: &str| {
-        let process = name.strip_prefix('.')?.strip_prefix(of)?.strip_suffix(".draft")?.rsplit('.').next()?;
+        let process = name
+            .strip_prefix('.')?
+            .strip_prefix(of)?
+            .strip_suffix(".draft")?
+            .rsplit('.')
+            .next()?;
         Some(
             rustix::process::test_kill_process(rustix::process::Pid::from_raw(
                 process.parse::<u32>().ok()?.try_into().ok()?,
             )?) == Err(rustix::io::Errno::SRCH),
         )
     };
-    for entry in std::fs::read_dir(dir.join(".")).into_iter().flatten().flatten() {
+    for entry in std::fs::read_dir(dir.join("."))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         if is_left(&entry.file_name().to_string_lossy()) == Some(true) {
             let _ = fs::remove_file(entry.path());
         }
@@ -159,13 +190,18 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// Takes the lock that `path` stands for, or gives `None` if another process has it. The system
 /// releases it when its holder ends in any way, so there is never a stale lock to remove.
 pub fn try_lock(path: &Path) -> io::Result<Option<std::fs::File>> {
-    let file = fs::OpenOptions::new().create(true).append(true).open(path)?.into_file();
+    let file = fs::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(path)?
+        .into_file();
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
         Err(std::fs::TryLockError::WouldBlock) => Ok(None),
-        Err(std::fs::TryLockError::Error(error)) => {
-            Err(io::Error::other(format!("cannot lock {}: {error}", path.display())))
-        }
+        Err(std::fs::TryLockError::Error(error)) => Err(io::Error::other(format!(
+            "cannot lock {}: {error}",
+            path.display()
+        ))),
     }
 }
 
@@ -189,7 +225,10 @@ pub fn digest_of_file(path: &Path) -> io::Result<String> {
 }
 
 pub fn sha256_of(source: impl io::Read) -> io::Result<String> {
-    let (mut source, mut hasher) = (io::BufReader::with_capacity(256 << 10, source), Sha256::new());
+    let (mut source, mut hasher) = (
+        io::BufReader::with_capacity(256 << 10, source),
+        Sha256::new(),
+    );
     while let length @ 1.. = source.fill_buf()?.len() {
         hasher.update(source.buffer());
         source.consume(length);
@@ -201,18 +240,32 @@ pub fn sha256_of(source: impl io::Read) -> io::Result<String> {
 pub fn visible_files(dir: &Path) -> Vec<PathBuf> {
     let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0
-            || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "__pycache__")
+            || !(entry.file_name().as_encoded_bytes().starts_with(b".")
+                || entry.file_name() == "__pycache__")
     };
-    let entries = walkdir::WalkDir::new(dir).sort_by_file_name().into_iter().filter_entry(is_visible).flatten();
-    entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect()
+    let entries = walkdir::WalkDir::new(dir)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_visible)
+        .flatten();
+    entries
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(name)).find(|path| path.is_file())
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|dir| dir.join(name))
+        .find(|path| path.is_file())
 }
 
 /// Whether `file` is there for people to read.
 pub fn is_readme(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+    let name = file
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_uppercase();
     name.starts_with("README") || name.ends_with(".MD")
 }

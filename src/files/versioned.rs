@@ -20,7 +20,9 @@ pub struct Versioned {
 
 impl Versioned {
     pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>> {
-        if_present(fs::read(path))?.map(|bytes| self.parse(path, &bytes)).transpose()
+        if_present(fs::read(path))?
+            .map(|bytes| self.parse(path, &bytes))
+            .transpose()
     }
 
     /// The format is read first, since the rest of a later one may have any shape.
@@ -33,12 +35,18 @@ impl Versioned {
         let Head { format } = serde_json::from_slice(bytes).map_err(damaged)?;
         if format > self.format {
             let path = path.display();
-            return Err(Error::failed(format!("{path} has format {format}, from a newer goldref; upgrade goldref")));
+            return Err(Error::failed(format!(
+                "{path} has format {format}, from a newer goldref; upgrade goldref"
+            )));
         }
         serde_json::from_slice(bytes).map_err(damaged)
     }
 
     pub fn damaged(&self, path: &Path, cause: impl Display) -> Error {
-        Error::failed(format!("{} is damaged: {cause}; {}", path.display(), self.remedy))
+        Error::failed(format!(
+            "{} is damaged: {cause}; {}",
+            path.display(),
+            self.remedy
+        ))
     }
 }

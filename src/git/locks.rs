@@ -44,11 +44,17 @@ impl Dirs {
             .flatten()
             .map(walkdir::DirEntry::into_path);
         for path in branches.chain(["index.lock", "HEAD.lock"].map(|name| self.own.join(name))) {
-            if path.read_link().is_ok_and(|target| target == Path::new(OURS)) {
+            if path
+                .read_link()
+                .is_ok_and(|target| target == Path::new(OURS))
+            {
                 fs::remove_file(path)?;
             }
         }
-        Ok(RepositoryLock { dirs: self, file: file.into_file() })
+        Ok(RepositoryLock {
+            dirs: self,
+            file: file.into_file(),
+        })
     }
 }
 
@@ -57,7 +63,8 @@ impl Lock {
         let path = PathBuf::from(format!("{}.lock", file.display()));
         path.parent().map(fs::create_dir_all).transpose()?;
         // Some file systems have no links.
-        let taken = fs::os::unix::fs::symlink(OURS, &path).or_else(|_| fs::File::create_new(&path).map(drop));
+        let taken = fs::os::unix::fs::symlink(OURS, &path)
+            .or_else(|_| fs::File::create_new(&path).map(drop));
         match taken {
             Ok(()) => Ok(Self(path)),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Error::failed(format!(
@@ -78,7 +85,10 @@ impl Drop for Lock {
 impl RepositoryLock<'_> {
     /// A copy of the index that is ours alone.
     pub fn draft_index(&self) -> Result<PathBuf> {
-        let (index, draft) = (self.dirs.own.join("index"), self.dirs.own.join("goldref-index"));
+        let (index, draft) = (
+            self.dirs.own.join("index"),
+            self.dirs.own.join("goldref-index"),
+        );
         [&draft, &draft.with_extension("lock")]
             .into_iter()
             .try_for_each(|left| if_present(fs::remove_file(left)).map(drop))?;
@@ -107,7 +117,13 @@ impl RepositoryLock<'_> {
         logs: &[&str],
         log: &str,
     ) -> Result<()> {
-        let home = |name: &str| if name == "HEAD" { &self.dirs.own } else { &self.dirs.common };
+        let home = |name: &str| {
+            if name == "HEAD" {
+                &self.dirs.own
+            } else {
+                &self.dirs.common
+            }
+        };
         let (file, draft) = (home(name).join(name), home(name).join("goldref-reference"));
         let _lock = Lock::take(&file)?;
         if !is_unmoved() {
@@ -116,7 +132,11 @@ impl RepositoryLock<'_> {
         write_durably(&draft, |draft| writeln!(draft, "{new}"))?;
         for path in logs.iter().map(|name| home(name).join("logs").join(name)) {
             path.parent().map(fs::create_dir_all).transpose()?;
-            fs::OpenOptions::new().create(true).append(true).open(path)?.write_all(log.as_bytes())?;
+            fs::OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(path)?
+                .write_all(log.as_bytes())?;
         }
         Ok(fs::rename(draft, file)?)
     }

@@ -27,7 +27,9 @@ impl RunRecord {
 
 impl Serialize for RunRecord {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.get::<Value>().map_err(serde::ser::Error::custom)?.serialize(serializer)
+        self.get::<Value>()
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer)
     }
 }
 

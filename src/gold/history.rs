@@ -34,18 +34,25 @@ pub fn cycles(
                 .and_then(|bytes| Provenance::parse(&path, &bytes))
                 .ok()
                 .map(|(made, _)| made.gold);
-            for (name, blob) in files
-                .into_iter()
-                .filter(|(name, _)| listed.as_ref().map_or_else(|| is_table(name), |listed| listed.contains_key(name)))
-            {
+            for (name, blob) in files.into_iter().filter(|(name, _)| {
+                listed
+                    .as_ref()
+                    .map_or_else(|| is_table(name), |listed| listed.contains_key(name))
+            }) {
                 if !digests.contains_key(&blob) {
-                    digests.insert(blob.clone(), digest_of(&repository.read_at(&commit.id, &dir.join(&name))?));
+                    digests.insert(
+                        blob.clone(),
+                        digest_of(&repository.read_at(&commit.id, &dir.join(&name))?),
+                    );
                 }
                 tables.insert(name, digests[&blob].clone());
             }
             gold.extend((!tables.is_empty()).then(|| (task.clone(), digest_of_tables(&tables))));
         }
-        if cycles.last().map_or(!gold.is_empty(), |last| last.gold != gold) {
+        if cycles
+            .last()
+            .map_or(!gold.is_empty(), |last| last.gold != gold)
+        {
             cycles.push(Cycle { commit, gold });
         }
     }

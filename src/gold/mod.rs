@@ -56,26 +56,50 @@ pub struct Gold {
 
 impl Gold {
     pub fn new(tables: Tables, mut provenance: Provenance) -> Self {
-        provenance.gold = tables.iter().map(|(name, table)| (name.clone(), table.digest())).collect();
-        Self { tables, provenance: Some(provenance), is_intact: true }
+        provenance.gold = tables
+            .iter()
+            .map(|(name, table)| (name.clone(), table.digest()))
+            .collect();
+        Self {
+            tables,
+            provenance: Some(provenance),
+            is_intact: true,
+        }
     }
 
     /// A missing folder reads as gold with no tables.
     pub fn read(dir: &Path, contents: &Contents) -> Result<Self> {
-        Self::assemble(dir, folder::files(dir)?, contents, |path| Ok(fs::read(path)?))
+        Self::assemble(dir, folder::files(dir)?, contents, |path| {
+            Ok(fs::read(path)?)
+        })
     }
 
     /// The names that the provenance in `dir` lists, without a look at the files.
     pub fn listed_in(dir: &Path) -> Vec<String> {
         let path = dir.join(PROVENANCE);
-        let made = fs::read(&path).ok().and_then(|bytes| Provenance::parse(&path, &bytes).ok());
-        made.into_iter().flat_map(|(made, _)| made.gold.into_keys()).collect()
+        let made = fs::read(&path)
+            .ok()
+            .and_then(|bytes| Provenance::parse(&path, &bytes).ok());
+        made.into_iter()
+            .flat_map(|(made, _)| made.gold.into_keys())
+            .collect()
     }
 
     /// The gold that a commit has in `dir`.
-    pub fn at(repository: &git::Repository, commit: &str, dir: &Path, contents: &Contents) -> Result<Self> {
-        let names = repository.files_at(commit, dir)?.into_iter().map(|(name, _)| name).collect();
-        Self::assemble(dir, names, contents, |path| repository.read_at(commit, path))
+    pub fn at(
+        repository: &git::Repository,
+        commit: &str,
+        dir: &Path,
+        contents: &Contents,
+    ) -> Result<Self> {
+        let names = repository
+            .files_at(commit, dir)?
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect();
+        Self::assemble(dir, names, contents, |path| {
+            repository.read_at(commit, path)
+        })
     }
 
     fn assemble(
@@ -93,25 +117,38 @@ impl Gold {
             .unzip();
         let listed = provenance.as_ref().map(|provenance| &provenance.gold);
         let (mut tables, mut digests) = (Tables::new(), BTreeMap::new());
-        let is_verbatim =
-            provenance.as_ref().map_or(matches!(contents, Contents::Outputs(_)), |made| made.recipe.kind == ORACLE);
-        for name in names
-            .into_iter()
-            .filter(|name| contents.has(name) || listed.is_some_and(|listed| listed.contains_key(name)))
-        {
+        let is_verbatim = provenance
+            .as_ref()
+            .map_or(matches!(contents, Contents::Outputs(_)), |made| {
+                made.recipe.kind == ORACLE
+            });
+        for name in names.into_iter().filter(|name| {
+            contents.has(name) || listed.is_some_and(|listed| listed.contains_key(name))
+        }) {
             let path = dir.join(&name);
             let bytes = read(&path)?;
             let (digest, table) = if is_verbatim {
-                let file = Table::verbatim(&name, as_recorded(bytes, listed.and_then(|listed| listed.get(&name))));
+                let file = Table::verbatim(
+                    &name,
+                    as_recorded(bytes, listed.and_then(|listed| listed.get(&name))),
+                );
                 (file.digest(), file)
             } else {
                 let text = text_of(&bytes);
-                (digest(&*text), Table::parse(&text).map_err(|ragged| provenance::FILE.damaged(&path, ragged))?)
+                (
+                    digest(&*text),
+                    Table::parse(&text)
+                        .map_err(|ragged| provenance::FILE.damaged(&path, ragged))?,
+                )
             };
             digests.insert(name.clone(), digest);
             tables.insert(name, table);
         }
-        Ok(Self { is_intact: is_sealed == Some(true) && listed == Some(&digests), tables, provenance })
+        Ok(Self {
+            is_intact: is_sealed == Some(true) && listed == Some(&digests),
+            tables,
+            provenance,
+        })
     }
 
     /// `None` if there is no gold. Gold with no provenance is taken to be real.
@@ -125,13 +162,24 @@ impl Gold {
     /// The runs that need no download, by this gold and by a candidate that waits to replace it. An
     /// edited provenance could vouch for reads that nobody saw, so only whole gold knows any.
     pub fn known_runs(&self, waiting: Option<&Self>) -> Vec<Checksums> {
-        let whole = [self].into_iter().chain(waiting).filter(|gold| gold.is_intact);
-        whole.filter_map(|gold| Some(gold.provenance.as_ref()?.checksums.clone())).collect()
+        let whole = [self]
+            .into_iter()
+            .chain(waiting)
+            .filter(|gold| gold.is_intact);
+        whole
+            .filter_map(|gold| Some(gold.provenance.as_ref()?.checksums.clone()))
+            .collect()
     }
 
     /// One digest for all the tables.
     pub fn digest(&self) -> String {
-        digest_of_tables(&self.tables.iter().map(|(name, table)| (name.clone(), table.digest())).collect())
+        digest_of_tables(
+            &self
+                .tables
+                .iter()
+                .map(|(name, table)| (name.clone(), table.digest()))
+                .collect(),
+        )
     }
 
     pub fn file_names(&self) -> impl Iterator<Item = &str> {
@@ -140,11 +188,17 @@ impl Gold {
 
     /// Puts this gold in the place of `old`, all at once. Other files in the folder stay.
     pub fn replace(&self, dir: &Path, old: &Gold) -> Result<()> {
-        Ok(folder::replace(dir, &self.files()?, |name| old.file_names().all(|ours| ours != name))?)
+        Ok(folder::replace(dir, &self.files()?, |name| {
+            old.file_names().all(|ours| ours != name)
+        })?)
     }
 
     pub fn files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
-        let mut files: BTreeMap<_, _> = self.tables.iter().map(|(name, table)| (name.clone(), table.bytes())).collect();
+        let mut files: BTreeMap<_, _> = self
+            .tables
+            .iter()
+            .map(|(name, table)| (name.clone(), table.bytes()))
+            .collect();
         if let Some(provenance) = &self.provenance {
             files.insert(PROVENANCE.into(), provenance.render()?);
         }
@@ -153,7 +207,12 @@ impl Gold {
 }
 
 fn digest_of_tables(digests: &BTreeMap<String, String>) -> String {
-    digest(digests.iter().map(|(name, digest)| format!("{name}\t{digest}\n")).collect::<String>())
+    digest(
+        digests
+            .iter()
+            .map(|(name, digest)| format!("{name}\t{digest}\n"))
+            .collect::<String>(),
+    )
 }
 
 /// To the second.

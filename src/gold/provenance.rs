@@ -14,7 +14,10 @@ use crate::files::Versioned;
 use crate::files::{digest, pretty_json};
 
 const FORMAT: u64 = 1;
-pub(super) const FILE: Versioned = Versioned { format: FORMAT, remedy: "restore it from git" };
+pub(super) const FILE: Versioned = Versioned {
+    format: FORMAT,
+    remedy: "restore it from git",
+};
 /// A digest of the rest of the file, which tells our own uncommitted writing from a hand edit.
 const SEAL: &str = "seal";
 
@@ -62,7 +65,12 @@ pub struct Approval {
 }
 
 impl Provenance {
-    pub fn new(task: &str, recipe: RecipeRecord, inputs: BTreeMap<String, String>, source: Source) -> Self {
+    pub fn new(
+        task: &str,
+        recipe: RecipeRecord,
+        inputs: BTreeMap<String, String>,
+        source: Source,
+    ) -> Self {
         Self {
             format: FORMAT,
             task: task.into(),
@@ -72,7 +80,10 @@ impl Provenance {
             source,
             releases: BTreeMap::new(),
             made_at: super::now(),
-            change: Change { verdict: Verdict::Created, drift: Drift::default() },
+            change: Change {
+                verdict: Verdict::Created,
+                drift: Drift::default(),
+            },
             approval: None,
             checksums: Checksums::new(),
         }
@@ -81,9 +92,19 @@ impl Provenance {
     /// Also tells whether the seal holds.
     pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, bool)> {
         let mut members: Members = FILE.parse(path, bytes)?;
-        let is_sealed = members.rest.remove(SEAL).is_some_and(|seal| members.seal().is_ok_and(|due| seal == due));
-        let made = serde_json::from_value(members.rest.into()).map_err(|error| FILE.damaged(path, error))?;
-        Ok((Self { checksums: members.checksums, ..made }, is_sealed))
+        let is_sealed = members
+            .rest
+            .remove(SEAL)
+            .is_some_and(|seal| members.seal().is_ok_and(|due| seal == due));
+        let made = serde_json::from_value(members.rest.into())
+            .map_err(|error| FILE.damaged(path, error))?;
+        Ok((
+            Self {
+                checksums: members.checksums,
+                ..made
+            },
+            is_sealed,
+        ))
     }
 
     pub(super) fn render(&self) -> std::io::Result<Vec<u8>> {
@@ -95,8 +116,14 @@ impl Provenance {
         }
         let mut bare = self.clone();
         let checksums = std::mem::take(&mut bare.checksums);
-        let members = Members { checksums, rest: serde_json::from_value(serde_json::to_value(bare)?)? };
-        pretty_json(&Sealed { provenance: self, seal: members.seal()? })
+        let members = Members {
+            checksums,
+            rest: serde_json::from_value(serde_json::to_value(bare)?)?,
+        };
+        pretty_json(&Sealed {
+            provenance: self,
+            seal: members.seal()?,
+        })
     }
 }
 
@@ -118,8 +145,12 @@ impl Members {
             Checksums(&'a Checksums),
             Other(&'a Value),
         }
-        let checksums = (!self.checksums.is_empty()).then_some(("checksums", Member::Checksums(&self.checksums)));
-        let rest = self.rest.iter().map(|(name, value)| (name.as_str(), Member::Other(value)));
+        let checksums = (!self.checksums.is_empty())
+            .then_some(("checksums", Member::Checksums(&self.checksums)));
+        let rest = self
+            .rest
+            .iter()
+            .map(|(name, value)| (name.as_str(), Member::Other(value)));
         serde_json::to_vec(&BTreeMap::from_iter(rest.chain(checksums))).map(digest)
     }
 }

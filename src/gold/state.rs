@@ -15,7 +15,10 @@ use crate::files::folder::{self, Files};
 use crate::files::{if_present, pretty_json, try_lock, write_atomically};
 
 const FORMAT: u64 = 1;
-const FILE: Versioned = Versioned { format: FORMAT, remedy: "delete it and refresh again" };
+const FILE: Versioned = Versioned {
+    format: FORMAT,
+    remedy: "delete it and refresh again",
+};
 /// Each has a folder for a task, with an [`Entry`] and perhaps a gold.
 const PENDING: &str = "pending";
 const LAST: &str = "last";
@@ -47,13 +50,21 @@ pub struct ReviewState {
 
 impl Entry {
     pub fn new(verdict: Verdict, reasons: &[String], gold: &Gold) -> Self {
-        Self { format: FORMAT, at: now(), verdict, reasons: reasons.into(), gold: gold.digest() }
+        Self {
+            format: FORMAT,
+            at: now(),
+            verdict,
+            reasons: reasons.into(),
+            gold: gold.digest(),
+        }
     }
 }
 
 impl State {
     pub fn of(root: &Path) -> Self {
-        Self { dir: root.join(".goldref") }
+        Self {
+            dir: root.join(".goldref"),
+        }
     }
 
     /// Keeps other goldref processes from changing this benchmark while the result lives.
@@ -62,8 +73,9 @@ impl State {
         if !ignore.exists() {
             write_atomically(&ignore, b"*\n")?;
         }
-        try_lock(&self.dir.join("lock"))?
-            .ok_or_else(|| Error::failed("another goldref is at work in this benchmark; wait for it to end"))
+        try_lock(&self.dir.join("lock"))?.ok_or_else(|| {
+            Error::failed("another goldref is at work in this benchmark; wait for it to end")
+        })
     }
 
     /// `fixtures` has the bytes of the candidate's fixtures by path, if it has any.
@@ -86,13 +98,21 @@ impl State {
 
     /// The gold that awaits review, if there is one and it is whole.
     pub fn candidate(&self, task: &str) -> Option<Gold> {
-        Gold::read(&self.waiting_gold(task), &Contents::LISTED).ok().filter(|gold| gold.is_intact)
+        Gold::read(&self.waiting_gold(task), &Contents::LISTED)
+            .ok()
+            .filter(|gold| gold.is_intact)
     }
 
     /// Clears away what an interrupted run left of a task's entries.
     pub fn recover(&self, task: &str) -> Result<()> {
-        [PENDING, LAST].into_iter().try_for_each(|shelf| folder::recover(&self.dir.join(shelf).join(task)))?;
-        if self.dir.join(PENDING).join(task).join(ENTRY).exists() { Ok(()) } else { self.discard(task) }
+        [PENDING, LAST]
+            .into_iter()
+            .try_for_each(|shelf| folder::recover(&self.dir.join(shelf).join(task)))?;
+        if self.dir.join(PENDING).join(task).join(ENTRY).exists() {
+            Ok(())
+        } else {
+            self.discard(task)
+        }
     }
 
     pub fn discard(&self, task: &str) -> Result<()> {
@@ -120,7 +140,10 @@ impl State {
     /// The verdict of the task's last refresh. A task stays held for as long as its candidate waits.
     pub fn standing(&self, task: &str) -> Option<Verdict> {
         match self.last(task).ok().flatten().map(|last| last.verdict) {
-            verdict if verdict != Some(Verdict::Failed) && self.pending(task).is_ok_and(|held| held.is_some()) => {
+            verdict
+                if verdict != Some(Verdict::Failed)
+                    && self.pending(task).is_ok_and(|held| held.is_some()) =>
+            {
                 Some(Verdict::Review)
             }
             verdict => verdict,
@@ -136,18 +159,40 @@ impl State {
     }
 
     pub fn attend(&self, task: &str, change: impl FnOnce(&mut ReviewState)) -> Result<()> {
-        let mut attention = ReviewState { format: FORMAT, ..self.attention(task)? };
+        let mut attention = ReviewState {
+            format: FORMAT,
+            ..self.attention(task)?
+        };
         change(&mut attention);
-        Ok(write_atomically(&self.attention_path(task), &pretty_json(&attention)?)?)
+        Ok(write_atomically(
+            &self.attention_path(task),
+            &pretty_json(&attention)?,
+        )?)
     }
 
-    fn store(&self, shelf: &str, task: &str, entry: &Entry, gold: Option<&Gold>, fixtures: Files) -> Result<()> {
+    fn store(
+        &self,
+        shelf: &str,
+        task: &str,
+        entry: &Entry,
+        gold: Option<&Gold>,
+        fixtures: Files,
+    ) -> Result<()> {
         let within = |folder: &'static str, files: Files| {
-            files.into_iter().map(move |(name, bytes)| (format!("{folder}/{name}"), bytes))
+            files
+                .into_iter()
+                .map(move |(name, bytes)| (format!("{folder}/{name}"), bytes))
         };
-        let files =
-            within("gold", gold.map(Gold::files).transpose()?.unwrap_or_default()).chain(within("fixtures", fixtures));
+        let files = within(
+            "gold",
+            gold.map(Gold::files).transpose()?.unwrap_or_default(),
+        )
+        .chain(within("fixtures", fixtures));
         let files = files.chain([(ENTRY.into(), pretty_json(entry)?)]).collect();
-        Ok(folder::replace(&self.dir.join(shelf).join(task), &files, |_| false)?)
+        Ok(folder::replace(
+            &self.dir.join(shelf).join(task),
+            &files,
+            |_| false,
+        )?)
     }
 }

@@ -37,17 +37,25 @@ pub enum Existence {
     Unconfirmed,
 }
 
-pub(super) fn look_up(settings: &Settings, plan: Option<&LoadedTask>, ids: Vec<Id>) -> Result<Vec<Confirmation>> {
+pub(super) fn look_up(
+    settings: &Settings,
+    plan: Option<&LoadedTask>,
+    ids: Vec<Id>,
+) -> Result<Vec<Confirmation>> {
     let ids = BTreeSet::from_iter(ids);
     if ids.is_empty() {
         return Ok(Vec::new());
     }
     Settings::block_on(async {
-        settings.progress.emit(Event::Stage("Looking up identifiers that the gold lacks"));
+        settings
+            .progress
+            .emit(Event::Stage("Looking up identifiers that the gold lacks"));
         let http = connect(settings, plan).map_err(|error| error.to_string());
         let confirm = async |(index, id): (usize, &Id)| {
             let exists = match &http {
-                _ if index >= MOST_LOOKUPS => Err(format!("only the first {MOST_LOOKUPS} are looked up")),
+                _ if index >= MOST_LOOKUPS => {
+                    Err(format!("only the first {MOST_LOOKUPS} are looked up"))
+                }
                 Ok(http) => id.exists(http).await.map_err(|fault| fault.to_string()),
                 Err(reason) => Err(reason.clone()),
             };
@@ -56,7 +64,12 @@ pub(super) fn look_up(settings: &Settings, plan: Option<&LoadedTask>, ids: Vec<I
                 Ok(false) => Existence::NotExisting,
                 Err(_) => Existence::Unconfirmed,
             };
-            Confirmation { id: id.to_string(), service: id.service(), status, reason: exists.err() }
+            Confirmation {
+                id: id.to_string(),
+                service: id.service(),
+                status,
+                reason: exists.err(),
+            }
         };
         Ok(join_all(ids.iter().enumerate().map(confirm)).await)
     })
@@ -70,14 +83,21 @@ fn connect(settings: &Settings, plan: Option<&LoadedTask>) -> Result<Http> {
         is_brisk: true,
         ..Policy::default()
     };
-    let session = Session::new(policy, Identity::from_env()?, settings.mirror.clone(), settings.progress.clone());
+    let session = Session::new(
+        policy,
+        Identity::from_env()?,
+        settings.mirror.clone(),
+        settings.progress.clone(),
+    );
     match plan {
         Some(plan) => plan.connect(&session, settings, true),
         None if settings.offline && settings.pack.is_some() => {
             let shelf = FixtureSet::new(settings.fixture_stores(&[])?);
             Ok(shelf.replay(&session, AllowList::of_services()))
         }
-        None if settings.offline => Err(Error::failed("goldref is offline, and has no fixtures here")),
+        None if settings.offline => Err(Error::failed(
+            "goldref is offline, and has no fixtures here",
+        )),
         None => Ok(session.live(AllowList::of_services())?),
     }
 }

@@ -84,7 +84,11 @@ pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard
         .collect();
     let records: Vec<Record> = files
         .values()
-        .flat_map(|file| records::read(file).map_err(|found| problems.add_all(found)).unwrap_or_default())
+        .flat_map(|file| {
+            records::read(file)
+                .map_err(|found| problems.add_all(found))
+                .unwrap_or_default()
+        })
         .collect();
     problems.check()?;
 
@@ -98,25 +102,42 @@ pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard
             .push(record);
     }
     let past = GoldHistory::of(&config, records.iter().map(|record| record.task.as_str()))?;
-    let cycles = past.as_ref().map(GoldHistory::cycles).transpose()?.unwrap_or_default();
-    let scored = (1..).zip(&cycles).map(|(number, cycle)| scores_of(number, cycle, &trials));
+    let cycles = past
+        .as_ref()
+        .map(GoldHistory::cycles)
+        .transpose()?
+        .unwrap_or_default();
+    let scored = (1..)
+        .zip(&cycles)
+        .map(|(number, cycle)| scores_of(number, cycle, &trials));
     let mut board = Leaderboard {
-        cycles: scored.filter(|cycle| !cycle.live.is_empty() || !cycle.offline.is_empty()).collect(),
+        cycles: scored
+            .filter(|cycle| !cycle.live.is_empty() || !cycle.offline.is_empty())
+            .collect(),
         unplaced: Vec::new(),
     };
     board.cycles.reverse();
 
     trials.retain(|(task, digest), _| {
-        !cycles.iter().any(|cycle| cycle.gold.get(*task).is_some_and(|gold| gold == digest))
+        !cycles
+            .iter()
+            .any(|cycle| cycle.gold.get(*task).is_some_and(|gold| gold == digest))
     });
     for ((task, _), models) in &trials {
         for ((mode, model), records) in models {
             let mut score = TaskScore::of(records);
             score.marks.extend(
-                (past.is_some() || records.iter().any(|record| record.gold_committed == Some(false)))
-                    .then_some(Mark::Uncommitted),
+                (past.is_some()
+                    || records
+                        .iter()
+                        .any(|record| record.gold_committed == Some(false)))
+                .then_some(Mark::Uncommitted),
             );
-            board.unplaced.push(Standing::new(model, *mode, [((*task).into(), score)].into()));
+            board.unplaced.push(Standing::new(
+                model,
+                *mode,
+                [((*task).into(), score)].into(),
+            ));
         }
     }
     Ok(board)
@@ -125,15 +146,31 @@ pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard
 fn scores_of(number: usize, cycle: &Cycle, trials: &Trials<'_>) -> CycleScores {
     let mut models: BTreeMap<(Mode, &str), BTreeMap<String, TaskScore>> = BTreeMap::new();
     for (task, digest) in &cycle.gold {
-        for (model, records) in trials.get(&(task.as_str(), digest.as_str())).into_iter().flatten() {
-            models.entry(*model).or_default().insert(task.clone(), TaskScore::of(records));
+        for (model, records) in trials
+            .get(&(task.as_str(), digest.as_str()))
+            .into_iter()
+            .flatten()
+        {
+            models
+                .entry(*model)
+                .or_default()
+                .insert(task.clone(), TaskScore::of(records));
         }
     }
-    let mut standings: Vec<Standing> =
-        models.into_iter().map(|((mode, model), tasks)| Standing::new(model, mode, tasks)).collect();
+    let mut standings: Vec<Standing> = models
+        .into_iter()
+        .map(|((mode, model), tasks)| Standing::new(model, mode, tasks))
+        .collect();
     // A model that skipped the hard tasks must not lead on its mean.
-    standings.sort_by(|a, b| b.tasks.len().cmp(&a.tasks.len()).then(b.mean.total_cmp(&a.mean)));
-    let (live, offline) = standings.into_iter().partition(|standing| standing.mode == Mode::Live);
+    standings.sort_by(|a, b| {
+        b.tasks
+            .len()
+            .cmp(&a.tasks.len())
+            .then(b.mean.total_cmp(&a.mean))
+    });
+    let (live, offline) = standings
+        .into_iter()
+        .partition(|standing| standing.mode == Mode::Live);
     CycleScores {
         cycle: number,
         gold_commit: cycle.commit.id.clone(),
@@ -146,7 +183,11 @@ fn scores_of(number: usize, cycle: &Cycle, trials: &Trials<'_>) -> CycleScores {
 
 impl Standing {
     fn new(model: &str, mode: Mode, tasks: BTreeMap<String, TaskScore>) -> Self {
-        let label = if mode == Mode::Offline { format!("{model} (offline)") } else { model.into() };
+        let label = if mode == Mode::Offline {
+            format!("{model} (offline)")
+        } else {
+            model.into()
+        };
         Self {
             model: model.into(),
             label,
@@ -166,7 +207,9 @@ impl TaskScore {
                 (record.last_refresh == Some(Verdict::Review), Mark::Held),
                 (record.last_refresh == Some(Verdict::Failed), Mark::Failed),
             ];
-            marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark))
+            marks
+                .into_iter()
+                .filter_map(|(applies, mark)| applies.then_some(mark))
         });
         Self {
             score: records.iter().map(|record| record.score).sum::<f64>() / records.len() as f64,

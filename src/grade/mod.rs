@@ -75,16 +75,26 @@ pub struct Grade {
 /// Scores an answer. Whatever is wrong with the answer only lowers its score; an error means that
 /// the gold, the configuration or the disk is at fault.
 pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
-    if options.record.as_ref().is_some_and(|(_, model)| model.trim().is_empty()) {
+    if options
+        .record
+        .as_ref()
+        .is_some_and(|(_, model)| model.trim().is_empty())
+    {
         return Err(Problem::new("the model has no name; give one with --model").into());
     }
-    let reward_dir = options.reward_dir.as_ref().map(|dir| settings.dir.join(dir));
+    let reward_dir = options
+        .reward_dir
+        .as_ref()
+        .map(|dir| settings.dir.join(dir));
     reward_dir.as_deref().map(reward::withdraw).transpose()?;
     let reference = Reference::load(settings, options)?;
     let folder = AnswerFolder::new(&settings.dir.join(&options.answer), &reference.dir);
     let (task, reads) = (
         reference.plan.as_ref().map(|plan| &plan.config),
-        options.reads.clone().map(|paths| paths.map(|path| settings.dir.join(path))),
+        options
+            .reads
+            .clone()
+            .map(|paths| paths.map(|path| settings.dir.join(path))),
     );
     let marks = (reference.kind.grade)(&GradeInput {
         gold: &reference.gold,
@@ -98,7 +108,11 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
         passed: marks.score.meets(reference.pass_mark),
         components: marks.components,
         checks: marks.checks,
-        mode: if settings.offline { Mode::Offline } else { Mode::Live },
+        mode: if settings.offline {
+            Mode::Offline
+        } else {
+            Mode::Live
+        },
         gold_commit: reference.commit.clone(),
         gold_digest: reference.gold.digest(),
         gold_source: reference.source,
@@ -107,12 +121,21 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
         confirmations: None,
     };
     // First, so that a verifier that runs out of time over the lookups still has its reward.
-    reward_dir.map(|dir| reward::write(&dir, &grade)).transpose()?;
+    reward_dir
+        .map(|dir| reward::write(&dir, &grade))
+        .transpose()?;
     if let Some((file, model)) = &options.record {
-        records::append(&settings.dir.join(file), &records::Record::new(model, &grade, &reference))?;
+        records::append(
+            &settings.dir.join(file),
+            &records::Record::new(model, &grade, &reference),
+        )?;
     }
     if options.confirm {
-        grade.confirmations = Some(confirm::look_up(settings, reference.plan.as_ref(), marks.strangers)?);
+        grade.confirmations = Some(confirm::look_up(
+            settings,
+            reference.plan.as_ref(),
+            marks.strangers,
+        )?);
     }
     Ok(grade)
 }

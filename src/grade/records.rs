@@ -59,15 +59,23 @@ impl Record {
 /// Under a lock, since appending alone is not atomic on network file systems.
 pub(super) fn append(path: &Path, record: &Record) -> Result<()> {
     path.parent().map(fs::create_dir_all).transpose()?;
-    let mut file = fs::OpenOptions::new().read(true).append(true).create(true).open(path)?;
+    let mut file = fs::OpenOptions::new()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path)?;
     file.file().lock()?;
     let (mut last, length) = (*b"\n", file.metadata()?.len());
     file.file().read_at(&mut last, length.saturating_sub(1))?;
     // A line that an editor or a crash left open must not swallow this one.
     let start = if last == *b"\n" { "" } else { "\n" };
-    let line = format!("{start}{}\n", serde_json::to_string(record).map_err(std::io::Error::from)?);
+    let line = format!(
+        "{start}{}\n",
+        serde_json::to_string(record).map_err(std::io::Error::from)?
+    );
     // Half a line, left by a full disk, would make the leaderboard refuse the file.
-    file.write_all(line.as_bytes()).inspect_err(|_| _ = file.set_len(length))?;
+    file.write_all(line.as_bytes())
+        .inspect_err(|_| _ = file.set_len(length))?;
     Ok(file.sync_data()?)
 }
 
@@ -79,25 +87,41 @@ pub(super) fn read(path: &Path) -> Result<Vec<Record>, Vec<Problem>> {
         )]
     };
     let (mut records, mut problems) = (Vec::new(), Vec::new());
-    for (number, line) in (1..).zip(BufReader::new(std::fs::File::open(path).map_err(unreadable)?).lines()) {
+    for (number, line) in
+        (1..).zip(BufReader::new(std::fs::File::open(path).map_err(unreadable)?).lines())
+    {
         let line = line.map_err(unreadable)?;
         match line.trim_start_matches('\u{feff}').trim() {
             "" => {}
-            line => records.extend(parse(line).map_err(|message| problems.push(Problem::at(path, number, message)))),
+            line => records.extend(
+                parse(line).map_err(|message| problems.push(Problem::at(path, number, message))),
+            ),
         }
         if problems.len() >= MOST_PROBLEMS {
             break;
         }
     }
-    if problems.is_empty() { Ok(records) } else { Err(problems) }
+    if problems.is_empty() {
+        Ok(records)
+    } else {
+        Err(problems)
+    }
 }
 
 fn parse(line: &str) -> Result<Record, String> {
     let malformed = |cause: String| format!("is not a recorded score ({cause}); remove the line");
-    let json: serde_json::Value = serde_json::from_str(line).map_err(|error| malformed(error.to_string()))?;
-    if json["format"].as_u64().is_some_and(|format| format > FORMAT) {
+    let json: serde_json::Value =
+        serde_json::from_str(line).map_err(|error| malformed(error.to_string()))?;
+    if json["format"]
+        .as_u64()
+        .is_some_and(|format| format > FORMAT)
+    {
         return Err("was recorded by a newer goldref; upgrade goldref".into());
     }
     let record = Record::deserialize(json).map_err(|error| malformed(error.to_string()))?;
-    if (0.0..=1.0).contains(&record.score) { Ok(record) } else { Err(malformed("its score is not from 0 to 1".into())) }
+    if (0.0..=1.0).contains(&record.score) {
+        Ok(record)
+    } else {
+        Err(malformed("its score is not from 0 to 1".into()))
+    }
 }

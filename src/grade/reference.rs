@@ -41,17 +41,18 @@ impl Reference {
         };
         let unfit = |why: &str| Error::failed(format!("the gold in {} {why}", dir.display()));
         let gold = Gold::read(&dir, &crate::gold::Contents::LISTED)?;
-        let made = gold
-            .provenance
-            .as_ref()
-            .ok_or_else(|| unfit("is missing, or has no provenance.json; make it with `goldref refresh`"))?;
+        let made = gold.provenance.as_ref().ok_or_else(|| {
+            unfit("is missing, or has no provenance.json; make it with `goldref refresh`")
+        })?;
         if !gold.is_intact {
             return Err(unfit(
                 "is damaged or was edited by hand: it does not match its provenance; restore it from git, or run `goldref refresh`",
             ));
         }
         if plan.as_ref().is_some_and(|plan| !plan.made(made)) {
-            return Err(unfit("was made from another recipe or input than the task now has; run `goldref refresh`"));
+            return Err(unfit(
+                "was made from another recipe or input than the task now has; run `goldref refresh`",
+            ));
         }
         if plan.is_none() && made.task != options.task {
             return Err(unfit(&format!(
@@ -59,12 +60,18 @@ impl Reference {
                 made.task, options.task
             )));
         }
-        let kind = Kind::named(&made.recipe.kind)
-            .ok_or_else(|| unfit("is of a kind that this goldref does not know; upgrade goldref"))?;
-        let task = plan.as_ref().map_or(&options.task, |plan| &plan.config.name).clone();
+        let kind = Kind::named(&made.recipe.kind).ok_or_else(|| {
+            unfit("is of a kind that this goldref does not know; upgrade goldref")
+        })?;
+        let task = plan
+            .as_ref()
+            .map_or(&options.task, |plan| &plan.config.name)
+            .clone();
         // Git only adds a label to the score, so grading goes on where git cannot.
-        let (is_committed, commit) =
-            committed(&dir, &gold).ok().flatten().map_or((None, None), |commit| (Some(commit.is_some()), commit));
+        let (is_committed, commit) = committed(&dir, &gold)
+            .ok()
+            .flatten()
+            .map_or((None, None), |commit| (Some(commit.is_some()), commit));
         let last_refresh = state.and_then(|state| state.standing(&task));
         Ok(Self {
             pass_mark: made.recipe.pass_mark,
@@ -98,9 +105,17 @@ fn find_task(settings: &Settings, options: &GradeOptions) -> Result<Option<(Load
 /// Inside a repository: the commit that last changed the tables, if HEAD has them as they are.
 fn committed(dir: &std::path::Path, gold: &Gold) -> Result<Option<Option<String>>> {
     let files: Vec<PathBuf> = gold.tables.keys().map(|name| dir.join(name)).collect();
-    let Some(repository) = Repository::find(dir, &files)? else { return Ok(None) };
-    if repository.uncommitted_in(dir)?.iter().any(|name| gold.tables.contains_key(name)) {
+    let Some(repository) = Repository::find(dir, &files)? else {
+        return Ok(None);
+    };
+    if repository
+        .uncommitted_in(dir)?
+        .iter()
+        .any(|name| gold.tables.contains_key(name))
+    {
         return Ok(Some(None));
     }
-    Ok(Some(repository.commits(&files)?.pop().map(|commit| commit.id)))
+    Ok(Some(
+        repository.commits(&files)?.pop().map(|commit| commit.id),
+    ))
 }

@@ -15,7 +15,9 @@ use crate::http::fault::Retry;
 use crate::http::message::{header, unexpected};
 use crate::http::network::Network;
 use crate::http::rate_limit::RateLimit;
-use crate::http::{AllowList, Fault, Identity, Mirror, Policy, Reply, Request, Response, Transport};
+use crate::http::{
+    AllowList, Fault, Identity, Mirror, Policy, Reply, Request, Response, Transport,
+};
 use crate::progress::{Event, Progress};
 use crate::services::Recording;
 use crate::text::joined;
@@ -48,17 +50,37 @@ pub struct Http {
 }
 
 impl Session {
-    pub fn new(policy: Policy, identity: Identity, mirror: Option<Mirror>, progress: Progress) -> Rc<Self> {
+    pub fn new(
+        policy: Policy,
+        identity: Identity,
+        mirror: Option<Mirror>,
+        progress: Progress,
+    ) -> Rc<Self> {
         let pace = RateLimit::new(&identity, mirror.as_ref());
-        Rc::new(Self { policy, identity, mirror, progress, pace, download_slots: RefCell::default() })
+        Rc::new(Self {
+            policy,
+            identity,
+            mirror,
+            progress,
+            pace,
+            download_slots: RefCell::default(),
+        })
     }
 
     pub fn live(self: &Rc<Self>, hosts: AllowList) -> Result<Http, Fault> {
         let network = Network::new(self.mirror.clone(), self.policy.timeout)?;
-        Ok(Http { is_live: true, ..self.recorded(network, hosts, Source::Live) })
+        Ok(Http {
+            is_live: true,
+            ..self.recorded(network, hosts, Source::Live)
+        })
     }
 
-    pub fn recorded(self: &Rc<Self>, transport: impl Transport + 'static, hosts: AllowList, source: Source) -> Http {
+    pub fn recorded(
+        self: &Rc<Self>,
+        transport: impl Transport + 'static,
+        hosts: AllowList,
+        source: Source,
+    ) -> Http {
         Http {
             session: self.clone(),
             transport: Box::new(transport),
@@ -78,7 +100,15 @@ impl Http {
 
     pub fn policy(&self) -> Policy {
         let policy = self.session.policy;
-        if self.is_live { policy } else { Policy { retries: 0, retry_delay: Duration::ZERO, ..policy } }
+        if self.is_live {
+            policy
+        } else {
+            Policy {
+                retries: 0,
+                retry_delay: Duration::ZERO,
+                ..policy
+            }
+        }
     }
 
     pub fn is_live(&self) -> bool {
@@ -105,12 +135,20 @@ impl Http {
 
     /// Works on the recording, if there is one.
     pub fn keep<T: Default>(&self, work: impl FnOnce(&mut Recording) -> T) -> T {
-        self.recording.borrow_mut().as_mut().map(work).unwrap_or_default()
+        self.recording
+            .borrow_mut()
+            .as_mut()
+            .map(work)
+            .unwrap_or_default()
     }
 
     /// The release of each service that named one. There are several if it changed meanwhile.
     pub fn releases(&self) -> BTreeMap<String, String> {
-        self.releases.borrow().iter().map(|(service, seen)| ((*service).into(), joined(seen, ", "))).collect()
+        self.releases
+            .borrow()
+            .iter()
+            .map(|(service, seen)| ((*service).into(), joined(seen, ", ")))
+            .collect()
     }
 
     /// `text` without the API key.
@@ -119,19 +157,36 @@ impl Http {
     }
 
     pub fn note_release(&self, service: &'static str, release: &str) {
-        self.releases.borrow_mut().entry(service).or_default().insert(self.session.identity.scrub(release));
+        self.releases
+            .borrow_mut()
+            .entry(service)
+            .or_default()
+            .insert(self.session.identity.scrub(release));
     }
 
     /// Sends `request` until `read` accepts the reply. Reading is part of each attempt, because
     /// these services report faults inside HTTP 200.
-    pub async fn call<T>(&self, request: &Request, read: impl Fn(&Reply) -> Result<T, Fault>) -> Result<T, Fault> {
-        self.retry_request(async || self.call_once(request, &read).await).await
+    pub async fn call<T>(
+        &self,
+        request: &Request,
+        read: impl Fn(&Reply) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.retry_request(async || self.call_once(request, &read).await)
+            .await
     }
 
-    pub async fn call_once<T>(&self, request: &Request, read: impl Fn(&Reply) -> Result<T, Fault>) -> Result<T, Fault> {
+    pub async fn call_once<T>(
+        &self,
+        request: &Request,
+        read: impl Fn(&Reply) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         let attempt = async {
             let reply = self.read_whole(self.open(request).await?).await?;
-            if reply.is_busy() { Err(reply.refusal()) } else { read(&reply) }
+            if reply.is_busy() {
+                Err(reply.refusal())
+            } else {
+                read(&reply)
+            }
         };
         attempt.await.map_err(|fault| self.blame(fault, request))
     }
@@ -149,7 +204,8 @@ impl Http {
         let mut request = request.clone();
         for _ in 0..=MOST_REDIRECTS {
             let response = self.send(&request).await?;
-            let Some(location) = header(&response.headers, "location").filter(|_| response.status.is_redirection())
+            let Some(location) =
+                header(&response.headers, "location").filter(|_| response.status.is_redirection())
             else {
                 return Ok(response);
             };
@@ -158,7 +214,10 @@ impl Http {
                 request.body = None;
             }
         }
-        Err(Fault::permanent(format!("more than {MOST_REDIRECTS} redirects")).remedy("try again later"))
+        Err(
+            Fault::permanent(format!("more than {MOST_REDIRECTS} redirects"))
+                .remedy("try again later"),
+        )
     }
 
     async fn send(&self, request: &Request) -> Result<Response, Fault> {
@@ -168,20 +227,37 @@ impl Http {
         }
         self.session.pace.wait(request.host()).await?;
         self.progress().emit(Event::Request(request.host()));
-        let response = self.transport.send(self.session.identity.sign(request.clone())).await?;
+        let response = self
+            .transport
+            .send(self.session.identity.sign(request.clone()))
+            .await?;
         if let Some(source) = header(&response.headers, SOURCE_HEADER) {
-            self.note_source(if source == "sample" { Source::Sample } else { Source::Fixtures });
+            self.note_source(if source == "sample" {
+                Source::Sample
+            } else {
+                Source::Fixtures
+            });
         }
         Ok(response)
     }
 
     /// Where a link in an answer leads. If it echoes our key, the key stays behind.
     pub fn follow(&self, base: &Url, link: &str) -> Result<Url, Fault> {
-        let url =
-            base.join(&self.session.identity.scrub(link)).map_err(|error| unexpected(format!("bad link: {error}")))?;
-        let mut url = self.session.mirror.as_ref().and_then(|mirror| mirror.original_of(&url)).unwrap_or(url);
+        let url = base
+            .join(&self.session.identity.scrub(link))
+            .map_err(|error| unexpected(format!("bad link: {error}")))?;
+        let mut url = self
+            .session
+            .mirror
+            .as_ref()
+            .and_then(|mirror| mirror.original_of(&url))
+            .unwrap_or(url);
         if url.query_pairs().any(|(name, _)| name == "api_key") {
-            let kept: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| name != "api_key").collect();
+            let kept: Vec<_> = url
+                .query_pairs()
+                .into_owned()
+                .filter(|(name, _)| name != "api_key")
+                .collect();
             url.query_pairs_mut().clear().extend_pairs(kept);
         }
         Ok(url)
@@ -192,24 +268,41 @@ impl Http {
         let reading = async {
             while let Some(chunk) = response.body.try_next().await? {
                 if body.len() + chunk.len() > LARGEST_REPLY_MIB << 20 {
-                    return Err(Fault::permanent(format!("the answer is over the limit of {LARGEST_REPLY_MIB} MiB"))
-                        .remedy("ask for less at once"));
+                    return Err(Fault::permanent(format!(
+                        "the answer is over the limit of {LARGEST_REPLY_MIB} MiB"
+                    ))
+                    .remedy("ask for less at once"));
                 }
                 body.extend_from_slice(&chunk);
             }
             Ok(())
         };
         let limit = self.session.policy.longest_reply();
-        let too_slow =
-            |_| Fault::transient(format!("timed out: the answer was not complete after {} s", limit.as_secs_f64()));
-        tokio::time::timeout(limit, reading).await.map_err(too_slow)??;
+        let too_slow = |_| {
+            Fault::transient(format!(
+                "timed out: the answer was not complete after {} s",
+                limit.as_secs_f64()
+            ))
+        };
+        tokio::time::timeout(limit, reading)
+            .await
+            .map_err(too_slow)??;
         // Before anything quotes or shortens it: NCBI's error bodies repeat the key.
         self.session.identity.scrub_bytes(&mut body);
-        Ok(Reply { status: response.status, headers: response.headers, body })
+        Ok(Reply {
+            status: response.status,
+            headers: response.headers,
+            body,
+        })
     }
 
     pub fn download_slots(&self, host: &str) -> Arc<Semaphore> {
         let new_slots = || Arc::new(Semaphore::new(self.session.policy.connections));
-        self.session.download_slots.borrow_mut().entry(host.to_owned()).or_insert_with(new_slots).clone()
+        self.session
+            .download_slots
+            .borrow_mut()
+            .entry(host.to_owned())
+            .or_insert_with(new_slots)
+            .clone()
     }
 }

@@ -26,7 +26,13 @@ pub struct Fault {
 
 impl Fault {
     fn new(retry: Retry, cause: impl Into<String>) -> Self {
-        Self { retry, cause: cause.into(), request: None, attempts: None, remedy: None }
+        Self {
+            retry,
+            cause: cause.into(),
+            request: None,
+            attempts: None,
+            remedy: None,
+        }
     }
 
     pub fn permanent(cause: impl Into<String>) -> Self {
@@ -53,13 +59,19 @@ impl Fault {
     }
 
     pub fn not_before(self, delay: Option<Duration>) -> Self {
-        Self { retry: Retry::Request(delay), ..self }
+        Self {
+            retry: Retry::Request(delay),
+            ..self
+        }
     }
 
     /// For a request that cannot be repeated alone.
     pub fn restarts_query(self) -> Self {
         match self.retry {
-            Retry::Request(delay) => Self { retry: Retry::Query(delay), ..self },
+            Retry::Request(delay) => Self {
+                retry: Retry::Query(delay),
+                ..self
+            },
             _ => self,
         }
     }
@@ -70,7 +82,12 @@ impl Fault {
     }
 
     pub fn given_up(self, attempts: usize) -> Self {
-        Self { retry: Retry::Never, attempts: Some(attempts), ..self }.remedy("try again later")
+        Self {
+            retry: Retry::Never,
+            attempts: Some(attempts),
+            ..self
+        }
+        .remedy("try again later")
     }
 }
 
@@ -83,7 +100,9 @@ impl fmt::Display for Fault {
         if let Some(attempts @ 2..) = self.attempts {
             write!(f, " (tried {attempts} times)")?;
         }
-        self.remedy.iter().try_for_each(|remedy| write!(f, "; {remedy}"))
+        self.remedy
+            .iter()
+            .try_for_each(|remedy| write!(f, "; {remedy}"))
     }
 }
 

@@ -19,7 +19,10 @@ pub enum HostPattern {
 impl HostPattern {
     pub fn parse(text: &str) -> Result<Self, String> {
         let name = text.trim().trim_end_matches('.').to_lowercase();
-        if let Ok(range) = name.parse().or_else(|_| name.parse::<IpAddr>().map(IpNet::from)) {
+        if let Ok(range) = name
+            .parse()
+            .or_else(|_| name.parse::<IpAddr>().map(IpNet::from))
+        {
             return Ok(Self::Addresses(range));
         }
         if !regex!(r"^(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*$").is_match(&name) {
@@ -27,7 +30,10 @@ impl HostPattern {
                 "`{text}` is not a host; write the name alone, as in \"rest.uniprot.org\", with no scheme, port or path"
             ));
         }
-        Ok(name.strip_prefix('*').map_or_else(|| Self::Name(name.clone()), |suffix| Self::Below(suffix.into())))
+        Ok(name.strip_prefix('*').map_or_else(
+            || Self::Name(name.clone()),
+            |suffix| Self::Below(suffix.into()),
+        ))
     }
 
     fn matches(&self, host: &Host<&str>) -> bool {
@@ -69,25 +75,37 @@ impl AllowList {
             crate::services::uniprot::HOST,
             crate::services::ensembl::HOST,
         ];
-        let patterns = hosts.iter().filter_map(|host| HostPattern::parse(host).ok()).collect();
-        Self { patterns, remedy: "without a task, goldref keeps to the services' own hosts".into() }
+        let patterns = hosts
+            .iter()
+            .filter_map(|host| HostPattern::parse(host).ok())
+            .collect();
+        Self {
+            patterns,
+            remedy: "without a task, goldref keeps to the services' own hosts".into(),
+        }
     }
 
     pub fn allows(&self, name: &str) -> bool {
-        self.patterns.iter().any(|pattern| pattern.matches(&Host::Domain(name)))
+        self.patterns
+            .iter()
+            .any(|pattern| pattern.matches(&Host::Domain(name)))
     }
 
     pub fn check(&self, url: &Url) -> Result<(), Fault> {
         let name = url.host_str().unwrap_or_default();
-        if !url.host().is_some_and(|host| self.patterns.iter().any(|pattern| pattern.matches(&host))) {
-            return Err(
-                Fault::permanent(format!("{name} is not an allowed host")).remedy(self.remedy.replace("{host}", name))
-            );
+        if !url
+            .host()
+            .is_some_and(|host| self.patterns.iter().any(|pattern| pattern.matches(&host)))
+        {
+            return Err(Fault::permanent(format!("{name} is not an allowed host"))
+                .remedy(self.remedy.replace("{host}", name)));
         }
         if url.scheme() != "https" || url.port().is_some() {
             let origin = url.origin().ascii_serialization();
-            return Err(Fault::permanent(format!("it leads to {origin}, and only HTTPS on its usual port is used"))
-                .remedy("try again later"));
+            return Err(Fault::permanent(format!(
+                "it leads to {origin}, and only HTTPS on its usual port is used"
+            ))
+            .remedy("try again later"));
         }
         Ok(())
     }

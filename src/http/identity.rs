@@ -24,15 +24,18 @@ impl Identity {
         };
         let key = variable("NCBI_API_KEY");
         // These characters are the same in a URL, JSON and XML, so an echo of the key is always found.
-        if key
-            .as_ref()
-            .is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)))
-        {
+        if key.as_ref().is_some_and(|key| {
+            !key.bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        }) {
             return Err(Problem::new(
                 "NCBI_API_KEY holds characters that no key has; copy it again without quotes or spaces, or unset it",
             ));
         }
-        Ok(Self { key: key.map(Into::into), email: variable("NCBI_EMAIL") })
+        Ok(Self {
+            key: key.map(Into::into),
+            email: variable("NCBI_EMAIL"),
+        })
     }
 
     pub fn has_key(&self) -> bool {
@@ -51,7 +54,11 @@ impl Identity {
             return request;
         }
         let key = self.key.as_ref().map(ExposeSecret::expose_secret);
-        for (name, value) in [("tool", Some("goldref")), ("email", self.email.as_deref()), ("api_key", key)] {
+        for (name, value) in [
+            ("tool", Some("goldref")),
+            ("email", self.email.as_deref()),
+            ("api_key", key),
+        ] {
             if let Some(value) = value {
                 request = request.with(&[(name, value)]);
             }
@@ -60,11 +67,17 @@ impl Identity {
     }
 
     fn secret(&self) -> Option<&str> {
-        self.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= SHORTEST_SECRET)
+        self.key
+            .as_ref()
+            .map(ExposeSecret::expose_secret)
+            .filter(|key| key.len() >= SHORTEST_SECRET)
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        self.secret().map_or_else(|| text.to_owned(), |key| text.replace(key, &"*".repeat(key.len())))
+        self.secret().map_or_else(
+            || text.to_owned(),
+            |key| text.replace(key, &"*".repeat(key.len())),
+        )
     }
 
     pub fn scrub_bytes(&self, bytes: &mut [u8]) {

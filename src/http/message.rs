@@ -51,31 +51,48 @@ pub struct Reply {
 
 impl Request {
     pub fn get(url: Url) -> Self {
-        Self { url, body: None, from_byte: 0 }
+        Self {
+            url,
+            body: None,
+            from_byte: 0,
+        }
     }
 
     /// A GET for `host`. Each segment is escaped, so that a user's text cannot change the path.
     pub fn to(host: &'static str, segments: &[&str]) -> Self {
-        let mut url = Url::parse(&format!("https://{host}")).expect("a service's host name is valid");
-        url.path_segments_mut().expect("an https URL has a path").extend(segments);
+        let mut url =
+            Url::parse(&format!("https://{host}")).expect("a service's host name is valid");
+        url.path_segments_mut()
+            .expect("an https URL has a path")
+            .extend(segments);
         Self::get(url)
     }
 
     /// Adds parameters to the form, or to the URL of a request that has none.
     pub fn with(mut self, parameters: &[(&str, &str)]) -> Self {
         match &mut self.body {
-            Some(Body::Form(form)) => form.extend(parameters.iter().map(|&(name, value)| (name.into(), value.into()))),
+            Some(Body::Form(form)) => form.extend(
+                parameters
+                    .iter()
+                    .map(|&(name, value)| (name.into(), value.into())),
+            ),
             _ => drop(self.url.query_pairs_mut().extend_pairs(parameters)),
         }
         self
     }
 
     pub fn posted(self) -> Self {
-        Self { body: Some(Body::Form(Vec::new())), ..self }
+        Self {
+            body: Some(Body::Form(Vec::new())),
+            ..self
+        }
     }
 
     pub fn with_json(self, json: Value) -> Self {
-        Self { body: Some(Body::Json(json)), ..self }
+        Self {
+            body: Some(Body::Json(json)),
+            ..self
+        }
     }
 
     pub fn host(&self) -> &str {
@@ -131,13 +148,19 @@ impl Reply {
 
     /// The fault that an error status stands for.
     pub fn refusal(&self) -> Fault {
-        let said = self.complaint().unwrap_or_else(|| match is_html(&self.body) {
-            true => "an HTML page".into(),
-            false => String::from_utf8_lossy(&self.body).into(),
-        });
+        let said = self
+            .complaint()
+            .unwrap_or_else(|| match is_html(&self.body) {
+                true => "an HTML page".into(),
+                false => String::from_utf8_lossy(&self.body).into(),
+            });
         let cause = format!("HTTP {}: {}", self.status, excerpt(&said, 200));
         let cause = cause.trim_end_matches([':', ' ']);
-        if self.is_busy() { Fault::transient(cause).not_before(self.retry_after()) } else { Fault::permanent(cause) }
+        if self.is_busy() {
+            Fault::transient(cause).not_before(self.retry_after())
+        } else {
+            Fault::permanent(cause)
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -147,8 +170,18 @@ impl Reply {
     /// What a JSON error body says, and no more of it: NCBI's also holds the caller's key or address.
     pub fn complaint(&self) -> Option<String> {
         let json: Value = serde_json::from_slice(&self.body).ok()?;
-        let places = ["/error", "/details", "/messages/0", "/esearchresult/ERROR", "/esummaryresult/0", "/ERROR"];
-        let said: Vec<&str> = places.iter().filter_map(|place| json.pointer(place)?.as_str()).collect();
+        let places = [
+            "/error",
+            "/details",
+            "/messages/0",
+            "/esearchresult/ERROR",
+            "/esummaryresult/0",
+            "/ERROR",
+        ];
+        let said: Vec<&str> = places
+            .iter()
+            .filter_map(|place| json.pointer(place)?.as_str())
+            .collect();
         (!said.is_empty()).then(|| said.join(": "))
     }
 
@@ -157,7 +190,10 @@ impl Reply {
         let value = self.header("retry-after")?.trim();
         match value.parse() {
             Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-            Err(_) => httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok(),
+            Err(_) => httpdate::parse_http_date(value)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .ok(),
         }
     }
 }
@@ -174,12 +210,16 @@ pub fn xml_error(body: &[u8]) -> Option<String> {
 
 pub fn is_html(body: &[u8]) -> bool {
     let start = String::from_utf8_lossy(&body[..body.len().min(512)]);
-    regex!(r"(?i)^[\s\x{feff}]*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html|head|body|h1|title)\b").is_match(&start)
+    regex!(r"(?i)^[\s\x{feff}]*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html|head|body|h1|title)\b")
+        .is_match(&start)
 }
 
 /// A fault that the service described inside a success.
 pub fn reported(complaint: &str) -> Fault {
-    Fault::transient(format!("the service reported an error: {}", excerpt(complaint, 200)))
+    Fault::transient(format!(
+        "the service reported an error: {}",
+        excerpt(complaint, 200)
+    ))
 }
 
 pub fn cut_off() -> Fault {
@@ -187,5 +227,8 @@ pub fn cut_off() -> Fault {
 }
 
 pub fn unexpected(detail: impl fmt::Display) -> Fault {
-    Fault::transient(format!("the answer is not in the expected form: {}", excerpt(&detail.to_string(), 200)))
+    Fault::transient(format!(
+        "the answer is not in the expected form: {}",
+        excerpt(&detail.to_string(), 200)
+    ))
 }

@@ -25,10 +25,15 @@ impl FromStr for Mirror {
         Url::parse(&format!("{}/", text.trim().trim_end_matches('/')))
             .ok()
             .filter(|url| {
-                ["http", "https"].contains(&url.scheme()) && url.query().is_none() && url.fragment().is_none()
+                ["http", "https"].contains(&url.scheme())
+                    && url.query().is_none()
+                    && url.fragment().is_none()
             })
             .map(Self)
-            .ok_or_else(|| "a mirror is an http or https URL with no query, such as http://127.0.0.1:8080".into())
+            .ok_or_else(|| {
+                "a mirror is an http or https URL with no query, such as http://127.0.0.1:8080"
+                    .into()
+            })
     }
 }
 
@@ -38,7 +43,11 @@ impl Mirror {
     }
 
     fn address_of(&self, url: &Url) -> String {
-        format!("{}{}", self.0, &url[Position::BeforeHost..Position::AfterQuery])
+        format!(
+            "{}{}",
+            self.0,
+            &url[Position::BeforeHost..Position::AfterQuery]
+        )
     }
 
     /// The service's URL that a link to the mirror stands for.
@@ -68,8 +77,11 @@ impl Network {
             Fault::permanent(format!("cannot set up HTTPS: {cause}"))
                 .remedy("install CA certificates, or set SSL_CERT_FILE")
         };
-        let is_plain_http = mirror.as_ref().is_some_and(|mirror| mirror.0.scheme() == "http");
-        let tls = super::tls::client_config(is_plain_http).map_err(|error| no_https(error.to_string()))?;
+        let is_plain_http = mirror
+            .as_ref()
+            .is_some_and(|mirror| mirror.0.scheme() == "http");
+        let tls = super::tls::client_config(is_plain_http)
+            .map_err(|error| no_https(error.to_string()))?;
         let mut builder = reqwest::Client::builder()
             .tls_backend_preconfigured(tls)
             .user_agent(concat!("goldref/", env!("CARGO_PKG_VERSION")))
@@ -83,21 +95,35 @@ impl Network {
         if mirror.as_ref().is_some_and(Mirror::is_loopback) {
             builder = builder.no_proxy();
         }
-        let client = builder.build().map_err(|error| no_https(root_cause(error)))?;
-        Ok(Self { client, mirror, timeout })
+        let client = builder
+            .build()
+            .map_err(|error| no_https(root_cause(error)))?;
+        Ok(Self {
+            client,
+            mirror,
+            timeout,
+        })
     }
 
     fn build(&self, request: Request) -> reqwest::RequestBuilder {
-        let address =
-            self.mirror.as_ref().map_or_else(|| request.url.to_string(), |mirror| mirror.address_of(&request.url));
+        let address = self.mirror.as_ref().map_or_else(
+            || request.url.to_string(),
+            |mirror| mirror.address_of(&request.url),
+        );
         match request.body {
-            None if request.from_byte > 0 => {
-                self.client.get(address).header(RANGE, format!("bytes={}-", request.from_byte))
-            }
+            None if request.from_byte > 0 => self
+                .client
+                .get(address)
+                .header(RANGE, format!("bytes={}-", request.from_byte)),
             None => self.client.get(address),
             Some(Body::Form(form)) => {
-                let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
-                self.client.post(address).header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(body)
+                let body = url::form_urlencoded::Serializer::new(String::new())
+                    .extend_pairs(form)
+                    .finish();
+                self.client
+                    .post(address)
+                    .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
+                    .body(body)
             }
             Some(Body::Json(json)) => self
                 .client
@@ -113,12 +139,19 @@ impl Transport for Network {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Fault>> {
         let timeout = self.timeout;
         async move {
-            let response = self.build(request).send().await.map_err(|error| describe(error, timeout))?;
+            let response = self
+                .build(request)
+                .send()
+                .await
+                .map_err(|error| describe(error, timeout))?;
             let (status, headers) = (response.status(), response.headers().clone());
             Ok(Response {
                 status,
                 headers,
-                body: response.bytes_stream().map_err(move |error| describe(error, timeout)).boxed_local(),
+                body: response
+                    .bytes_stream()
+                    .map_err(move |error| describe(error, timeout))
+                    .boxed_local(),
             })
         }
         .boxed_local()
@@ -130,7 +163,10 @@ fn describe(error: reqwest::Error, timeout: Duration) -> Fault {
         Fault::transient(format!("cannot connect: {}", root_cause(error)))
             .remedy("check the network and the proxy settings, or use --offline")
     } else if error.is_timeout() {
-        Fault::transient(format!("timed out: nothing came for {} s", timeout.as_secs_f64()))
+        Fault::transient(format!(
+            "timed out: nothing came for {} s",
+            timeout.as_secs_f64()
+        ))
     } else if error.is_request() {
         Fault::transient(format!("the connection broke: {}", root_cause(error)))
     } else {

@@ -29,7 +29,10 @@ pub struct RateLimit {
 
 impl RateLimit {
     pub fn new(identity: &Identity, mirror: Option<&Mirror>) -> Self {
-        let name = format!("goldref-ncbi-{}.pace", identity.pseudonym(mirror.map_or("", Mirror::as_str)));
+        let name = format!(
+            "goldref-ncbi-{}.pace",
+            identity.pseudonym(mirror.map_or("", Mirror::as_str))
+        );
         Self {
             ncbi_per_second: if identity.has_key() { 10.0 } else { 3.0 },
             limiters: RefCell::default(),
@@ -52,15 +55,27 @@ impl RateLimit {
     /// Returns when a request to `host` may leave.
     pub async fn wait(&self, host: &str) -> Result<(), Fault> {
         let gap = self.gap(host);
-        let new_limiter = || Rc::new(RateLimiter::direct(Quota::with_period(gap).expect("a gap is not zero")));
-        let limiter = self.limiters.borrow_mut().entry(host.to_owned()).or_insert_with(new_limiter).clone();
+        let new_limiter = || {
+            Rc::new(RateLimiter::direct(
+                Quota::with_period(gap).expect("a gap is not zero"),
+            ))
+        };
+        let limiter = self
+            .limiters
+            .borrow_mut()
+            .entry(host.to_owned())
+            .or_insert_with(new_limiter)
+            .clone();
         limiter.until_ready().await;
         if host != eutils::HOST {
             return Ok(());
         }
         take_turn(&self.ncbi_turns, gap).await.map_err(|error| {
-            Fault::permanent(format!("cannot share NCBI's rate limit through {}: {error}", self.ncbi_turns.display()))
-                .remedy("remove that file, or make its folder writable")
+            Fault::permanent(format!(
+                "cannot share NCBI's rate limit through {}: {error}",
+                self.ncbi_turns.display()
+            ))
+            .remedy("remove that file, or make its folder writable")
         })
     }
 }
@@ -79,9 +94,14 @@ async fn take_turn(path: &Path, gap: Duration) -> io::Result<()> {
 
 fn open_shared(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
-    options.read(true).write(true).custom_flags(rustix::fs::OFlags::NOFOLLOW.bits().cast_signed());
+    options
+        .read(true)
+        .write(true)
+        .custom_flags(rustix::fs::OFlags::NOFOLLOW.bits().cast_signed());
     match options.clone().create_new(true).open(path) {
-        Ok(file) => file.set_permissions(Permissions::from_mode(0o666)).map(|()| file),
+        Ok(file) => file
+            .set_permissions(Permissions::from_mode(0o666))
+            .map(|()| file),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => options.open(path),
         Err(error) => Err(error),
     }
@@ -97,5 +117,7 @@ async fn lock(file: &File) -> io::Result<()> {
 }
 
 fn now() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
 }

@@ -28,7 +28,11 @@ pub struct Policy {
 
 impl Policy {
     pub fn longest_reply(self) -> Duration {
-        if self.is_brisk { self.timeout } else { self.timeout * TIMEOUTS_PER_REPLY }
+        if self.is_brisk {
+            self.timeout
+        } else {
+            self.timeout * TIMEOUTS_PER_REPLY
+        }
     }
 }
 
@@ -46,13 +50,21 @@ impl Default for Policy {
 }
 
 impl Http {
-    pub async fn retry_request<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Fault>) -> Result<T, Fault> {
-        self.retry(attempt, |retry| matches!(retry, Retry::Request(_))).await
+    pub async fn retry_request<T>(
+        &self,
+        attempt: impl AsyncFnMut() -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.retry(attempt, |retry| matches!(retry, Retry::Request(_)))
+            .await
     }
 
     /// Runs a query of several requests, from its start again if the service loses our place.
-    pub async fn retry_query<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Fault>) -> Result<T, Fault> {
-        self.retry(attempt, |retry| matches!(retry, Retry::Query(_))).await
+    pub async fn retry_query<T>(
+        &self,
+        attempt: impl AsyncFnMut() -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        self.retry(attempt, |retry| matches!(retry, Retry::Query(_)))
+            .await
     }
 
     async fn retry<T>(
@@ -60,10 +72,23 @@ impl Http {
         mut attempt: impl AsyncFnMut() -> Result<T, Fault>,
         applies: fn(Retry) -> bool,
     ) -> Result<T, Fault> {
-        let Policy { retries, retry_delay, timeout, is_brisk, .. } = self.policy();
-        let backoff =
-            ExponentialBuilder::new().with_min_delay(retry_delay).with_max_delay(LONGEST_BACKOFF.max(retry_delay));
-        let mut delays = if is_brisk { backoff } else { backoff.with_jitter() }.with_max_times(retries).build();
+        let Policy {
+            retries,
+            retry_delay,
+            timeout,
+            is_brisk,
+            ..
+        } = self.policy();
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(retry_delay)
+            .with_max_delay(LONGEST_BACKOFF.max(retry_delay));
+        let mut delays = if is_brisk {
+            backoff
+        } else {
+            backoff.with_jitter()
+        }
+        .with_max_times(retries)
+        .build();
         let mut attempts = 0;
         loop {
             attempts += 1;
@@ -75,9 +100,18 @@ impl Http {
                 Retry::Request(Some(delay)) | Retry::Query(Some(delay)) => delay,
                 _ => Duration::ZERO,
             };
-            if asked > if is_brisk { timeout } else { LONGEST_RETRY_AFTER } {
+            if asked
+                > if is_brisk {
+                    timeout
+                } else {
+                    LONGEST_RETRY_AFTER
+                }
+            {
                 return Err(fault
-                    .remedy(format!("try again in {} s, as the service asks", asked.as_secs()))
+                    .remedy(format!(
+                        "try again in {} s, as the service asks",
+                        asked.as_secs()
+                    ))
                     .given_up(attempts));
             }
             let Some(delay) = delays.next().map(|delay| delay.max(asked)) else {

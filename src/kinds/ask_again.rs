@@ -26,8 +26,11 @@ where
     A: PartialEq,
 {
     let mut answers = ask(queries).await?;
-    let mut doubted: Vec<Q> =
-        answers.iter().filter(|(query, answer)| is_loss(query, answer)).map(|(query, _)| query.clone()).collect();
+    let mut doubted: Vec<Q> = answers
+        .iter()
+        .filter(|(query, answer)| is_loss(query, answer))
+        .map(|(query, _)| query.clone())
+        .collect();
     for _ in 0..MOST_REPEATS {
         if doubted.is_empty() {
             break;
@@ -35,20 +38,27 @@ where
         tokio::time::sleep(job.http.policy().retry_delay * PAUSE_IN_RETRY_DELAYS).await;
         let again = ask(&doubted).await?;
         doubted.retain(|query| {
-            again.get(query).is_none_or(|answer| is_loss(query, answer) && Some(answer) != answers.get(query))
+            again
+                .get(query)
+                .is_none_or(|answer| is_loss(query, answer) && Some(answer) != answers.get(query))
         });
         answers.extend(again);
     }
     if doubted.is_empty() {
         return Ok(answers);
     }
-    Err(Error::failed(format!("the service answers differently each time for {}; try again later", some_of(doubted))))
+    Err(Error::failed(format!(
+        "the service answers differently each time for {}; try again later",
+        some_of(doubted)
+    )))
 }
 
 /// Whether `new` lacks a row or a value that `old` has, or has a new row with `NA` in its key.
 pub(super) fn loses(old: &Table, new: &Table, key: &[&str]) -> bool {
     differences(old, new, key).any(|pair| match pair {
-        (Some(old), Some(new)) => new.cells().any(|(column, value)| is_missing(value) && !is_missing(old.get(column))),
+        (Some(old), Some(new)) => new
+            .cells()
+            .any(|(column, value)| is_missing(value) && !is_missing(old.get(column))),
         (None, Some(new)) => key.iter().any(|column| is_missing(new.get(column))),
         (_, None) => true,
     })
@@ -61,9 +71,17 @@ impl Before {
     pub(super) fn new<'a>(rows: impl Iterator<Item = Row<'a>>, query_column: &str) -> Self {
         let mut groups: BTreeMap<String, Vec<Row<'_>>> = BTreeMap::new();
         for row in rows {
-            groups.entry(row.get(query_column).to_uppercase()).or_default().push(row);
+            groups
+                .entry(row.get(query_column).to_uppercase())
+                .or_default()
+                .push(row);
         }
-        Self(groups.into_iter().map(|(query, rows)| (query, Table::of_rows(&rows))).collect())
+        Self(
+            groups
+                .into_iter()
+                .map(|(query, rows)| (query, Table::of_rows(&rows)))
+                .collect(),
+        )
     }
 
     pub(super) fn of(&self, query: impl Display) -> Option<&Table> {

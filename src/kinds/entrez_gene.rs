@@ -18,7 +18,15 @@ use crate::table::{NA, Table, Tables, or_na};
 use crate::text::some_of;
 
 const FILE: &str = "genes.tsv";
-const COLUMNS: &[&str] = &["query", "gene_id", "symbol", "description", "chromosome", "map_location", "status"];
+const COLUMNS: &[&str] = &[
+    "query",
+    "gene_id",
+    "symbol",
+    "description",
+    "chromosome",
+    "map_location",
+    "status",
+];
 const NOT_FOUND: &str = "not_found";
 
 pub(super) const KIND: Kind = Kind {
@@ -40,7 +48,10 @@ struct Lookup {
 }
 
 fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    Some(Box::new(Lookup { taxon: recipe.taxon(), symbols: recipe.input()? }))
+    Some(Box::new(Lookup {
+        taxon: recipe.taxon(),
+        symbols: recipe.input()?,
+    }))
 }
 
 impl Recipe for Lookup {
@@ -74,16 +85,34 @@ impl Recipe for Lookup {
 }
 
 impl Lookup {
-    async fn ask(&self, job: &BuildContext<'_>, symbols: &[Symbol]) -> Result<BTreeMap<Symbol, Table>> {
+    async fn ask(
+        &self,
+        job: &BuildContext<'_>,
+        symbols: &[Symbol],
+    ) -> Result<BTreeMap<Symbol, Table>> {
         let genes = ncbi_gene::search(job.http, symbols, self.taxon).await?;
         let names = Names::of_genes(&genes);
-        Ok(symbols.iter().map(|symbol| (symbol.clone(), rows(symbol, names.find(symbol)))).collect())
+        Ok(symbols
+            .iter()
+            .map(|symbol| (symbol.clone(), rows(symbol, names.find(symbol))))
+            .collect())
     }
 }
 
 fn rows(symbol: &Symbol, found: Option<Match<'_, Gene>>) -> Table {
     let Some(found) = found else {
-        return Table::new(COLUMNS, [[&symbol.as_str().to_uppercase(), NA, NA, NA, NA, NA, NOT_FOUND]]);
+        return Table::new(
+            COLUMNS,
+            [[
+                &symbol.as_str().to_uppercase(),
+                NA,
+                NA,
+                NA,
+                NA,
+                NA,
+                NOT_FOUND,
+            ]],
+        );
     };
     let status = match found.rank {
         _ if found.records.len() > 1 => "ambiguous",
@@ -91,19 +120,40 @@ fn rows(symbol: &Symbol, found: Option<Match<'_, Gene>>) -> Table {
         Rank::Alias | Rank::Former => "alias",
     };
     let row = |gene: &&'_ Gene| {
-        [found.spelling, &gene.id, &gene.symbol, &gene.description, &gene.chromosome, &gene.map_location, status]
-            .map(|value| or_na(value).to_owned())
+        [
+            found.spelling,
+            &gene.id,
+            &gene.symbol,
+            &gene.description,
+            &gene.chromosome,
+            &gene.map_location,
+            status,
+        ]
+        .map(|value| or_na(value).to_owned())
     };
     Table::new(COLUMNS, found.records.values().map(row))
 }
 
 /// The symbol and description are not scored, so that a renamed gene costs nothing.
 fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let sets = match Sets::read(marking, FILE, &["query", "gene_id", "chromosome", "map_location"]) {
+    let sets = match Sets::read(
+        marking,
+        FILE,
+        &["query", "gene_id", "chromosome", "map_location"],
+    ) {
         Ok(sets) => sets,
         Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
     };
-    let (jaccard, ids) = (sets.overlap().jaccard(), sets.select(|row| (row[1] != NA).then_some(&row[1..2])));
-    let strangers = ids.extra().map(|id| Id::new(&ncbi_gene::GeneIds, &id[0])).collect();
-    Ok(GradeResult { strangers, ..GradeResult::new(jaccard, [("jaccard", jaccard)], sets.explain("row", 1)) })
+    let (jaccard, ids) = (
+        sets.overlap().jaccard(),
+        sets.select(|row| (row[1] != NA).then_some(&row[1..2])),
+    );
+    let strangers = ids
+        .extra()
+        .map(|id| Id::new(&ncbi_gene::GeneIds, &id[0]))
+        .collect();
+    Ok(GradeResult {
+        strangers,
+        ..GradeResult::new(jaccard, [("jaccard", jaccard)], sets.explain("row", 1))
+    })
 }

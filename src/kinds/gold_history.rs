@@ -19,9 +19,18 @@ pub struct GoldHistory {
 impl GoldHistory {
     /// Of the tasks that there are now, and of `others` that may be gone. `None` outside a repository.
     pub fn of<'a>(config: &Config, others: impl Iterator<Item = &'a str>) -> Result<Option<Self>> {
-        let names = config.task_names().unwrap_or_default().into_iter().chain(others.map(Into::into));
-        let dirs: BTreeMap<String, PathBuf> = names.map(|name| (name.clone(), config.gold_dir(&name))).collect();
-        let files: Vec<PathBuf> = dirs.values().flat_map(|dir| [dir.join(PROVENANCE), dir.join("any.tsv")]).collect();
+        let names = config
+            .task_names()
+            .unwrap_or_default()
+            .into_iter()
+            .chain(others.map(Into::into));
+        let dirs: BTreeMap<String, PathBuf> = names
+            .map(|name| (name.clone(), config.gold_dir(&name)))
+            .collect();
+        let files: Vec<PathBuf> = dirs
+            .values()
+            .flat_map(|dir| [dir.join(PROVENANCE), dir.join("any.tsv")])
+            .collect();
         Ok(Repository::find(&config.root, &files)?.map(|repository| Self { repository, dirs }))
     }
 

@@ -51,9 +51,15 @@ struct Ids {
 type Answers = BTreeMap<Symbol, Ids>;
 
 fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    let (taxon_line, has_species) = (recipe.keys.line_of("taxon"), recipe.keys.line_of("species").is_some());
+    let (taxon_line, has_species) = (
+        recipe.keys.line_of("taxon"),
+        recipe.keys.line_of("species").is_some(),
+    );
     let taxon = recipe.taxon();
-    let species = recipe.keys.get("species", |value| Species::parse(&value.text()?)).or_else(|| Species::of(taxon));
+    let species = recipe
+        .keys
+        .get("species", |value| Species::parse(&value.text()?))
+        .or_else(|| Species::of(taxon));
     if species.is_none() && !has_species {
         recipe.keys.complain(
             taxon_line,
@@ -62,7 +68,11 @@ fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
             ),
         );
     }
-    Some(Box::new(Resolution { symbols: recipe.input()?, taxon, species: recipe.keep("species", species?) }))
+    Some(Box::new(Resolution {
+        symbols: recipe.input()?,
+        taxon,
+        species: recipe.keep("species", species?),
+    }))
 }
 
 impl Recipe for Resolution {
@@ -71,16 +81,26 @@ impl Recipe for Resolution {
     }
 
     fn hosts(&self) -> Vec<&'static str> {
-        vec![crate::services::eutils::HOST, crate::services::ensembl::HOST, crate::services::uniprot::HOST]
+        vec![
+            crate::services::eutils::HOST,
+            crate::services::ensembl::HOST,
+            crate::services::uniprot::HOST,
+        ]
     }
 
     fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
         async move {
             // Each service has its own rate, so the three are asked at once.
             let databases: [(&str, Answers); 3] = tokio::try_join!(
-                self.resolve(job, "entrez", async |symbols| self.ask_entrez(job, symbols).await),
-                self.resolve(job, "ensembl", async |symbols| self.ask_ensembl(job, symbols).await),
-                self.resolve(job, "uniprot", async |symbols| self.ask_uniprot(job, symbols).await),
+                self.resolve(job, "entrez", async |symbols| self
+                    .ask_entrez(job, symbols)
+                    .await),
+                self.resolve(job, "ensembl", async |symbols| self
+                    .ask_ensembl(job, symbols)
+                    .await),
+                self.resolve(job, "uniprot", async |symbols| self
+                    .ask_uniprot(job, symbols)
+                    .await),
             )?
             .into();
             let mapping = self.assemble(job, &databases)?;
@@ -99,16 +119,27 @@ impl Resolution {
         database: &'static str,
         ask: impl AsyncFn(&[Symbol]) -> Result<Answers>,
     ) -> Result<(&'static str, Answers)> {
-        let before =
-            Before::new(table(job.previous, FILE).rows().filter(|row| row.get("database") == database), "query");
+        let before = Before::new(
+            table(job.previous, FILE)
+                .rows()
+                .filter(|row| row.get("database") == database),
+            "query",
+        );
         let is_loss = |symbol: &Symbol, found: &Ids| {
-            before.loses(symbol, &Table::new(&["id"], found.or_na().map(|id| [id])), &["id"])
+            before.loses(
+                symbol,
+                &Table::new(&["id"], found.or_na().map(|id| [id])),
+                &["id"],
+            )
         };
         let answers = confirmed(job, &self.symbols, ask, is_loss).await?;
         if answers.values().all(|found| found.ids.is_empty()) {
             // A list of RNA genes rightly has nothing in UniProt. Losing everything at once is an outage.
-            let had_id =
-                |symbol: &&Symbol| before.of(symbol).is_some_and(|rows| rows.rows().any(|row| row.get("id") != NA));
+            let had_id = |symbol: &&Symbol| {
+                before
+                    .of(symbol)
+                    .is_some_and(|rows| rows.rows().any(|row| row.get("id") != NA))
+            };
             if self.symbols.iter().filter(had_id).count() > 1 {
                 return Err(Error::failed(format!(
                     "the result is empty: {database} now has none of the symbols; check `taxon`, or try again later"
@@ -126,7 +157,9 @@ impl Resolution {
 
     async fn ask_ensembl(&self, job: &BuildContext<'_>, symbols: &[Symbol]) -> Result<Answers> {
         let genes = ensembl::genes(job.http, symbols, &self.species).await?;
-        let searched = genes.iter().filter(|(_, found)| found.name.is_none() && !found.ids.is_empty());
+        let searched = genes
+            .iter()
+            .filter(|(_, found)| found.name.is_none() && !found.ids.is_empty());
         let searched = crate::text::some_of(searched.map(|(symbol, _)| symbol));
         if !searched.is_empty() {
             job.note(format!(
@@ -134,8 +167,16 @@ impl Resolution {
             ));
         }
         let answer = |(symbol, found): (Symbol, ensembl::Found)| {
-            let spelling = found.name.filter(|name| name.eq_ignore_ascii_case(symbol.as_str()));
-            (symbol, Ids { ids: found.ids, spelling })
+            let spelling = found
+                .name
+                .filter(|name| name.eq_ignore_ascii_case(symbol.as_str()));
+            (
+                symbol,
+                Ids {
+                    ids: found.ids,
+                    spelling,
+                },
+            )
         };
         Ok(genes.into_iter().map(answer).collect())
     }
@@ -144,8 +185,18 @@ impl Resolution {
         let entries = uniprot::reviewed(job.http, symbols, self.taxon).await?;
         let mut names = Names::new();
         for entry in &entries {
-            names.add(Rank::Official, entry.gene_names(), &entry.primary_accession, entry);
-            names.add(Rank::Alias, entry.gene_synonyms(), &entry.primary_accession, entry);
+            names.add(
+                Rank::Official,
+                entry.gene_names(),
+                &entry.primary_accession,
+                entry,
+            );
+            names.add(
+                Rank::Alias,
+                entry.gene_synonyms(),
+                &entry.primary_accession,
+                entry,
+            );
         }
         Ok(matches(symbols, &names))
     }
@@ -153,15 +204,25 @@ impl Resolution {
     fn assemble(&self, job: &BuildContext<'_>, databases: &[(&str, Answers)]) -> Result<Table> {
         let (mut rows, mut missed) = (Vec::new(), Vec::new());
         for symbol in &self.symbols {
-            let found: Vec<(&str, &Ids)> =
-                databases.iter().filter_map(|(database, answers)| Some((*database, answers.get(symbol)?))).collect();
+            let found: Vec<(&str, &Ids)> = databases
+                .iter()
+                .filter_map(|(database, answers)| Some((*database, answers.get(symbol)?)))
+                .collect();
             let query = found
                 .iter()
                 .find_map(|(_, ids)| ids.spelling.clone())
                 .unwrap_or_else(|| symbol.as_str().to_uppercase());
-            missed.extend(found.iter().all(|(_, found)| found.ids.is_empty()).then_some(symbol));
+            missed.extend(
+                found
+                    .iter()
+                    .all(|(_, found)| found.ids.is_empty())
+                    .then_some(symbol),
+            );
             for (database, ids) in found {
-                rows.extend(ids.or_na().map(|id| [query.clone(), database.into(), id.into()]));
+                rows.extend(
+                    ids.or_na()
+                        .map(|id| [query.clone(), database.into(), id.into()]),
+                );
             }
         }
         if missed.len() == self.symbols.len() {
@@ -170,11 +231,20 @@ impl Resolution {
             ));
         }
         // Only UniProt can rightly lack a whole list of genes that another database knows.
-        let found_in = |answers: &Answers| answers.values().filter(|found| !found.ids.is_empty()).count();
-        let silent = databases.iter().find(|(database, answers)| *database != "uniprot" && found_in(answers) == 0);
-        if let Some((database, _)) =
-            silent.filter(|_| databases.iter().any(|(_, answers)| found_in(answers) >= TOO_MANY_TO_LACK))
-        {
+        let found_in = |answers: &Answers| {
+            answers
+                .values()
+                .filter(|found| !found.ids.is_empty())
+                .count()
+        };
+        let silent = databases
+            .iter()
+            .find(|(database, answers)| *database != "uniprot" && found_in(answers) == 0);
+        if let Some((database, _)) = silent.filter(|_| {
+            databases
+                .iter()
+                .any(|(_, answers)| found_in(answers) >= TOO_MANY_TO_LACK)
+        }) {
             return Err(Error::failed(format!(
                 "the result is empty: {database} has none of the symbols, though another database knows them; check `taxon` and `species`, or try again later"
             )));
@@ -188,7 +258,10 @@ impl Resolution {
 
 impl Ids {
     fn or_na(&self) -> impl Iterator<Item = &str> {
-        self.ids.iter().map(String::as_str).chain(self.ids.is_empty().then_some(NA))
+        self.ids
+            .iter()
+            .map(String::as_str)
+            .chain(self.ids.is_empty().then_some(NA))
     }
 }
 
@@ -199,7 +272,10 @@ fn matches<T>(symbols: &[Symbol], names: &Names<'_, T>) -> Answers {
             spelling: Some(found.spelling.into()),
         })
     };
-    symbols.iter().map(|symbol| (symbol.clone(), ids(symbol).unwrap_or_default())).collect()
+    symbols
+        .iter()
+        .map(|symbol| (symbol.clone(), ids(symbol).unwrap_or_default()))
+        .collect()
 }
 
 /// What a database lacks is scored apart, so that an answer of nothing but `NA` earns nothing.
@@ -208,19 +284,38 @@ fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         Ok(sets) => sets,
         Err(fault) => return Ok(GradeResult::zero(["jaccard", "na_jaccard"], fault)),
     };
-    let (found, lacking) =
-        (sets.select(|row| (row[2] != NA).then_some(row)), sets.select(|row| (row[2] == NA).then_some(&row[..2])));
+    let (found, lacking) = (
+        sets.select(|row| (row[2] != NA).then_some(row)),
+        sets.select(|row| (row[2] == NA).then_some(&row[..2])),
+    );
     let stranger = |id: &Vec<String>| match id[0].as_str() {
         "ENTREZ" => Some(Id::new(&ncbi_gene::GeneIds, &id[1])),
         "ENSEMBL" => Some(Id::new(&ensembl::StableIds, &id[1])),
         "UNIPROT" => Some(Id::new(&uniprot::Accessions, &id[1])),
         _ => None,
     };
-    let strangers = found.select(|row| Some(&row[1..])).extra().filter_map(stranger).collect();
-    let (jaccard, reasons) =
-        (found.overlap().jaccard(), [found.explain("id", 2), lacking.explain("unscored NA row", 2)].concat());
+    let strangers = found
+        .select(|row| Some(&row[1..]))
+        .extra()
+        .filter_map(stranger)
+        .collect();
+    let (jaccard, reasons) = (
+        found.overlap().jaccard(),
+        [
+            found.explain("id", 2),
+            lacking.explain("unscored NA row", 2),
+        ]
+        .concat(),
+    );
     Ok(GradeResult {
         strangers,
-        ..GradeResult::new(jaccard, [("jaccard", jaccard), ("na_jaccard", lacking.overlap().jaccard())], reasons)
+        ..GradeResult::new(
+            jaccard,
+            [
+                ("jaccard", jaccard),
+                ("na_jaccard", lacking.overlap().jaccard()),
+            ],
+            reasons,
+        )
     })
 }

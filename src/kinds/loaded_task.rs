@@ -39,19 +39,45 @@ impl LoadedTask {
     /// `None` if the task has no recipe, or one with a mistake, which is then among the problems.
     pub fn read(mut task: TaskConfig, config: &Config) -> Option<Self> {
         let mut keys = task.recipe.take()?;
-        let kind = if keys.line().is_some() { read_kind(&mut keys)? } else { &super::oracle::KIND };
-        let threshold = keys.get("threshold", Value::fraction).unwrap_or(config.threshold);
-        let pass_mark = keys.get("pass_mark", Value::fraction).unwrap_or(kind.pass_mark);
+        let kind = if keys.line().is_some() {
+            read_kind(&mut keys)?
+        } else {
+            &super::oracle::KIND
+        };
+        let threshold = keys
+            .get("threshold", Value::fraction)
+            .unwrap_or(config.threshold);
+        let pass_mark = keys
+            .get("pass_mark", Value::fraction)
+            .unwrap_or(kind.pass_mark);
         let records_gene_xml = keys.get("record_gene_xml", Value::flag).unwrap_or_default();
-        let mut reader = RecipeReader { keys: &mut keys, task: &task, inputs: BTreeMap::new(), settings: Map::new() };
+        let mut reader = RecipeReader {
+            keys: &mut keys,
+            task: &task,
+            inputs: BTreeMap::new(),
+            settings: Map::new(),
+        };
         let recipe = (kind.parse)(&mut reader);
-        let RecipeReader { inputs, settings, .. } = reader;
+        let RecipeReader {
+            inputs, settings, ..
+        } = reader;
         keys.refuse_unknown();
-        let places = [task.gold_dir.clone(), State::of(&config.root).waiting_gold(&task.name)];
-        let outputs = places.iter().filter(|_| kind.name == ORACLE).flat_map(|dir| Gold::listed_in(dir)).collect();
+        let places = [
+            task.gold_dir.clone(),
+            State::of(&config.root).waiting_gold(&task.name),
+        ];
+        let outputs = places
+            .iter()
+            .filter(|_| kind.name == ORACLE)
+            .flat_map(|dir| Gold::listed_in(dir))
+            .collect();
         Some(Self {
             outputs: RefCell::new(outputs),
-            record: RecipeRecord { kind: kind.name.into(), pass_mark, settings },
+            record: RecipeRecord {
+                kind: kind.name.into(),
+                pass_mark,
+                settings,
+            },
             recipe: recipe?,
             config: task,
             kind,
@@ -75,7 +101,11 @@ impl LoadedTask {
     }
 
     pub fn table_names(&self) -> Vec<String> {
-        self.recipe.table_names().into_iter().chain(self.outputs.borrow().iter().cloned()).collect()
+        self.recipe
+            .table_names()
+            .into_iter()
+            .chain(self.outputs.borrow().iter().cloned())
+            .collect()
     }
 
     pub fn is_script(&self) -> bool {
@@ -92,18 +122,32 @@ impl LoadedTask {
 
     /// Which of the files in a gold folder are a script's shows only once it has run. Tells whether any is news.
     pub fn learn_outputs(&self, tables: &Tables) -> bool {
-        let (mut outputs, names) = (self.outputs.borrow_mut(), tables.keys().filter(|_| self.is_script()));
+        let (mut outputs, names) = (
+            self.outputs.borrow_mut(),
+            tables.keys().filter(|_| self.is_script()),
+        );
         names.filter(|name| outputs.insert((*name).clone())).count() > 0
     }
 
     /// For a script: the files in its gold folder that are in none of `golds`, other than a README.
     pub fn strays(&self, golds: &[&Gold]) -> Vec<String> {
         let dir = &self.config.gold_dir;
-        let files = if self.is_script() { visible_files(dir) } else { Vec::new() };
-        let names =
-            files.iter().filter(|file| !is_readme(file)).filter_map(|file| file.strip_prefix(dir).ok()?.to_str());
-        let is_gold = |name: &str| name == PROVENANCE || golds.iter().any(|gold| gold.tables.contains_key(name));
-        names.filter(|name| !is_gold(name)).map(Into::into).collect()
+        let files = if self.is_script() {
+            visible_files(dir)
+        } else {
+            Vec::new()
+        };
+        let names = files
+            .iter()
+            .filter(|file| !is_readme(file))
+            .filter_map(|file| file.strip_prefix(dir).ok()?.to_str());
+        let is_gold = |name: &str| {
+            name == PROVENANCE || golds.iter().any(|gold| gold.tables.contains_key(name))
+        };
+        names
+            .filter(|name| !is_gold(name))
+            .map(Into::into)
+            .collect()
     }
 
     pub fn gold(&self) -> Result<Gold> {
@@ -112,7 +156,9 @@ impl LoadedTask {
 
     /// A row for each thing that drift is counted over.
     pub fn units<'a>(&self, tables: &'a Tables) -> Cow<'a, Table> {
-        self.recipe.units(tables).map_or_else(|| (self.kind.units)(tables), Cow::Owned)
+        self.recipe
+            .units(tables)
+            .map_or_else(|| (self.kind.units)(tables), Cow::Owned)
     }
 
     /// The drift, and the changes that need a person however few they are.
@@ -129,7 +175,12 @@ impl LoadedTask {
     }
 
     /// What comes from the task's own files alone is as real offline as online, and so counts as live.
-    pub fn connect(&self, session: &Rc<Session>, settings: &Settings, needs_services: bool) -> Result<Http> {
+    pub fn connect(
+        &self,
+        session: &Rc<Session>,
+        settings: &Settings,
+        needs_services: bool,
+    ) -> Result<Http> {
         match (needs_services, settings.offline) {
             (false, _) => Ok(FixtureSet::default().replay(session, self.config.hosts.clone())),
             (true, false) => Ok(session.live(self.config.hosts.clone())?),
@@ -172,10 +223,17 @@ impl LoadedTask {
 fn read_kind(keys: &mut Keys) -> Option<&'static Kind> {
     let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
     if keys.line_of("kind").is_none() {
-        keys.complain(None, format!("[metadata.refresh] lacks `kind`; set it to one of: {}", names.join(", ")));
+        keys.complain(
+            None,
+            format!(
+                "[metadata.refresh] lacks `kind`; set it to one of: {}",
+                names.join(", ")
+            ),
+        );
     }
     keys.get("kind", |value| {
         let name = value.text()?;
-        Kind::named(&name).ok_or_else(|| format!("cannot be `{name}`; {}", suggestion(&name, &names)))
+        Kind::named(&name)
+            .ok_or_else(|| format!("cannot be `{name}`; {}", suggestion(&name, &names)))
     })
 }

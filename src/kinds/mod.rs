@@ -71,7 +71,10 @@ pub struct Kind {
 
 impl Kind {
     pub fn named(name: &str) -> Option<&'static Self> {
-        KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name))
+        KINDS
+            .iter()
+            .copied()
+            .find(|kind| kind.name.eq_ignore_ascii_case(name))
     }
 
     pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
@@ -85,7 +88,10 @@ impl Kind {
         new: &Tables,
     ) -> (Drift, Vec<String>) {
         let drift = Drift::between(&units(old), &units(new), self.key);
-        let total = [old, new].into_iter().filter_map(self.population).fold(drift.total, u64::max);
+        let total = [old, new]
+            .into_iter()
+            .filter_map(self.population)
+            .fold(drift.total, u64::max);
         (Drift { total, ..drift }, (self.alarms)(old, new))
     }
 }
@@ -104,7 +110,10 @@ trait Recipe {
     }
 
     /// The runs that are still to verify, if the kind can leave that to other machines.
-    fn divide<'a>(&'a self, _: &'a BuildContext<'a>) -> Option<LocalBoxFuture<'a, Result<Vec<VerifyJob>>>> {
+    fn divide<'a>(
+        &'a self,
+        _: &'a BuildContext<'a>,
+    ) -> Option<LocalBoxFuture<'a, Result<Vec<VerifyJob>>>> {
         None
     }
 
@@ -124,7 +133,11 @@ trait Recipe {
     }
 
     /// Writes a right answer into `output`, and names what it wrote. For most kinds that is the gold's tables.
-    fn solve<'a>(&'a self, job: &'a BuildContext<'a>, output: &'a Path) -> LocalBoxFuture<'a, Result<Vec<String>>> {
+    fn solve<'a>(
+        &'a self,
+        job: &'a BuildContext<'a>,
+        output: &'a Path,
+    ) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         Box::pin(async move {
             let tables = self.build(job).await?;
             for (name, table) in &tables {
@@ -161,11 +174,19 @@ impl<'a> BuildContext<'a> {
     }
 
     pub fn with(self, settings: &Settings) -> Self {
-        Self { settings: settings.clone(), ..self }
+        Self {
+            settings: settings.clone(),
+            ..self
+        }
     }
 
     fn vouch_for(&self, verified: &BTreeMap<RunId, Verified>) {
-        self.checksums.replace(verified.iter().map(|(id, record)| (id.to_string(), RunRecord::of(record))).collect());
+        self.checksums.replace(
+            verified
+                .iter()
+                .map(|(id, record)| (id.to_string(), RunRecord::of(record)))
+                .collect(),
+        );
     }
 
     fn note(&self, note: impl Into<String>) {

@@ -41,25 +41,39 @@ struct Query {
 
 fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
     let taxon = recipe.taxon();
-    let query = recipe.keys.require("query", "\"go:0000307\"").get("query", Value::text);
-    let listed = recipe.keys.require("fields", "[\"symbol\", \"name\"]").list("fields", field)?;
+    let query = recipe
+        .keys
+        .require("query", "\"go:0000307\"")
+        .get("query", Value::text);
+    let listed = recipe
+        .keys
+        .require("fields", "[\"symbol\", \"name\"]")
+        .list("fields", field)?;
     let fields = listed
         .iter()
         .enumerate()
         .filter(|(index, field)| !listed[..*index].contains(field))
         .map(|(_, field)| field.clone())
         .collect();
-    Some(Box::new(Query { query: recipe.keep("query", query?), taxon, fields: recipe.keep("fields", fields) }))
+    Some(Box::new(Query {
+        query: recipe.keep("query", query?),
+        taxon,
+        fields: recipe.keep("fields", fields),
+    }))
 }
 
 fn field(name: &str) -> Result<String, String> {
     match name {
-        "_score" | "_version" => {
-            Err(format!("`{name}` moves without any change in the data; leave it out of `fields`"))
-        }
-        "_id" | ID => Err(format!("`{name}` is always the first column; leave it out of `fields`")),
+        "_score" | "_version" => Err(format!(
+            "`{name}` moves without any change in the data; leave it out of `fields`"
+        )),
+        "_id" | ID => Err(format!(
+            "`{name}` is always the first column; leave it out of `fields`"
+        )),
         _ if name != "all" && regex!(r"^\w[\w-]*(\.\w[\w-]*)*$").is_match(name) => Ok(name.into()),
-        _ => Err(format!("`{name}` is not one MyGene field; name each, as in \"symbol\" or \"ensembl.gene\"")),
+        _ => Err(format!(
+            "`{name}` is not one MyGene field; name each, as in \"symbol\" or \"ensembl.gene\""
+        )),
     }
 }
 
@@ -95,13 +109,23 @@ impl Recipe for Query {
 impl Query {
     async fn ask(&self, job: &BuildContext<'_>) -> Result<BTreeMap<String, Table>> {
         let hits = mygene::query(job.http, &self.query, self.taxon, &self.fields).await?;
-        let columns: Vec<&str> = [ID].into_iter().chain(self.fields.iter().map(String::as_str)).collect();
-        Ok([(self.query.clone(), Table::new(&columns, hits.iter().map(|hit| self.row(hit))))].into())
+        let columns: Vec<&str> = [ID]
+            .into_iter()
+            .chain(self.fields.iter().map(String::as_str))
+            .collect();
+        Ok([(
+            self.query.clone(),
+            Table::new(&columns, hits.iter().map(|hit| self.row(hit))),
+        )]
+        .into())
     }
 
     fn row(&self, hit: &Hit) -> Vec<String> {
         let cell = |field: &String| or_na(&joined(hit.values(field), "|")).to_owned();
-        [hit.id.clone()].into_iter().chain(self.fields.iter().map(cell)).collect()
+        [hit.id.clone()]
+            .into_iter()
+            .chain(self.fields.iter().map(cell))
+            .collect()
     }
 }
 
@@ -111,6 +135,12 @@ fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
     };
     let jaccard = genes.overlap().jaccard();
-    let strangers = genes.extra().map(|id| Id::new(&mygene::GeneIds, &id[0])).collect();
-    Ok(GradeResult { strangers, ..GradeResult::new(jaccard, [("jaccard", jaccard)], genes.explain("gene", 1)) })
+    let strangers = genes
+        .extra()
+        .map(|id| Id::new(&mygene::GeneIds, &id[0]))
+        .collect();
+    Ok(GradeResult {
+        strangers,
+        ..GradeResult::new(jaccard, [("jaccard", jaccard)], genes.explain("gene", 1))
+    })
 }

@@ -38,9 +38,23 @@ impl<'a, T> Names<'a, T> {
         Self(HashMap::new())
     }
 
-    pub(super) fn add(&mut self, rank: Rank, spellings: impl Iterator<Item = &'a str>, id: &'a str, record: &'a T) {
+    pub(super) fn add(
+        &mut self,
+        rank: Rank,
+        spellings: impl Iterator<Item = &'a str>,
+        id: &'a str,
+        record: &'a T,
+    ) {
         for spelling in spellings {
-            self.0.entry(spelling.to_uppercase()).or_default().push(Name { rank, spelling, id, record });
+            self.0
+                .entry(spelling.to_uppercase())
+                .or_default()
+                .push(Name {
+                    rank,
+                    spelling,
+                    id,
+                    record,
+                });
         }
     }
 
@@ -48,13 +62,19 @@ impl<'a, T> Names<'a, T> {
         let names = self.0.get(&symbol.as_str().to_uppercase())?;
         let rank = names.iter().map(|name| name.rank).min()?;
         let mut best: Vec<_> = names.iter().filter(|name| name.rank == rank).collect();
-        let spelling =
-            best.iter().map(|name| name.spelling).min_by_key(|spelling| (*spelling != symbol.as_str(), *spelling))?;
+        let spelling = best
+            .iter()
+            .map(|name| name.spelling)
+            .min_by_key(|spelling| (*spelling != symbol.as_str(), *spelling))?;
         // In the fly, `Dl` and `dl` are the symbols of two genes.
         if rank < Rank::Alias && spelling == symbol.as_str() {
             best.retain(|name| name.spelling == spelling);
         }
-        Some(Match { rank, spelling, records: best.iter().map(|name| (name.id, name.record)).collect() })
+        Some(Match {
+            rank,
+            spelling,
+            records: best.iter().map(|name| (name.id, name.record)).collect(),
+        })
     }
 }
 
@@ -63,7 +83,9 @@ impl<'a> Names<'a, Gene> {
     pub(super) fn of_genes(genes: &'a Genes) -> Self {
         let mut names = Self::new();
         for gene in genes.iter() {
-            let Some(current) = genes.current(gene) else { continue };
+            let Some(current) = genes.current(gene) else {
+                continue;
+            };
             let mut add = |rank, spellings: Vec<&'a str>| {
                 names.add(
                     if gene.is_live() { rank } else { Rank::Former },

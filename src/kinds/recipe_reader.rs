@@ -36,9 +36,11 @@ impl RecipeReader<'_> {
     pub(super) fn input<T: Item>(&mut self) -> Option<Vec<T>> {
         self.keys.require("input", "\"data/ids.txt\"");
         let (dir, name) = (&self.task.dir, self.file_name("input")?);
-        let items: BTreeSet<T> =
-            list::read(&dir.join(&name)).map_err(|problems| self.keys.problems().add_all(problems)).ok()?;
-        self.inputs.insert(name.clone(), digest(joined(&items, "\n") + "\n"));
+        let items: BTreeSet<T> = list::read(&dir.join(&name))
+            .map_err(|problems| self.keys.problems().add_all(problems))
+            .ok()?;
+        self.inputs
+            .insert(name.clone(), digest(joined(&items, "\n") + "\n"));
 
         Some(items.into_iter().collect())
     }
@@ -47,8 +49,13 @@ impl RecipeReader<'_> {
     pub(super) fn file(&mut self, key: &'static str) -> Option<PathBuf> {
         let name = self.file_name(key)?;
         let path = self.task.dir.join(&name);
-        let unreadable = |error| self.keys.problems().add(Problem::in_file(&path, format!("cannot be read: {error}")));
-        self.inputs.insert(name, digest_of_file(&path).map_err(unreadable).ok()?);
+        let unreadable = |error| {
+            self.keys
+                .problems()
+                .add(Problem::in_file(&path, format!("cannot be read: {error}")))
+        };
+        self.inputs
+            .insert(name, digest_of_file(&path).map_err(unreadable).ok()?);
         Some(path)
     }
 
@@ -62,16 +69,35 @@ impl RecipeReader<'_> {
             .sort_by_file_name(Ord::cmp)
             .build()
             .flatten();
-        let is_input =
-            |path: &PathBuf| path.is_file() && path.components().all(|part| part.as_os_str() != "__pycache__");
-        let listing = entries.map(ignore::DirEntry::into_path).filter(is_input).map(|path| {
-            let small = path.metadata()?.len() <= LARGEST_TEXT;
-            let digest = if small { table::digest_of(&std::fs::read(&path)?) } else { digest_of_file(&path)? };
-            Ok(format!("{}\t{digest}\n", path.strip_prefix(&dir).unwrap_or(&path).display()))
-        });
+        let is_input = |path: &PathBuf| {
+            path.is_file()
+                && path
+                    .components()
+                    .all(|part| part.as_os_str() != "__pycache__")
+        };
+        let listing = entries
+            .map(ignore::DirEntry::into_path)
+            .filter(is_input)
+            .map(|path| {
+                let small = path.metadata()?.len() <= LARGEST_TEXT;
+                let digest = if small {
+                    table::digest_of(&std::fs::read(&path)?)
+                } else {
+                    digest_of_file(&path)?
+                };
+                Ok(format!(
+                    "{}\t{digest}\n",
+                    path.strip_prefix(&dir).unwrap_or(&path).display()
+                ))
+            });
         match listing.collect::<std::io::Result<String>>() {
-            Ok(listing) => self.inputs.extend((!listing.is_empty()).then(|| (name.into(), digest(listing)))),
-            Err(error) => self.keys.problems().add(Problem::in_file(&dir, format!("cannot be read: {error}"))),
+            Ok(listing) => self
+                .inputs
+                .extend((!listing.is_empty()).then(|| (name.into(), digest(listing)))),
+            Err(error) => self
+                .keys
+                .problems()
+                .add(Problem::in_file(&dir, format!("cannot be read: {error}"))),
         }
     }
 
@@ -83,7 +109,10 @@ impl RecipeReader<'_> {
             if path.is_file() {
                 Ok(name)
             } else {
-                Err(format!("names {}, which is not a file; the path is relative to the task's folder", path.display()))
+                Err(format!(
+                    "names {}, which is not a file; the path is relative to the task's folder",
+                    path.display()
+                ))
             }
         })?;
         Some(self.keep(key, name))
@@ -91,9 +120,9 @@ impl RecipeReader<'_> {
 
     pub(super) fn taxon(&mut self) -> Taxon {
         let parse = |value: &Value| {
-            value
-                .whole(1..=u64::MAX)
-                .map_err(|_| "must be an NCBI taxonomy id, such as 9606 for human or 10090 for mouse".into())
+            value.whole(1..=u64::MAX).map_err(|_| {
+                "must be an NCBI taxonomy id, such as 9606 for human or 10090 for mouse".into()
+            })
         };
         let taxon = self.keys.get("taxon", parse).map_or(Taxon::HUMAN, Taxon);
         self.keep("taxon", taxon)

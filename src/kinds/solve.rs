@@ -41,21 +41,38 @@ pub struct SolveOptions {
 
 /// Writes the answer that a task's recipe gives.
 pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
-    let (SolveOptions { task, output, recipe }, problems) = (options, Problems::default());
+    let (
+        SolveOptions {
+            task,
+            output,
+            recipe,
+        },
+        problems,
+    ) = (options, Problems::default());
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &problems);
     let found = match recipe {
-        Some(file) => TaskConfig::load(task.clone(), settings.dir.join(file), settings.dir.clone(), &problems),
+        Some(file) => TaskConfig::load(
+            task.clone(),
+            settings.dir.join(file),
+            settings.dir.clone(),
+            &problems,
+        ),
         None => config.tasks(std::slice::from_ref(task), &problems).pop(),
     };
     let plan = found.and_then(|task| LoadedTask::read(task, &config));
     problems.check()?;
     let plan = plan.ok_or_else(|| {
-        Problem::new(format!("the task `{task}` has no recipe; add [metadata.refresh] to its task.toml"))
+        Problem::new(format!(
+            "the task `{task}` has no recipe; add [metadata.refresh] to its task.toml"
+        ))
     })?;
     let output = settings.dir.join(output);
     if is_gold(&output, &plan) {
-        return Err(Error::from(Problem::in_file(&output, "is a gold folder; write the answer somewhere else")));
+        return Err(Error::from(Problem::in_file(
+            &output,
+            "is a gold folder; write the answer somewhere else",
+        )));
     }
     Settings::block_on(async {
         settings.progress.emit(Event::Stage(&plan.config.name));
@@ -63,11 +80,20 @@ pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
         let no_gold = Tables::new();
         let job = BuildContext::new(&http, &no_gold, Vec::new()).with(settings);
         let files = plan.recipe.solve(&job, &output).await?;
-        Ok(Solution { task: plan.config.name.clone(), files, source: http.source(), notes: job.notes.take() })
+        Ok(Solution {
+            task: plan.config.name.clone(),
+            files,
+            source: http.source(),
+            notes: job.notes.take(),
+        })
     })
 }
 
 fn is_gold(output: &Path, plan: &LoadedTask) -> bool {
-    let resolved = |path: &Path| -> Option<PathBuf> { path.canonicalize().or_else(|_| std::path::absolute(path)).ok() };
+    let resolved = |path: &Path| -> Option<PathBuf> {
+        path.canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .ok()
+    };
     output.join(PROVENANCE).exists() || resolved(output) == resolved(&plan.config.gold_dir)
 }

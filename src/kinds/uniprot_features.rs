@@ -63,12 +63,25 @@ enum Answer {
 fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
     let known = |name: &str| {
         let found = TYPES.iter().find(|known| known.eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| format!("`{name}` is not a UniProt feature type; {}", suggestion(name, TYPES)))
+        found.copied().ok_or_else(|| {
+            format!(
+                "`{name}` is not a UniProt feature type; {}",
+                suggestion(name, TYPES)
+            )
+        })
     };
-    let types = recipe.keys.list("types", known).into_iter().flatten().collect();
+    let types = recipe
+        .keys
+        .list("types", known)
+        .into_iter()
+        .flatten()
+        .collect();
     let (types, accessions) = (recipe.keep("types", types), recipe.input()?);
     // The grader has only the gold, in whose table a protein without features leaves no trace.
-    Some(Box::new(Features { types, accessions: recipe.keep(ACCESSIONS, accessions) }))
+    Some(Box::new(Features {
+        types,
+        accessions: recipe.keep(ACCESSIONS, accessions),
+    }))
 }
 
 impl Recipe for Features {
@@ -87,8 +100,13 @@ impl Recipe for Features {
                 Answer::Active { features, .. } => before.loses(accession, features, COLUMNS),
                 Answer::Gone(_) => true,
             };
-            let answers =
-                confirmed(job, &self.accessions, async |accessions| self.ask(job, accessions).await, is_loss).await?;
+            let answers = confirmed(
+                job,
+                &self.accessions,
+                async |accessions| self.ask(job, accessions).await,
+                is_loss,
+            )
+            .await?;
             Ok([(FILE.into(), assemble(job, &answers)?)].into())
         }
         .boxed_local()
@@ -96,7 +114,11 @@ impl Recipe for Features {
 }
 
 impl Features {
-    async fn ask(&self, job: &BuildContext<'_>, accessions: &[Protein]) -> Result<BTreeMap<Protein, Answer>> {
+    async fn ask(
+        &self,
+        job: &BuildContext<'_>,
+        accessions: &[Protein],
+    ) -> Result<BTreeMap<Protein, Answer>> {
         let lookups = uniprot::entries(job.http, accessions).await?;
         let answer = |accession: &Protein, lookup| match lookup {
             Lookup::Active(entry) => Answer::Active {
@@ -104,19 +126,35 @@ impl Features {
                 current_accession: entry.primary_accession,
             },
             Lookup::Deleted => Answer::Gone("has been deleted from UniProt".into()),
-            Lookup::Split(successors) => Answer::Gone(format!("has been split into {}", successors.join(" and "))),
+            Lookup::Split(successors) => {
+                Answer::Gone(format!("has been split into {}", successors.join(" and ")))
+            }
             Lookup::Unknown => Answer::Gone("is not known to UniProt".into()),
         };
-        Ok(lookups.into_iter().map(|(accession, lookup)| (accession.clone(), answer(&accession, lookup))).collect())
+        Ok(lookups
+            .into_iter()
+            .map(|(accession, lookup)| (accession.clone(), answer(&accession, lookup)))
+            .collect())
     }
 
     /// An isoform's features are left out: their numbers count residues of another sequence.
     fn features(&self, accession: &Protein, entry: &Entry) -> Table {
-        let is_wanted =
-            |kind: &str| self.types.is_empty() || self.types.iter().any(|wanted| wanted.eq_ignore_ascii_case(kind));
-        let shown = |position: &Position| position.known().map_or(NA.into(), |value| value.to_string());
-        let features =
-            entry.features.iter().filter(|feature| is_wanted(&feature.kind) && !feature.location.is_on_isoform());
+        let is_wanted = |kind: &str| {
+            self.types.is_empty()
+                || self
+                    .types
+                    .iter()
+                    .any(|wanted| wanted.eq_ignore_ascii_case(kind))
+        };
+        let shown = |position: &Position| {
+            position
+                .known()
+                .map_or(NA.into(), |value| value.to_string())
+        };
+        let features = entry
+            .features
+            .iter()
+            .filter(|feature| is_wanted(&feature.kind) && !feature.location.is_on_isoform());
         Table::new(
             COLUMNS,
             features.map(|feature| {
@@ -137,7 +175,10 @@ fn assemble(job: &BuildContext<'_>, answers: &BTreeMap<Protein, Answer>) -> Resu
     for (accession, answer) in answers {
         match answer {
             Answer::Gone(fate) => gone.push(format!("{accession} {fate}")),
-            Answer::Active { features, current_accession } => {
+            Answer::Active {
+                features,
+                current_accession,
+            } => {
                 if current_accession != accession.as_str() {
                     job.note(format!(
                         "{accession} has been merged into {current_accession}, whose features it now has"
@@ -149,7 +190,10 @@ fn assemble(job: &BuildContext<'_>, answers: &BTreeMap<Protein, Answer>) -> Resu
         }
     }
     if !gone.is_empty() {
-        return Err(Error::failed(format!("{}; replace or remove that in the task's input", some_of(gone))));
+        return Err(Error::failed(format!(
+            "{}; replace or remove that in the task's input",
+            some_of(gone)
+        )));
     }
     if rows.is_empty() {
         return Err(Error::failed(
@@ -164,7 +208,11 @@ fn assemble(job: &BuildContext<'_>, answers: &BTreeMap<Protein, Answer>) -> Resu
 
 /// Types are not scored, so that a renamed type costs nothing. The worst protein gives the score.
 fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let listed = marking.gold.provenance.as_ref().and_then(|made| made.recipe.settings.get(ACCESSIONS)?.as_array());
+    let listed = marking
+        .gold
+        .provenance
+        .as_ref()
+        .and_then(|made| made.recipe.settings.get(ACCESSIONS)?.as_array());
     let gold = table(&marking.gold.tables, FILE);
     let asked: BTreeSet<&str> = listed
         .into_iter()
@@ -176,15 +224,29 @@ fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         Ok(sets) => sets,
         Err(fault) => return Ok(GradeResult::zero(asked, fault)),
     };
-    let jaccards: Vec<(&str, Fraction)> =
-        asked.iter().map(|accession| (*accession, sets.overlap_under(accession).jaccard())).collect();
-    let lowest = jaccards.iter().map(|(_, jaccard)| *jaccard).min().unwrap_or(Fraction::ZERO);
-    let mut reasons = sets.select(|row| asked.contains(row[0].as_str()).then_some(row)).explain("position", 3);
+    let jaccards: Vec<(&str, Fraction)> = asked
+        .iter()
+        .map(|accession| (*accession, sets.overlap_under(accession).jaccard()))
+        .collect();
+    let lowest = jaccards
+        .iter()
+        .map(|(_, jaccard)| *jaccard)
+        .min()
+        .unwrap_or(Fraction::ZERO);
+    let mut reasons = sets
+        .select(|row| asked.contains(row[0].as_str()).then_some(row))
+        .explain("position", 3);
     let unasked: BTreeSet<Id> = sets
         .extra()
         .filter(|row| !asked.contains(row[0].as_str()))
         .map(|row| Id::new(&uniprot::Accessions, &row[0]))
         .collect();
-    reasons.extend((!unasked.is_empty()).then(|| format!("not asked for, and not scored: {}", some_of(&unasked))));
-    Ok(GradeResult { strangers: unasked.into_iter().collect(), ..GradeResult::new(lowest, jaccards, reasons) })
+    reasons.extend(
+        (!unasked.is_empty())
+            .then(|| format!("not asked for, and not scored: {}", some_of(&unasked))),
+    );
+    Ok(GradeResult {
+        strangers: unasked.into_iter().collect(),
+        ..GradeResult::new(lowest, jaccards, reasons)
+    })
 }

@@ -48,29 +48,57 @@ pub struct Executed {
 ///
 /// The usual signals to this process are passed on to the command. Their handlers stay replaced.
 pub fn exec(settings: &Settings, options: &ExecOptions) -> Result<Executed> {
-    let (program, arguments) = options.command.split_first().ok_or_else(|| Problem::new("give a command after --"))?;
-    let source = options.wrapped.as_ref().map_or_else(|| settings.clone(), |path| Settings::of_fixtures(path));
+    let (program, arguments) = options
+        .command
+        .split_first()
+        .ok_or_else(|| Problem::new("give a command after --"))?;
+    let source = options
+        .wrapped
+        .as_ref()
+        .map_or_else(|| settings.clone(), |path| Settings::of_fixtures(path));
     let (shelf, notes) = match options.wrapped {
         Some(_) => (open(&source, &options.only)?, Vec::new()),
         None => open_checked(&source, &options.only)?,
     };
-    let server = Server::bind(shelf, 0, options.misses.as_ref().map(|file| settings.dir.join(file)))?;
+    let server = Server::bind(
+        shelf,
+        0,
+        options.misses.as_ref().map(|file| settings.dir.join(file)),
+    )?;
     let scratch = tempfile::tempdir()?;
     let mut command = Command::new(program);
-    command.args(arguments).current_dir(settings.dir.join(".")).env("PATH", wrappers::path_with_shims(scratch.path())?);
+    command
+        .args(arguments)
+        .current_dir(settings.dir.join("."))
+        .env("PATH", wrappers::path_with_shims(scratch.path())?);
     command.envs(introduce(&server, scratch.path().join("ca.pem"), scratch.path())?.environment);
     // goldref itself, which opens no connection when it is offline, must find the same fixtures.
-    command.envs(source.pack().map(std::path::absolute).transpose()?.map(|pack| ("GOLDREF_PACK", pack)));
+    command.envs(
+        source
+            .pack()
+            .map(std::path::absolute)
+            .transpose()?
+            .map(|pack| ("GOLDREF_PACK", pack)),
+    );
 
     let signals = SignalsInfo::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
-    let child = command.spawn().map_err(|error| unstartable(program, &error))?;
+    let child = command
+        .spawn()
+        .map_err(|error| unstartable(program, &error))?;
     let (served, status) = server.run_while(move || wait(child, signals))?;
     let code = status.map(|status| status.code().or(status.signal().map(|signal| 128 + signal)))?;
-    Ok(Executed { exit_code: code.and_then(|code| code.try_into().ok()).unwrap_or(1), served, notes })
+    Ok(Executed {
+        exit_code: code.and_then(|code| code.try_into().ok()).unwrap_or(1),
+        served,
+        notes,
+    })
 }
 
 fn unstartable(program: &OsStr, error: &io::Error) -> Problem {
-    Problem::new(format!("cannot run {}: {error}; check the command after --", program.display()))
+    Problem::new(format!(
+        "cannot run {}: {error}; check the command after --",
+        program.display()
+    ))
 }
 
 /// One thread both signals and reaps, so no signal can go to a process that has taken over the id.
@@ -80,8 +108,8 @@ fn wait(mut child: Child, mut signals: SignalsInfo<WithOrigin>) -> io::Result<Ex
             return Ok(status);
         }
         // The terminal's own signals have no sender, and reach the command without us.
-        if let Some(signal) =
-            Signal::from_named_raw(origin.signal).filter(|_| origin.signal != SIGCHLD && origin.process.is_some())
+        if let Some(signal) = Signal::from_named_raw(origin.signal)
+            .filter(|_| origin.signal != SIGCHLD && origin.process.is_some())
         {
             let _ = kill_process(Pid::from_child(&child), signal);
         }

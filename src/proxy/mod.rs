@@ -52,21 +52,36 @@ pub struct Listening {
 /// Answers from the fixtures on loopback, until the process gets SIGINT, SIGTERM or SIGHUP.
 ///
 /// `ready` is called once requests are taken. The handlers of those signals stay replaced.
-pub fn serve(settings: &Settings, options: &ServeOptions, ready: impl FnOnce(&Listening)) -> Result<Served> {
+pub fn serve(
+    settings: &Settings,
+    options: &ServeOptions,
+    ready: impl FnOnce(&Listening),
+) -> Result<Served> {
     let (shelf, notes) = open_checked(settings, &options.only)?;
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    let server = Server::bind(shelf, options.port, options.misses.as_ref().map(|file| settings.dir.join(file)))?;
+    let server = Server::bind(
+        shelf,
+        options.port,
+        options.misses.as_ref().map(|file| settings.dir.join(file)),
+    )?;
     let scratch = tempfile::tempdir()?;
-    let ca = options.ca.as_ref().map_or_else(|| scratch.path().join("ca.pem"), |file| settings.dir.join(file));
-    ready(&Listening { notes, ..introduce(&server, std::path::absolute(ca)?, scratch.path())? });
+    let ca = options.ca.as_ref().map_or_else(
+        || scratch.path().join("ca.pem"),
+        |file| settings.dir.join(file),
+    );
+    ready(&Listening {
+        notes,
+        ..introduce(&server, std::path::absolute(ca)?, scratch.path())?
+    });
     Ok(server.run_while(move || signals.forever().next())?.0)
 }
 
 fn open(settings: &Settings, only: &[String]) -> Result<FixtureSet> {
     match settings.fixture_stores(only)? {
-        none if none.is_empty() => {
-            Err(Problem::new("no task here has fixtures; run `goldref refresh --fixtures`, or give --pack").into())
-        }
+        none if none.is_empty() => Err(Problem::new(
+            "no task here has fixtures; run `goldref refresh --fixtures`, or give --pack",
+        )
+        .into()),
         stores => Ok(FixtureSet::new(stores)),
     }
 }
@@ -83,7 +98,11 @@ fn open_checked(settings: &Settings, only: &[String]) -> Result<(FixtureSet, Vec
 
 /// Writes the files that clients need in order to trust `server`.
 fn introduce(server: &Server, ca: PathBuf, scratch: &std::path::Path) -> Result<Listening> {
-    let (url, wgetrc, certificate) = (server.url(), scratch.join("wgetrc"), ca.display().to_string());
+    let (url, wgetrc, certificate) = (
+        server.url(),
+        scratch.join("wgetrc"),
+        ca.display().to_string(),
+    );
     // No sync: a wrapped call has milliseconds, and the files end with the process.
     fs_err::write(&wgetrc, format!("ca_certificate = {certificate}\n"))?;
     if ca.starts_with(scratch) {
@@ -91,13 +110,25 @@ fn introduce(server: &Server, ca: PathBuf, scratch: &std::path::Path) -> Result<
     } else {
         write_atomically(&ca, server.certificate().as_bytes())?
     }
-    let proxies =
-        ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "ftp_proxy", "GOLDREF_PROXY", "GOLDREF_MIRROR"];
+    let proxies = [
+        "https_proxy",
+        "HTTPS_PROXY",
+        "http_proxy",
+        "HTTP_PROXY",
+        "ftp_proxy",
+        "GOLDREF_PROXY",
+        "GOLDREF_MIRROR",
+    ];
     let trust = ["CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"];
     let environment = (proxies.map(|name| (name, url.clone())).into_iter())
         .chain(trust.map(|name| (name, certificate.clone())))
         .chain(["no_proxy", "NO_PROXY"].map(|name| (name, "127.0.0.1,localhost".into())))
         // Built with GnuTLS, wget reads no variable for a certificate.
         .chain([("SYSTEM_WGETRC", wgetrc.display().to_string())]);
-    Ok(Listening { environment: environment.collect(), url, ca, notes: Vec::new() })
+    Ok(Listening {
+        environment: environment.collect(),
+        url,
+        ca,
+        notes: Vec::new(),
+    })
 }

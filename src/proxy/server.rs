@@ -51,8 +51,16 @@ impl Server {
             Error::failed(format!("cannot listen on 127.0.0.1:{port}: {error}; free the port, or bring loopback up"))
         })?;
         listener.set_nonblocking(true)?;
-        let desk = ServerState { shelf, authority: Authority::new()?, tally: Tally::new(misses)?.into() };
-        Ok(Self { address: listener.local_addr()?, listener, desk: desk.into() })
+        let desk = ServerState {
+            shelf,
+            authority: Authority::new()?,
+            tally: Tally::new(misses)?.into(),
+        };
+        Ok(Self {
+            address: listener.local_addr()?,
+            listener,
+            desk: desk.into(),
+        })
     }
 
     pub fn url(&self) -> String {
@@ -64,9 +72,15 @@ impl Server {
     }
 
     /// Answers until `wait`, which runs on a thread of its own, has ended.
-    pub fn run_while<T: Send + 'static>(self, wait: impl FnOnce() -> T + Send + 'static) -> Result<(Served, T)> {
+    pub fn run_while<T: Send + 'static>(
+        self,
+        wait: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<(Served, T)> {
         Settings::block_on(LocalSet::new().run_until(async {
-            spawn_local(accept(tokio::net::TcpListener::from_std(self.listener)?, self.desk.clone()));
+            spawn_local(accept(
+                tokio::net::TcpListener::from_std(self.listener)?,
+                self.desk.clone(),
+            ));
             let outcome = spawn_blocking(wait).await.map_err(io::Error::from)?;
             Ok((self.desk.tally.borrow_mut().take(), outcome))
         }))
@@ -106,12 +120,21 @@ fn converse(
         }
     });
     let mut http = hyper::server::conn::http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).title_case_headers(true).half_close(true);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(PATIENCE)
+        .title_case_headers(true)
+        .half_close(true);
     spawn_local(async move {
         // Hyper itself answers what is not HTTP, and a client that goes away is no fault of ours.
-        let ended = http.serve_connection(TokioIo::new(intake::repaired(stream).await?), service).with_upgrades().await;
+        let ended = http
+            .serve_connection(TokioIo::new(intake::repaired(stream).await?), service)
+            .with_upgrades()
+            .await;
         let unreadable = ended.err().filter(hyper::Error::is_parse)?;
-        tally.tally.borrow_mut().count(&host, Some((MissKind::Malformed, unreadable.to_string())));
+        tally
+            .tally
+            .borrow_mut()
+            .count(&host, Some((MissKind::Malformed, unreadable.to_string())));
         Some(())
     });
 }
@@ -120,11 +143,18 @@ async fn open_tunnel(request: Request<Incoming>, desk: Rc<ServerState>) -> Optio
     let host: Rc<str> = request.uri().host()?.into();
     let acceptor = desk.authority.acceptor(&host).ok()?;
     let plain = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-    match tokio::time::timeout(PATIENCE, acceptor.accept(plain)).await.ok()? {
+    match tokio::time::timeout(PATIENCE, acceptor.accept(plain))
+        .await
+        .ok()?
+    {
         Ok(stream) => converse(stream, desk, Some(host)),
         Err(error) => {
-            let what = format!("TLS failed, as it does for a client that does not trust the certificate: {error}");
-            desk.tally.borrow_mut().count(&host, Some((MissKind::Malformed, what)));
+            let what = format!(
+                "TLS failed, as it does for a client that does not trust the certificate: {error}"
+            );
+            desk.tally
+                .borrow_mut()
+                .count(&host, Some((MissKind::Malformed, what)));
         }
     }
     Some(())
@@ -138,15 +168,29 @@ impl ServerState {
             let mut asked = intake::head(parts, tunnel)?;
             host.clone_from(&asked.host);
             intake::body(&mut asked, body).await?;
-            Ok((emulator::answer(&self.shelf, &asked)?, asked.narrowing.take().map(|what| (MissKind::Narrowed, what))))
+            Ok((
+                emulator::answer(&self.shelf, &asked)?,
+                asked
+                    .narrowing
+                    .take()
+                    .map(|what| (MissKind::Narrowed, what)),
+            ))
         };
         let (answer, miss) = outcome.await.unwrap_or_else(refuse);
         self.tally.borrow_mut().count(&host, miss);
-        let source = if self.shelf.source() == Source::Sample { "sample" } else { "fixtures" };
+        let source = if self.shelf.source() == Source::Sample {
+            "sample"
+        } else {
+            "fixtures"
+        };
         let length = answer.body.length().unwrap_or_default();
-        let answer =
-            answer.with(SOURCE_HEADER, source).with(header::CONTENT_LENGTH, length).with(header::CONNECTION, "close");
-        let mut response = Response::new(StreamBody::new(answer.body.stream().map_ok(Frame::data).boxed_local()));
+        let answer = answer
+            .with(SOURCE_HEADER, source)
+            .with(header::CONTENT_LENGTH, length)
+            .with(header::CONNECTION, "close");
+        let mut response = Response::new(StreamBody::new(
+            answer.body.stream().map_ok(Frame::data).boxed_local(),
+        ));
         (*response.status_mut(), *response.headers_mut()) = (answer.status, answer.headers);
         response
     }
@@ -157,12 +201,24 @@ fn refuse(refusal: Refusal) -> (Answer, Option<(MissKind, String)>) {
     let (status, kind, what) = match refusal {
         Refusal::Gap(what) => (StatusCode::UNPROCESSABLE_ENTITY, MissKind::Missing, what),
         Refusal::Malformed(cause) => (StatusCode::BAD_REQUEST, MissKind::Malformed, cause),
-        Refusal::TooLarge(mib) => {
-            (StatusCode::PAYLOAD_TOO_LARGE, MissKind::Malformed, format!("the body is over {mib} MiB"))
-        }
-        Refusal::Damage(error) => (StatusCode::INTERNAL_SERVER_ERROR, MissKind::Damaged, error.to_string()),
+        Refusal::TooLarge(mib) => (
+            StatusCode::PAYLOAD_TOO_LARGE,
+            MissKind::Malformed,
+            format!("the body is over {mib} MiB"),
+        ),
+        Refusal::Damage(error) => (
+            StatusCode::INTERNAL_SERVER_ERROR,
+            MissKind::Damaged,
+            error.to_string(),
+        ),
     };
-    let message =
-        if kind == MissKind::Missing { format!("the offline fixtures do not hold {what}") } else { what.clone() };
-    (Answer::json(&json!({ "error": message })).with_status(status), Some((kind, what)))
+    let message = if kind == MissKind::Missing {
+        format!("the offline fixtures do not hold {what}")
+    } else {
+        what.clone()
+    };
+    (
+        Answer::json(&json!({ "error": message })).with_status(status),
+        Some((kind, what)),
+    )
 }

@@ -47,45 +47,95 @@ pub struct Wrappers {
 /// Writes scripts that run the real tools, through the fixtures when `BIOTERM_OFFLINE` is set.
 pub fn wrappers(settings: &Settings, options: &WrapperOptions) -> Result<Wrappers> {
     let dir = std::path::absolute(settings.dir.join(&options.dir))?;
-    let tools: Vec<String> = TOOLS.into_iter().map(Into::into).chain(options.also.iter().cloned()).collect();
-    Error::unless_empty(tools.iter().filter_map(|tool| obstacle(&dir, tool)).collect())?;
-    let root = || Config::load(&settings.dir, None, &Problems::default()).root.join(".");
+    let tools: Vec<String> = TOOLS
+        .into_iter()
+        .map(Into::into)
+        .chain(options.also.iter().cloned())
+        .collect();
+    Error::unless_empty(
+        tools
+            .iter()
+            .filter_map(|tool| obstacle(&dir, tool))
+            .collect(),
+    )?;
+    let root = || {
+        Config::load(&settings.dir, None, &Problems::default())
+            .root
+            .join(".")
+    };
     let fixtures = std::path::absolute(settings.pack().unwrap_or_else(root))?;
     // An image is often built before its pack is there to mount.
     let notes = match fixtures.exists() {
         true => super::open_checked(settings, &options.only)?.1,
-        false => vec![format!("{} does not exist yet; it must when the tools run offline", fixtures.display())],
+        false => vec![format!(
+            "{} does not exist yet; it must when the tools run offline",
+            fixtures.display()
+        )],
     };
-    let (goldref, place) = (options.goldref.display().to_string(), fixtures.display().to_string());
+    let (goldref, place) = (
+        options.goldref.display().to_string(),
+        fixtures.display().to_string(),
+    );
     let only = options.only.iter().flat_map(|task| ["--only", task]);
-    let call = joined([&goldref, "fixtures", "exec", "--wrapped", &place].into_iter().chain(only).map(shell_word), " ");
+    let call = joined(
+        [&goldref, "fixtures", "exec", "--wrapped", &place]
+            .into_iter()
+            .chain(only)
+            .map(shell_word),
+        " ",
+    );
     fs::create_dir_all(&dir)?;
     tools.iter().try_for_each(|tool| write(&dir, tool, &call))?;
-    Ok(Wrappers { dir, tools, fixtures, notes })
+    Ok(Wrappers {
+        dir,
+        tools,
+        fixtures,
+        notes,
+    })
 }
 
 fn obstacle(dir: &Path, tool: &str) -> Option<Problem> {
     if !regex!(r"^\w[\w.+-]*$").is_match(tool) || ["goldref", "sh"].contains(&tool) {
-        return Some(Problem::new(format!("cannot wrap `{tool}`; give the bare name of a client, such as python3")));
+        return Some(Problem::new(format!(
+            "cannot wrap `{tool}`; give the bare name of a client, such as python3"
+        )));
     }
     let path = dir.join(tool);
     let is_ours = fs::read_to_string(&path).is_ok_and(|script| script.lines().nth(1) == Some(MARK));
-    (path.symlink_metadata().is_ok() && !is_ours)
-        .then(|| Problem::in_file(&path, "is not a wrapper, and would be lost; give a folder of their own"))
+    (path.symlink_metadata().is_ok() && !is_ours).then(|| {
+        Problem::in_file(
+            &path,
+            "is not a wrapper, and would be lost; give a folder of their own",
+        )
+    })
 }
 
 fn write(dir: &Path, tool: &str, call: &str) -> Result<()> {
-    fs::write(dir.join(tool), SCRIPT.replace("@TOOL@", tool).replace("@GOLDREF@", call))?;
-    Ok(fs::set_permissions(dir.join(tool), std::fs::Permissions::from_mode(0o755))?)
+    fs::write(
+        dir.join(tool),
+        SCRIPT.replace("@TOOL@", tool).replace("@GOLDREF@", call),
+    )?;
+    Ok(fs::set_permissions(
+        dir.join(tool),
+        std::fs::Permissions::from_mode(0o755),
+    )?)
 }
 
 /// `PATH`, with wrappers first that keep a caller's own `--cacert` from the tools that are installed.
 pub(super) fn path_with_shims(scratch: &Path) -> Result<OsString> {
     let folders: Vec<PathBuf> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into())).collect();
-    for tool in ["curl", "wget"].into_iter().filter(|tool| crate::files::find_program(tool).is_some()) {
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into()))
+            .collect();
+    for tool in ["curl", "wget"]
+        .into_iter()
+        .filter(|tool| crate::files::find_program(tool).is_some())
+    {
         write(scratch, tool, "goldref fixtures exec")?;
     }
-    std::env::join_paths([scratch.into()].into_iter().chain(folders))
-        .map_err(|error| Error::failed(format!("cannot put {} on PATH: {error}; set TMPDIR", scratch.display())))
+    std::env::join_paths([scratch.into()].into_iter().chain(folders)).map_err(|error| {
+        Error::failed(format!(
+            "cannot put {} on PATH: {error}; set TMPDIR",
+            scratch.display()
+        ))
+    })
 }

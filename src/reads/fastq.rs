@@ -45,7 +45,10 @@ impl Error {
         if unparsed < LARGEST_RECORD_MIB << 20 {
             return Ok(());
         }
-        Err(Self::Malformed { record: records + 1, fault: format!("is over the limit of {LARGEST_RECORD_MIB} MiB") })
+        Err(Self::Malformed {
+            record: records + 1,
+            fault: format!("is over the limit of {LARGEST_RECORD_MIB} MiB"),
+        })
     }
 }
 
@@ -53,14 +56,21 @@ impl<'a> Record<'a> {
     /// Its first `length` bases.
     #[inline(always)]
     pub fn cut(self, length: usize) -> Self {
-        Self { sequence: &self.sequence[..length], quality: &self.quality[..length], ..self }
+        Self {
+            sequence: &self.sequence[..length],
+            quality: &self.quality[..length],
+            ..self
+        }
     }
 
     #[inline(always)]
     pub fn write(self, text: &mut Vec<u8>) {
-        for (start, line) in
-            [(&b"@"[..], self.name), (b"\n", self.sequence), (b"\n+", self.comment), (b"\n", self.quality)]
-        {
+        for (start, line) in [
+            (&b"@"[..], self.name),
+            (b"\n", self.sequence),
+            (b"\n+", self.comment),
+            (b"\n", self.quality),
+        ] {
             text.extend_from_slice(start);
             text.extend_from_slice(line);
         }
@@ -72,7 +82,11 @@ impl<'a> Record<'a> {
         let id = &self.name[..memchr::memchr2(b' ', b'\t', self.name).unwrap_or(self.name.len())];
         match id {
             [shared @ .., b'/', b'0'..=b'9'] => shared,
-            [shared @ .., b'.', b'0'..=b'9'] if shared.get(1..3) == Some(b"RR") && shared.contains(&b'.') => shared,
+            [shared @ .., b'.', b'0'..=b'9']
+                if shared.get(1..3) == Some(b"RR") && shared.contains(&b'.') =>
+            {
+                shared
+            }
             _ => id,
         }
     }
@@ -83,10 +97,14 @@ impl<'a> Record<'a> {
 pub fn for_each(mut input: impl Read, mut visit: impl FnMut(Record<'_>)) -> Result<(), Error> {
     let (mut buffer, mut filled, mut records) = (vec![0; BUFFER], 0, 0);
     loop {
-        let is_last = fill(&mut input, &mut buffer, &mut filled).map_err(|cause| Error::reading(cause, records))?;
+        let is_last = fill(&mut input, &mut buffer, &mut filled)
+            .map_err(|cause| Error::reading(cause, records))?;
         let mut rest = &buffer[..filled];
         while let Some(record) =
-            next_record(&mut rest, is_last).map_err(|fault| Error::Malformed { record: records + 1, fault })?
+            next_record(&mut rest, is_last).map_err(|fault| Error::Malformed {
+                record: records + 1,
+                fault,
+            })?
         {
             visit(record);
             records += 1;
@@ -116,7 +134,12 @@ impl Batch {
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
         self.lines.iter().map(|[name, sequence, comment, quality]| {
             let line = |place: &Range<usize>| &self.text[place.clone()];
-            Record { name: line(name), sequence: line(sequence), comment: line(comment), quality: line(quality) }
+            Record {
+                name: line(name),
+                sequence: line(sequence),
+                comment: line(comment),
+                quality: line(quality),
+            }
         })
     }
 }
@@ -132,7 +155,12 @@ pub struct Reader<R> {
 
 impl<R: Read> Reader<R> {
     pub fn new(input: R) -> Self {
-        Self { input, ahead: Vec::new(), is_ended: false, records: 0 }
+        Self {
+            input,
+            ahead: Vec::new(),
+            is_ended: false,
+            records: 0,
+        }
     }
 
     pub fn records(&self) -> u64 {
@@ -147,7 +175,10 @@ impl<R: Read> Reader<R> {
         batch.text[..filled].copy_from_slice(&self.ahead);
         loop {
             parsed = self.parse(batch, parsed..filled, most)?;
-            if self.is_ended || batch.lines.len() == most || (parsed >= bytes && !batch.lines.is_empty()) {
+            if self.is_ended
+                || batch.lines.len() == most
+                || (parsed >= bytes && !batch.lines.is_empty())
+            {
                 break;
             }
             // Empty lines take no room, however many there are.
@@ -155,7 +186,10 @@ impl<R: Read> Reader<R> {
                 batch.text.copy_within(parsed..filled, 0);
                 (parsed, filled) = (0, filled - parsed);
             }
-            Error::unless_within_limit(filled - batch.lines.last().map_or(0, |lines| lines[3].end), self.records)?;
+            Error::unless_within_limit(
+                filled - batch.lines.last().map_or(0, |lines| lines[3].end),
+                self.records,
+            )?;
             let end = filled + (BUFFER / 2).max(filled - parsed);
             batch.text.resize(batch.text.len().max(end), 0);
             self.is_ended = fill(&mut self.input, &mut batch.text[..end], &mut filled)
@@ -167,14 +201,33 @@ impl<R: Read> Reader<R> {
     }
 
     /// Gives the place up to which `unparsed` now is parsed.
-    fn parse(&mut self, batch: &mut Batch, unparsed: Range<usize>, most: usize) -> Result<usize, Error> {
+    fn parse(
+        &mut self,
+        batch: &mut Batch,
+        unparsed: Range<usize>,
+        most: usize,
+    ) -> Result<usize, Error> {
         let (origin, mut rest) = (batch.text.as_ptr().addr(), &batch.text[unparsed.clone()]);
-        let place = |line: &[u8]| line.as_ptr().addr() - origin..line.as_ptr().addr() - origin + line.len();
+        let place =
+            |line: &[u8]| line.as_ptr().addr() - origin..line.as_ptr().addr() - origin + line.len();
         while batch.lines.len() < most {
-            let record = next_record(&mut rest, self.is_ended)
-                .map_err(|fault| Error::Malformed { record: self.records + 1, fault })?;
-            let Some(Record { name, sequence, comment, quality }) = record else { break };
-            batch.lines.push([place(name), place(sequence), place(comment), place(quality)]);
+            let record =
+                next_record(&mut rest, self.is_ended).map_err(|fault| Error::Malformed {
+                    record: self.records + 1,
+                    fault,
+                })?;
+            let Some(Record {
+                name,
+                sequence,
+                comment,
+                quality,
+            }) = record
+            else {
+                break;
+            };
+            batch
+                .lines
+                .push([place(name), place(sequence), place(comment), place(quality)]);
             self.records += 1;
         }
         Ok(unparsed.end - rest.len())
@@ -208,26 +261,47 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
         [b'@', text @ ..] => text,
         _ => return Err("does not start with `@`, so this is not four-line FASTQ".into()),
     };
-    let incomplete = || if is_last { Err("is cut off".into()) } else { Ok(None) };
-    let (Some(name), Some(sequence), Some(separator)) =
-        (take_line(&mut text), take_line(&mut text), take_line(&mut text))
-    else {
+    let incomplete = || {
+        if is_last {
+            Err("is cut off".into())
+        } else {
+            Ok(None)
+        }
+    };
+    let (Some(name), Some(sequence), Some(separator)) = (
+        take_line(&mut text),
+        take_line(&mut text),
+        take_line(&mut text),
+    ) else {
         return incomplete();
     };
-    let comment = separator.strip_prefix(b"+").ok_or("has no `+` on its third line, so this is not four-line FASTQ")?;
+    let comment = separator
+        .strip_prefix(b"+")
+        .ok_or("has no `+` on its third line, so this is not four-line FASTQ")?;
     let quality = match take_line(&mut text) {
         Some(quality) => quality,
-        None if is_last && text.len() >= sequence.len() => without_return(std::mem::take(&mut text)),
+        None if is_last && text.len() >= sequence.len() => {
+            without_return(std::mem::take(&mut text))
+        }
         None => return incomplete(),
     };
     if quality.len() != sequence.len() {
-        return Err(format!("has {} bases and {} qualities", sequence.len(), quality.len()));
+        return Err(format!(
+            "has {} bases and {} qualities",
+            sequence.len(),
+            quality.len()
+        ));
     }
     if !are_printable(sequence, quality) {
         return Err("holds a space, or another character that is no base or quality".into());
     }
     *rest = text;
-    Ok(Some(Record { name, sequence, comment, quality }))
+    Ok(Some(Record {
+        name,
+        sequence,
+        comment,
+        quality,
+    }))
 }
 
 /// A sound record with LF line ends, as nearly all are. Its quality line needs no search for its end.
@@ -240,8 +314,15 @@ fn usual_record<'a>(rest: &mut &'a [u8]) -> Option<Record<'a>> {
         _ => take_line(&mut text)?.strip_prefix(b"+")?,
     };
     let (quality, after) = text.split_at_checked(sequence.len())?;
-    *rest = after.strip_prefix(b"\n").filter(|_| are_printable(sequence, quality))?;
-    Some(Record { name, sequence, comment, quality })
+    *rest = after
+        .strip_prefix(b"\n")
+        .filter(|_| are_printable(sequence, quality))?;
+    Some(Record {
+        name,
+        sequence,
+        comment,
+        quality,
+    })
 }
 
 #[inline]
@@ -260,14 +341,24 @@ fn without_return(line: &[u8]) -> &[u8] {
 #[inline]
 fn are_printable(sequence: &[u8], quality: &[u8]) -> bool {
     let excess = |byte: u8| byte.wrapping_sub(b'!');
-    let (Some(last_bases), Some(last_scores)) = (sequence.last_chunk::<16>(), quality.last_chunk::<16>()) else {
+    let (Some(last_bases), Some(last_scores)) =
+        (sequence.last_chunk::<16>(), quality.last_chunk::<16>())
+    else {
         return sequence.iter().chain(quality).all(u8::is_ascii_graphic);
     };
     let mut worst = [0; 16];
-    for (bases, scores) in
-        sequence.as_chunks::<16>().0.iter().zip(quality.as_chunks::<16>().0).chain([(last_bases, last_scores)])
+    for (bases, scores) in sequence
+        .as_chunks::<16>()
+        .0
+        .iter()
+        .zip(quality.as_chunks::<16>().0)
+        .chain([(last_bases, last_scores)])
     {
-        worst = std::array::from_fn(|lane| worst[lane].max(excess(bases[lane])).max(excess(scores[lane])));
+        worst = std::array::from_fn(|lane| {
+            worst[lane]
+                .max(excess(bases[lane]))
+                .max(excess(scores[lane]))
+        });
     }
     worst.into_iter().fold(0, u8::max) <= excess(b'~')
 }

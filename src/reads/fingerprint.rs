@@ -54,8 +54,11 @@ impl TryFrom<String> for Fingerprint {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let sum = text.strip_prefix(SCHEME).and_then(|digits| u128::from_str_radix(digits, 16).ok());
-        sum.map(Self).ok_or_else(|| format!("`{text}` is not a fingerprint of the scheme {SCHEME}"))
+        let sum = text
+            .strip_prefix(SCHEME)
+            .and_then(|digits| u128::from_str_radix(digits, 16).ok());
+        sum.map(Self)
+            .ok_or_else(|| format!("`{text}` is not a fingerprint of the scheme {SCHEME}"))
     }
 }
 
@@ -68,9 +71,9 @@ mod tests {
     use super::*;
 
     fn of(reads: &[(String, String)]) -> Fingerprint {
-        let each = reads
-            .iter()
-            .map(|(sequence, quality)| Fingerprint::of_read(sequence.as_bytes(), quality.as_bytes(), &mut Vec::new()));
+        let each = reads.iter().map(|(sequence, quality)| {
+            Fingerprint::of_read(sequence.as_bytes(), quality.as_bytes(), &mut Vec::new())
+        });
         each.fold(Fingerprint::default(), |sum, read| sum + read)
     }
 

@@ -16,7 +16,10 @@ const FREE_EXPANSION: u64 = 128 << 20;
 pub fn inflated<'a>(mut input: impl BufRead + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let is_gzip = input.fill_buf()?.first() == Some(&0x1f);
     Ok(if is_gzip {
-        Box::new(Inflater { decoder: MultiGzDecoder::new(Counted { input, bytes: 0 }), bytes: 0 })
+        Box::new(Inflater {
+            decoder: MultiGzDecoder::new(Counted { input, bytes: 0 }),
+            bytes: 0,
+        })
     } else {
         Box::new(input)
     })
@@ -31,7 +34,14 @@ impl<R: BufRead> Read for Inflater<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.decoder.read(buffer)?;
         self.bytes += length as u64;
-        if self.bytes > FREE_EXPANSION.max(self.decoder.get_ref().bytes.saturating_mul(LARGEST_EXPANSION)) {
+        if self.bytes
+            > FREE_EXPANSION.max(
+                self.decoder
+                    .get_ref()
+                    .bytes
+                    .saturating_mul(LARGEST_EXPANSION),
+            )
+        {
             return Err(io::Error::other(format!(
                 "the gzip data expands over {LARGEST_EXPANSION} times, which is the limit"
             )));
@@ -47,7 +57,9 @@ struct Counted<R> {
 
 impl<R: BufRead> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.input.read(buffer).inspect(|length| self.bytes += *length as u64)
+        self.input
+            .read(buffer)
+            .inspect(|length| self.bytes += *length as u64)
     }
 }
 
@@ -71,14 +83,24 @@ pub struct Compressor {
 impl Compressor {
     pub fn new(level: u8) -> Self {
         Self {
-            codec: libdeflater::Compressor::new(CompressionLvl::new(level.into()).unwrap_or_default()),
+            codec: libdeflater::Compressor::new(
+                CompressionLvl::new(level.into()).unwrap_or_default(),
+            ),
             member: Vec::new(),
         }
     }
 
     pub fn member(&mut self, text: &[u8]) -> io::Result<&[u8]> {
-        self.member.resize(self.member.len().max(self.codec.gzip_compress_bound(text.len())), 0);
-        let length = self.codec.gzip_compress(text, &mut self.member).map_err(io::Error::other)?;
+        self.member.resize(
+            self.member
+                .len()
+                .max(self.codec.gzip_compress_bound(text.len())),
+            0,
+        );
+        let length = self
+            .codec
+            .gzip_compress(text, &mut self.member)
+            .map_err(io::Error::other)?;
         Ok(&self.member[..length])
     }
 }
@@ -92,7 +114,11 @@ pub struct Writer<W> {
 
 impl<W: Write> Writer<W> {
     pub fn new(output: W) -> Self {
-        Self { output, compressor: Compressor::new(LEVEL), text: Vec::new() }
+        Self {
+            output,
+            compressor: Compressor::new(LEVEL),
+            text: Vec::new(),
+        }
     }
 }
 

@@ -33,7 +33,10 @@ pub struct PairBatch {
 
 impl PairBatch {
     pub fn pairs(&self) -> impl Iterator<Item = [Record<'_>; 2]> {
-        self.mates[0].records().zip(self.mates[1].records()).map(<[Record<'_>; 2]>::from)
+        self.mates[0]
+            .records()
+            .zip(self.mates[1].records())
+            .map(<[Record<'_>; 2]>::from)
     }
 }
 
@@ -41,14 +44,32 @@ impl Pairs {
     pub fn open(paths: [&Path; 2]) -> Result<Self, Problem> {
         let position = Arc::new(AtomicU64::new(0));
         let open = |path: &Path| {
-            let text = std::fs::File::open(path)
-                .and_then(|file| gzip::inflated(BufReader::with_capacity(128 << 10, Counted(file, position.clone()))));
-            text.map(Reader::new)
-                .map_err(|error| Problem::in_file(path, format!("cannot be read: {error}; check the path")))
+            let text = std::fs::File::open(path).and_then(|file| {
+                gzip::inflated(BufReader::with_capacity(
+                    128 << 10,
+                    Counted(file, position.clone()),
+                ))
+            });
+            text.map(Reader::new).map_err(|error| {
+                Problem::in_file(path, format!("cannot be read: {error}; check the path"))
+            })
         };
-        let (forward, reverse) = (Mutex::new((open(paths[0])?, 0)), Mutex::new(open(paths[1])?));
-        let size = paths.iter().filter_map(|path| path.metadata().ok()).map(|metadata| metadata.len()).sum();
-        Ok(Self { paths: paths.map(Into::into), forward, reverse, position, size })
+        let (forward, reverse) = (
+            Mutex::new((open(paths[0])?, 0)),
+            Mutex::new(open(paths[1])?),
+        );
+        let size = paths
+            .iter()
+            .filter_map(|path| path.metadata().ok())
+            .map(|metadata| metadata.len())
+            .sum();
+        Ok(Self {
+            paths: paths.map(Into::into),
+            forward,
+            reverse,
+            position,
+            size,
+        })
     }
 
     /// The bytes of the two files that have been read, and their size.
@@ -60,21 +81,35 @@ impl Pairs {
     /// the forward file while another is still at the reverse.
     pub fn next(&self, batch: &mut PairBatch) -> Result<bool, Problem> {
         let bad = |mate: usize, fault: String| Problem::in_file(&self.paths[mate], fault);
-        let broken = |mate| move |fault| bad(mate, format!("{fault}; check that it is a whole FASTQ file"));
+        let broken = |mate| {
+            move |fault| {
+                bad(
+                    mate,
+                    format!("{fault}; check that it is a whole FASTQ file"),
+                )
+            }
+        };
         let mut forward = self.forward.lock().unwrap_or_else(PoisonError::into_inner);
         batch.index = forward.1;
         forward.1 += 1;
-        let count = forward.0.read(&mut batch.mates[0], usize::MAX, BATCH_BYTES).map_err(broken(0))?;
+        let count = forward
+            .0
+            .read(&mut batch.mates[0], usize::MAX, BATCH_BYTES)
+            .map_err(broken(0))?;
         let mut reverse = self.reverse.lock().unwrap_or_else(PoisonError::into_inner);
         drop(forward);
         let before = reverse.records();
-        let mates = reverse.read(&mut batch.mates[1], count.max(1), usize::MAX).map_err(broken(1))?;
+        let mates = reverse
+            .read(&mut batch.mates[1], count.max(1), usize::MAX)
+            .map_err(broken(1))?;
         drop(reverse);
 
-        if let Some((offset, [one, other])) =
-            (1..).zip(batch.pairs()).find(|(_, [one, other])| one.pair_id() != other.pair_id())
+        if let Some((offset, [one, other])) = (1..)
+            .zip(batch.pairs())
+            .find(|(_, [one, other])| one.pair_id() != other.pair_id())
         {
-            let [one, other] = [one, other].map(|mate| excerpt(&String::from_utf8_lossy(mate.pair_id()), 80));
+            let [one, other] =
+                [one, other].map(|mate| excerpt(&String::from_utf8_lossy(mate.pair_id()), 80));
             return Err(bad(
                 1,
                 format!(
@@ -110,6 +145,8 @@ struct Counted(std::fs::File, Arc<AtomicU64>);
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.0.read(buffer).inspect(|count| _ = self.1.fetch_add(*count as u64, Ordering::Relaxed))
+        self.0
+            .read(buffer)
+            .inspect(|count| _ = self.1.fetch_add(*count as u64, Ordering::Relaxed))
     }
 }

@@ -20,19 +20,22 @@ pub struct Summary {
 impl Summary {
     /// Reads plain or gzipped FASTQ to its end.
     pub fn of(input: impl BufRead + Send) -> Result<Self, fastq::Error> {
-        Self::of_plain(gzip::inflated(input).map_err(|cause| fastq::Error::Unreadable { records: 0, cause })?)
+        Self::of_plain(
+            gzip::inflated(input)
+                .map_err(|cause| fastq::Error::Unreadable { records: 0, cause })?,
+        )
     }
 
     pub fn of_plain(input: impl Read) -> Result<Self, fastq::Error> {
         let (mut summary, mut scratch) = (Self::default(), Vec::new());
         fastq::for_each(input, |record| {
-            summary.fingerprint =
-                summary.fingerprint + Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
+            summary.fingerprint = summary.fingerprint
+                + Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
             summary.records += 1;
             summary.bases += record.sequence.len() as u64;
             summary.names = XxHash3_64::oneshot_with_seed(summary.names, record.pair_id());
-            summary.has_real_qualities =
-                summary.has_real_qualities || record.quality.iter().any(|score| !b"?$".contains(score));
+            summary.has_real_qualities = summary.has_real_qualities
+                || record.quality.iter().any(|score| !b"?$".contains(score));
         })?;
         Ok(summary)
     }

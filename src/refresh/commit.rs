@@ -14,14 +14,21 @@ use crate::kinds::LoadedTask;
 use crate::text::joined;
 
 /// Commits where it may, and otherwise says why not. The tasks of the result are left to fill.
-pub fn conclude(repository: Option<&Repository>, done: &mut [PendingCommit<'_>], options: &RefreshOptions) -> Refresh {
+pub fn conclude(
+    repository: Option<&Repository>,
+    done: &mut [PendingCommit<'_>],
+    options: &RefreshOptions,
+) -> Refresh {
     let mut refresh = Refresh::default();
     let wrote = done.iter().any(|done| done.wrote || done.recorded);
     match repository {
-        _ if options.dry_run => refresh.notes.push("This was a dry run: nothing was written.".into()),
-        None if wrote => refresh
+        _ if options.dry_run => refresh
             .notes
-            .push("The gold was written. Nothing was committed, because this is not a git repository.".into()),
+            .push("This was a dry run: nothing was written.".into()),
+        None if wrote => refresh.notes.push(
+            "The gold was written. Nothing was committed, because this is not a git repository."
+                .into(),
+        ),
         Some(_) if options.no_commit && wrote => {
             refresh
                 .notes
@@ -29,8 +36,11 @@ pub fn conclude(repository: Option<&Repository>, done: &mut [PendingCommit<'_>],
         }
         Some(repository) if !options.no_commit => match commit(repository, done) {
             Ok(commit) => {
-                let note = "HEAD is detached, so the commit is on no branch. `git branch NAME` keeps it.";
-                refresh.notes.extend((commit.is_some() && repository.is_detached()).then(|| note.into()));
+                let note =
+                    "HEAD is detached, so the commit is on no branch. `git branch NAME` keeps it.";
+                refresh
+                    .notes
+                    .extend((commit.is_some() && repository.is_detached()).then(|| note.into()));
                 refresh.commit = commit;
             }
             Err(error) => {
@@ -47,11 +57,15 @@ pub fn conclude(repository: Option<&Repository>, done: &mut [PendingCommit<'_>],
 fn commit(repository: &Repository, done: &mut [PendingCommit<'_>]) -> Result<Option<String>> {
     let (mut files, mut lines, mut tasks) = (Vec::new(), Vec::new(), Vec::new());
     for done in done {
-        let Some(made) = done.settled.take() else { continue };
+        let Some(made) = done.settled.take() else {
+            continue;
+        };
         let changed = committable(repository, done)?;
         if !changed.is_empty() {
             tasks.push((done.plan, made.gold.clone()));
-            lines.push(line_of(repository, done.plan, made)? + &fixtures_remark(done.plan, &changed));
+            lines.push(
+                line_of(repository, done.plan, made)? + &fixtures_remark(done.plan, &changed),
+            );
             files.extend(changed);
         }
     }
@@ -62,9 +76,9 @@ fn commit(repository: &Repository, done: &mut [PendingCommit<'_>]) -> Result<Opt
     Error::unless_empty(repository.obstacles())?;
     let commit = repository.commit(&files, &format!("{}\n\n{}\n", subject(), lines.join("\n")))?;
     for (plan, digests) in tasks {
-        if !committed(repository, plan)
-            .is_some_and(|gold| gold.is_intact && gold.provenance.is_some_and(|made| made.gold == digests))
-        {
+        if !committed(repository, plan).is_some_and(|gold| {
+            gold.is_intact && gold.provenance.is_some_and(|made| made.gold == digests)
+        }) {
             return Err(Error::failed(format!(
                 "HEAD does not hold the gold of {} as it was written; undo that commit, and see that no hook or `assume-unchanged` acts on {}",
                 plan.config.name,
@@ -77,20 +91,26 @@ fn commit(repository: &Repository, done: &mut [PendingCommit<'_>]) -> Result<Opt
 
 /// The task's line in the message. It is measured from HEAD, since several refreshes may go into one commit.
 fn line_of(repository: &Repository, plan: &LoadedTask, mut made: Provenance) -> Result<String> {
-    let (Some(head), now) = (committed(repository, plan), plan.gold()?) else { return Ok(describe(plan, &made, true)) };
+    let (Some(head), now) = (committed(repository, plan), plan.gold()?) else {
+        return Ok(describe(plan, &made, true));
+    };
     let before = head.provenance.as_ref();
     made.change.drift = plan.compare(&head.tables, &now.tables).0;
-    let is_approved =
-        made.approval.as_ref().map(|approval| approval.at) != before.and_then(|made| Some(made.approval.as_ref()?.at));
+    let is_approved = made.approval.as_ref().map(|approval| approval.at)
+        != before.and_then(|made| Some(made.approval.as_ref()?.at));
     let is_approved = is_approved || made.change.verdict == Verdict::Review;
-    if made.change.drift.fraction() > plan.threshold && !is_approved && head.source() != Some(Source::Sample) {
+    if made.change.drift.fraction() > plan.threshold
+        && !is_approved
+        && head.source() != Some(Source::Sample)
+    {
         return Err(Error::failed(format!(
             "the gold of {} is {} from HEAD's, and nobody has approved that; `git restore --source HEAD` it",
             plan.config.name,
             made.change.drift.fraction()
         )));
     }
-    let is_same = head.tables == now.tables && before.is_some() && head.provenance == now.provenance;
+    let is_same =
+        head.tables == now.tables && before.is_some() && head.provenance == now.provenance;
     Ok(if is_same {
         format!("{}: unchanged", plan.config.name)
     } else {
@@ -105,13 +125,19 @@ fn fixtures_remark(plan: &LoadedTask, changed: &[PathBuf]) -> String {
     }
     match Store::open(dir).ok().flatten() {
         Some(store) if store.lacks().is_empty() => "; fixtures updated".into(),
-        Some(store) => format!("; fixtures updated, without {}", joined(store.lacks(), " and ")),
+        Some(store) => format!(
+            "; fixtures updated, without {}",
+            joined(store.lacks(), " and ")
+        ),
         None => String::new(),
     }
 }
 
 pub fn subject() -> String {
-    format!("refresh: DB gold sets {}", jiff::Timestamp::now().strftime("%Y-%m-%d"))
+    format!(
+        "refresh: DB gold sets {}",
+        jiff::Timestamp::now().strftime("%Y-%m-%d")
+    )
 }
 
 /// The task's gold and fixtures that differ from HEAD, whether this run or an earlier one wrote them.
@@ -119,8 +145,10 @@ fn committable(repository: &Repository, done: &mut PendingCommit<'_>) -> Result<
     let (plan, outcome) = (done.plan, &mut done.outcome);
     let dir = &plan.config.gold_dir;
     if !repository.can_track(&dir.join(PROVENANCE))? {
-        let reason =
-            format!("written but not committed: git ignores {}, or it lies outside this repository", dir.display());
+        let reason = format!(
+            "written but not committed: git ignores {}, or it lies outside this repository",
+            dir.display()
+        );
         outcome.reasons.extend(done.wrote.then_some(reason));
         return Ok(Vec::new());
     }
@@ -128,7 +156,12 @@ fn committable(repository: &Repository, done: &mut PendingCommit<'_>) -> Result<
     changed.retain(|name| done.files.contains(name) || contents.has(name));
     // Gold is whole or of no use, so neither a pattern such as `*.log` nor git's status keeps any of it out.
     if !changed.is_empty() {
-        changed.extend(done.files.iter().filter(|name| dir.join(name).exists()).cloned());
+        changed.extend(
+            done.files
+                .iter()
+                .filter(|name| dir.join(name).exists())
+                .cloned(),
+        );
         changed.sort();
         changed.dedup();
     }
@@ -138,7 +171,11 @@ fn committable(repository: &Repository, done: &mut PendingCommit<'_>) -> Result<
     }
     let mut sources = Vec::new();
     for source in plan.sources() {
-        sources.extend(repository.is_uncommitted(&source)?.then(|| source.display().to_string()));
+        sources.extend(
+            repository
+                .is_uncommitted(&source)?
+                .then(|| source.display().to_string()),
+        );
     }
     if !sources.is_empty() {
         outcome.reasons.push(format!(
@@ -146,14 +183,27 @@ fn committable(repository: &Repository, done: &mut PendingCommit<'_>) -> Result<
             joined(&sources, " and ")
         ));
         sources.push(dir.display().to_string());
-        sources.extend(fixtures.first().map(|_| plan.config.fixtures_dir.display().to_string()));
-        outcome.next = Some(format!("commit them together: `git add {}`, then `git commit`", sources.join(" ")));
+        sources.extend(
+            fixtures
+                .first()
+                .map(|_| plan.config.fixtures_dir.display().to_string()),
+        );
+        outcome.next = Some(format!(
+            "commit them together: `git add {}`, then `git commit`",
+            sources.join(" ")
+        ));
         return Ok(Vec::new());
     }
     if !done.wrote && !changed.is_empty() {
-        outcome.reasons.push("the gold had been written before, and was not yet committed".into());
+        outcome
+            .reasons
+            .push("the gold had been written before, and was not yet committed".into());
     }
-    Ok(changed.iter().map(|name| dir.join(name)).chain(fixtures).collect())
+    Ok(changed
+        .iter()
+        .map(|name| dir.join(name))
+        .chain(fixtures)
+        .collect())
 }
 
 /// Fixtures are committed whole or not at all, and a file that someone else put among them never.
@@ -165,20 +215,43 @@ fn changed_fixtures(
 ) -> Result<Vec<PathBuf>> {
     let dir = &plan.config.fixtures_dir;
     if is_new && !repository.can_track(&dir.join(SUMS))? {
-        let why = format!("git ignores {}, or it lies outside this repository", dir.display());
-        outcome.notes.push(format!("the fixtures were not committed: {why}"));
+        let why = format!(
+            "git ignores {}, or it lies outside this repository",
+            dir.display()
+        );
+        outcome
+            .notes
+            .push(format!("the fixtures were not committed: {why}"));
     }
     let changed = repository.uncommitted_in(dir)?;
-    let store = changed.iter().any(|name| name == SUMS).then(|| Store::open(dir).ok()?).flatten();
-    let Some(store) = store.filter(|store| store.check().is_ok()) else { return Ok(Vec::new()) };
+    let store = changed
+        .iter()
+        .any(|name| name == SUMS)
+        .then(|| Store::open(dir).ok()?)
+        .flatten();
+    let Some(store) = store.filter(|store| store.check().is_ok()) else {
+        return Ok(Vec::new());
+    };
     // Every file is named, since many repositories ignore `*.fastq.gz`.
-    let gone = changed.iter().map(String::as_str).filter(|name| !dir.join(name).exists());
-    Ok(store.paths("").chain([SUMS]).chain(gone).map(|name| dir.join(name)).collect())
+    let gone = changed
+        .iter()
+        .map(String::as_str)
+        .filter(|name| !dir.join(name).exists());
+    Ok(store
+        .paths("")
+        .chain([SUMS])
+        .chain(gone)
+        .map(|name| dir.join(name))
+        .collect())
 }
 
 fn describe(plan: &LoadedTask, made: &Provenance, has_new_tables: bool) -> String {
     let Change { verdict, drift } = made.change;
-    let measure = format!("drift {} ({})", drift.fraction(), drift.counts(plan.kind.unit));
+    let measure = format!(
+        "drift {} ({})",
+        drift.fraction(),
+        drift.counts(plan.kind.unit)
+    );
     let source = match made.source {
         Source::Sample => ", from sample data",
         Source::Fixtures => ", from fixtures",
@@ -190,10 +263,15 @@ fn describe(plan: &LoadedTask, made: &Provenance, has_new_tables: bool) -> Strin
             format!("{task}: unchanged, provenance updated{source}")
         }
         (Verdict::Review, Some(Approval { by, at, reason })) => {
-            format!("{task}: accepted after review, {measure}{source}; approved by {by} at {at}: {reason}")
+            format!(
+                "{task}: accepted after review, {measure}{source}; approved by {by} at {at}: {reason}"
+            )
         }
         (Verdict::Accepted, _) => {
-            format!("{task}: accepted, {measure}, within the threshold of {}{source}", plan.threshold)
+            format!(
+                "{task}: accepted, {measure}, within the threshold of {}{source}",
+                plan.threshold
+            )
         }
         _ => format!("{task}: {verdict}, {measure}{source}"),
     }

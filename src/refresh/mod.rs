@@ -59,20 +59,32 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     let session = settings.session(&config, &problems);
     let plans = select(&config, &options.only, &problems);
     if options.fixtures && settings.offline {
-        problems
-            .add(Problem::new("--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE"));
+        problems.add(Problem::new(
+            "--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE",
+        ));
     }
     problems.check()?;
 
     let repository = find_repository(&config, &plans)?;
     let state = State::of(&config.root);
-    let _lock = if options.dry_run { None } else { Some(take_over(&state, &plans)?) };
+    let _lock = if options.dry_run {
+        None
+    } else {
+        Some(take_over(&state, &plans)?)
+    };
     if let Some(repository) = &repository {
         check(repository, &plans, options)?;
     }
 
-    let refresher =
-        Refresher { config: &config, repository: repository.as_ref(), session, state, settings, options, batch };
+    let refresher = Refresher {
+        config: &config,
+        repository: repository.as_ref(),
+        session,
+        state,
+        settings,
+        options,
+        batch,
+    };
     let mut done = Settings::block_on(async {
         let mut done = Vec::new();
         for plan in &plans {
@@ -89,11 +101,17 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
 
 fn select(config: &Config, only: &[String], problems: &Problems) -> Vec<LoadedTask> {
     let tasks = config.tasks(only, problems);
-    for task in tasks.iter().filter(|task| task.recipe.is_none() && !only.is_empty()) {
+    for task in tasks
+        .iter()
+        .filter(|task| task.recipe.is_none() && !only.is_empty())
+    {
         problems.add(Problem::in_file(
             &task.file,
             "has no recipe and is no network task; add [metadata.refresh] with a `kind`",
         ));
     }
-    tasks.into_iter().filter_map(|task| LoadedTask::read(task, config)).collect()
+    tasks
+        .into_iter()
+        .filter_map(|task| LoadedTask::read(task, config))
+        .collect()
 }

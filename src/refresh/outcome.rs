@@ -45,11 +45,25 @@ pub struct TaskOutcome {
 }
 
 impl TaskOutcome {
-    pub(crate) fn of(plan: &LoadedTask, verdict: Verdict, counts: Drift, reasons: Vec<String>) -> Self {
-        Self { unit: plan.kind.unit, ..Self::new(&plan.config.name, verdict, plan.threshold, counts, reasons) }
+    pub(crate) fn of(
+        plan: &LoadedTask,
+        verdict: Verdict,
+        counts: Drift,
+        reasons: Vec<String>,
+    ) -> Self {
+        Self {
+            unit: plan.kind.unit,
+            ..Self::new(&plan.config.name, verdict, plan.threshold, counts, reasons)
+        }
     }
 
-    fn new(task: &str, verdict: Verdict, threshold: Fraction, counts: Drift, reasons: Vec<String>) -> Self {
+    fn new(
+        task: &str,
+        verdict: Verdict,
+        threshold: Fraction,
+        counts: Drift,
+        reasons: Vec<String>,
+    ) -> Self {
         Self {
             task: task.into(),
             verdict,
@@ -65,18 +79,30 @@ impl TaskOutcome {
     }
 
     pub(super) fn failed(task: &str, threshold: Fraction, reason: String) -> Self {
-        Self::new(task, Verdict::Failed, threshold, Drift::default(), vec![reason])
+        Self::new(
+            task,
+            Verdict::Failed,
+            threshold,
+            Drift::default(),
+            vec![reason],
+        )
     }
 }
 
 impl Refresh {
     /// Whether something could not be done.
     pub fn has_failure(&self) -> bool {
-        self.commit_error.is_some() || self.tasks.iter().any(|task| task.verdict == Verdict::Failed)
+        self.commit_error.is_some()
+            || self
+                .tasks
+                .iter()
+                .any(|task| task.verdict == Verdict::Failed)
     }
 
     /// Whether some gold awaits a person.
     pub fn needs_review(&self) -> bool {
-        self.tasks.iter().any(|task| task.verdict == Verdict::Review)
+        self.tasks
+            .iter()
+            .any(|task| task.verdict == Verdict::Review)
     }
 }

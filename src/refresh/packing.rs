@@ -34,43 +34,88 @@ pub struct Packed {
 /// Writes the fixtures of the tasks called `only`, or of all, to one file, if each gives its gold.
 pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Result<Packed> {
     if settings.pack.is_some() {
-        return Err(Problem::new("a pack is made from a benchmark; leave out --pack and GOLDREF_PACK").into());
+        return Err(Problem::new(
+            "a pack is made from a benchmark; leave out --pack and GOLDREF_PACK",
+        )
+        .into());
     }
     let (plans, session) = open(settings, only)?;
     let path = settings.dir.join(file);
     Settings::block_on(async {
         let verification = verify_all(settings, &plans, &session).await?;
         if verification.has_failure() {
-            return Ok(Packed { file: None, bytes: None, digest: None, verification });
+            return Ok(Packed {
+                file: None,
+                bytes: None,
+                digest: None,
+                verification,
+            });
         }
-        let verified = plans.iter().zip(&verification.tasks).filter(|(_, task)| task.status == Standing::Verified);
-        write(settings, &session, &Vec::from_iter(verified.map(|(plan, _)| plan)), &path).await?;
+        let verified = plans
+            .iter()
+            .zip(&verification.tasks)
+            .filter(|(_, task)| task.status == Standing::Verified);
+        write(
+            settings,
+            &session,
+            &Vec::from_iter(verified.map(|(plan, _)| plan)),
+            &path,
+        )
+        .await?;
         let (bytes, digest) = (fs_err::metadata(&path)?.len(), digest_of_file(&path)?);
-        Ok(Packed { file: Some(file.into()), bytes: Some(bytes), digest: Some(digest), verification })
+        Ok(Packed {
+            file: Some(file.into()),
+            bytes: Some(bytes),
+            digest: Some(digest),
+            verification,
+        })
     })
 }
 
-async fn write(settings: &Settings, session: &Rc<Session>, plans: &[&LoadedTask], path: &Path) -> Result<()> {
+async fn write(
+    settings: &Settings,
+    session: &Rc<Session>,
+    plans: &[&LoadedTask],
+    path: &Path,
+) -> Result<()> {
     let digest = |plan: &&LoadedTask| Ok((plan.config.name.clone(), plan.gold()?.digest()));
     let mut packer = Packer::new(path, plans.iter().map(digest).collect::<Result<_>>()?)?;
     let mut downloads = Vec::new();
     for plan in plans {
         let (task, store) = (&plan.config, plan.fixtures(settings)?);
         settings.progress.emit(Event::Stage(&task.name));
-        for source in ["task.toml"].into_iter().chain(plan.inputs.keys().map(String::as_str)) {
-            packer.add(&task.name, Folder::Recipe, source, &Content::File(task.dir.join(source)))?;
+        for source in ["task.toml"]
+            .into_iter()
+            .chain(plan.inputs.keys().map(String::as_str))
+        {
+            packer.add(
+                &task.name,
+                Folder::Recipe,
+                source,
+                &Content::File(task.dir.join(source)),
+            )?;
         }
         for name in store.paths("") {
-            store.content(name)?.map(|content| packer.add(&task.name, Folder::Fixtures, name, content)).transpose()?;
+            store
+                .content(name)?
+                .map(|content| packer.add(&task.name, Folder::Fixtures, name, content))
+                .transpose()?;
         }
         for (name, file) in large_reads(settings, session, plan, &store).await? {
-            packer.add(&task.name, Folder::Fixtures, &name, &Content::File(file.clone()))?;
+            packer.add(
+                &task.name,
+                Folder::Fixtures,
+                &name,
+                &Content::File(file.clone()),
+            )?;
             downloads.push(file);
         }
     }
     packer.finish()?;
     // Kept until now, so that a pack which fails late need not download them all again.
-    downloads.iter().for_each(|file| drop(fs_err::remove_file(file)));
+    downloads
+        .iter()
+        .for_each(|file| drop(fs_err::remove_file(file)));
     Ok(())
 }
 
@@ -91,12 +136,20 @@ async fn large_reads(
             plan.config.name
         )));
     }
-    let (http, dir) = (session.live(plan.config.hosts.clone())?, cache_dir().join("packing"));
+    let (http, dir) = (
+        session.live(plan.config.hosts.clone())?,
+        cache_dir().join("packing"),
+    );
     fs_err::create_dir_all(&dir)?;
-    settings.progress.emit(Event::Planned(lacking.len(), lacking.values().map(|file| file.bytes).sum()));
+    settings.progress.emit(Event::Planned(
+        lacking.len(),
+        lacking.values().map(|file| file.bytes).sum(),
+    ));
     let download = async |(name, file): (&String, &crate::services::recording::ReadFile)| {
         let path = dir.join(file.md5.to_string());
-        save(&http, &file.remote(), &path).await.map(|()| (path_of_reads(name), path))
+        save(&http, &file.remote(), &path)
+            .await
+            .map(|()| (path_of_reads(name), path))
     };
     futures_util::future::try_join_all(lacking.iter().map(download)).await
 }

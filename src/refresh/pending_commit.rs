@@ -27,7 +27,11 @@ impl<'a> PendingCommit<'a> {
             outcome,
             wrote: false,
             recorded: false,
-            files: golds.iter().flat_map(|gold| gold.file_names()).map(Into::into).collect(),
+            files: golds
+                .iter()
+                .flat_map(|gold| gold.file_names())
+                .map(Into::into)
+                .collect(),
             settled: None,
         }
     }
@@ -45,11 +49,16 @@ impl<'a> PendingCommit<'a> {
     pub fn write_fixtures(&mut self, files: &Files) -> Result<()> {
         let dir = &self.plan.config.fixtures_dir;
         if !files.is_empty()
-            && !Store::open(dir).ok().flatten().is_some_and(|store| store.files().is_ok_and(|held| held == *files))
+            && !Store::open(dir)
+                .ok()
+                .flatten()
+                .is_some_and(|store| store.files().is_ok_and(|held| held == *files))
         {
             Store::replace(dir, files)?;
             self.recorded = true;
-            self.outcome.notes.push(format!("the fixtures in {} were recorded", dir.display()));
+            self.outcome
+                .notes
+                .push(format!("the fixtures in {} were recorded", dir.display()));
         }
         Ok(())
     }
@@ -57,7 +66,9 @@ impl<'a> PendingCommit<'a> {
     pub(super) fn remember(&mut self, state: &State, gold: &Gold, before: Option<&Gold>) {
         let entry = Entry::new(self.outcome.verdict, &self.outcome.reasons, gold);
         if let Err(error) = state.remember(&self.plan.config.name, &entry, before) {
-            self.outcome.notes.push(format!("the verdict is not remembered: {error}"));
+            self.outcome
+                .notes
+                .push(format!("the verdict is not remembered: {error}"));
         }
     }
 }

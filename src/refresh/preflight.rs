@@ -22,7 +22,10 @@ pub fn find_repository(config: &Config, plans: &[LoadedTask]) -> Result<Option<R
         files.push(plan.config.fixtures_dir.join("reads/any.fastq.gz"));
         files
     };
-    Repository::find(&config.root, &plans.iter().flat_map(files).collect::<Vec<_>>())
+    Repository::find(
+        &config.root,
+        &plans.iter().flat_map(files).collect::<Vec<_>>(),
+    )
 }
 
 /// Locks the benchmark, and clears away what an interrupted run left.
@@ -32,14 +35,24 @@ pub fn take_over(state: &State, plans: &[LoadedTask]) -> Result<std::fs::File> {
         .iter()
         .flat_map(|plan| [&plan.config.gold_dir, &plan.config.fixtures_dir])
         .try_for_each(|dir| folder::recover(dir))?;
-    plans.iter().try_for_each(|plan| state.recover(&plan.config.name))?;
+    plans
+        .iter()
+        .try_for_each(|plan| state.recover(&plan.config.name))?;
     Ok(lock)
 }
 
-pub fn check(repository: &Repository, plans: &[LoadedTask], options: &RefreshOptions) -> Result<()> {
+pub fn check(
+    repository: &Repository,
+    plans: &[LoadedTask],
+    options: &RefreshOptions,
+) -> Result<()> {
     let will_commit = !options.dry_run && !options.no_commit && !plans.is_empty();
     will_commit.then(|| repository.recover()).transpose()?;
-    let mut problems = if will_commit { repository.obstacles() } else { Vec::new() };
+    let mut problems = if will_commit {
+        repository.obstacles()
+    } else {
+        Vec::new()
+    };
     for plan in plans {
         problems.extend(
             not_checked_out(repository, plan)?
@@ -59,13 +72,24 @@ pub(super) fn hand_edits(repository: &Repository, plan: &LoadedTask) -> Result<V
         return Ok(Vec::new());
     }
     let message = "has uncommitted changes that goldref did not make; commit them, or undo them with `git restore --staged --worktree`";
-    Ok(changed.iter().map(|name| Problem::in_file(&dir.join(name), message)).collect())
+    Ok(changed
+        .iter()
+        .map(|name| Problem::in_file(&dir.join(name), message))
+        .collect())
 }
 
 /// Gold that a sparse checkout leaves out would be taken for none, and made anew without review.
 fn not_checked_out(repository: &Repository, plan: &LoadedTask) -> Result<Option<Problem>> {
-    let (dir, head) = (&plan.config.gold_dir, repository.resolve("HEAD").filter(|_| !plan.config.gold_dir.exists()));
-    let files = head.map(|head| repository.files_at(&head, dir)).transpose()?.unwrap_or_default();
+    let (dir, head) = (
+        &plan.config.gold_dir,
+        repository
+            .resolve("HEAD")
+            .filter(|_| !plan.config.gold_dir.exists()),
+    );
+    let files = head
+        .map(|head| repository.files_at(&head, dir))
+        .transpose()?
+        .unwrap_or_default();
     let message = "is not checked out, or is gone by uncommitted changes that goldref did not make; use `git sparse-checkout add` or `git restore`, or commit that";
     Ok((!files.is_empty()).then(|| Problem::in_file(dir, message)))
 }

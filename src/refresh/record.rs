@@ -13,25 +13,37 @@ use crate::services::recording::ReadFile;
 use crate::table::Tables;
 
 /// The tables that `store` gives. Reads that it only lists are taken to be those that `gold` knows.
-pub(super) async fn replay(plan: &LoadedTask, session: &Rc<Session>, store: Store, gold: &Gold) -> Result<Tables> {
+pub(super) async fn replay(
+    plan: &LoadedTask,
+    session: &Rc<Session>,
+    store: Store,
+    gold: &Gold,
+) -> Result<Tables> {
     store.check()?;
     let known = only_unread(gold.known_runs(None), &store)?;
     let http = plan.replay(session, store);
-    plan.build(&BuildContext::new(&http, &gold.tables, known)).await
+    plan.build(&BuildContext::new(&http, &gold.tables, known))
+        .await
 }
 
 /// Reads that fixtures hold are always read: that is cheap, and shows that they give the gold.
 pub(super) fn only_unread(mut known: Vec<Checksums>, store: &Store) -> Result<Vec<Checksums>> {
     let unread = store.unread_runs()?;
-    known.iter_mut().for_each(|checksums| checksums.retain(|run, _| unread.contains(run)));
+    known
+        .iter_mut()
+        .for_each(|checksums| checksums.retain(|run, _| unread.contains(run)));
     Ok(known)
 }
 
 /// Whether the task's present fixtures are whole, real, and give `gold`.
 pub(super) async fn is_current(plan: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> bool {
     match Store::open(&plan.config.fixtures_dir) {
-        Ok(Some(store)) if store.source() != crate::drift::Source::Sample && store.lacks().is_empty() => {
-            replay(plan, session, store, gold).await.is_ok_and(|tables| tables == gold.tables)
+        Ok(Some(store))
+            if store.source() != crate::drift::Source::Sample && store.lacks().is_empty() =>
+        {
+            replay(plan, session, store, gold)
+                .await
+                .is_ok_and(|tables| tables == gold.tables)
         }
         _ => false,
     }
@@ -45,12 +57,20 @@ pub(super) async fn record(
     gold: &Gold,
 ) -> Result<(Files, Vec<String>)> {
     let (recording, notes) = finish_recording(http, plan.records_gene_xml).await?;
-    let (earlier, mut reads) = (Store::open(&plan.config.fixtures_dir).ok().flatten(), Files::new());
-    let listed = earlier.as_ref().and_then(|store| store.reads().ok()).unwrap_or_default();
+    let (earlier, mut reads) = (
+        Store::open(&plan.config.fixtures_dir).ok().flatten(),
+        Files::new(),
+    );
+    let listed = earlier
+        .as_ref()
+        .and_then(|store| store.reads().ok())
+        .unwrap_or_default();
     // After a batch, `http` replays the plan, which holds no reads.
     let archives = session.live(plan.config.hosts.clone())?;
     for (name, file) in fixtures::small_reads(&recording) {
-        let holder = earlier.as_ref().filter(|_| listed.get(name).is_some_and(|known| known.md5 == file.md5));
+        let holder = earlier
+            .as_ref()
+            .filter(|_| listed.get(name).is_some_and(|known| known.md5 == file.md5));
         let bytes = match holder.and_then(|store| store.bytes(&path_of_reads(name)).ok()?) {
             Some(bytes) => bytes,
             None => download(&archives, file).await?,
@@ -58,7 +78,14 @@ pub(super) async fn record(
         reads.insert(name.clone(), bytes);
     }
     let files = fixtures::render(http, &recording, reads)?;
-    let cause = match replay(plan, session, Store::in_memory(&plan.config.fixtures_dir, &files)?, gold).await {
+    let cause = match replay(
+        plan,
+        session,
+        Store::in_memory(&plan.config.fixtures_dir, &files)?,
+        gold,
+    )
+    .await
+    {
         Ok(tables) if tables == gold.tables => return Ok((files, notes)),
         Ok(_) => "they give other tables".into(),
         Err(error) => error.to_string(),

@@ -55,7 +55,9 @@ pub enum Standing {
 impl Verification {
     /// Whether any fixtures are stale or damaged.
     pub fn has_failure(&self) -> bool {
-        self.tasks.iter().any(|task| matches!(task.status, Standing::Stale | Standing::Damaged))
+        self.tasks
+            .iter()
+            .any(|task| matches!(task.status, Standing::Stale | Standing::Damaged))
     }
 }
 
@@ -73,11 +75,19 @@ pub(super) fn open(settings: &Settings, only: &[String]) -> Result<(Vec<LoadedTa
     let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &problems);
-    let plans = config.tasks(only, &problems).into_iter().filter_map(|task| LoadedTask::read(task, &config));
+    let plans = config
+        .tasks(only, &problems)
+        .into_iter()
+        .filter_map(|task| LoadedTask::read(task, &config));
     let plans: Vec<LoadedTask> = plans.filter(LoadedTask::needs_services).collect();
     problems.check()?;
-    if !plans.iter().any(|plan| Store::exists(&plan.config.fixtures_dir)) {
-        return Err(Problem::new("there are no fixtures here; run `goldref refresh --fixtures`").into());
+    if !plans
+        .iter()
+        .any(|plan| Store::exists(&plan.config.fixtures_dir))
+    {
+        return Err(
+            Problem::new("there are no fixtures here; run `goldref refresh --fixtures`").into(),
+        );
     }
     Ok((plans, session))
 }
@@ -100,9 +110,13 @@ pub async fn verify_task(plan: &LoadedTask, session: &Rc<Session>, gold: &Gold) 
         _ if gold.tables.is_empty() => "the task has no gold".into(),
         drift => format!("they give other gold ({})", drift.counts(plan.kind.unit)),
     };
-    judge(plan, session, Store::open(&plan.config.fixtures_dir), gold, |made| {
-        (made.tables != gold.tables).then(|| differ(made))
-    })
+    judge(
+        plan,
+        session,
+        Store::open(&plan.config.fixtures_dir),
+        gold,
+        |made| (made.tables != gold.tables).then(|| differ(made)),
+    )
     .await
 }
 
@@ -113,23 +127,48 @@ async fn judge(
     known: &Gold,
     difference: impl Fn(&Gold) -> Option<String>,
 ) -> Verified {
-    let checked = |store: Store| Ok::<_, Error>((store.check().and_then(|()| store.unread_runs())?.len(), store));
+    let checked = |store: Store| {
+        Ok::<_, Error>((
+            store.check().and_then(|()| store.unread_runs())?.len(),
+            store,
+        ))
+    };
     let (status, reason) = match store.and_then(|store| store.map(checked).transpose()) {
         Err(damage) => (Standing::Damaged, Some(damage.to_string())),
         Ok(None) => (Standing::Absent, None),
         Ok(Some((unread, store))) => {
-            let listed =
-                (unread > 0).then(|| format!("the reads of {} are only listed by checksum", counted(unread, "run")));
-            let remarks =
-                joined(listed.into_iter().chain(store.lacks().iter().map(|what| format!("they lack {what}"))), "; ");
-            let made = replay(plan, session, store, known).await.map(|tables| Gold { tables, ..Gold::default() });
+            let listed = (unread > 0).then(|| {
+                format!(
+                    "the reads of {} are only listed by checksum",
+                    counted(unread, "run")
+                )
+            });
+            let remarks = joined(
+                listed
+                    .into_iter()
+                    .chain(store.lacks().iter().map(|what| format!("they lack {what}"))),
+                "; ",
+            );
+            let made = replay(plan, session, store, known)
+                .await
+                .map(|tables| Gold {
+                    tables,
+                    ..Gold::default()
+                });
             match made.map_or_else(|error| Some(error.to_string()), |made| difference(&made)) {
                 Some(why) => (Standing::Stale, Some(why)),
-                None => (Standing::Verified, Some(remarks).filter(|remarks| !remarks.is_empty())),
+                None => (
+                    Standing::Verified,
+                    Some(remarks).filter(|remarks| !remarks.is_empty()),
+                ),
             }
         }
     };
-    Verified { task: plan.config.name.clone(), status, reason }
+    Verified {
+        task: plan.config.name.clone(),
+        status,
+        reason,
+    }
 }
 
 fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Verification> {
@@ -141,12 +180,20 @@ fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Veri
         let config = Config::bare(scratch.path());
         let session = settings.session(&config, &problems);
         pack.copy_recipe(name, scratch.path())?;
-        let task = TaskConfig::load(name.into(), scratch.path().join("task.toml"), scratch.path().into(), &problems);
+        let task = TaskConfig::load(
+            name.into(),
+            scratch.path().join("task.toml"),
+            scratch.path().into(),
+            &problems,
+        );
         let plan = task.and_then(|task| LoadedTask::read(task, &config));
         problems.check()?;
-        let plan = plan.ok_or_else(|| Error::failed(format!("the pack has no recipe for {name}; pack it again")))?;
-        let local =
-            Gold::read(&benchmark.gold_dir(name), &Contents::LISTED).ok().filter(|gold| !gold.tables.is_empty());
+        let plan = plan.ok_or_else(|| {
+            Error::failed(format!("the pack has no recipe for {name}; pack it again"))
+        })?;
+        let local = Gold::read(&benchmark.gold_dir(name), &Contents::LISTED)
+            .ok()
+            .filter(|gold| !gold.tables.is_empty());
         let difference = |made: &Gold| match made.digest() {
             digest if Some(&*digest) != pack.gold_digest(name) => {
                 Some("they do not give the gold that was packed for".into())
@@ -157,8 +204,12 @@ fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Veri
                 .map(|_| "they give other gold than this benchmark has".into()),
         };
         let store = pack.store(name).map(Some);
-        tasks
-            .push(Settings::block_on(async { Ok(judge(&plan, &session, store, &Gold::default(), difference).await) })?);
+        tasks.push(Settings::block_on(async {
+            Ok(judge(&plan, &session, store, &Gold::default(), difference).await)
+        })?);
     }
-    Ok(Verification { pack: settings.pack.clone(), tasks })
+    Ok(Verification {
+        pack: settings.pack.clone(),
+        tasks,
+    })
 }

@@ -21,16 +21,40 @@ impl fmt::Display for Delivery {
         }
         // A dry run writes no `skipped.tsv`, so it shows them all.
         let shown = if self.dry_run { usize::MAX } else { MOST_LINES };
-        let (failed, left_out): (Vec<_>, Vec<_>) = self.skipped.iter().partition(|skipped| skipped.failed);
+        let (failed, left_out): (Vec<_>, Vec<_>) =
+            self.skipped.iter().partition(|skipped| skipped.failed);
         for skipped in failed.iter().chain(&left_out).take(shown) {
-            let label = if skipped.failed { style("failed").red().bold() } else { style("left out").yellow() };
-            writeln!(f, "{label} {}: {}", skipped.accession, Inert(&skipped.reason))?;
+            let label = if skipped.failed {
+                style("failed").red().bold()
+            } else {
+                style("left out").yellow()
+            };
+            writeln!(
+                f,
+                "{label} {}: {}",
+                skipped.accession,
+                Inert(&skipped.reason)
+            )?;
         }
-        self.notes.iter().try_for_each(|note| writeln!(f, "{} {}", style("note:").dim(), Inert(note)))?;
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(f, "{} {}", style("note:").dim(), Inert(note)))?;
         writeln!(f, "\n{}", Inert(&self.summary()))?;
-        if !self.dry_run && (!self.runs.is_empty() || !left_out.is_empty()) && !self.skipped.is_empty() {
-            let again = if failed.is_empty() { "" } else { " Running the command again keeps what is done." };
-            writeln!(f, "{} failed and {} left out: see skipped.tsv.{again}", failed.len(), left_out.len())?;
+        if !self.dry_run
+            && (!self.runs.is_empty() || !left_out.is_empty())
+            && !self.skipped.is_empty()
+        {
+            let again = if failed.is_empty() {
+                ""
+            } else {
+                " Running the command again keeps what is done."
+            };
+            writeln!(
+                f,
+                "{} failed and {} left out: see skipped.tsv.{again}",
+                failed.len(),
+                left_out.len()
+            )?;
         }
         Ok(())
     }
@@ -41,7 +65,11 @@ impl Delivery {
         for entry in self.runs.iter().take(MOST_LINES) {
             let plan = match (entry.status, entry.source) {
                 (Status::Planned, Some(source)) => {
-                    format!("{}, {} from {source}", counted(entry.files, "file"), size(entry.bytes))
+                    format!(
+                        "{}, {} from {source}",
+                        counted(entry.files, "file"),
+                        size(entry.bytes)
+                    )
                 }
                 (Status::Planned, None) => "no file with the submitted qualities is listed".into(),
                 _ => "already there".into(),
@@ -56,7 +84,12 @@ impl Delivery {
 
     fn summary(&self) -> String {
         let (runs, output) = (counted(self.runs.len(), "run"), &self.output);
-        let present = match self.runs.iter().filter(|entry| entry.status == Status::Present).count() {
+        let present = match self
+            .runs
+            .iter()
+            .filter(|entry| entry.status == Status::Present)
+            .count()
+        {
             0 => String::new(),
             count => format!(" ({count} already there)"),
         };

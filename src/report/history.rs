@@ -28,7 +28,9 @@ impl fmt::Display for Log {
                 moment(cycle.time)
             )?;
             for step in &cycle.tasks {
-                let verdict = step.verdict.map_or("by hand".into(), |verdict| verdict.to_string());
+                let verdict = step
+                    .verdict
+                    .map_or("by hand".into(), |verdict| verdict.to_string());
                 writeln!(
                     f,
                     "  {:width$}  {verdict:9}  drift {:>5}  {}",
@@ -37,7 +39,11 @@ impl fmt::Display for Log {
                     step.counts.counts(step.unit)
                 )?;
                 step.approval.iter().try_for_each(|approval| {
-                    detail(f, "  approved by ", &format!("{}: {}", approval.by, approval.reason))
+                    detail(
+                        f,
+                        "  approved by ",
+                        &format!("{}: {}", approval.by, approval.reason),
+                    )
                 })?;
             }
         }
@@ -49,7 +55,9 @@ impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let task = Inert(&self.task);
         match (self.accepted, &self.commit) {
-            (true, Some(commit)) => writeln!(f, "{task}: accepted, and committed as {}.", short(commit))?,
+            (true, Some(commit)) => {
+                writeln!(f, "{task}: accepted, and committed as {}.", short(commit))?
+            }
             (true, None) => writeln!(f, "{task}: accepted, and the gold is written.")?,
             (false, _) => writeln!(
                 f,
@@ -57,7 +65,9 @@ impl fmt::Display for Decision {
             )?,
         }
         self.notes.iter().try_for_each(|note| detail(f, "", note))?;
-        self.commit_error.iter().try_for_each(|error| writeln!(f, "{} {}", style("error:").red().bold(), Inert(error)))
+        self.commit_error
+            .iter()
+            .try_for_each(|error| writeln!(f, "{} {}", style("error:").red().bold(), Inert(error)))
     }
 }
 
@@ -65,10 +75,15 @@ impl fmt::Display for crate::review::Proposal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (task, branch) = (Inert(&self.task), &self.branch);
         match &self.commit {
-            Some(commit) => {
-                writeln!(f, "Committed the candidate of {task} to the branch {branch} as {}.", super::short(commit))?
-            }
-            None => writeln!(f, "The branch {branch} has the candidate of {task} already.")?,
+            Some(commit) => writeln!(
+                f,
+                "Committed the candidate of {task} to the branch {branch} as {}.",
+                super::short(commit)
+            )?,
+            None => writeln!(
+                f,
+                "The branch {branch} has the candidate of {task} already."
+            )?,
         }
         writeln!(
             f,

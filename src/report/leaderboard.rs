@@ -22,8 +22,15 @@ impl fmt::Display for Leaderboard {
                 short(&cycle.gold_commit),
                 moment(cycle.time)
             );
-            let width = cycle.tasks.iter().map(|task| task.chars().count()).max().unwrap_or_default();
-            for (rank, standing) in [&cycle.live, &cycle.offline].into_iter().flat_map(|standings| (1..).zip(standings))
+            let width = cycle
+                .tasks
+                .iter()
+                .map(|task| task.chars().count())
+                .max()
+                .unwrap_or_default();
+            for (rank, standing) in [&cycle.live, &cycle.offline]
+                .into_iter()
+                .flat_map(|standings| (1..).zip(standings))
             {
                 writeln!(
                     text,
@@ -32,18 +39,27 @@ impl fmt::Display for Leaderboard {
                     score(standing.mean),
                     coverage(standing, &cycle.tasks)
                 )?;
-                standing
-                    .tasks
-                    .iter()
-                    .try_for_each(|(task, result)| writeln!(text, "       {:width$}  {}", Inert(task), cell(result)))?;
+                standing.tasks.iter().try_for_each(|(task, result)| {
+                    writeln!(text, "       {:width$}  {}", Inert(task), cell(result))
+                })?;
             }
             sections.push(text);
         }
         if !self.unplaced.is_empty() {
-            let lines = self.unplaced_rows().map(|row| format!("  {}\n", Inert(&row.join("  "))));
-            sections.push(format!("{}\n{}", style(UNPLACED).bold(), lines.collect::<String>()));
+            let lines = self
+                .unplaced_rows()
+                .map(|row| format!("  {}\n", Inert(&row.join("  "))));
+            sections.push(format!(
+                "{}\n{}",
+                style(UNPLACED).bold(),
+                lines.collect::<String>()
+            ));
         }
-        if sections.is_empty() { writeln!(f, "{EMPTY}") } else { f.write_str(&sections.join("\n")) }
+        if sections.is_empty() {
+            writeln!(f, "{EMPTY}")
+        } else {
+            f.write_str(&sections.join("\n"))
+        }
     }
 }
 
@@ -58,13 +74,22 @@ impl Leaderboard {
                 short(&cycle.gold_commit),
                 moment(cycle.time)
             ));
-            let header: Vec<&str> =
-                ["Model", "Mean", "Over"].into_iter().chain(cycle.tasks.iter().map(String::as_str)).collect();
+            let header: Vec<&str> = ["Model", "Mean", "Over"]
+                .into_iter()
+                .chain(cycle.tasks.iter().map(String::as_str))
+                .collect();
             let row = |standing: &Standing| {
-                let results = cycle.tasks.iter().map(|task| standing.tasks.get(task).map_or(String::new(), cell));
-                let cells = [standing.label.clone(), score(standing.mean), coverage(standing, &cycle.tasks)]
-                    .into_iter()
-                    .chain(results);
+                let results = cycle
+                    .tasks
+                    .iter()
+                    .map(|task| standing.tasks.get(task).map_or(String::new(), cell));
+                let cells = [
+                    standing.label.clone(),
+                    score(standing.mean),
+                    coverage(standing, &cycle.tasks),
+                ]
+                .into_iter()
+                .chain(results);
                 cells.map(|text| Escaped(&text).to_string()).collect()
             };
             sections.extend(
@@ -75,25 +100,45 @@ impl Leaderboard {
             );
         }
         if !self.unplaced.is_empty() {
-            let rows = self.unplaced_rows().map(|row| row.iter().map(|text| Escaped(text).to_string()).collect());
-            sections.push(format!("## {UNPLACED}\n\n{}", table(&["Task", "Gold", "Model", "Score"], rows)));
+            let rows = self
+                .unplaced_rows()
+                .map(|row| row.iter().map(|text| Escaped(text).to_string()).collect());
+            sections.push(format!(
+                "## {UNPLACED}\n\n{}",
+                table(&["Task", "Gold", "Model", "Score"], rows)
+            ));
         }
-        if sections.is_empty() { format!("{EMPTY}\n") } else { sections.join("\n") }
+        if sections.is_empty() {
+            format!("{EMPTY}\n")
+        } else {
+            sections.join("\n")
+        }
     }
 
     fn unplaced_rows(&self) -> impl Iterator<Item = [String; 4]> {
-        let results = self
-            .unplaced
-            .iter()
-            .flat_map(|standing| standing.tasks.iter().map(move |(task, result)| (standing, task, result)));
+        let results = self.unplaced.iter().flat_map(|standing| {
+            standing
+                .tasks
+                .iter()
+                .map(move |(task, result)| (standing, task, result))
+        });
         results.map(|(standing, task, result)| {
-            [task.clone(), result.gold_digest.chars().take(19).collect(), standing.label.clone(), cell(result)]
+            [
+                task.clone(),
+                result.gold_digest.chars().take(19).collect(),
+                standing.label.clone(),
+                cell(result),
+            ]
         })
     }
 }
 
 fn coverage(standing: &Standing, tasks: &[String]) -> String {
-    format!("{} of {}", standing.tasks.len(), counted(tasks.len(), "task"))
+    format!(
+        "{} of {}",
+        standing.tasks.len(),
+        counted(tasks.len(), "task")
+    )
 }
 
 fn cell(result: &TaskScore) -> String {
@@ -108,6 +153,10 @@ fn cell(result: &TaskScore) -> String {
         Mark::Held => "refresh held",
         Mark::Failed => "refresh failed",
     });
-    let marks = if result.marks.is_empty() { String::new() } else { format!(" [{}]", joined(marks, ", ")) };
+    let marks = if result.marks.is_empty() {
+        String::new()
+    } else {
+        format!(" [{}]", joined(marks, ", "))
+    };
     format!("{} {passes}{marks}", score(result.score))
 }

@@ -13,7 +13,9 @@ impl fmt::Display for Escaped<'_> {
         let mut characters = text.chars().peekable();
         while let Some(character) = characters.next() {
             match character {
-                '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => write!(f, "\\{character}")?,
+                '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => {
+                    write!(f, "\\{character}")?
+                }
                 '<' => f.write_str("&lt;")?,
                 '>' => f.write_str("&gt;")?,
                 '&' => f.write_str("&amp;")?,
@@ -32,7 +34,12 @@ impl fmt::Display for Escaped<'_> {
 /// The header is text, and the cells are Markdown.
 pub(super) fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let head =
-        line(header.iter().map(|name| Escaped(name).to_string()).collect()) + &"|---".repeat(header.len()) + "|\n";
+    let head = line(
+        header
+            .iter()
+            .map(|name| Escaped(name).to_string())
+            .collect(),
+    ) + &"|---".repeat(header.len())
+        + "|\n";
     head + &rows.map(line).collect::<String>()
 }

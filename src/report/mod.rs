@@ -21,9 +21,20 @@ pub struct Inert<'a>(pub &'a str);
 
 impl fmt::Display for Inert<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let acts = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let shown: String =
-            self.0.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect();
+        let acts = |c: char| {
+            c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        };
+        let shown: String = self
+            .0
+            .chars()
+            .map(|c| {
+                if acts(c) {
+                    c.escape_default().to_string()
+                } else {
+                    c.into()
+                }
+            })
+            .collect();
         f.pad(&shown)
     }
 }
@@ -35,7 +46,10 @@ fn detail(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::Result {
 
 /// Rounded down, so that a score below a mark is never shown as on it.
 fn score(value: f64) -> String {
-    format!("{:.4}", ((value * 1e4 + 1e-9).floor() / 1e4).min(if value < 1.0 { 0.9999 } else { 1.0 }))
+    format!(
+        "{:.4}",
+        ((value * 1e4 + 1e-9).floor() / 1e4).min(if value < 1.0 { 0.9999 } else { 1.0 })
+    )
 }
 
 fn short(commit: &str) -> &str {
@@ -50,8 +64,15 @@ const SAMPLE: &str = "made from bundled fixtures that are partly made up";
 
 impl fmt::Display for crate::kinds::Solution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}: wrote {}", Inert(&self.task), Inert(&some_of(&self.files)))?;
-        self.notes.iter().try_for_each(|note| detail(f, "note: ", note))?;
+        writeln!(
+            f,
+            "{}: wrote {}",
+            Inert(&self.task),
+            Inert(&some_of(&self.files))
+        )?;
+        self.notes
+            .iter()
+            .try_for_each(|note| detail(f, "note: ", note))?;
         if self.source == crate::drift::Source::Sample {
             writeln!(f, "This answer is a sample, {SAMPLE}.")?;
         }

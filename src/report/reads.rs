@@ -10,7 +10,13 @@ use crate::text::counted;
 
 impl fmt::Display for Fingerprinted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}  {}  {}", self.fingerprint, counted(self.records, "record"), counted(self.bases, "base"))
+        writeln!(
+            f,
+            "{}  {}  {}",
+            self.fingerprint,
+            counted(self.records, "record"),
+            counted(self.bases, "base")
+        )
     }
 }
 
@@ -32,21 +38,45 @@ impl fmt::Display for Trimmed {
             counters.adapter_trimmed_reads / 2,
             &format!("  ({})", counted(counters.adapter_trimmed_bases, "base")),
         )?;
-        line(f, "Removed: low quality", counters.low_quality_reads / 2, "")?;
+        line(
+            f,
+            "Removed: low quality",
+            counters.low_quality_reads / 2,
+            "",
+        )?;
         line(f, "Removed: too many N", counters.too_many_n_reads / 2, "")?;
-        line(f, "Removed: too short", (counters.too_short_reads + counters.adapter_dimer_reads) / 2, "")?;
+        line(
+            f,
+            "Removed: too short",
+            (counters.too_short_reads + counters.adapter_dimer_reads) / 2,
+            "",
+        )?;
         line(f, "Pairs kept", counters.pairs_out, "")?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(f, "note: {note}"))
     }
 }
 
 impl fmt::Display for Staged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.files.is_empty() {
-            return writeln!(f, "{}: its recipe fetches no input, so there is nothing to stage.", Inert(&self.task));
+            return writeln!(
+                f,
+                "{}: its recipe fetches no input, so there is nothing to stage.",
+                Inert(&self.task)
+            );
         }
-        writeln!(f, "{}: staged the reads that its gold was made from", Inert(&self.task))?;
+        writeln!(
+            f,
+            "{}: staged the reads that its gold was made from",
+            Inert(&self.task)
+        )?;
         self.files.iter().try_for_each(|file| detail(f, "", file))?;
-        if self.source == Some(Source::Sample) { writeln!(f, "These reads are a sample, {SAMPLE}.") } else { Ok(()) }
+        if self.source == Some(Source::Sample) {
+            writeln!(f, "These reads are a sample, {SAMPLE}.")
+        } else {
+            Ok(())
+        }
     }
 }

@@ -21,21 +21,41 @@ pub struct Changes {
 pub enum RowChange {
     Added(Vec<String>),
     Removed(Vec<String>),
-    Changed { before: Vec<String>, after: Vec<String> },
+    Changed {
+        before: Vec<String>,
+        after: Vec<String>,
+    },
 }
 
 impl Changes {
     pub(super) fn between(old: &Table, new: &Table, key: &[&str]) -> Self {
-        let only_old = old.columns().iter().filter(|column| !new.columns().contains(column));
+        let only_old = old
+            .columns()
+            .iter()
+            .filter(|column| !new.columns().contains(column));
         let columns: Vec<String> = new.columns().iter().chain(only_old).cloned().collect();
-        let cells = |row: Row<'_>| columns.iter().map(|column| row.get(column).to_owned()).collect();
+        let cells = |row: Row<'_>| {
+            columns
+                .iter()
+                .map(|column| row.get(column).to_owned())
+                .collect()
+        };
         let rows = differences(old, new, key).filter_map(|pair| match pair {
-            (Some(old), Some(new)) => Some(RowChange::Changed { before: cells(old), after: cells(new) }),
-            (old, new) => new.map(cells).map(RowChange::Added).or_else(|| old.map(cells).map(RowChange::Removed)),
+            (Some(old), Some(new)) => Some(RowChange::Changed {
+                before: cells(old),
+                after: cells(new),
+            }),
+            (old, new) => new
+                .map(cells)
+                .map(RowChange::Added)
+                .or_else(|| old.map(cells).map(RowChange::Removed)),
         });
         Self {
             rows: rows.collect(),
-            key: key.iter().filter_map(|name| columns.iter().position(|column| column == name)).collect(),
+            key: key
+                .iter()
+                .filter_map(|name| columns.iter().position(|column| column == name))
+                .collect(),
             columns,
         }
     }
@@ -75,12 +95,28 @@ impl Serialize for Changes {
             after: &'a [String],
         }
         let only = |is_kind: fn(&RowChange) -> bool| {
-            self.rows.iter().filter(|row| is_kind(row)).map(RowChange::cells).collect::<Vec<_>>()
+            self.rows
+                .iter()
+                .filter(|row| is_kind(row))
+                .map(RowChange::cells)
+                .collect::<Vec<_>>()
         };
-        let changed = self.rows.iter().filter_map(|row| Some(Changed { before: row.before()?, after: row.after()? }));
+        let changed = self.rows.iter().filter_map(|row| {
+            Some(Changed {
+                before: row.before()?,
+                after: row.after()?,
+            })
+        });
         let mut fields = serializer.serialize_struct("Changes", 5)?;
         fields.serialize_field("columns", &self.columns)?;
-        fields.serialize_field("key", &self.key.iter().map(|place| &self.columns[*place]).collect::<Vec<_>>())?;
+        fields.serialize_field(
+            "key",
+            &self
+                .key
+                .iter()
+                .map(|place| &self.columns[*place])
+                .collect::<Vec<_>>(),
+        )?;
         fields.serialize_field("added", &only(|row| row.before().is_none()))?;
         fields.serialize_field("removed", &only(|row| row.after().is_none()))?;
         fields.serialize_field("changed", &changed.collect::<Vec<_>>())?;

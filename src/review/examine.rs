@@ -103,7 +103,8 @@ impl TaskReview {
 
     /// Takes on what a refresh decided.
     pub(super) fn follow(&mut self, entry: Entry) {
-        (self.verdict, self.refreshed_at, self.reasons) = (Some(entry.verdict), Some(entry.at), entry.reasons);
+        (self.verdict, self.refreshed_at, self.reasons) =
+            (Some(entry.verdict), Some(entry.at), entry.reasons);
     }
 }
 
@@ -114,16 +115,31 @@ pub(super) struct Examiner<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    pub(super) fn new(bench: &'a Bench, settings: &Settings, options: &ReviewOptions) -> Result<Self> {
+    pub(super) fn new(
+        bench: &'a Bench,
+        settings: &Settings,
+        options: &ReviewOptions,
+    ) -> Result<Self> {
         let mut models = BTreeMap::new();
         if let Some(dir) = options.answers.as_ref().map(|dir| settings.dir.join(dir)) {
             let entries = std::fs::read_dir(&dir).map_err(|error| {
-                Problem::in_file(&dir, format!("cannot be read: {error}; check the path after --answers"))
+                Problem::in_file(
+                    &dir,
+                    format!("cannot be read: {error}; check the path after --answers"),
+                )
             })?;
-            models.extend(
-                entries.flatten().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path())),
-            );
-            if !models.values().any(|answers| bench.plans.iter().any(|plan| answers.join(&plan.config.name).is_dir())) {
+            models.extend(entries.flatten().map(|entry| {
+                (
+                    entry.file_name().to_string_lossy().into_owned(),
+                    entry.path(),
+                )
+            }));
+            if !models.values().any(|answers| {
+                bench
+                    .plans
+                    .iter()
+                    .any(|plan| answers.join(&plan.config.name).is_dir())
+            }) {
                 return Err(Problem::in_file(
                     &dir,
                     "holds no answer to these tasks; store each as MODEL/TASK/ within it",
@@ -149,8 +165,15 @@ impl<'a> Examiner<'a> {
             .transpose()?
             .unwrap_or_default();
         if !old.tables.is_empty() && old.tables != new.tables {
-            (review.causes, review.unexplained) = causes::find(&review.rows, [&before, &after], [old, new]);
-            review.signs = ReviewTriggers::read(plan, self.bench.repository.as_ref(), &self.bench.state, old, new);
+            (review.causes, review.unexplained) =
+                causes::find(&review.rows, [&before, &after], [old, new]);
+            review.signs = ReviewTriggers::read(
+                plan,
+                self.bench.repository.as_ref(),
+                &self.bench.state,
+                old,
+                new,
+            );
             match self.score_models(plan, old, new) {
                 Ok(models) => review.models = models,
                 Err(error) => review.unscored = Some(error.to_string()),
@@ -161,13 +184,23 @@ impl<'a> Examiner<'a> {
 
     fn score_models(&self, plan: &LoadedTask, old: &Gold, new: &Gold) -> Result<Vec<ModelScores>> {
         let mut scores = Vec::new();
-        for (model, dir) in
-            self.models.iter().map(|(model, dir)| (model, dir.join(&plan.config.name))).filter(|(_, dir)| dir.is_dir())
+        for (model, dir) in self
+            .models
+            .iter()
+            .map(|(model, dir)| (model, dir.join(&plan.config.name)))
+            .filter(|(_, dir)| dir.is_dir())
         {
             let folder = AnswerFolder::new(&dir, &plan.config.gold_dir);
-            let (before, after) =
-                (Outcome::of(plan, old, Answer::Folder(&folder))?, Outcome::of(plan, new, Answer::Folder(&folder))?);
-            scores.push(ModelScores { model: model.clone(), before, after, flips: before.passed != after.passed });
+            let (before, after) = (
+                Outcome::of(plan, old, Answer::Folder(&folder))?,
+                Outcome::of(plan, new, Answer::Folder(&folder))?,
+            );
+            scores.push(ModelScores {
+                model: model.clone(),
+                before,
+                after,
+                flips: before.passed != after.passed,
+            });
         }
         scores.sort_by_key(|scores| !scores.flips);
         Ok(scores)
@@ -175,8 +208,12 @@ impl<'a> Examiner<'a> {
 }
 
 fn releases(old: &Gold, new: &Gold) -> Vec<Release> {
-    let [before, after] =
-        [old, new].map(|gold| gold.provenance.as_ref().map(|made| made.releases.clone()).unwrap_or_default());
+    let [before, after] = [old, new].map(|gold| {
+        gold.provenance
+            .as_ref()
+            .map(|made| made.releases.clone())
+            .unwrap_or_default()
+    });
     let services: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
     services
         .into_iter()

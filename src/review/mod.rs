@@ -49,7 +49,11 @@ pub struct Review {
 impl Review {
     /// The tasks that await a decision.
     pub fn waiting(&self) -> Vec<&str> {
-        self.tasks.iter().filter(|task| task.waiting).map(|task| task.task.as_str()).collect()
+        self.tasks
+            .iter()
+            .filter(|task| task.waiting)
+            .map(|task| task.task.as_str())
+            .collect()
     }
 }
 
@@ -66,14 +70,23 @@ impl Bench {
         let problems = Problems::default();
         let config = Config::load(&settings.dir, None, &problems);
         let tasks = config.tasks(&Vec::from_iter(task.map(Into::into)), &problems);
-        let plans: Vec<LoadedTask> = tasks.into_iter().filter_map(|task| LoadedTask::read(task, &config)).collect();
+        let plans: Vec<LoadedTask> = tasks
+            .into_iter()
+            .filter_map(|task| LoadedTask::read(task, &config))
+            .collect();
         problems.check()?;
         if let (Some(task), []) = (task, plans.as_slice()) {
-            return Err(
-                Problem::new(format!("the task `{task}` has no recipe, and so no gold that goldref keeps")).into()
-            );
+            return Err(Problem::new(format!(
+                "the task `{task}` has no recipe, and so no gold that goldref keeps"
+            ))
+            .into());
         }
-        Ok(Self { repository: find_repository(&config, &plans)?, state: State::of(&config.root), config, plans })
+        Ok(Self {
+            repository: find_repository(&config, &plans)?,
+            state: State::of(&config.root),
+            config,
+            plans,
+        })
     }
 
     fn gold(&self, plan: &LoadedTask) -> Result<Gold> {
@@ -99,7 +112,12 @@ pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
     for plan in &bench.plans {
         match bench.state.pending(&plan.config.name)? {
             Some(held) => waiting.push(examine_held(&bench, &examiner, plan, held)?),
-            None => others.extend(bench.state.last(&plan.config.name)?.map(|last| (plan, last))),
+            None => others.extend(
+                bench
+                    .state
+                    .last(&plan.config.name)?
+                    .map(|last| (plan, last)),
+            ),
         }
     }
     let in_full = waiting.is_empty();
@@ -108,13 +126,26 @@ pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
         .map(|(plan, last)| examine_last(&bench, &examiner, plan, last, in_full))
         .collect::<Result<_>>()?;
     Ok(if in_full {
-        Review { subject: Subject::LastRefresh, tasks: others, others: waiting }
+        Review {
+            subject: Subject::LastRefresh,
+            tasks: others,
+            others: waiting,
+        }
     } else {
-        Review { subject: Subject::Waiting, tasks: waiting, others }
+        Review {
+            subject: Subject::Waiting,
+            tasks: waiting,
+            others,
+        }
     })
 }
 
-fn examine_held(bench: &Bench, examiner: &Examiner<'_>, plan: &LoadedTask, held: Entry) -> Result<TaskReview> {
+fn examine_held(
+    bench: &Bench,
+    examiner: &Examiner<'_>,
+    plan: &LoadedTask,
+    held: Entry,
+) -> Result<TaskReview> {
     let (gold, candidate) = (bench.gold(plan)?, bench.candidate(plan)?);
     if decide::is_written(&held, &gold, &candidate) {
         let name = &plan.config.name;
@@ -134,7 +165,9 @@ fn examine_held(bench: &Bench, examiner: &Examiner<'_>, plan: &LoadedTask, held:
     };
     review.follow(held);
     // A folder that cannot be written must not keep a person from looking.
-    let _ = bench.state.attend(&plan.config.name, |attention| attention.shown = Some(candidate.digest()));
+    let _ = bench.state.attend(&plan.config.name, |attention| {
+        attention.shown = Some(candidate.digest())
+    });
     Ok(review)
 }
 
@@ -148,11 +181,15 @@ fn examine_last(
     let gold = bench.gold(plan)?;
     let is_current = gold.digest() == last.gold;
     let wrote = is_current && matches!(last.verdict, Verdict::Created | Verdict::Accepted);
-    let before = wrote.then(|| bench.state.replaced(&plan.config.name, &plan.contents())).transpose()?;
-    last.reasons.extend(
-        (!is_current)
-            .then(|| format!("the gold has changed since; `goldref log {}` has its history", plan.config.name)),
-    );
+    let before = wrote
+        .then(|| bench.state.replaced(&plan.config.name, &plan.contents()))
+        .transpose()?;
+    last.reasons.extend((!is_current).then(|| {
+        format!(
+            "the gold has changed since; `goldref log {}` has its history",
+            plan.config.name
+        )
+    }));
     let mut review = match &before {
         Some(before) if in_full => examiner.in_full(plan, before, &gold)?,
         before => TaskReview::in_brief(plan, before.as_ref().unwrap_or(&gold), &gold),

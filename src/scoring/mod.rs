@@ -34,7 +34,11 @@ impl Overlap {
 
 /// Two empty sets agree.
 fn ratio(part: u64, whole: u64) -> Fraction {
-    if whole == 0 { Fraction::ONE } else { Fraction::new(part, whole) }
+    if whole == 0 {
+        Fraction::ONE
+    } else {
+        Fraction::new(part, whole)
+    }
 }
 
 /// The geometric mean of one or more shares.
@@ -58,9 +62,15 @@ impl Score {
 
     /// Whether the product of the shares is at least the mark to the power of their number.
     pub fn meets(&self, mark: Fraction) -> bool {
-        let ((mark_part, mark_whole), shares) = (mark.terms(), self.0.iter().map(|share| share.terms()));
-        let ours: BigUint = shares.clone().map(|(part, _)| BigUint::from(part) * mark_whole).product();
-        ours >= shares.map(|(_, whole)| BigUint::from(whole) * mark_part).product()
+        let ((mark_part, mark_whole), shares) =
+            (mark.terms(), self.0.iter().map(|share| share.terms()));
+        let ours: BigUint = shares
+            .clone()
+            .map(|(part, _)| BigUint::from(part) * mark_whole)
+            .product();
+        ours >= shares
+            .map(|(_, whole)| BigUint::from(whole) * mark_part)
+            .product()
     }
 }
 
@@ -76,20 +86,36 @@ mod tests {
 
     #[test]
     fn the_formulas_give_what_they_give_on_paper() {
-        let overlap = Overlap { matches: 3, candidate: 4, reference: 6 };
-        assert_eq!((overlap.f1(), overlap.jaccard()), (Fraction::new(6, 10), Fraction::new(3, 7)));
+        let overlap = Overlap {
+            matches: 3,
+            candidate: 4,
+            reference: 6,
+        };
+        assert_eq!(
+            (overlap.f1(), overlap.jaccard()),
+            (Fraction::new(6, 10), Fraction::new(3, 7))
+        );
         let empty = Overlap::of::<u8>(&[].into(), &[].into());
-        assert_eq!((empty.f1(), empty.jaccard()), (Fraction::ONE, Fraction::ONE));
+        assert_eq!(
+            (empty.f1(), empty.jaccard()),
+            (Fraction::ONE, Fraction::ONE)
+        );
         assert_eq!(Overlap::of(&[].into(), &[1].into()).f1(), Fraction::ZERO);
     }
 
     #[test]
     fn a_mean_that_lies_on_the_mark_meets_it() {
         // 1 * 7/10 * 49/100 is 0.7 cubed.
-        let score = Score::mean(Fraction::ONE, [Fraction::new(7, 10), Fraction::new(49, 100)]);
+        let score = Score::mean(
+            Fraction::ONE,
+            [Fraction::new(7, 10), Fraction::new(49, 100)],
+        );
         assert!(
             score.meets(Fraction::percent(70))
-                && !score.meets(Fraction::new(7_000_000_000_000_000_001, 10_000_000_000_000_000_000))
+                && !score.meets(Fraction::new(
+                    7_000_000_000_000_000_001,
+                    10_000_000_000_000_000_000
+                ))
         );
         assert!((score.value() - 0.7).abs() < 1e-15);
         assert!(!Score::from(Fraction::new(u64::MAX - 1, u64::MAX)).meets(Fraction::ONE));

@@ -38,7 +38,10 @@ pub struct Id {
 
 impl Id {
     pub fn new(id_type: &'static dyn IdType, text: &str) -> Self {
-        Self { id_type, text: text.into() }
+        Self {
+            id_type,
+            text: text.into(),
+        }
     }
 
     pub fn service(&self) -> &'static str {
@@ -52,7 +55,10 @@ impl Id {
     /// Identifiers are listed service by service.
     fn sort_key(&self) -> (Option<usize>, &str) {
         let services = ["ncbi_gene", "mygene", "ensembl", "uniprot", "sra"];
-        (services.iter().position(|name| *name == self.service()), &self.text)
+        (
+            services.iter().position(|name| *name == self.service()),
+            &self.text,
+        )
     }
 }
 

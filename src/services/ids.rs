@@ -76,12 +76,20 @@ impl fmt::Display for Taxon {
     }
 }
 
-fn accession<T: Item>(text: &str, form: &regex_lite::Regex, example: &str) -> Result<String, String> {
+fn accession<T: Item>(
+    text: &str,
+    form: &regex_lite::Regex,
+    example: &str,
+) -> Result<String, String> {
     let accession = text.trim().to_ascii_uppercase();
     if form.is_match(&accession) {
         return Ok(accession);
     }
-    Err(format!("`{}` is not a {}; write it like {example}", excerpt(text, 60), T::NOUN))
+    Err(format!(
+        "`{}` is not a {}; write it like {example}",
+        excerpt(text, 60),
+        T::NOUN
+    ))
 }
 
 impl Item for Accession {
@@ -96,14 +104,24 @@ impl Item for Accession {
 
     fn parse(text: &str) -> Result<Self, String> {
         let form = regex!(r"^(PRJ[NED][A-Z]|[SED]R[PSXR]|SAM(N|D|EA|EG?))\d{1,12}$");
-        accession::<Self>(text, form, "PRJNA257197, SRP045416, SAMN02951952, SRX674108 or SRR1553606").map(Self)
+        accession::<Self>(
+            text,
+            form,
+            "PRJNA257197, SRP045416, SAMN02951952, SRX674108 or SRR1553606",
+        )
+        .map(Self)
     }
 }
 
 impl Item for Project {
     const NOUN: &'static str = "BioProject accession";
-    const HEADERS: &'static [&'static str] =
-        &["bioproject", "bioprojectaccession", "bioprojectid", "projectaccession", "accession"];
+    const HEADERS: &'static [&'static str] = &[
+        "bioproject",
+        "bioprojectaccession",
+        "bioprojectid",
+        "projectaccession",
+        "accession",
+    ];
     const DISTINCTIVE: bool = true;
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -123,7 +141,13 @@ impl Item for RunId {
 
 impl Item for Protein {
     const NOUN: &'static str = "UniProt accession";
-    const HEADERS: &'static [&'static str] = &["accession", "uniprotaccession", "entry", "uniprot", "uniprotid"];
+    const HEADERS: &'static [&'static str] = &[
+        "accession",
+        "uniprotaccession",
+        "entry",
+        "uniprot",
+        "uniprotid",
+    ];
     const DISTINCTIVE: bool = true;
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -134,8 +158,16 @@ impl Item for Protein {
 
 impl Item for Symbol {
     const NOUN: &'static str = "gene symbol";
-    const HEADERS: &'static [&'static str] =
-        &["symbol", "genesymbol", "hgncsymbol", "approvedsymbol", "query", "gene", "genename", "genelist"];
+    const HEADERS: &'static [&'static str] = &[
+        "symbol",
+        "genesymbol",
+        "hgncsymbol",
+        "approvedsymbol",
+        "query",
+        "gene",
+        "genename",
+        "genelist",
+    ];
     const DISTINCTIVE: bool = false;
 
     fn parse(text: &str) -> Result<Self, String> {

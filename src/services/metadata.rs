@@ -60,10 +60,13 @@ impl Metadata {
     }
 
     pub fn fill_from(&mut self, other: &Self) {
-        let values = self
-            .values()
-            .zip(other.values())
-            .map(|(own, other)| if ["", "0"].contains(&own) && !other.is_empty() { other } else { own });
+        let values = self.values().zip(other.values()).map(|(own, other)| {
+            if ["", "0"].contains(&own) && !other.is_empty() {
+                other
+            } else {
+                own
+            }
+        });
         self.0 = line(values).into();
     }
 }
@@ -84,16 +87,30 @@ impl Description {
     pub fn all<C: IntoIterator<Item: AsRef<str>>>(items: impl Iterator<Item = C>) -> Vec<Self> {
         let (mut texts, mut places) = (Vec::<Box<str>>::new(), HashMap::new());
         let mut place = |text: &str| {
-            *places.entry(cell(text).into_owned()).or_insert_with_key(|text| {
-                texts.push(text.as_str().into());
-                texts.len() as u32 - 1
-            })
+            *places
+                .entry(cell(text).into_owned())
+                .or_insert_with_key(|text| {
+                    texts.push(text.as_str().into());
+                    texts.len() as u32 - 1
+                })
         };
         let all: Vec<Box<[u32]>> = items
-            .map(|cells| cells.into_iter().map(|text| place(text.as_ref())).collect::<Vec<_>>().as_slice().into())
+            .map(|cells| {
+                cells
+                    .into_iter()
+                    .map(|text| place(text.as_ref()))
+                    .collect::<Vec<_>>()
+                    .as_slice()
+                    .into()
+            })
             .collect();
         let texts: Rc<[_]> = texts.into();
-        all.into_iter().map(|cells| Self { texts: texts.clone(), cells }).collect()
+        all.into_iter()
+            .map(|cells| Self {
+                texts: texts.clone(),
+                cells,
+            })
+            .collect()
     }
 
     fn cells(&self) -> impl Iterator<Item = &str> {
@@ -106,7 +123,10 @@ impl Description {
     }
 
     pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.cells().skip(2).step_by(2).zip(self.cells().skip(3).step_by(2))
+        self.cells()
+            .skip(2)
+            .step_by(2)
+            .zip(self.cells().skip(3).step_by(2))
     }
 }
 

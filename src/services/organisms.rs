@@ -4,7 +4,11 @@ use crate::services::ids::Taxon;
 
 /// The taxon, the scientific name in lower case, and the common names.
 const ORGANISMS: [(u64, &str, &[&str]); 15] = [
-    (3702, "arabidopsis thaliana", &["thale-cress", "thale cress"]),
+    (
+        3702,
+        "arabidopsis thaliana",
+        &["thale-cress", "thale cress"],
+    ),
     (6239, "caenorhabditis elegans", &["nematode"]),
     (7227, "drosophila melanogaster", &["fruitfly", "fruit fly"]),
     (7955, "danio rerio", &["zebrafish"]),
@@ -16,7 +20,11 @@ const ORGANISMS: [(u64, &str, &[&str]); 15] = [
     (9615, "canis lupus familiaris", &["dog"]),
     (9823, "sus scrofa", &["pig"]),
     (9913, "bos taurus", &["cow", "cattle"]),
-    (10090, "mus musculus", &["mouse", "house mouse", "mmusculus"]),
+    (
+        10090,
+        "mus musculus",
+        &["mouse", "house mouse", "mmusculus"],
+    ),
     (10116, "rattus norvegicus", &["rat", "norway rat"]),
     // The reference strain, under which the genes are filed.
     (559_292, "saccharomyces cerevisiae", &[]),
@@ -26,11 +34,19 @@ impl Taxon {
     /// From a name, a number or `txid` and a number.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.trim().to_lowercase().replace('_', " ");
-        let known = ORGANISMS.iter().find(|(_, scientific, common)| *scientific == name || common.contains(&&*name));
-        known.map(|(taxon, ..)| *taxon).or_else(|| name.trim_start_matches("txid").parse().ok()).map(Self)
+        let known = ORGANISMS
+            .iter()
+            .find(|(_, scientific, common)| *scientific == name || common.contains(&&*name));
+        known
+            .map(|(taxon, ..)| *taxon)
+            .or_else(|| name.trim_start_matches("txid").parse().ok())
+            .map(Self)
     }
 
     pub fn scientific_name(self) -> Option<&'static str> {
-        ORGANISMS.iter().find(|(taxon, ..)| *taxon == self.0).map(|(_, name, _)| *name)
+        ORGANISMS
+            .iter()
+            .find(|(taxon, ..)| *taxon == self.0)
+            .map(|(_, name, _)| *name)
     }
 }

@@ -90,7 +90,11 @@ pub struct ReadFile {
 
 impl ReadFile {
     pub fn remote(&self) -> RemoteFile {
-        RemoteFile { url: self.url.as_str().into(), md5: self.md5.clone(), bytes: self.bytes }
+        RemoteFile {
+            url: self.url.as_str().into(),
+            md5: self.md5.clone(),
+            bytes: self.bytes,
+        }
     }
 }
 
@@ -119,23 +123,32 @@ impl Recording {
     }
 
     pub fn get(&self, index: Index, keys: &[&str]) -> Option<&Value> {
-        keys.iter().try_fold(self.indexes.get(&index)?, |members, key| members.get(key))
+        keys.iter()
+            .try_fold(self.indexes.get(&index)?, |members, key| members.get(key))
     }
 
     pub fn members(&self, index: Index, keys: &[&str]) -> impl Iterator<Item = (&String, &Value)> {
-        self.get(index, keys).and_then(Value::as_object).into_iter().flatten()
+        self.get(index, keys)
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
     }
 
     pub fn put_text(&mut self, path: String, text: &str) {
         if !self.is_settled || !self.texts.contains_key(&path) {
-            self.texts.insert(path, format!("{}\n", text.trim_end_matches(['\r', '\n'])));
+            self.texts
+                .insert(path, format!("{}\n", text.trim_end_matches(['\r', '\n'])));
         }
     }
 
     pub fn put_reads<'a>(&mut self, run: &str, files: impl IntoIterator<Item = &'a RemoteFile>) {
         for file in files {
-            let listed =
-                ReadFile { run: run.into(), url: file.url.to_string(), md5: file.md5.clone(), bytes: file.bytes };
+            let listed = ReadFile {
+                run: run.into(),
+                url: file.url.to_string(),
+                md5: file.md5.clone(),
+                bytes: file.bytes,
+            };
             self.reads.insert(file.name().into(), listed);
         }
     }
@@ -146,7 +159,10 @@ pub fn elements<'a>(xml: &'a str, name: &str) -> impl Iterator<Item = &'a str> +
     let (opening, closing, mut rest) = (format!("<{name}"), format!("</{name}>"), xml);
     std::iter::from_fn(move || {
         let is_whole_name = |start: &usize| rest[start + opening.len()..].starts_with(['>', ' ']);
-        let start = rest.match_indices(&opening).map(|(start, _)| start).find(is_whole_name)?;
+        let start = rest
+            .match_indices(&opening)
+            .map(|(start, _)| start)
+            .find(is_whole_name)?;
         let end = start + rest[start..].find(&closing)? + closing.len();
         let element = &rest[start..end];
         rest = &rest[end..];

@@ -66,33 +66,71 @@ pub fn doctor(settings: &Settings) -> Result<Diagnosis> {
     } else {
         Settings::block_on(try_services(settings, identity))?
     };
-    let at_ncbi =
-        || services.iter().filter(|tried| [Service::NcbiGene.name(), Service::Sra.name()].contains(&tried.service));
+    let at_ncbi = || {
+        services.iter().filter(|tried| {
+            [Service::NcbiGene.name(), Service::Sra.name()].contains(&tried.service)
+        })
+    };
     let api_key = match has_key {
         false => "unset",
-        _ if at_ncbi().any(|tried| tried.reason.as_ref().is_some_and(|reason| reason.contains("NCBI_API_KEY"))) => {
+        _ if at_ncbi().any(|tried| {
+            tried
+                .reason
+                .as_ref()
+                .is_some_and(|reason| reason.contains("NCBI_API_KEY"))
+        }) =>
+        {
             "refused"
         }
         _ if source == Source::Live && at_ncbi().any(|tried| tried.ok) => "accepted",
         _ => "untried",
     };
     let notes = [
-        settings.offline.then_some("goldref is offline, so no service was asked."),
+        settings
+            .offline
+            .then_some("goldref is offline, so no service was asked."),
         (settings.mirror.is_some() && !settings.offline)
             .then_some("A mirror was asked, and not the services themselves."),
     ];
-    let programs = PROGRAMS.map(|(name, needed_for)| Program { name, path: find_program(name), needed_for });
-    Ok(Diagnosis { services, api_key, programs: programs.into(), notes: notes.into_iter().flatten().collect() })
+    let programs = PROGRAMS.map(|(name, needed_for)| Program {
+        name,
+        path: find_program(name),
+        needed_for,
+    });
+    Ok(Diagnosis {
+        services,
+        api_key,
+        programs: programs.into(),
+        notes: notes.into_iter().flatten().collect(),
+    })
 }
 
 async fn try_services(settings: &Settings, identity: Identity) -> Result<(Vec<Tried>, Source)> {
     settings.progress.emit(Event::Stage("Asking the services"));
-    let policy = Policy { retries: 0, timeout: Duration::from_secs(60), is_brisk: true, ..Policy::default() };
-    let http = Session::new(policy, identity, settings.mirror.clone(), settings.progress.clone())
-        .live(AllowList::of_services())?;
+    let policy = Policy {
+        retries: 0,
+        timeout: Duration::from_secs(60),
+        is_brisk: true,
+        ..Policy::default()
+    };
+    let http = Session::new(
+        policy,
+        identity,
+        settings.mirror.clone(),
+        settings.progress.clone(),
+    )
+    .live(AllowList::of_services())?;
     let ask = async |service: Service| {
-        let reason = service.probe(&http).await.err().map(|fault| fault.to_string());
-        Tried { service: service.name(), ok: reason.is_none(), reason }
+        let reason = service
+            .probe(&http)
+            .await
+            .err()
+            .map(|fault| fault.to_string());
+        Tried {
+            service: service.name(),
+            ok: reason.is_none(),
+            reason,
+        }
     };
     Ok((join_all(Service::ALL.map(ask)).await, http.source()))
 }

@@ -47,23 +47,36 @@ pub struct Initialized {
 pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
     let (problems, mut done) = (Problems::default(), Initialized::default());
     let mut config = Config::load(&settings.dir, None, &problems);
-    if std::path::absolute(config.root.join("."))?.ancestors().any(|dir| dir.join("task.toml").exists()) {
-        problems.add(Problem::new("this is a task's folder; run `goldref init` at the top of the benchmark"));
+    if std::path::absolute(config.root.join("."))?
+        .ancestors()
+        .any(|dir| dir.join("task.toml").exists())
+    {
+        problems.add(Problem::new(
+            "this is a task's folder; run `goldref init` at the top of the benchmark",
+        ));
     }
     problems.check()?;
     let (mut files, file) = (NewFiles::new(), config.root.join(config::FILE));
     if file.exists() {
         done.kept.push(file);
     } else {
-        files.push((file.clone(), configure(&mut config, options, &mut done.notes)?.into()));
+        files.push((
+            file.clone(),
+            configure(&mut config, options, &mut done.notes)?.into(),
+        ));
         done.created.push(file);
     }
     let is_new = config.task_names().unwrap_or_default().is_empty() && options.helpers.is_empty();
-    if let Some(kind) = options.kind.as_deref().or((is_new || options.task.is_some()).then_some(FIRST_KIND)) {
+    if let Some(kind) = options
+        .kind
+        .as_deref()
+        .or((is_new || options.task.is_some()).then_some(FIRST_KIND))
+    {
         files.extend(new_task(&config, kind, options.task.as_deref(), &mut done)?);
     }
     for name in &options.helpers {
-        let (path, text) = samples::helper(name).map(|(path, text)| (config.root.join(path), text))?;
+        let (path, text) =
+            samples::helper(name).map(|(path, text)| (config.root.join(path), text))?;
         if is_taken(&path) {
             done.kept.push(path);
         } else if !done.created.contains(&path) {
@@ -71,7 +84,9 @@ pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
             files.push((path, text.into()));
         }
     }
-    files.iter().try_for_each(|(path, bytes)| create(path, bytes))?;
+    files
+        .iter()
+        .try_for_each(|(path, bytes)| create(path, bytes))?;
     Ok(done)
 }
 
@@ -80,48 +95,100 @@ fn is_taken(path: &Path) -> bool {
 }
 
 /// Gives the text of `refresh.toml`, and sets `workspace` as that does.
-fn configure(config: &mut Config, options: &InitOptions, notes: &mut Vec<String>) -> Result<String> {
-    let found = options.tasks_dir.clone().map_or_else(|| layout::tasks_dir(&config.root), |dir| Ok(Some(dir)))?;
+fn configure(
+    config: &mut Config,
+    options: &InitOptions,
+    notes: &mut Vec<String>,
+) -> Result<String> {
+    let found = options
+        .tasks_dir
+        .clone()
+        .map_or_else(|| layout::tasks_dir(&config.root), |dir| Ok(Some(dir)))?;
     let tasks_dir = found.unwrap_or_else(|| "tasks".into());
     config.tasks_dir = config.root.join(&tasks_dir);
     let tasks = config.task_names().unwrap_or_default();
     if tasks.is_empty() {
         // Outside the task, whose folder a harness may hand to the program under test.
-        (config.gold_pattern, config.fixtures_pattern) =
-            (Some("gold/{task}".into()), Some("offline_fixtures/{task}".into()));
+        (config.gold_pattern, config.fixtures_pattern) = (
+            Some("gold/{task}".into()),
+            Some("offline_fixtures/{task}".into()),
+        );
     } else {
         config.gold_pattern = layout::gold_dir(&config.root, &tasks_dir, &tasks)?;
-        let place = config.gold_pattern.as_deref().unwrap_or("each task's own gold/ or tests/gold/");
-        notes.push(format!("Found {} in {tasks_dir}. Their gold is kept in {place}.", counted(tasks.len(), "task")));
+        let place = config
+            .gold_pattern
+            .as_deref()
+            .unwrap_or("each task's own gold/ or tests/gold/");
+        notes.push(format!(
+            "Found {} in {tasks_dir}. Their gold is kept in {place}.",
+            counted(tasks.len(), "task")
+        ));
     }
     let line = |key: &str, value: Option<&String>, default: &str| match value {
         Some(value) => format!("{key} = {}\n", serde_json::json!(value)),
         None => format!("# With no {key}, it is {default} in each task's folder.\n"),
     };
     Ok(line("tasks_dir", Some(&tasks_dir), "")
-        + &line("gold_dir", config.gold_pattern.as_ref(), "gold/ or tests/gold/")
-        + &line("fixtures_dir", config.fixtures_pattern.as_ref(), "offline_fixtures/")
+        + &line(
+            "gold_dir",
+            config.gold_pattern.as_ref(),
+            "gold/ or tests/gold/",
+        )
+        + &line(
+            "fixtures_dir",
+            config.fixtures_pattern.as_ref(),
+            "offline_fixtures/",
+        )
         + "\n[drift]\nthreshold = 0.15 # a larger change waits for a person\n")
 }
 
-fn new_task(config: &Config, kind: &str, name: Option<&str>, done: &mut Initialized) -> Result<NewFiles> {
+fn new_task(
+    config: &Config,
+    kind: &str,
+    name: Option<&str>,
+    done: &mut Initialized,
+) -> Result<NewFiles> {
     let sample = samples::of_kind(kind)?;
     let name = name.unwrap_or(&sample);
     if !regex!(r"^[A-Za-z0-9][\w.-]{0,99}$").is_match(name) {
-        return Err(Problem::new(format!("`{name}` cannot name a task; use letters, digits and hyphens")).into());
+        return Err(Problem::new(format!(
+            "`{name}` cannot name a task; use letters, digits and hyphens"
+        ))
+        .into());
     }
     let folders = [config.tasks_dir.join(name), config.fixtures_dir(name)];
-    if let Some(taken) = folders.iter().chain([&config.gold_dir(name)]).find(|dir| is_taken(dir)) {
-        return Err(Problem::in_file(taken, "exists already; give the new task another name with --task").into());
+    if let Some(taken) = folders
+        .iter()
+        .chain([&config.gold_dir(name)])
+        .find(|dir| is_taken(dir))
+    {
+        return Err(Problem::in_file(
+            taken,
+            "exists already; give the new task another name with --task",
+        )
+        .into());
     }
     let files = samples::task(&sample, name, &folders[0], &folders[1]);
-    done.created.extend(folders.into_iter().filter(|dir| files.iter().any(|(path, _)| path.starts_with(dir))));
+    done.created.extend(
+        folders
+            .into_iter()
+            .filter(|dir| files.iter().any(|(path, _)| path.starts_with(dir))),
+    );
     done.task = Some(name.into());
     Ok(files)
 }
 
 fn create(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     path.parent().map(fs::create_dir_all).transpose()?;
-    let mode = if bytes.starts_with(b"#!") { 0o777 } else { 0o666 };
-    fs::OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(bytes)
+    let mode = if bytes.starts_with(b"#!") {
+        0o777
+    } else {
+        0o666
+    };
+    fs::OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(mode)
+        .open(path)?
+        .write_all(bytes)
 }

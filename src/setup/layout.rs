@@ -19,13 +19,26 @@ const SHARED_PLACES: [&str; 4] = ["gold", "golds", "expected", "tests/gold"];
 pub fn tasks_dir(root: &Path) -> Result<Option<String>> {
     let is_searched = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || ["target", "node_modules"].contains(&&*name))
+        entry.depth() == 0
+            || !(name.starts_with('.') || ["target", "node_modules"].contains(&&*name))
     };
-    let entries =
-        WalkDir::new(root.join(".")).min_depth(0).max_depth(DEEPEST_TASK_FILE).into_iter().filter_entry(is_searched);
-    let files = entries.flatten().filter(|entry| entry.depth() > 1 && entry.file_name() == "task.toml");
+    let entries = WalkDir::new(root.join("."))
+        .min_depth(0)
+        .max_depth(DEEPEST_TASK_FILE)
+        .into_iter()
+        .filter_entry(is_searched);
+    let files = entries
+        .flatten()
+        .filter(|entry| entry.depth() > 1 && entry.file_name() == "task.toml");
     let holder = |path: PathBuf| {
-        Some(path.parent()?.parent()?.strip_prefix(root.join(".")).ok()?.to_string_lossy().into_owned())
+        Some(
+            path.parent()?
+                .parent()?
+                .strip_prefix(root.join("."))
+                .ok()?
+                .to_string_lossy()
+                .into_owned(),
+        )
     };
     let found: BTreeSet<String> = files
         .filter_map(|entry| holder(entry.into_path()))
@@ -34,7 +47,11 @@ pub fn tasks_dir(root: &Path) -> Result<Option<String>> {
     match found.len() {
         _ if found.contains("tasks") => Ok(Some("tasks".into())),
         0 | 1 => Ok(found.into_iter().next()),
-        _ => Err(Problem::new(format!("there are tasks in {}; choose with --tasks-dir", some_of(found))).into()),
+        _ => Err(Problem::new(format!(
+            "there are tasks in {}; choose with --tasks-dir",
+            some_of(found)
+        ))
+        .into()),
     }
 }
 
@@ -42,13 +59,19 @@ pub fn tasks_dir(root: &Path) -> Result<Option<String>> {
 pub fn gold_dir(root: &Path, tasks_dir: &str, tasks: &[String]) -> Result<Option<String>> {
     let own = |place: &str| format!("{}/{{task}}/{place}", tasks_dir.trim_end_matches('/'));
     let is_used = |pattern: &String| {
-        tasks.iter().any(|task| !visible_files(&root.join(pattern.replace("{task}", task))).is_empty())
+        tasks
+            .iter()
+            .any(|task| !visible_files(&root.join(pattern.replace("{task}", task))).is_empty())
     };
     if USUAL_PLACES.map(own).iter().any(is_used) {
         return Ok(None);
     }
     let shared = SHARED_PLACES.map(|place| format!("{place}/{{task}}"));
-    let mut used: Vec<String> = shared.into_iter().chain(OTHER_PLACES.map(own)).filter(is_used).collect();
+    let mut used: Vec<String> = shared
+        .into_iter()
+        .chain(OTHER_PLACES.map(own))
+        .filter(is_used)
+        .collect();
     if used.len() > 1 {
         return Err(Problem::new(format!(
             "the gold may be in {}; write refresh.toml yourself, with one as `gold_dir`",

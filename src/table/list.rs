@@ -39,12 +39,19 @@ struct Line {
 pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
     let text = text::read(path).map_err(|problem| vec![problem])?;
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let text = text.replace(['\u{200b}', '\u{feff}'], "").replace(['\u{a0}', '\u{202f}'], " ");
-    if let Some(index) = text.lines().position(|line| line.len() > LONGEST_LINE_MIB << 20) {
+    let text = text
+        .replace(['\u{200b}', '\u{feff}'], "")
+        .replace(['\u{a0}', '\u{202f}'], " ");
+    if let Some(index) = text
+        .lines()
+        .position(|line| line.len() > LONGEST_LINE_MIB << 20)
+    {
         return Err(vec![Problem::at(
             path,
             index + 1,
-            format!("is over {LONGEST_LINE_MIB} MiB long, which is the limit; check that this is the right file"),
+            format!(
+                "is over {LONGEST_LINE_MIB} MiB long, which is the limit; check that this is the right file"
+            ),
         )]);
     }
     let lines = split_lines::<T>(&text).map_err(|message| vec![Problem::in_file(path, message)])?;
@@ -53,9 +60,15 @@ pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
     for (number, word) in words::<T>(&lines) {
         match word.and_then(T::parse) {
             Ok(item) => drop(items.insert(item)),
-            Err(message) if problems.len() < MOST_PROBLEMS => problems.push(Problem::at(path, number, message)),
+            Err(message) if problems.len() < MOST_PROBLEMS => {
+                problems.push(Problem::at(path, number, message))
+            }
             Err(_) => {
-                problems.push(Problem::at(path, number, "more mistakes follow; check that this is the right file"));
+                problems.push(Problem::at(
+                    path,
+                    number,
+                    "more mistakes follow; check that this is the right file",
+                ));
                 break;
             }
         }
@@ -64,9 +77,16 @@ pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
         problems.push(Problem::in_file(path, too_long()));
     }
     if items.is_empty() && problems.is_empty() {
-        problems.push(Problem::in_file(path, format!("lists no {0}; write one {0} a line", T::NOUN)));
+        problems.push(Problem::in_file(
+            path,
+            format!("lists no {0}; write one {0} a line", T::NOUN),
+        ));
     }
-    if problems.is_empty() { Ok(items) } else { Err(problems) }
+    if problems.is_empty() {
+        Ok(items)
+    } else {
+        Err(problems)
+    }
 }
 
 fn too_long() -> String {
@@ -76,32 +96,59 @@ fn too_long() -> String {
 /// Below a header of several columns, its separator holds for every row. Any other line has its own.
 fn split_lines<T: Item>(text: &str) -> Result<Vec<Line>, String> {
     let most = LONGEST_LIST + HEADER_WINDOW;
-    let mut loose = (1..).zip(text.split('\n')).filter_map(|(number, line)| Line::loose(number, line));
+    let mut loose = (1..)
+        .zip(text.split('\n'))
+        .filter_map(|(number, line)| Line::loose(number, line));
     let mut lines: Vec<Line> = loose.by_ref().take(HEADER_WINDOW).collect();
     match find_header::<T>(&lines).filter(|(index, _)| lines[*index].cells.len() > 1) {
         None => lines.extend(loose.take(most)),
         Some((index, _)) => {
-            let Line { number: above, delimiter, .. } = lines[index];
-            let rows = records(text.splitn(above + 1, '\n').nth(above).unwrap_or_default(), delimiter);
+            let Line {
+                number: above,
+                delimiter,
+                ..
+            } = lines[index];
+            let rows = records(
+                text.splitn(above + 1, '\n').nth(above).unwrap_or_default(),
+                delimiter,
+            );
             lines.truncate(index + 1);
-            lines
-                .extend(rows.filter_map(|(offset, cells)| Line::new(above + 1 + offset, delimiter, &cells)).take(most));
+            lines.extend(
+                rows.filter_map(|(offset, cells)| Line::new(above + 1 + offset, delimiter, &cells))
+                    .take(most),
+            );
         }
     }
-    if lines.len() > most { Err(too_long()) } else { Ok(lines) }
+    if lines.len() > most {
+        Err(too_long())
+    } else {
+        Ok(lines)
+    }
 }
 
 /// Where a comment starts. A spreadsheet's `#N/A` or `#REF!` is no comment, but a value gone wrong.
 fn comment_in(cell: &str) -> Option<usize> {
     let is_error = regex!(r"^\s*#(N/A|[A-Z/0]+[!?])\s*$").is_match(cell);
-    regex!(r"(^|\s)#").find(cell).filter(|_| !is_error).map(|found| found.start())
+    regex!(r"(^|\s)#")
+        .find(cell)
+        .filter(|_| !is_error)
+        .map(|found| found.start())
 }
 
 fn unquote(text: &str) -> &str {
     let text = text.trim();
-    let quotes = [('"', '"'), ('\'', '\''), ('\u{201c}', '\u{201d}'), ('\u{2018}', '\u{2019}')];
-    let inner = quotes.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
-    inner.filter(|inner| !inner.contains(['"', '\''])).map_or(text, str::trim)
+    let quotes = [
+        ('"', '"'),
+        ('\'', '\''),
+        ('\u{201c}', '\u{201d}'),
+        ('\u{2018}', '\u{2019}'),
+    ];
+    let inner = quotes
+        .into_iter()
+        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+    inner
+        .filter(|inner| !inner.contains(['"', '\'']))
+        .map_or(text, str::trim)
 }
 
 /// What should be an identifier, or why a line is unclear, with the line's number.
@@ -112,7 +159,11 @@ fn words<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
         Some((index, column)) => {
             let titles = lines[..index].iter().flat_map(above_header::<T>);
             titles
-                .chain(lines[index + 1..].iter().flat_map(|line| under_header::<T>(line, &lines[index], column)))
+                .chain(
+                    lines[index + 1..]
+                        .iter()
+                        .flat_map(|line| under_header::<T>(line, &lines[index], column)),
+                )
                 .collect()
         }
         None if T::DISTINCTIVE => among_other_text::<T>(lines),
@@ -122,18 +173,33 @@ fn words<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
 
 /// The header's place among the lines, and the column that holds the identifiers.
 fn find_header<T: Item>(lines: &[Line]) -> Option<(usize, usize)> {
-    let above_data = |line: &&Line| !T::DISTINCTIVE || line.tokens().all(|token| T::parse(token).is_err());
-    lines.iter().take(HEADER_WINDOW).take_while(above_data).enumerate().find_map(|(index, line)| {
-        let names: Vec<String> = line.cells.iter().map(|cell| plain_name(cell)).collect();
-        let is_named =
-            |header: &str| names.iter().position(|name| name == header || name.strip_suffix('s') == Some(header));
-        T::HEADERS.iter().find_map(|header| is_named(header)).map(|column| (index, column))
-    })
+    let above_data =
+        |line: &&Line| !T::DISTINCTIVE || line.tokens().all(|token| T::parse(token).is_err());
+    lines
+        .iter()
+        .take(HEADER_WINDOW)
+        .take_while(above_data)
+        .enumerate()
+        .find_map(|(index, line)| {
+            let names: Vec<String> = line.cells.iter().map(|cell| plain_name(cell)).collect();
+            let is_named = |header: &str| {
+                names
+                    .iter()
+                    .position(|name| name == header || name.strip_suffix('s') == Some(header))
+            };
+            T::HEADERS
+                .iter()
+                .find_map(|header| is_named(header))
+                .map(|column| (index, column))
+        })
 }
 
 /// A column's name without its letter case, spaces and punctuation.
 pub fn plain_name(cell: &str) -> String {
-    cell.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase()
+    cell.chars()
+        .filter(|c| c.is_alphanumeric())
+        .collect::<String>()
+        .to_lowercase()
 }
 
 fn above_header<T: Item>(line: &Line) -> Vec<Word<'_>> {
@@ -146,8 +212,9 @@ fn above_header<T: Item>(line: &Line) -> Vec<Word<'_>> {
     }
     match line.tokens().collect::<Vec<_>>()[..] {
         [word] if is_name_like(word) && T::parse(word).is_ok() => {
-            let message =
-                format!("`{word}` stands above the header; move it below, or start the line with # if it is a title");
+            let message = format!(
+                "`{word}` stands above the header; move it below, or start the line with # if it is a title"
+            );
             vec![(line.number, Err(message))]
         }
         _ => Vec::new(),
@@ -159,9 +226,17 @@ fn under_header<'a, T: Item>(line: &'a Line, header: &Line, column: usize) -> Ve
         return Vec::new();
     }
     if header.cells.len() == 1 {
-        return line.filled().flat_map(|cell| in_cell::<T>(line, cell)).collect();
+        return line
+            .filled()
+            .flat_map(|cell| in_cell::<T>(line, cell))
+            .collect();
     }
-    if line.cells.iter().skip(header.cells.len()).any(|cell| !cell.is_empty()) {
+    if line
+        .cells
+        .iter()
+        .skip(header.cells.len())
+        .any(|cell| !cell.is_empty())
+    {
         return vec![(
             line.number,
             Err("has more cells than the header; put quotes around a value that holds the separator".into()),
@@ -170,7 +245,10 @@ fn under_header<'a, T: Item>(line: &'a Line, header: &Line, column: usize) -> Ve
     match line.cells.get(column).filter(|cell| !cell.is_empty()) {
         Some(cell) => in_cell::<T>(line, cell),
         None => {
-            let message = format!("has nothing under `{}`; fill it in, or start the line with #", header.cells[column]);
+            let message = format!(
+                "has nothing under `{}`; fill it in, or start the line with #",
+                header.cells[column]
+            );
             vec![(line.number, Err(message))]
         }
     }
@@ -178,10 +256,19 @@ fn under_header<'a, T: Item>(line: &'a Line, header: &Line, column: usize) -> Ve
 
 fn in_cell<'a, T: Item>(line: &Line, cell: &'a str) -> Vec<Word<'a>> {
     let words: Vec<&str> = tokens(cell).collect();
-    if !T::DISTINCTIVE && words.len() > 1 && cell.split(' ').any(|word| ["OR", "AND", "NOT"].contains(&word)) {
+    if !T::DISTINCTIVE
+        && words.len() > 1
+        && cell
+            .split(' ')
+            .any(|word| ["OR", "AND", "NOT"].contains(&word))
+    {
         return vec![(line.number, Ok(cell))];
     }
-    if !T::DISTINCTIVE && words.len() > 1 && cell.contains(' ') && !words.iter().all(|word| is_name_like(word)) {
+    if !T::DISTINCTIVE
+        && words.len() > 1
+        && cell.contains(' ')
+        && !words.iter().all(|word| is_name_like(word))
+    {
         let (text, noun) = (excerpt(cell, 60), T::NOUN);
         let message = format!(
             "`{text}` reads as a title or a remark; start it with #, or write one {noun} a line under the header `{}`",
@@ -189,7 +276,10 @@ fn in_cell<'a, T: Item>(line: &Line, cell: &'a str) -> Vec<Word<'a>> {
         );
         return vec![(line.number, Err(message))];
     }
-    words.into_iter().map(|word| (line.number, Ok(word))).collect()
+    words
+        .into_iter()
+        .map(|word| (line.number, Ok(word)))
+        .collect()
 }
 
 /// Accessions with no header: text above the first one is a title, and text beside one is a remark.
@@ -197,10 +287,15 @@ fn among_other_text<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
     let mut words = Vec::new();
     for line in lines {
         let before = words.len();
-        let wanted = line.tokens().filter(|token| T::parse(token).is_ok() || resembles_accession(token));
+        let wanted = line
+            .tokens()
+            .filter(|token| T::parse(token).is_ok() || resembles_accession(token));
         words.extend(wanted.map(|token| (line.number, Ok(token))));
         // One word with a digit in it is more likely an identifier of the wrong sort.
-        let is_title = before == 0 && !line.filled().all(|cell| regex!(r"^\w*\d\w*$").is_match(cell));
+        let is_title = before == 0
+            && !line
+                .filled()
+                .all(|cell| regex!(r"^\w*\d\w*$").is_match(cell));
         if words.len() == before && !is_title {
             words.extend(line.filled().next().map(|cell| (line.number, Ok(cell))));
         }
@@ -221,30 +316,53 @@ fn bare_names<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
             return vec![(first.number, Err(message))];
         }
     }
-    lines.iter().flat_map(|line| line.filled().flat_map(|cell| in_cell::<T>(line, cell))).collect()
+    lines
+        .iter()
+        .flat_map(|line| line.filled().flat_map(|cell| in_cell::<T>(line, cell)))
+        .collect()
 }
 
 impl Line {
     /// `None` for an empty row or a comment.
     fn new(number: usize, delimiter: u8, cells: &[String]) -> Option<Self> {
-        let is_comment = cells.first().is_some_and(|cell| comment_in(cell.trim_start()) == Some(0));
-        let cells: Vec<String> =
-            cells.iter().map(|cell| unquote(&cell[..comment_in(cell).unwrap_or(cell.len())]).into()).collect();
-        (!is_comment && cells.iter().any(|cell| !cell.is_empty())).then_some(Self { number, delimiter, cells })
+        let is_comment = cells
+            .first()
+            .is_some_and(|cell| comment_in(cell.trim_start()) == Some(0));
+        let cells: Vec<String> = cells
+            .iter()
+            .map(|cell| unquote(&cell[..comment_in(cell).unwrap_or(cell.len())]).into())
+            .collect();
+        (!is_comment && cells.iter().any(|cell| !cell.is_empty())).then_some(Self {
+            number,
+            delimiter,
+            cells,
+        })
     }
 
     fn loose(number: usize, line: &str) -> Option<Self> {
         // Excel writes `sep=;` above a CSV file to name its separator.
         let line = Some(line).filter(|line| !regex!(r#"^"?sep=."?\s*$"#).is_match(line))?;
         let unquoted = regex!(r#""[^"]*"|\s#.*"#).replace_all(line, "");
-        let delimiter = b"\t;,|".iter().copied().find(|byte| unquoted.as_bytes().contains(byte)).unwrap_or(b'\t');
+        let delimiter = b"\t;,|"
+            .iter()
+            .copied()
+            .find(|byte| unquoted.as_bytes().contains(byte))
+            .unwrap_or(b'\t');
         let (_, mut cells) = records(line, delimiter).next()?;
-        cells.truncate(cells.iter().position(|cell| comment_in(cell).is_some()).map_or(cells.len(), |last| last + 1));
+        cells.truncate(
+            cells
+                .iter()
+                .position(|cell| comment_in(cell).is_some())
+                .map_or(cells.len(), |last| last + 1),
+        );
         Self::new(number, delimiter, &cells)
     }
 
     fn filled(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
+        self.cells
+            .iter()
+            .map(String::as_str)
+            .filter(|cell| !cell.is_empty())
     }
 
     fn tokens(&self) -> impl Iterator<Item = &str> {
@@ -253,7 +371,9 @@ impl Line {
 }
 
 fn tokens(cell: &str) -> impl Iterator<Item = &str> {
-    cell.split([' ', ',', ';']).map(unquote).filter(|token| !token.is_empty())
+    cell.split([' ', ',', ';'])
+        .map(unquote)
+        .filter(|token| !token.is_empty())
 }
 
 /// `TP53`, `KRAS` and `Trp53` are; `gene`, `Sheet` and `2024` are not.

@@ -26,9 +26,15 @@ pub fn read(bytes: &[u8], wanted: &[&str], required: &[&str]) -> Result<Loose, S
     if text.contains('\0') {
         return Err("is not a text table".into());
     }
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
+    let text = if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text
+    };
     if text.lines().any(|line| line.len() > LONGEST_LINE_MIB << 20) {
-        return Err(format!("has a line of over {LONGEST_LINE_MIB} MiB, which is the limit"));
+        return Err(format!(
+            "has a line of over {LONGEST_LINE_MIB} MiB, which is the limit"
+        ));
     }
     let (start, delimiter) = find_header(&text, required)?;
     let mut records = records(&text[start..], delimiter);
@@ -42,33 +48,58 @@ pub fn read(bytes: &[u8], wanted: &[&str], required: &[&str]) -> Result<Loose, S
     let select = |record: Vec<String>| {
         places
             .iter()
-            .map(|place| canonical(place.and_then(|place| record.get(place)).map_or("", String::as_str)))
+            .map(|place| {
+                canonical(
+                    place
+                        .and_then(|place| record.get(place))
+                        .map_or("", String::as_str),
+                )
+            })
             .collect()
     };
-    let rows: Vec<Vec<String>> = records.filter(is_data).map(select).take(MOST_ROWS + 1).collect();
+    let rows: Vec<Vec<String>> = records
+        .filter(is_data)
+        .map(select)
+        .take(MOST_ROWS + 1)
+        .collect();
     if rows.len() > MOST_ROWS {
-        return Err(format!("has more than {MOST_ROWS} rows, which is the limit"));
+        return Err(format!(
+            "has more than {MOST_ROWS} rows, which is the limit"
+        ));
     }
-    Ok(Loose { has: places.iter().map(Option::is_some).collect(), rows })
+    Ok(Loose {
+        has: places.iter().map(Option::is_some).collect(),
+        rows,
+    })
 }
 
 /// Where the header starts, and the separator that gives it every required column.
 fn find_header(text: &str, required: &[&str]) -> Result<(usize, u8), String> {
-    let lines = text.split_inclusive('\n').scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
-    let lines: Vec<(usize, &str)> = lines.filter(|(_, line)| !line.trim().is_empty()).take(HEADER_WINDOW).collect();
+    let lines = text.split_inclusive('\n').scan(0, |end, line| {
+        Some((std::mem::replace(end, *end + line.len()), line))
+    });
+    let lines: Vec<(usize, &str)> = lines
+        .filter(|(_, line)| !line.trim().is_empty())
+        .take(HEADER_WINDOW)
+        .collect();
     let lacking = |line: &str, delimiter| {
         let header = records(line, delimiter).next().unwrap_or_default();
-        required.iter().filter(|name| place(&header, name).is_none()).collect::<Vec<_>>()
+        required
+            .iter()
+            .filter(|name| place(&header, name).is_none())
+            .collect::<Vec<_>>()
     };
-    let readings = lines
-        .iter()
-        .flat_map(|(start, line)| b"\t,;".map(|delimiter| (lacking(line, delimiter), *start, delimiter, line)));
+    let readings = lines.iter().flat_map(|(start, line)| {
+        b"\t,;".map(|delimiter| (lacking(line, delimiter), *start, delimiter, line))
+    });
     match readings.min_by_key(|(lacking, ..)| lacking.len()) {
         None => Err("is empty".into()),
         Some((lacking, start, delimiter, _)) if lacking.is_empty() => Ok((start, delimiter)),
-        Some((lacking, .., line)) => {
-            Err(format!("has no column {} in its header `{}`", some_of(lacking), excerpt(line, 100)))
-        }
+        Some((lacking, .., line)) => Err(format!(
+            "has no column {} in its header `{}`",
+            some_of(lacking),
+            excerpt(line, 100)
+        )),
     }
 }
 
@@ -88,7 +119,9 @@ fn place(header: &[String], name: &str) -> Option<usize> {
 pub fn canonical(value: &str) -> String {
     let value = match value.trim() {
         "" | "N/A" | "NaN" | "None" | "null" | "<NA>" => NA.into(),
-        number if number.ends_with('0') && number.contains('.') => regex!(r"^(-?\d+)\.0+$").replace(number, "$1"),
+        number if number.ends_with('0') && number.contains('.') => {
+            regex!(r"^(-?\d+)\.0+$").replace(number, "$1")
+        }
         other => Cow::Borrowed(other),
     };
     cell(&value).into_owned()

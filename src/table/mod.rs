@@ -47,18 +47,34 @@ impl Table {
     where
         R: IntoIterator<Item: AsRef<str>>,
     {
-        let columns = columns.iter().map(|column| cell(column.as_ref()).into_owned()).collect();
+        let columns = columns
+            .iter()
+            .map(|column| cell(column.as_ref()).into_owned())
+            .collect();
         Self::from_lines(columns, rows.into_iter().map(line).collect())
     }
 
     /// Reads a stored table. Row order, CRLF and empty lines make no difference.
     pub fn parse(text: &str) -> Result<Self, RaggedRow> {
-        let mut lines = text.lines().enumerate().filter(|(_, line)| !line.is_empty());
+        let mut lines = text
+            .lines()
+            .enumerate()
+            .filter(|(_, line)| !line.is_empty());
         let header = lines.next().map(|(_, header)| header);
-        let columns: Vec<String> = header.into_iter().flat_map(|header| header.split('\t')).map(Into::into).collect();
-        let rows = lines.map(|(index, line)| match 1 + memchr::memchr_iter(b'\t', line.as_bytes()).count() {
-            found if found == columns.len() => Ok(line),
-            found => Err(RaggedRow { line: index + 1, found, expected: columns.len() }),
+        let columns: Vec<String> = header
+            .into_iter()
+            .flat_map(|header| header.split('\t'))
+            .map(Into::into)
+            .collect();
+        let rows = lines.map(|(index, line)| {
+            match 1 + memchr::memchr_iter(b'\t', line.as_bytes()).count() {
+                found if found == columns.len() => Ok(line),
+                found => Err(RaggedRow {
+                    line: index + 1,
+                    found,
+                    expected: columns.len(),
+                }),
+            }
         });
         let rows = rows.collect::<Result<_, _>>()?;
         Ok(Self::from_lines(columns, rows))
@@ -77,9 +93,15 @@ impl Table {
             lines.sort_unstable();
             lines.dedup();
         }
-        let mut body = String::with_capacity(lines.iter().map(|line| line.as_ref().len() + 1).sum());
+        let mut body =
+            String::with_capacity(lines.iter().map(|line| line.as_ref().len() + 1).sum());
         body.extend(lines.iter().flat_map(|line| [line.as_ref(), "\n"]));
-        Self { columns, body, rows: lines.len(), verbatim: None }
+        Self {
+            columns,
+            body,
+            rows: lines.len(),
+            verbatim: None,
+        }
     }
 
     pub fn render(&self) -> String {
@@ -93,16 +115,23 @@ impl Table {
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
         let mut rest = self.body.as_str();
         (0..self.rows).map(move |_| {
-            let (line, after) = rest.split_at(memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len()));
+            let (line, after) =
+                rest.split_at(memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len()));
             rest = after.get(1..).unwrap_or_default();
-            Row { columns: &self.columns, line }
+            Row {
+                columns: &self.columns,
+                line,
+            }
         })
     }
 
     /// The rows of each table that the other lacks. Both are in order, so one pass finds them.
     pub fn unshared<'a>(&'a self, other: &'a Self) -> [Vec<Row<'a>>; 2] {
-        let (mut ours, mut theirs, [mut only_ours, mut only_theirs]) =
-            (self.rows().peekable(), other.rows().peekable(), [Vec::new(), Vec::new()]);
+        let (mut ours, mut theirs, [mut only_ours, mut only_theirs]) = (
+            self.rows().peekable(),
+            other.rows().peekable(),
+            [Vec::new(), Vec::new()],
+        );
         let is_comparable = self.columns == other.columns;
         while let (Some(a), Some(b), true) = (ours.peek(), theirs.peek(), is_comparable) {
             match a.line.cmp(b.line) {
@@ -128,12 +157,18 @@ impl<'a> Row<'a> {
 
     /// The cell under `column`; empty if the table has no such column.
     pub fn get(self, column: &str) -> &'a str {
-        self.cells().find(|(name, _)| *name == column).map_or("", |(_, value)| value)
+        self.cells()
+            .find(|(name, _)| *name == column)
+            .map_or("", |(_, value)| value)
     }
 
     /// The cells under `columns`, joined by tabs.
     pub fn key(self, columns: &[&str]) -> String {
-        columns.iter().map(|column| self.get(column)).collect::<Vec<_>>().join("\t")
+        columns
+            .iter()
+            .map(|column| self.get(column))
+            .collect::<Vec<_>>()
+            .join("\t")
     }
 
     /// Whether the two hold the same values under the same names, in whatever order of columns.
@@ -173,7 +208,11 @@ pub fn cell(value: &str) -> Cow<'_, str> {
         return Cow::Owned(cell(&value.replace(breaks, " ")).into_owned());
     }
     let value = value.trim();
-    let is_inert = || value.split('|').all(|part| part.len() == 1 || part.parse::<f64>().is_ok_and(f64::is_finite));
+    let is_inert = || {
+        value
+            .split('|')
+            .all(|part| part.len() == 1 || part.parse::<f64>().is_ok_and(f64::is_finite))
+    };
     if value.starts_with(['=', '@', '"']) || (value.starts_with(['+', '-']) && !is_inert()) {
         return Cow::Owned(format!("'{value}"));
     }

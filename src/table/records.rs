@@ -10,8 +10,9 @@ pub(super) fn records(mut text: &str, delimiter: u8) -> impl Iterator<Item = (us
         let (whole, mut cells) = (Some(text).filter(|text| !text.is_empty())?, Vec::new());
         loop {
             let (cell, rest) = quoted(text, delimiter).unwrap_or_else(|| {
-                let (cell, rest) =
-                    text.split_at(memchr::memchr2(delimiter, b'\n', text.as_bytes()).unwrap_or(text.len()));
+                let (cell, rest) = text.split_at(
+                    memchr::memchr2(delimiter, b'\n', text.as_bytes()).unwrap_or(text.len()),
+                );
                 (cell.into(), rest)
             });
             cells.push(cell);

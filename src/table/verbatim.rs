@@ -20,7 +20,11 @@ impl PartialEq for Verbatim {
 /// With `core.autocrlf`, git itself changes the line ends.
 pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    if memchr::memchr(b'\r', bytes).is_some() { text.replace("\r\n", "\n").into() } else { text }
+    if memchr::memchr(b'\r', bytes).is_some() {
+        text.replace("\r\n", "\n").into()
+    } else {
+        text
+    }
 }
 
 fn is_text(bytes: &[u8]) -> bool {
@@ -29,7 +33,11 @@ fn is_text(bytes: &[u8]) -> bool {
 
 /// The digest of a file of gold, whatever its line ends.
 pub fn digest_of(bytes: &[u8]) -> String {
-    if is_text(bytes) { digest(&*text_of(bytes)) } else { digest(bytes) }
+    if is_text(bytes) {
+        digest(&*text_of(bytes))
+    } else {
+        digest(bytes)
+    }
 }
 
 fn is_number(cell: &str) -> bool {
@@ -38,11 +46,16 @@ fn is_number(cell: &str) -> bool {
 
 /// `bytes` with the line ends that give the `recorded` digest, which git may have changed either way.
 pub fn as_recorded(bytes: Vec<u8>, recorded: Option<&String>) -> Vec<u8> {
-    let Some(recorded) = recorded.filter(|recorded| **recorded != digest(&bytes) && is_text(&bytes)) else {
+    let Some(recorded) =
+        recorded.filter(|recorded| **recorded != digest(&bytes) && is_text(&bytes))
+    else {
         return bytes;
     };
     let plain = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    [plain.replace('\n', "\r\n"), plain].into_iter().find(|text| digest(text) == *recorded).map_or(bytes, Into::into)
+    [plain.replace('\n', "\r\n"), plain]
+        .into_iter()
+        .find(|text| digest(text) == *recorded)
+        .map_or(bytes, Into::into)
 }
 
 /// What drift is counted over in a file.
@@ -60,14 +73,25 @@ impl Form {
             return Self::Whole;
         }
         let (text, mut reader) = (text_of(bytes), csv::ReaderBuilder::new());
-        match name.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+        match name
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
+            .as_str()
+        {
             "csv" => reader.has_headers(false),
             "tsv" | "tab" => reader.has_headers(false).delimiter(b'\t').quoting(false),
             _ => return Self::Lines(text.into()),
         };
-        let rows: Result<Vec<Vec<String>>, _> = reader.from_reader(text.as_bytes()).deserialize().collect();
+        let rows: Result<Vec<Vec<String>>, _> =
+            reader.from_reader(text.as_bytes()).deserialize().collect();
         match rows {
-            Ok(mut rows) if rows.first().is_some_and(|first| first.iter().all(|cell| !is_number(cell))) => {
+            Ok(mut rows)
+                if rows
+                    .first()
+                    .is_some_and(|first| first.iter().all(|cell| !is_number(cell))) =>
+            {
                 Self::Rows(rows.remove(0), rows)
             }
             _ => Self::Lines(text.into()),
@@ -83,15 +107,28 @@ impl Table {
         } else {
             Self::default()
         };
-        Self { verbatim: Some(Verbatim { digest: digest(&bytes), bytes }.into()), ..table }
+        Self {
+            verbatim: Some(
+                Verbatim {
+                    digest: digest(&bytes),
+                    bytes,
+                }
+                .into(),
+            ),
+            ..table
+        }
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        self.verbatim.as_ref().map_or_else(|| self.render().into(), |file| file.bytes.clone())
+        self.verbatim
+            .as_ref()
+            .map_or_else(|| self.render().into(), |file| file.bytes.clone())
     }
 
     pub fn digest(&self) -> String {
-        self.verbatim.as_ref().map_or_else(|| digest(self.render()), |file| file.digest.clone())
+        self.verbatim
+            .as_ref()
+            .map_or_else(|| digest(self.render()), |file| file.digest.clone())
     }
 
     pub fn form(&self, name: &str) -> Form {

@@ -71,27 +71,55 @@ impl Work<'_> {
     }
 
     pub(in crate::fetch) fn bytes(&self) -> u64 {
-        self.files().fold(0, |sum, file| sum.saturating_add(file.bytes))
+        self.files()
+            .fold(0, |sum, file| sum.saturating_add(file.bytes))
     }
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(http: &'a Http, store: &'a dyn Store, allow_lite: bool, lite_remedy: &'static str) -> Self {
+    pub fn new(
+        http: &'a Http,
+        store: &'a dyn Store,
+        allow_lite: bool,
+        lite_remedy: &'static str,
+    ) -> Self {
         let (converting, outages, fallbacks) = Default::default();
-        Self { http, store, allow_lite, lite_remedy, converting, outages, fallbacks }
+        Self {
+            http,
+            store,
+            allow_lite,
+            lite_remedy,
+            converting,
+            outages,
+            fallbacks,
+        }
     }
 
     pub fn plan<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Work<'r> {
-        let mut work = Work { done: BTreeMap::new(), to_do: Vec::new() };
+        let mut work = Work {
+            done: BTreeMap::new(),
+            to_do: Vec::new(),
+        };
         for run in runs {
             let details = run.details().unwrap_or_default();
-            match self.store.recall(run).into_iter().find(|record| self.still_holds(record, run, &details)) {
+            match self
+                .store
+                .recall(run)
+                .into_iter()
+                .find(|record| self.still_holds(record, run, &details))
+            {
                 Some(record) => drop(work.done.insert(run.id.clone(), record)),
-                None if !run.fastq().is_empty() => work.to_do.push((run, Archive::Ena, run.fastq().into())),
+                None if !run.fastq().is_empty() => {
+                    work.to_do.push((run, Archive::Ena, run.fastq().into()))
+                }
                 None => work.to_do.push((
                     run,
                     Archive::Ncbi,
-                    details.normalized.or(details.lite.filter(|_| self.allow_lite)).into_iter().collect(),
+                    details
+                        .normalized
+                        .or(details.lite.filter(|_| self.allow_lite))
+                        .into_iter()
+                        .collect(),
                 )),
             }
         }
@@ -103,13 +131,18 @@ impl<'a> Verifier<'a> {
         let ticket = |(run, _, files): &(&Run, Archive, Vec<RemoteFile>)| VerifyJob {
             run: Run::clone(run),
             allow_lite: self.allow_lite,
-            bytes: files.iter().fold(0, |sum, file| sum.saturating_add(file.bytes)),
+            bytes: files
+                .iter()
+                .fold(0, |sum, file| sum.saturating_add(file.bytes)),
         };
         work.to_do.iter().map(ticket).collect()
     }
 
     pub(in crate::fetch) fn fallback(&self, run: &RunId) -> Option<String> {
-        self.fallbacks.borrow().get(run).map(|why| format!("taken from NCBI's archive, because at ENA {why}"))
+        self.fallbacks
+            .borrow()
+            .get(run)
+            .map(|why| format!("taken from NCBI's archive, because at ENA {why}"))
     }
 
     fn still_holds(&self, record: &Verified, run: &Run, details: &Details) -> bool {
@@ -118,13 +151,18 @@ impl<'a> Verifier<'a> {
     }
 
     /// The verified runs, and why each other one failed. One bad run does not stop the rest.
-    pub async fn run(&self, work: Work<'_>) -> (BTreeMap<RunId, Verified>, BTreeMap<RunId, String>) {
+    pub async fn run(
+        &self,
+        work: Work<'_>,
+    ) -> (BTreeMap<RunId, Verified>, BTreeMap<RunId, String>) {
         if work.files().next().is_some() && self.http.is_live() {
-            self.http.progress().emit(Event::Planned(work.files().count(), work.bytes()));
+            self.http
+                .progress()
+                .emit(Event::Planned(work.files().count(), work.bytes()));
         }
         let (mut verified, mut failed) = (work.done, BTreeMap::new());
-        let attempts =
-            stream::iter(work.to_do).map(|(run, ..)| async move { (run.id.clone(), self.verify(run).await) });
+        let attempts = stream::iter(work.to_do)
+            .map(|(run, ..)| async move { (run.id.clone(), self.verify(run).await) });
         let mut attempts = attempts.buffer_unordered(self.http.policy().connections);
         while let Some((id, outcome)) = attempts.next().await {
             match outcome {
@@ -138,14 +176,23 @@ impl<'a> Verifier<'a> {
     /// Lists, for fixtures, the files from which the same reads can be verified again.
     pub fn keep_files(&self, census: &RunSet, verified: &BTreeMap<RunId, Verified>) {
         self.http.keep(|recording| {
-            for (run, record) in census.runs.values().filter_map(|(run, _)| Some((run, verified.get(&run.id)?))) {
+            for (run, record) in census
+                .runs
+                .values()
+                .filter_map(|(run, _)| Some((run, verified.get(&run.id)?)))
+            {
                 // Lite is taken only after a look at ENA's files.
                 if record.source == Archive::Ena || record.qualities == Qualities::Lite {
                     recording.put_reads(run.id.as_str(), run.fastq());
                 }
-                let Details { normalized, lite, .. } = run.details().unwrap_or_default();
+                let Details {
+                    normalized, lite, ..
+                } = run.details().unwrap_or_default();
                 let archive = normalized.or(lite.filter(|_| record.source == Archive::Ncbi));
-                recording.put_reads(run.id.as_str(), archive.iter().filter(|_| record.listed.ncbi_md5.is_some()));
+                recording.put_reads(
+                    run.id.as_str(),
+                    archive.iter().filter(|_| record.listed.ncbi_md5.is_some()),
+                );
             }
         });
     }
@@ -154,27 +201,51 @@ impl<'a> Verifier<'a> {
     pub fn remarks(&self, census: &RunSet, verified: &BTreeMap<RunId, Verified>) -> Vec<String> {
         let mut runs_by_remark: BTreeMap<String, Vec<&RunId>> = BTreeMap::new();
         for (id, (run, _)) in &census.runs {
-            for remark in verified.get(id).into_iter().flat_map(|record| record.remarks(run)).chain(self.fallback(id)) {
+            for remark in verified
+                .get(id)
+                .into_iter()
+                .flat_map(|record| record.remarks(run))
+                .chain(self.fallback(id))
+            {
                 runs_by_remark.entry(remark).or_default().push(id);
             }
         }
-        runs_by_remark.into_iter().map(|(remark, runs)| format!("{}: {remark}", crate::text::some_of(runs))).collect()
+        runs_by_remark
+            .into_iter()
+            .map(|(remark, runs)| format!("{}: {remark}", crate::text::some_of(runs)))
+            .collect()
     }
 
     async fn verify(&self, run: &Run) -> Result<Verified, Trouble> {
         if self.outages.get() >= OUTAGES_BEFORE_STOPPING {
-            return Err(Trouble::Content("not tried, because the archives seem to be down; try again later".into()));
+            return Err(Trouble::Content(
+                "not tried, because the archives seem to be down; try again later".into(),
+            ));
         }
-        let mut scratch = self.store.keeps_reads().then(|| self.store.scratch(run)).transpose()?;
+        let mut scratch = self
+            .store
+            .keeps_reads()
+            .then(|| self.store.scratch(run))
+            .transpose()?;
         let outcome = self
             .obtain(run, &mut scratch)
             .await
-            .and_then(|(record, reads)| Ok(self.store.accept(run, &record, &reads).map(|()| record)?));
-        self.outages.set(if matches!(outcome, Err(Trouble::Transfer { is_outage: true, .. })) {
-            self.outages.get() + 1
-        } else {
-            0
-        });
+            .and_then(|(record, reads)| {
+                Ok(self.store.accept(run, &record, &reads).map(|()| record)?)
+            });
+        self.outages.set(
+            if matches!(
+                outcome,
+                Err(Trouble::Transfer {
+                    is_outage: true,
+                    ..
+                })
+            ) {
+                self.outages.get() + 1
+            } else {
+                0
+            },
+        );
         if let (Some(scratch), Ok(_) | Err(Trouble::Content(_))) = (scratch, &outcome) {
             if_present(fs::remove_dir_all(scratch.dir))?;
         }

@@ -15,29 +15,63 @@ use crate::text::{counted, some_joined};
 type Runs = BTreeMap<String, Expected>;
 
 pub(super) fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let (gold_tables, _) = reading::metadata(Answer::Gold(&marking.gold.tables), usize::MAX, &BTreeSet::new());
+    let (gold_tables, _) = reading::metadata(
+        Answer::Gold(&marking.gold.tables),
+        usize::MAX,
+        &BTreeSet::new(),
+    );
     let runs = reading::expected(&marking.gold.tables, &gold_tables);
     let delivered = Delivered::read(marking.answer, &marking.gold.tables, &runs);
 
     let listing = listing(&delivered, &runs);
-    let fields = Sets { answer: fields(&delivered.tables, &runs), gold: fields(&gold_tables, &runs) };
+    let fields = Sets {
+        answer: fields(&delivered.tables, &runs),
+        gold: fields(&gold_tables, &runs),
+    };
     let (content, wrong_reads) = content(&delivered, &runs);
     let shares = [listing.overlap().f1(), fields.overlap().f1(), content.f1()];
 
-    let mut reasons: Vec<String> =
-        delivered.manifest.as_ref().err().into_iter().chain(&delivered.unreadable).cloned().collect();
+    let mut reasons: Vec<String> = delivered
+        .manifest
+        .as_ref()
+        .err()
+        .into_iter()
+        .chain(&delivered.unreadable)
+        .cloned()
+        .collect();
     if delivered.tables.is_empty() && delivered.unreadable.is_empty() {
         reasons.push("there is no table in metadata/".into());
     }
-    reasons.extend(listing.explain("manifest row", 1).into_iter().filter(|_| delivered.manifest.is_ok()));
-    reasons.extend(fields.explain("metadata value", 2).into_iter().filter(|_| !delivered.tables.is_empty()));
+    reasons.extend(
+        listing
+            .explain("manifest row", 1)
+            .into_iter()
+            .filter(|_| delivered.manifest.is_ok()),
+    );
+    reasons.extend(
+        fields
+            .explain("metadata value", 2)
+            .into_iter()
+            .filter(|_| !delivered.tables.is_empty()),
+    );
     reasons.extend((!wrong_reads.is_empty()).then(|| {
-        format!("{} with other reads: {}", counted(wrong_reads.len(), "run"), some_joined(wrong_reads, "; "))
+        format!(
+            "{} with other reads: {}",
+            counted(wrong_reads.len(), "run"),
+            some_joined(wrong_reads, "; ")
+        )
     }));
 
-    let names = ["project_run_layout_f1", "metadata_f1", "exact_run_content_f1"];
-    let mut marks =
-        GradeResult::new(Score::mean(shares[0], shares[1..].iter().copied()), names.into_iter().zip(shares), reasons);
+    let names = [
+        "project_run_layout_f1",
+        "metadata_f1",
+        "exact_run_content_f1",
+    ];
+    let mut marks = GradeResult::new(
+        Score::mean(shares[0], shares[1..].iter().copied()),
+        names.into_iter().zip(shares),
+        reasons,
+    );
     marks.strangers = listing
         .extra()
         .chain(fields.extra())
@@ -68,18 +102,37 @@ fn listing(delivered: &Delivered, runs: &Runs) -> Sets {
             settled(&claim.layout, run.map(|run| &run.layouts)),
         ]
     });
-    let gold = runs.iter().map(|(id, run)| vec![id.clone(), run.projects[0].clone(), run.layouts[0].clone()]);
-    Sets { answer: answer.collect(), gold: gold.collect() }
+    let gold = runs
+        .iter()
+        .map(|(id, run)| vec![id.clone(), run.projects[0].clone(), run.layouts[0].clone()]);
+    Sets {
+        answer: answer.collect(),
+        gold: gold.collect(),
+    }
 }
 
 /// (run, field, value). A column that a table lacks makes no claim.
 fn fields(tables: &[MetadataTable], runs: &Runs) -> Items {
     let mut items = Items::new();
-    for (table, row) in tables.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row))) {
+    for (table, row) in tables
+        .iter()
+        .flat_map(|table| table.rows.iter().map(move |row| (table, row)))
+    {
         let id = &row[Column::Run as usize];
-        for (index, field) in Metadata::COLUMNS.iter().enumerate().filter(|(index, _)| table.has[*index]) {
-            let accepted = runs.get(id).filter(|_| index == Column::Bioproject as usize).map(|run| &run.projects);
-            items.insert(vec![id.clone(), (*field).into(), settled(&row[index], accepted)]);
+        for (index, field) in Metadata::COLUMNS
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| table.has[*index])
+        {
+            let accepted = runs
+                .get(id)
+                .filter(|_| index == Column::Bioproject as usize)
+                .map(|run| &run.projects);
+            items.insert(vec![
+                id.clone(),
+                (*field).into(),
+                settled(&row[index], accepted),
+            ]);
         }
     }
     items
@@ -87,9 +140,17 @@ fn fields(tables: &[MetadataTable], runs: &Runs) -> Items {
 
 /// Also says what is wrong with each run of the gold that is claimed and does not match.
 fn content(delivered: &Delivered, runs: &Runs) -> (Overlap, Vec<String>) {
-    let claimed: BTreeSet<&str> = delivered.claims().iter().map(|claim| claim.run.as_str()).collect();
+    let claimed: BTreeSet<&str> = delivered
+        .claims()
+        .iter()
+        .map(|claim| claim.run.as_str())
+        .collect();
     let (mut matches, mut faults) = (0, Vec::new());
-    for (id, (files, run)) in delivered.reads.iter().filter_map(|(id, files)| Some((id, (files, runs.get(id)?)))) {
+    for (id, (files, run)) in delivered
+        .reads
+        .iter()
+        .filter_map(|(id, files)| Some((id, (files, runs.get(id)?))))
+    {
         match files.as_ref().map(|files| total(files)) {
             Ok(found) if found.fingerprint == run.reads.fingerprint => matches += 1,
             Ok(found) => faults.push(format!(
@@ -99,7 +160,14 @@ fn content(delivered: &Delivered, runs: &Runs) -> (Overlap, Vec<String>) {
             Err(fault) => faults.push(format!("{id}: {fault}")),
         }
     }
-    (Overlap { matches, candidate: claimed.len() as u64, reference: runs.len() as u64 }, faults)
+    (
+        Overlap {
+            matches,
+            candidate: claimed.len() as u64,
+            reference: runs.len() as u64,
+        },
+        faults,
+    )
 }
 
 pub(super) fn total(files: &[Summary]) -> Summary {
@@ -109,18 +177,30 @@ pub(super) fn total(files: &[Summary]) -> Summary {
 /// What the counts alone tell of how `found` differs from the run.
 pub(super) fn miscount(found: Summary, run: Summary) -> Option<String> {
     Some(if found.records * 2 == run.records {
-        format!("is truncated, or lacks one mate: it has {} of {} reads", found.records, run.records)
+        format!(
+            "is truncated, or lacks one mate: it has {} of {} reads",
+            found.records, run.records
+        )
     } else if found.records < run.records {
-        format!("is truncated: it has {} of {} reads", found.records, run.records)
+        format!(
+            "is truncated: it has {} of {} reads",
+            found.records, run.records
+        )
     } else if found.records > run.records {
         format!(
             "has {}, such as technical reads, orphans or repeats",
             counted(found.records - run.records, "extra read")
         )
     } else if found.bases < run.bases {
-        format!("has been trimmed: it has {} of {} bases", found.bases, run.bases)
+        format!(
+            "has been trimmed: it has {} of {} bases",
+            found.bases, run.bases
+        )
     } else if found.bases > run.bases {
-        format!("has {}, such as technical ones", counted(found.bases - run.bases, "extra base"))
+        format!(
+            "has {}, such as technical ones",
+            counted(found.bases - run.bases, "extra base")
+        )
     } else {
         return None;
     })

@@ -18,8 +18,8 @@ use crate::config::Value;
 use crate::drift::{Fraction, differences};
 use crate::error::{Error, Result};
 use crate::fetch::{
-    Cache, DownloadOptions, Listing, Run, RunSet, Verified, Verifier, VerifyJob, download_runs, metadata_path,
-    resolve_accessions,
+    Cache, DownloadOptions, Listing, Run, RunSet, Verified, Verifier, VerifyJob, download_runs,
+    metadata_path, resolve_accessions,
 };
 use crate::services::Metadata;
 use crate::services::ids::{Accession, Project, RunId};
@@ -28,11 +28,18 @@ use crate::table::{Table, Tables};
 use crate::text::{counted, joined, regex, some_of};
 
 const RUNS: &str = "runs.tsv";
-const RUN_COLUMNS: &[&str] = &["bioproject", RUN, "library_layout", "records", "bases", "fingerprint", "qualities"];
+const RUN_COLUMNS: &[&str] = &[
+    "bioproject",
+    RUN,
+    "library_layout",
+    "records",
+    "bases",
+    "fingerprint",
+    "qualities",
+];
 const UNSCORED: &str = "unscored.tsv";
 const RUN: &str = "run_accession";
-pub const LITE_REMEDY: &str =
-    "set `allow_lite = true` in the recipe to take simplified qualities, or list the run in `exclude_runs`";
+pub const LITE_REMEDY: &str = "set `allow_lite = true` in the recipe to take simplified qualities, or list the run in `exclude_runs`";
 
 pub(super) const KIND: Kind = Kind {
     name: "bioproject",
@@ -54,7 +61,12 @@ struct Retrieval {
 }
 
 fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    let excluded = recipe.keys.list("exclude_runs", RunId::parse).into_iter().flatten().collect();
+    let excluded = recipe
+        .keys
+        .list("exclude_runs", RunId::parse)
+        .into_iter()
+        .flatten()
+        .collect();
     let allow_lite = recipe.keys.get("allow_lite", Value::flag).unwrap_or(false);
     Some(Box::new(Retrieval {
         excluded: recipe.keep("exclude_runs", excluded),
@@ -69,7 +81,11 @@ fn is_metadata(name: &str) -> bool {
 
 impl Recipe for Retrieval {
     fn table_names(&self) -> Vec<String> {
-        self.projects.iter().map(metadata_path).chain([RUNS.into(), UNSCORED.into()]).collect()
+        self.projects
+            .iter()
+            .map(metadata_path)
+            .chain([RUNS.into(), UNSCORED.into()])
+            .collect()
     }
 
     fn hosts(&self) -> Vec<&'static str> {
@@ -86,9 +102,15 @@ impl Recipe for Retrieval {
         .boxed_local()
     }
 
-    fn divide<'a>(&'a self, job: &'a BuildContext<'a>) -> Option<LocalBoxFuture<'a, Result<Vec<VerifyJob>>>> {
+    fn divide<'a>(
+        &'a self,
+        job: &'a BuildContext<'a>,
+    ) -> Option<LocalBoxFuture<'a, Result<Vec<VerifyJob>>>> {
         Some(Box::pin(async move {
-            let (census, cache) = (self.census(job).await?, Cache::new(&job.known, job.http.is_live()));
+            let (census, cache) = (
+                self.census(job).await?,
+                Cache::new(&job.known, job.http.is_live()),
+            );
             let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
             let work = verifier.plan(census.runs.values().map(|(run, _)| run));
             job.vouch_for(&work.done);
@@ -96,7 +118,11 @@ impl Recipe for Retrieval {
         }))
     }
 
-    fn solve<'a>(&'a self, job: &'a BuildContext<'a>, output: &'a Path) -> LocalBoxFuture<'a, Result<Vec<String>>> {
+    fn solve<'a>(
+        &'a self,
+        job: &'a BuildContext<'a>,
+        output: &'a Path,
+    ) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         async move {
             let census = self.census(job).await?;
             let order = DownloadOptions {
@@ -108,9 +134,15 @@ impl Recipe for Retrieval {
             };
             let delivery = download_runs(job.http, census, &order).await?;
             let failed = delivery.skipped.iter().filter(|skipped| skipped.failed);
-            require_all(&failed.map(|skipped| (&skipped.accession, &skipped.reason)).collect())?;
+            require_all(
+                &failed
+                    .map(|skipped| (&skipped.accession, &skipped.reason))
+                    .collect(),
+            )?;
             job.notes.replace(delivery.notes);
-            Ok(["metadata/", "reads/", crate::fetch::MANIFEST].map(Into::into).into())
+            Ok(["metadata/", "reads/", crate::fetch::MANIFEST]
+                .map(Into::into)
+                .into())
         }
         .boxed_local()
     }
@@ -128,11 +160,17 @@ impl Retrieval {
     async fn census(&self, job: &BuildContext<'_>) -> Result<RunSet> {
         let projects: Vec<Accession> = self.projects.iter().map(Into::into).collect();
         let ask = async |projects: &[Accession]| resolve_accessions(job.http, projects, None).await;
-        let listings = confirmed(job, &projects, ask, |project, listing| self.is_loss(job, project, listing)).await?;
+        let listings = confirmed(job, &projects, ask, |project, listing| {
+            self.is_loss(job, project, listing)
+        })
+        .await?;
         let census = RunSet::new(listings, |run| self.exclusion(run));
         if !census.barren.is_empty() {
             return Err(Error::failed(joined(
-                census.barren.iter().map(|(accession, why)| format!("{accession} {why}")),
+                census
+                    .barren
+                    .iter()
+                    .map(|(accession, why)| format!("{accession} {why}")),
                 ". ",
             )));
         }
@@ -140,22 +178,40 @@ impl Retrieval {
         if !census.left_out.is_empty() {
             job.note(format!(
                 "unscored: {}",
-                some_of(census.left_out.iter().map(|(run, reason)| format!("{run} ({reason})")))
+                some_of(
+                    census
+                        .left_out
+                        .iter()
+                        .map(|(run, reason)| format!("{run} ({reason})"))
+                )
             ));
         }
-        let strangers: Vec<_> =
-            self.excluded.iter().filter(|run| !census.left_out.contains_key(run.as_str())).collect();
+        let strangers: Vec<_> = self
+            .excluded
+            .iter()
+            .filter(|run| !census.left_out.contains_key(run.as_str()))
+            .collect();
         if !strangers.is_empty() {
-            job.note(format!("`exclude_runs` names runs that these projects do not have: {}", some_of(strangers)));
+            job.note(format!(
+                "`exclude_runs` names runs that these projects do not have: {}",
+                some_of(strangers)
+            ));
         }
         Ok(census)
     }
 
     fn is_loss(&self, job: &BuildContext<'_>, project: &Accession, listing: &Listing) -> bool {
-        let public = || listing.runs.values().filter(|run| run.withheld_because().is_none());
+        let public = || {
+            listing
+                .runs
+                .values()
+                .filter(|run| run.withheld_because().is_none())
+        };
         let now = Table::new(
             &Metadata::COLUMNS,
-            public().filter(|run| run.is_at_ncbi()).map(|run| run.metadata.filed_under(project.as_str())),
+            public()
+                .filter(|run| run.is_at_ncbi())
+                .map(|run| run.metadata.filed_under(project.as_str())),
         );
         let unscored = table(job.previous, UNSCORED);
         let unscored: BTreeSet<&str> = unscored.rows().map(|row| row.get(RUN)).collect();
@@ -165,13 +221,22 @@ impl Retrieval {
             || public().any(is_newly_unknown)
     }
 
-    async fn verify(&self, job: &BuildContext<'_>, census: &RunSet) -> Result<BTreeMap<RunId, Verified>> {
+    async fn verify(
+        &self,
+        job: &BuildContext<'_>,
+        census: &RunSet,
+    ) -> Result<BTreeMap<RunId, Verified>> {
         let cache = Cache::new(&job.known, job.http.is_live());
         let verifier = Verifier::new(job.http, &cache, self.allow_lite, LITE_REMEDY);
-        let (verified, failed) = verifier.run(verifier.plan(census.runs.values().map(|(run, _)| run))).await;
+        let (verified, failed) = verifier
+            .run(verifier.plan(census.runs.values().map(|(run, _)| run)))
+            .await;
         require_all(&failed)?;
         verifier.keep_files(census, &verified);
-        verifier.remarks(census, &verified).into_iter().for_each(|remark| job.note(remark));
+        verifier
+            .remarks(census, &verified)
+            .into_iter()
+            .for_each(|remark| job.note(remark));
         Ok(verified)
     }
 }
@@ -180,7 +245,13 @@ fn require_all(failed: &BTreeMap<impl Display, impl Display>) -> Result<()> {
     if failed.is_empty() {
         return Ok(());
     }
-    let causes = joined(failed.iter().take(3).map(|(run, cause)| format!("{run}: {cause}")), ". ");
+    let causes = joined(
+        failed
+            .iter()
+            .take(3)
+            .map(|(run, cause)| format!("{run}: {cause}")),
+        ". ",
+    );
     Err(Error::failed(format!(
         "{} could not be verified ({}). {causes}",
         counted(failed.len(), "run"),
@@ -191,13 +262,22 @@ fn require_all(failed: &BTreeMap<impl Display, impl Display>) -> Result<()> {
 fn tables(census: &RunSet, verified: &BTreeMap<RunId, Verified>) -> Tables {
     let runs = census.runs.iter().filter_map(|(id, (_, project))| {
         let reads = verified.get(id)?;
-        let cells: [&dyn Display; 7] =
-            [project, id, &reads.layout, &reads.records, &reads.bases, &reads.fingerprint, &reads.qualities];
+        let cells: [&dyn Display; 7] = [
+            project,
+            id,
+            &reads.layout,
+            &reads.records,
+            &reads.bases,
+            &reads.fingerprint,
+            &reads.qualities,
+        ];
         Some(cells.map(ToString::to_string))
     });
     let unscored = census.left_out.iter().map(|(run, reason)| [run, reason]);
     let metadata = census.tables.keys().map(|project| {
-        let rows = census.runs_of(project).map(|run| run.metadata.filed_under(project.as_str()));
+        let rows = census
+            .runs_of(project)
+            .map(|run| run.metadata.filed_under(project.as_str()));
         (metadata_path(project), Table::new(&Metadata::COLUMNS, rows))
     });
     metadata
@@ -211,9 +291,16 @@ fn tables(census: &RunSet, verified: &BTreeMap<RunId, Verified>) -> Tables {
 /// A row for each run: its 15 fields and its fingerprint. A run under two projects names both.
 fn units(tables: &Tables) -> Cow<'_, Table> {
     let reads = table(tables, RUNS);
-    let fingerprints: BTreeMap<&str, &str> = reads.rows().map(|row| (row.get(RUN), row.get("fingerprint"))).collect();
+    let fingerprints: BTreeMap<&str, &str> = reads
+        .rows()
+        .map(|row| (row.get(RUN), row.get("fingerprint")))
+        .collect();
     let mut runs: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    for row in tables.iter().filter(|(name, _)| is_metadata(name)).flat_map(|(_, table)| table.rows()) {
+    for row in tables
+        .iter()
+        .filter(|(name, _)| is_metadata(name))
+        .flat_map(|(_, table)| table.rows())
+    {
         let fields = Metadata::COLUMNS
             .iter()
             .map(|column| row.get(column))
@@ -222,7 +309,10 @@ fn units(tables: &Tables) -> Cow<'_, Table> {
             .and_modify(|cells| cells[0] += &format!("|{}", row.get("bioproject")))
             .or_insert_with(|| fields.map(Into::into).collect());
     }
-    Cow::Owned(Table::new(&[&Metadata::COLUMNS[..], &["fingerprint"]].concat(), runs.into_values()))
+    Cow::Owned(Table::new(
+        &[&Metadata::COLUMNS[..], &["fingerprint"]].concat(),
+        runs.into_values(),
+    ))
 }
 
 /// Archives do not edit reads, so other reads under the same accession need a person's eye.

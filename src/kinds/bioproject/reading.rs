@@ -13,7 +13,13 @@ use crate::reads::{Fingerprint, Summary, gzip};
 use crate::services::{Column, Metadata};
 use crate::table::{NA, Tables};
 
-const MANIFEST_COLUMNS: [&str; 5] = ["bioproject", RUN, "library_layout", "forward_path", "reverse_path"];
+const MANIFEST_COLUMNS: [&str; 5] = [
+    "bioproject",
+    RUN,
+    "library_layout",
+    "forward_path",
+    "reverse_path",
+];
 /// An answer may have this many more tables than the gold, so that a flood of them cannot hold up the grader.
 const SPARE_TABLES: usize = 1_000;
 
@@ -55,7 +61,8 @@ pub(super) fn expected(gold: &Tables, tables: &[MetadataTable]) -> BTreeMap<Stri
     let mut runs = BTreeMap::new();
     for row in table(gold, RUNS).rows() {
         let reads = Summary {
-            fingerprint: Fingerprint::try_from(row.get("fingerprint").to_owned()).unwrap_or_default(),
+            fingerprint: Fingerprint::try_from(row.get("fingerprint").to_owned())
+                .unwrap_or_default(),
             records: row.get("records").parse().unwrap_or_default(),
             bases: row.get("bases").parse().unwrap_or_default(),
             names: 0,
@@ -80,22 +87,42 @@ pub(super) fn expected(gold: &Tables, tables: &[MetadataTable]) -> BTreeMap<Stri
 }
 
 /// The metadata tables without the runs in `ignored`, and what is wrong with those that cannot be read.
-pub(super) fn metadata(side: Answer<'_>, most: usize, ignored: &BTreeSet<String>) -> (Vec<MetadataTable>, Vec<String>) {
+pub(super) fn metadata(
+    side: Answer<'_>,
+    most: usize,
+    ignored: &BTreeSet<String>,
+) -> (Vec<MetadataTable>, Vec<String>) {
     let (mut tables, mut unreadable) = (Vec::new(), Vec::new());
-    let names: Vec<String> =
-        side.names_in("metadata").into_iter().filter(|name| name.to_lowercase().ends_with(".tsv")).collect();
+    let names: Vec<String> = side
+        .names_in("metadata")
+        .into_iter()
+        .filter(|name| name.to_lowercase().ends_with(".tsv"))
+        .collect();
     if names.len() > most {
-        return (tables, vec![format!("metadata/ holds {} tables, which is over the limit", names.len())]);
+        return (
+            tables,
+            vec![format!(
+                "metadata/ holds {} tables, which is over the limit",
+                names.len()
+            )],
+        );
     }
     for name in names {
         match side.table(&name, &Metadata::COLUMNS, &[RUN]) {
             Ok(mut table) => {
+                table.rows.iter_mut().for_each(|row| {
+                    row[..=Column::Run as usize]
+                        .iter_mut()
+                        .for_each(|id| id.make_ascii_uppercase())
+                });
                 table
                     .rows
-                    .iter_mut()
-                    .for_each(|row| row[..=Column::Run as usize].iter_mut().for_each(|id| id.make_ascii_uppercase()));
-                table.rows.retain(|row| !ignored.contains(&row[Column::Run as usize]));
-                tables.push(MetadataTable { name, has: table.has, rows: table.rows });
+                    .retain(|row| !ignored.contains(&row[Column::Run as usize]));
+                tables.push(MetadataTable {
+                    name,
+                    has: table.has,
+                    rows: table.rows,
+                });
             }
             Err(fault) => unreadable.push(fault),
         }
@@ -104,13 +131,28 @@ pub(super) fn metadata(side: Answer<'_>, most: usize, ignored: &BTreeSet<String>
 }
 
 impl Delivered {
-    pub(super) fn read(answer: Answer<'_>, gold: &Tables, expected: &BTreeMap<String, Expected>) -> Self {
-        let unscored: BTreeSet<String> = table(gold, UNSCORED).rows().map(|row| row.get(RUN).to_owned()).collect();
+    pub(super) fn read(
+        answer: Answer<'_>,
+        gold: &Tables,
+        expected: &BTreeMap<String, Expected>,
+    ) -> Self {
+        let unscored: BTreeSet<String> = table(gold, UNSCORED)
+            .rows()
+            .map(|row| row.get(RUN).to_owned())
+            .collect();
         let (tables, unreadable) = metadata(answer, gold.len() + SPARE_TABLES, &unscored);
-        let name = if matches!(answer, Answer::Gold(_)) { RUNS } else { MANIFEST };
+        let name = if matches!(answer, Answer::Gold(_)) {
+            RUNS
+        } else {
+            MANIFEST
+        };
         let manifest = answer.table(name, &MANIFEST_COLUMNS, &[RUN]).map(|table| {
             let claim = |row: Vec<String>| {
-                let paths = row[3..].iter().filter(|path| *path != NA).cloned().collect();
+                let paths = row[3..]
+                    .iter()
+                    .filter(|path| *path != NA)
+                    .cloned()
+                    .collect();
                 Claim {
                     project: row[0].to_uppercase(),
                     run: row[1].to_uppercase(),
@@ -118,15 +160,28 @@ impl Delivered {
                     paths,
                 }
             };
-            table.rows.into_iter().map(claim).filter(|claim| !unscored.contains(&claim.run)).collect::<Vec<_>>()
+            table
+                .rows
+                .into_iter()
+                .map(claim)
+                .filter(|claim| !unscored.contains(&claim.run))
+                .collect::<Vec<_>>()
         });
         let reads = match answer {
-            Answer::Folder(folder) => read_runs(folder, manifest.as_deref().unwrap_or_default(), expected),
-            Answer::Gold(tables) => {
-                self::expected(tables, &[]).into_iter().map(|(id, run)| (id, Ok(vec![run.reads]))).collect()
+            Answer::Folder(folder) => {
+                read_runs(folder, manifest.as_deref().unwrap_or_default(), expected)
             }
+            Answer::Gold(tables) => self::expected(tables, &[])
+                .into_iter()
+                .map(|(id, run)| (id, Ok(vec![run.reads])))
+                .collect(),
         };
-        Self { tables, unreadable, manifest, reads }
+        Self {
+            tables,
+            unreadable,
+            manifest,
+            reads,
+        }
     }
 
     pub(super) fn claims(&self) -> &[Claim] {
@@ -152,8 +207,9 @@ fn read_runs(
                 let files: Vec<_> = paths
                     .par_iter()
                     .map(|path| {
-                        summarize(folder, path, run)
-                            .map_err(|fault| format!("{}: {fault}", crate::text::excerpt(path, 100)))
+                        summarize(folder, path, run).map_err(|fault| {
+                            format!("{}: {fault}", crate::text::excerpt(path, 100))
+                        })
                     })
                     .collect();
                 files.into_iter().collect()
@@ -162,7 +218,11 @@ fn read_runs(
         };
         Some((id.to_owned(), files))
     };
-    Vec::from_iter(offers).into_par_iter().with_max_len(1).filter_map(read).collect()
+    Vec::from_iter(offers)
+        .into_par_iter()
+        .with_max_len(1)
+        .filter_map(read)
+        .collect()
 }
 
 /// Stops far beyond the size that the run can have, since a small gzip file can unfold without end.
@@ -171,7 +231,9 @@ fn summarize(folder: &AnswerFolder, path: &str, run: &Expected) -> Result<Summar
         .saturating_add(run.reads.records.saturating_mul(2_000))
         .saturating_add(64 << 20);
     let file = BufReader::with_capacity(128 << 10, folder.open(path)?.take(limit));
-    let mut text = gzip::inflated(file).map_err(|error| format!("cannot be read: {error}"))?.take(limit);
+    let mut text = gzip::inflated(file)
+        .map_err(|error| format!("cannot be read: {error}"))?
+        .take(limit);
     let summary = Summary::of_plain(&mut text);
     if text.limit() == 0 {
         Err("holds far more than the whole run".into())

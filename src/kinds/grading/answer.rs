@@ -29,23 +29,36 @@ impl Answer<'_> {
     pub fn table(self, name: &str, wanted: &[&str], required: &[&str]) -> Result<Loose, String> {
         let bytes = match self {
             Self::Folder(folder) => folder.read(name),
-            Self::Gold(tables) => {
-                tables.get(name).map(|table| table.render().into_bytes()).ok_or_else(|| "is missing".into())
-            }
+            Self::Gold(tables) => tables
+                .get(name)
+                .map(|table| table.render().into_bytes())
+                .ok_or_else(|| "is missing".into()),
         };
-        bytes.and_then(|bytes| loose::read(&bytes, wanted, required)).map_err(|fault| format!("{name} {fault}"))
+        bytes
+            .and_then(|bytes| loose::read(&bytes, wanted, required))
+            .map_err(|fault| format!("{name} {fault}"))
     }
 
     /// The paths of what lies directly in `folder`, in order, without hidden files.
     pub fn names_in(self, folder: &str) -> Vec<String> {
         let mut names: Vec<String> = match self {
-            Self::Gold(tables) => {
-                tables.keys().filter(|name| Path::new(name).parent() == Some(folder.as_ref())).cloned().collect()
-            }
+            Self::Gold(tables) => tables
+                .keys()
+                .filter(|name| Path::new(name).parent() == Some(folder.as_ref()))
+                .cloned()
+                .collect(),
             Self::Folder(answer) => {
-                let entries = answer.resolve(folder).into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+                let entries = answer
+                    .resolve(folder)
+                    .into_iter()
+                    .flat_map(std::fs::read_dir)
+                    .flatten()
+                    .flatten();
                 let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-                names.filter(|name| !name.starts_with('.')).map(|name| format!("{folder}/{name}")).collect()
+                names
+                    .filter(|name| !name.starts_with('.'))
+                    .map(|name| format!("{folder}/{name}"))
+                    .collect()
             }
         };
         names.sort();
@@ -58,7 +71,12 @@ impl AnswerFolder {
         // Someone may well grade the gold itself. A link to it is a program's shortcut.
         let is_link = dir.components().as_path().is_symlink();
         let root = match dir.canonicalize() {
-            Ok(root) if is_link && gold_dir.canonicalize().is_ok_and(|gold| root.starts_with(gold)) => {
+            Ok(root)
+                if is_link
+                    && gold_dir
+                        .canonicalize()
+                        .is_ok_and(|gold| root.starts_with(gold)) =>
+            {
                 Err("is not read: the answer folder is a link to the gold".into())
             }
             Ok(root) if root.is_dir() => Ok(root),
@@ -74,7 +92,9 @@ impl AnswerFolder {
             depth = match component {
                 Component::Normal(_) => depth + 1,
                 Component::CurDir => depth,
-                Component::ParentDir => depth.checked_sub(1).ok_or("leaves the answer folder, and is not read")?,
+                Component::ParentDir => depth
+                    .checked_sub(1)
+                    .ok_or("leaves the answer folder, and is not read")?,
                 _ => return Err("is an absolute path, and is not read".into()),
             };
         }
@@ -88,18 +108,28 @@ impl AnswerFolder {
 
     /// An ordinary file within the folder. The error does not name it.
     pub fn open(&self, path: &str) -> Result<File, String> {
-        let (real, is_file) = (self.resolve(path)?, |metadata: std::fs::Metadata| metadata.is_file());
+        let (real, is_file) = (self.resolve(path)?, |metadata: std::fs::Metadata| {
+            metadata.is_file()
+        });
         // Opening a pipe would wait for a writer, should one take the file's place at this moment.
         let flags = (OFlags::NONBLOCK | OFlags::NOFOLLOW).bits().cast_signed();
-        let opened =
-            real.metadata().is_ok_and(is_file).then(|| File::options().read(true).custom_flags(flags).open(real));
-        let file = opened.transpose().map_err(|error| format!("cannot be opened: {error}"))?;
-        file.filter(|file| file.metadata().is_ok_and(is_file)).ok_or_else(|| "is not an ordinary file".into())
+        let opened = real
+            .metadata()
+            .is_ok_and(is_file)
+            .then(|| File::options().read(true).custom_flags(flags).open(real));
+        let file = opened
+            .transpose()
+            .map_err(|error| format!("cannot be opened: {error}"))?;
+        file.filter(|file| file.metadata().is_ok_and(is_file))
+            .ok_or_else(|| "is not an ordinary file".into())
     }
 
     fn read(&self, path: &str) -> Result<Vec<u8>, String> {
         let (file, mut bytes) = (self.open(path)?, Vec::new());
-        if file.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_TABLE_MIB << 20) {
+        if file
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() > LARGEST_TABLE_MIB << 20)
+        {
             return Err(format!("is over the limit of {LARGEST_TABLE_MIB} MiB"));
         }
         file.take(LARGEST_TABLE_MIB << 20)

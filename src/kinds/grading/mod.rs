@@ -50,13 +50,29 @@ impl GradeResult {
         components: impl IntoIterator<Item = (N, Fraction)>,
         reasons: Vec<String>,
     ) -> Self {
-        let components = components.into_iter().map(|(name, share)| (name.into(), share.as_f64())).collect();
-        Self { score: score.into(), components, checks: Vec::new(), reasons, strangers: Vec::new() }
+        let components = components
+            .into_iter()
+            .map(|(name, share)| (name.into(), share.as_f64()))
+            .collect();
+        Self {
+            score: score.into(),
+            components,
+            checks: Vec::new(),
+            reasons,
+            strangers: Vec::new(),
+        }
     }
 
     /// For an answer that cannot be read.
-    pub(super) fn zero<N: Into<String>>(components: impl IntoIterator<Item = N>, reason: String) -> Self {
-        Self::new(Fraction::ZERO, components.into_iter().map(|name| (name, Fraction::ZERO)), vec![reason])
+    pub(super) fn zero<N: Into<String>>(
+        components: impl IntoIterator<Item = N>,
+        reason: String,
+    ) -> Self {
+        Self::new(
+            Fraction::ZERO,
+            components.into_iter().map(|name| (name, Fraction::ZERO)),
+            vec![reason],
+        )
     }
 }
 
@@ -68,6 +84,11 @@ impl Check {
         otherwise: String,
     ) -> Self {
         let faults = crate::text::some_joined(faults, "; ");
-        Self { name, claim, passed: faults.is_empty(), evidence: if faults.is_empty() { otherwise } else { faults } }
+        Self {
+            name,
+            claim,
+            passed: faults.is_empty(),
+            evidence: if faults.is_empty() { otherwise } else { faults },
+        }
     }
 }

@@ -31,7 +31,11 @@ pub(super) const KIND: Kind = Kind {
     key: &units::KEY,
     population: |_| None,
     alarms: units::alarms,
-    grade: |_| Err(Error::failed("goldref does not grade an `oracle` task; its own tests/test.sh does")),
+    grade: |_| {
+        Err(Error::failed(
+            "goldref does not grade an `oracle` task; its own tests/test.sh does",
+        ))
+    },
 };
 
 struct Oracle {
@@ -46,9 +50,17 @@ struct Oracle {
 
 fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
     let task = recipe.task;
-    let key = recipe.keys.list("key", |column| Ok(column.to_owned())).unwrap_or_default();
-    let seconds = recipe.keys.get("timeout_sec", |value| value.number(0.1..=604_800.0)).or(task.harbor.agent_timeout);
-    ["solution", "data"].into_iter().for_each(|name| recipe.folder(name));
+    let key = recipe
+        .keys
+        .list("key", |column| Ok(column.to_owned()))
+        .unwrap_or_default();
+    let seconds = recipe
+        .keys
+        .get("timeout_sec", |value| value.number(0.1..=604_800.0))
+        .or(task.harbor.agent_timeout);
+    ["solution", "data"]
+        .into_iter()
+        .for_each(|name| recipe.folder(name));
     Some(Box::new(Oracle {
         dir: task.dir.clone(),
         fixtures_dir: task.fixtures_dir.clone(),
@@ -98,7 +110,11 @@ impl Recipe for Oracle {
             let ended = watch::run(command, self.time_limit, &mounts.output, job.http).await;
             ended.map_err(|cause| {
                 runner.stop(&mounts);
-                Error::failed(job.http.scrub(&format!("the script {} {cause}{}", script.display(), runner.remedy())))
+                Error::failed(job.http.scrub(&format!(
+                    "the script {} {cause}{}",
+                    script.display(),
+                    runner.remedy()
+                )))
             })?;
             let tables = output::read(&mounts.output, job.http)?;
             units::check(&tables, &self.key).map(|()| tables)

@@ -16,12 +16,23 @@ const KEPT_BYTES: usize = 16 << 10;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// The error is words to follow the script's name.
-pub async fn run(mut command: Command, time_limit: Duration, output: &Path, http: &Http) -> Result<(), String> {
+pub async fn run(
+    mut command: Command,
+    time_limit: Duration,
+    output: &Path,
+    http: &Http,
+) -> Result<(), String> {
     let unstartable = |error: std::io::Error| format!("cannot be started: {error}");
     let (printed, printer) = std::io::pipe().map_err(unstartable)?;
-    command.stdin(Stdio::piped()).stdout(printer.try_clone().map_err(unstartable)?).stderr(printer);
+    command
+        .stdin(Stdio::piped())
+        .stdout(printer.try_clone().map_err(unstartable)?)
+        .stderr(printer);
     let mut printed = pipe::Receiver::from_owned_fd(printed.into()).map_err(unstartable)?;
-    let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn().map_err(unstartable)?;
+    let mut child = tokio::process::Command::from(command)
+        .kill_on_drop(true)
+        .spawn()
+        .map_err(unstartable)?;
     // When this closes, even because goldref was killed, a script with no sandbox is ended.
     let _lifeline = child.stdin.take();
     let mut last = Vec::new();
@@ -68,9 +79,19 @@ async fn flood(printed: &mut pipe::Receiver, last: &mut Vec<u8>) -> String {
 /// Whole lines, masked before they are shortened: a cut could leave part of the key to be seen.
 fn last_words(last: &[u8], http: &Http) -> String {
     let text = String::from_utf8_lossy(last);
-    let lines: Vec<&str> =
-        text.lines().skip(usize::from(last.len() == KEPT_BYTES)).filter(|line| !line.trim().is_empty()).collect();
+    let lines: Vec<&str> = text
+        .lines()
+        .skip(usize::from(last.len() == KEPT_BYTES))
+        .filter(|line| !line.trim().is_empty())
+        .collect();
     let shown = |line: &&str| excerpt(&http.scrub(line), 200);
-    let words = crate::text::joined(lines[lines.len().saturating_sub(3)..].iter().map(shown), " / ");
-    if words.is_empty() { words } else { format!(": {words}") }
+    let words = crate::text::joined(
+        lines[lines.len().saturating_sub(3)..].iter().map(shown),
+        " / ",
+    );
+    if words.is_empty() {
+        words
+    } else {
+        format!(": {words}")
+    }
 }

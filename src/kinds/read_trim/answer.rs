@@ -28,15 +28,25 @@ impl Examples {
     pub(super) fn add(&mut self, record: Record<'_>) {
         self.count += 1;
         if self.names.len() < 3 {
-            self.names.push(excerpt(&String::from_utf8_lossy(record.pair_id()), 60));
+            self.names
+                .push(excerpt(&String::from_utf8_lossy(record.pair_id()), 60));
         }
     }
 
     /// `2 pairs what (a, b)`, unless there are none.
     pub(super) fn told(&self, noun: &str, what: &str) -> Option<String> {
-        let more = if self.count > self.names.len() as u64 { ", ..." } else { "" };
-        (self.count > 0)
-            .then(|| format!("{} {what} ({}{more})", crate::text::counted(self.count, noun), some_of(&self.names)))
+        let more = if self.count > self.names.len() as u64 {
+            ", ..."
+        } else {
+            ""
+        };
+        (self.count > 0).then(|| {
+            format!(
+                "{} {what} ({}{more})",
+                crate::text::counted(self.count, noun),
+                some_of(&self.names)
+            )
+        })
     }
 }
 
@@ -62,13 +72,25 @@ pub(super) struct Mates {
 
 impl Mates {
     /// The error names the file, and says what is wrong with it.
-    pub(super) fn read(folder: &AnswerFolder, name: &str, input_pairs: u64) -> Result<Self, String> {
-        let (mut mates, mut filter, mut scratch) = (Self::default(), Trimmer::new(Thresholds::default()), Vec::new());
+    pub(super) fn read(
+        folder: &AnswerFolder,
+        name: &str,
+        input_pairs: u64,
+    ) -> Result<Self, String> {
+        let (mut mates, mut filter, mut scratch) = (
+            Self::default(),
+            Trimmer::new(Thresholds::default()),
+            Vec::new(),
+        );
         let (limit, most_records) = (
-            input_pairs.saturating_mul(BYTES_PER_PAIR).saturating_add(64 << 20),
+            input_pairs
+                .saturating_mul(BYTES_PER_PAIR)
+                .saturating_add(64 << 20),
             input_pairs.saturating_mul(4).saturating_add(1_000),
         );
-        let file = folder.open(name).map_err(|fault| format!("{name} {fault}"))?;
+        let file = folder
+            .open(name)
+            .map_err(|fault| format!("{name} {fault}"))?;
         let mut text = gzip::inflated(BufReader::with_capacity(128 << 10, file.take(limit)))
             .map_err(|error| format!("{name} cannot be read: {error}"))?
             .take(limit);
@@ -81,7 +103,9 @@ impl Mates {
         if text.limit() == 0 || mates.records > most_records {
             return Err(format!("{name} holds far more than the input"));
         }
-        outcome.map(|()| mates).map_err(|fault| format!("{name}: {fault}"))
+        outcome
+            .map(|()| mates)
+            .map_err(|fault| format!("{name}: {fault}"))
     }
 
     fn add(&mut self, record: Record<'_>, fails: bool, scratch: &mut Vec<u8>) {
@@ -108,15 +132,27 @@ impl Mates {
 impl Kept {
     /// Where in `input` the read lies, in sequence and quality. The reference keeps the start of a
     /// read, so of several places the first overlaps it best.
-    pub(super) fn place_in(self, input: Record<'_>, whole: Fingerprint, scratch: &mut Vec<u8>) -> Option<Range<usize>> {
-        let Self::Read { length, digest } = self else { return None };
+    pub(super) fn place_in(
+        self,
+        input: Record<'_>,
+        whole: Fingerprint,
+        scratch: &mut Vec<u8>,
+    ) -> Option<Range<usize>> {
+        let Self::Read { length, digest } = self else {
+            return None;
+        };
         let length = length as usize;
         if length == input.sequence.len() {
             return (digest == whole).then_some(0..length);
         }
-        let mut places = (0..=input.sequence.len().checked_sub(length)?).map(|start| start..start + length);
+        let mut places =
+            (0..=input.sequence.len().checked_sub(length)?).map(|start| start..start + length);
         places.find(|place| {
-            Fingerprint::of_read(&input.sequence[place.clone()], &input.quality[place.clone()], scratch) == digest
+            Fingerprint::of_read(
+                &input.sequence[place.clone()],
+                &input.quality[place.clone()],
+                scratch,
+            ) == digest
         })
     }
 }

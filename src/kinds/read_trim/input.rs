@@ -10,7 +10,9 @@ use super::record::is_input_of;
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
-use crate::fetch::{Cache, DownloadOptions, RunSet, Verifier, cache_dir, download_runs, resolve_accessions};
+use crate::fetch::{
+    Cache, DownloadOptions, RunSet, Verifier, cache_dir, download_runs, resolve_accessions,
+};
 use crate::files::{Draft, if_present, write_atomically};
 use crate::gold::RecipeRecord;
 use crate::kinds::{BuildContext, LoadedTask, RecipeReader};
@@ -29,13 +31,15 @@ impl Input {
     pub(super) fn parse(recipe: &mut RecipeReader<'_>) -> Option<Self> {
         let [has_run, has_forward, has_reverse] =
             ["run", "forward", "reverse"].map(|key| recipe.keys.line_of(key).is_some());
-        let run =
-            recipe.keys.get("run", |value| RunId::parse(&value.text()?).map_err(|fault| format!("is wrong: {fault}")));
+        let run = recipe.keys.get("run", |value| {
+            RunId::parse(&value.text()?).map_err(|fault| format!("is wrong: {fault}"))
+        });
         let files = ["forward", "reverse"].map(|key| recipe.file(key));
         match (has_run, has_forward, has_reverse, files) {
-            (true, false, false, _) => {
-                Some(Self::Run { run: recipe.keep("run", run?), task_dir: recipe.task.dir.clone() })
-            }
+            (true, false, false, _) => Some(Self::Run {
+                run: recipe.keep("run", run?),
+                task_dir: recipe.task.dir.clone(),
+            }),
             (false, true, true, [forward, reverse]) => Some(Self::Files([forward?, reverse?])),
             _ => {
                 recipe.keys.complain(
@@ -57,7 +61,9 @@ impl Input {
 
     /// Whether the fixtures only list the run's reads, with the checksums that the gold was made from.
     pub(super) async fn is_vouched_for(&self, job: &BuildContext<'_>) -> Result<bool> {
-        let (Self::Run { run, .. }, false) = (self, job.http.is_live()) else { return Ok(false) };
+        let (Self::Run { run, .. }, false) = (self, job.http.is_live()) else {
+            return Ok(false);
+        };
         let (census, cache) = (census_of(job, run).await?, Cache::new(&job.known, false));
         let verifier = Verifier::new(job.http, &cache, false, LITE_REMEDY);
         let known = verifier.plan(census.runs.values().map(|(run, _)| run)).done;
@@ -84,7 +90,9 @@ fn staged(task_dir: &Path) -> [PathBuf; 2] {
 
 /// Made-up reads must not take the place of the real ones.
 fn cache_of(run: &str, is_live: bool) -> PathBuf {
-    cache_dir().join(if is_live { "inputs" } else { "recorded-inputs" }).join(run)
+    cache_dir()
+        .join(if is_live { "inputs" } else { "recorded-inputs" })
+        .join(run)
 }
 
 fn mates_in(dir: &Path, run: &str) -> [PathBuf; 2] {
@@ -92,7 +100,10 @@ fn mates_in(dir: &Path, run: &str) -> [PathBuf; 2] {
 }
 
 async fn census_of(job: &BuildContext<'_>, run: &RunId) -> Result<RunSet> {
-    Ok(RunSet::new(resolve_accessions(job.http, &[run.into()], None).await?, |_| None))
+    Ok(RunSet::new(
+        resolve_accessions(job.http, &[run.into()], None).await?,
+        |_| None,
+    ))
 }
 
 async fn download(job: &BuildContext<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
@@ -111,7 +122,10 @@ async fn download(job: &BuildContext<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
     };
     let delivery = download_runs(job.http, census, &order).await?;
     if let Some(skipped) = delivery.skipped.first() {
-        return Err(Error::failed(format!("{}: {}", skipped.accession, skipped.reason)));
+        return Err(Error::failed(format!(
+            "{}: {}",
+            skipped.accession, skipped.reason
+        )));
     }
     job.vouch_for(&delivery.verified);
     delivery.notes.into_iter().for_each(|note| job.note(note));
@@ -127,7 +141,9 @@ pub(super) fn places(recipe: &RecipeRecord, task: Option<&TaskConfig>) -> Vec<[P
         .zip(setting("forward").zip(setting("reverse")))
         .map(|(task, names)| <[&str; 2]>::from(names).map(|name| task.dir.join(name)));
     let of_run = setting("run").into_iter().flat_map(|run| {
-        let in_task = task.into_iter().flat_map(move |task| [staged(&task.dir), mates_in(&task.fixtures_dir, run)]);
+        let in_task = task
+            .into_iter()
+            .flat_map(move |task| [staged(&task.dir), mates_in(&task.fixtures_dir, run)]);
         in_task.chain([true, false].map(|is_live| mates_in(&cache_of(run, is_live), run)))
     });
     files.into_iter().chain(of_run).filter(are_there).collect()
@@ -150,11 +166,18 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
     let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &problems);
-    let plan = config.tasks(&[task.into()], &problems).pop().and_then(|task| LoadedTask::read(task, &config));
+    let plan = config
+        .tasks(&[task.into()], &problems)
+        .pop()
+        .and_then(|task| LoadedTask::read(task, &config));
     problems.check()?;
     let run = |plan: &LoadedTask| RunId::parse(plan.record.settings.get("run")?.as_str()?).ok();
     let Some((run, plan)) = plan.and_then(|plan| Some((run(&plan)?, plan))) else {
-        return Ok(Staged { task: task.into(), files: Vec::new(), source: None });
+        return Ok(Staged {
+            task: task.into(),
+            files: Vec::new(),
+            source: None,
+        });
     };
     let (gold, targets) = (plan.gold()?, staged(&plan.config.dir));
     if !gold.is_intact || !gold.provenance.as_ref().is_some_and(|made| plan.made(made)) {
@@ -171,9 +194,13 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
                 "the reads of {run} are not those that the gold was made from; refresh first, and with --offline only if you stage with it"
             ))
         };
-        Some(paths).filter(|paths| is_input_of(&gold.tables, paths)).ok_or_else(other)
+        Some(paths)
+            .filter(|paths| is_input_of(&gold.tables, paths))
+            .ok_or_else(other)
     };
-    let known = places(&plan.record, Some(&plan.config)).into_iter().find(|paths| is_input_of(&gold.tables, paths));
+    let known = places(&plan.record, Some(&plan.config))
+        .into_iter()
+        .find(|paths| is_input_of(&gold.tables, paths));
     let sources = known.map_or_else(|| Settings::block_on(fetch), Ok)?;
     ignore_in_git(&plan.config.dir.join("data"))?;
     sources

@@ -19,7 +19,10 @@ use crate::error::{Error, Result};
 use crate::reads::{TrimOptions, trim};
 use crate::table::Tables;
 
-const OUTPUTS: [&str; 2] = ["trimmed_forward.fastqsanger.gz", "trimmed_reverse.fastqsanger.gz"];
+const OUTPUTS: [&str; 2] = [
+    "trimmed_forward.fastqsanger.gz",
+    "trimmed_reverse.fastqsanger.gz",
+];
 const REPORT: &str = "qc_report.json";
 
 pub(super) const KIND: Kind = Kind {
@@ -47,7 +50,11 @@ impl Recipe for Trimming {
     }
 
     fn hosts(&self) -> Vec<&'static str> {
-        if self.needs_services() { crate::fetch::HOSTS.into() } else { Vec::new() }
+        if self.needs_services() {
+            crate::fetch::HOSTS.into()
+        } else {
+            Vec::new()
+        }
     }
 
     fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
@@ -61,7 +68,11 @@ impl Recipe for Trimming {
     }
 
     /// The task has no network, so its staged reads come first.
-    fn solve<'a>(&'a self, job: &'a BuildContext<'a>, output: &'a Path) -> LocalBoxFuture<'a, Result<Vec<String>>> {
+    fn solve<'a>(
+        &'a self,
+        job: &'a BuildContext<'a>,
+        output: &'a Path,
+    ) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         async move {
             let inputs = match self.0.at_hand() {
                 Some(paths) => paths,
@@ -73,9 +84,14 @@ impl Recipe for Trimming {
                 report: Some(output.join(REPORT)),
                 ..TrimOptions::default()
             };
-            let trimmed = trim(&options, job.http.progress()).map_err(|error| Error::failed(error.to_string()))?;
+            let trimmed = trim(&options, job.http.progress())
+                .map_err(|error| Error::failed(error.to_string()))?;
             trimmed.notes.into_iter().for_each(|note| job.note(note));
-            Ok(OUTPUTS.into_iter().chain([REPORT]).map(Into::into).collect())
+            Ok(OUTPUTS
+                .into_iter()
+                .chain([REPORT])
+                .map(Into::into)
+                .collect())
         }
         .boxed_local()
     }
@@ -92,5 +108,8 @@ impl Recipe for Trimming {
 /// An untouched pair has no row, so other reads could pass for no drift at all.
 fn alarms(old: &Tables, new: &Tables) -> Vec<String> {
     let [before, after] = [old, new].map(|tables| summary(tables, "input_fingerprint"));
-    (!before.is_empty() && before != after).then(|| "the input's reads have changed".into()).into_iter().collect()
+    (!before.is_empty() && before != after)
+        .then(|| "the input's reads have changed".into())
+        .into_iter()
+        .collect()
 }

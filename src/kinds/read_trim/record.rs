@@ -31,7 +31,13 @@ pub(super) fn changes(tables: &Tables) -> std::collections::HashMap<u64, [usize;
     changes
         .rows()
         .filter_map(|row| {
-            Some((row.get(PAIR).parse().ok()?, [row.get(COLUMNS[1]).parse().ok()?, row.get(COLUMNS[2]).parse().ok()?]))
+            Some((
+                row.get(PAIR).parse().ok()?,
+                [
+                    row.get(COLUMNS[1]).parse().ok()?,
+                    row.get(COLUMNS[2]).parse().ok()?,
+                ],
+            ))
         })
         .collect()
 }
@@ -47,18 +53,27 @@ pub(super) enum Numbering {
 
 impl Numbering {
     pub(super) fn of(tables: &Tables) -> Self {
-        if summary(tables, "pair_numbers") == "spot" { Self::Spot } else { Self::Position }
+        if summary(tables, "pair_numbers") == "spot" {
+            Self::Spot
+        } else {
+            Self::Position
+        }
     }
 
     pub(super) fn number(self, position: u64, record: Record<'_>) -> u64 {
-        if self == Self::Spot { spot(record).map_or(0, |(_, spot)| spot) } else { position }
+        if self == Self::Spot {
+            spot(record).map_or(0, |(_, spot)| spot)
+        } else {
+            position
+        }
     }
 }
 
 fn spot(record: Record<'_>) -> Option<(&str, u64)> {
     let (run, spot) = str::from_utf8(record.pair_id()).ok()?.split_once('.')?;
-    Some((run, spot.parse().ok()?))
-        .filter(|_| run.get(1..3) == Some("RR") && spot.starts_with(|digit| ('1'..='9').contains(&digit)))
+    Some((run, spot.parse().ok()?)).filter(|_| {
+        run.get(1..3) == Some("RR") && spot.starts_with(|digit| ('1'..='9').contains(&digit))
+    })
 }
 
 pub(super) fn id_of(record: Record<'_>) -> u128 {
@@ -107,19 +122,26 @@ impl Ledger {
     fn enter(&mut self, pair: [Record<'_>; 2], kept: Option<[usize; 2]>) {
         self.pairs += 1;
         if !self.ids.insert(id_of(pair[0])) {
-            self.repeated.get_or_insert_with(|| String::from_utf8_lossy(pair[0].pair_id()).into());
+            self.repeated
+                .get_or_insert_with(|| String::from_utf8_lossy(pair[0].pair_id()).into());
         }
         let (run, spot) = spot(pair[0]).unwrap_or_default();
         if self.pairs == 1 {
             self.run = run.into();
         }
         self.has_other_names |= run.is_empty() || run != self.run;
-        let mut fingerprint = |mate: Record<'_>| Fingerprint::of_read(mate.sequence, mate.quality, &mut self.scratch);
+        let mut fingerprint =
+            |mate: Record<'_>| Fingerprint::of_read(mate.sequence, mate.quality, &mut self.scratch);
         let (numbers, whole) = ([spot, self.pairs], pair.map(&mut fingerprint));
         self.input = self.input + whole[0] + whole[1];
-        self.numbered.iter_mut().zip(numbers).for_each(|(numbered, number)| numbered.add(number, whole));
+        self.numbered
+            .iter_mut()
+            .zip(numbers)
+            .for_each(|(numbered, number)| numbered.add(number, whole));
         if let Some(lengths) = kept {
-            self.output = self.output + fingerprint(pair[0].cut(lengths[0])) + fingerprint(pair[1].cut(lengths[1]));
+            self.output = self.output
+                + fingerprint(pair[0].cut(lengths[0]))
+                + fingerprint(pair[1].cut(lengths[1]));
             self.kept += 1;
         }
         if kept != Some(pair.map(|mate| mate.sequence.len())) {
@@ -149,7 +171,11 @@ pub(super) fn tables(paths: &[PathBuf; 2]) -> Result<Tables> {
     }
     let numbering = usize::from(ledger.has_other_names);
     let rows = ledger.rows.iter().map(|(numbers, [forward, reverse])| {
-        [numbers[numbering].to_string(), forward.to_string(), reverse.to_string()]
+        [
+            numbers[numbering].to_string(),
+            forward.to_string(),
+            reverse.to_string(),
+        ]
     });
     let summary = [
         ("input_pairs", ledger.pairs.to_string()),
@@ -159,8 +185,15 @@ pub(super) fn tables(paths: &[PathBuf; 2]) -> Result<Tables> {
         ("output_fingerprint", ledger.output.to_string()),
         ("pair_numbers", ["spot", "position"][numbering].into()),
     ];
-    let summary = Table::new(&["name", "value"], summary.iter().map(|(name, value)| [*name, value]));
-    Ok([(CHANGES.into(), Table::new(&COLUMNS, rows)), (SUMMARY.into(), summary)].into())
+    let summary = Table::new(
+        &["name", "value"],
+        summary.iter().map(|(name, value)| [*name, value]),
+    );
+    Ok([
+        (CHANGES.into(), Table::new(&COLUMNS, rows)),
+        (SUMMARY.into(), summary),
+    ]
+    .into())
 }
 
 /// Whether the files hold the very reads that `gold` was made from.
@@ -174,5 +207,8 @@ pub(super) fn is_input_of(gold: &Tables, paths: &[PathBuf; 2]) -> bool {
             pair.map(|mate| Fingerprint::of_read(mate.sequence, mate.quality, &mut scratch)),
         );
     };
-    Pairs::open([&paths[0], &paths[1]]).and_then(|pairs| pairs.for_each(add)).is_ok() && numbered.is_of(gold)
+    Pairs::open([&paths[0], &paths[1]])
+        .and_then(|pairs| pairs.for_each(add))
+        .is_ok()
+        && numbered.is_of(gold)
 }

@@ -60,9 +60,22 @@ impl Cycles {
     fn settle(&mut self) {
         let cycles = self.recent.drain(..).flat_map(|sums| {
             (0..LANES).map(move |lane| {
-                let [bases, q20, q30, gc, n] =
-                    [sums.bases[lane], sums.q20[lane], sums.q30[lane], sums.gc[lane], sums.n[lane]].map(u64::from);
-                Cycle { bases, quality: sums.quality[lane].into(), q20, q30, gc, n }
+                let [bases, q20, q30, gc, n] = [
+                    sums.bases[lane],
+                    sums.q20[lane],
+                    sums.q30[lane],
+                    sums.gc[lane],
+                    sums.n[lane],
+                ]
+                .map(u64::from);
+                Cycle {
+                    bases,
+                    quality: sums.quality[lane].into(),
+                    q20,
+                    q30,
+                    gc,
+                    n,
+                }
             })
         });
         add_all(&mut self.settled, cycles);

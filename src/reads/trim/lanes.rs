@@ -56,7 +56,12 @@ impl Padded {
                     counts[lane] = counts[lane].wrapping_add(u8::from(test(block[lane])));
                 }
             }
-            total += usize::from(counts.iter().map(|count| u16::from(*count)).fold(0, u16::wrapping_add));
+            total += usize::from(
+                counts
+                    .iter()
+                    .map(|count| u16::from(*count))
+                    .fold(0, u16::wrapping_add),
+            );
         }
         total
     }

@@ -24,7 +24,9 @@ pub(super) enum Overlap {
 pub(super) fn find(forward: &Padded, complement: &Padded) -> Overlap {
     match first_placement(forward, complement.bytes()) {
         Some((0, length)) => Overlap::Within(length),
-        Some((_, length)) => Overlap::Within(forward.bytes().len() + complement.bytes().len() - length),
+        Some((_, length)) => {
+            Overlap::Within(forward.bytes().len() + complement.bytes().len() - length)
+        }
         None => match first_placement(complement, forward.bytes()) {
             Some((0, length)) => Overlap::Within(length),
             Some((_, length)) => Overlap::ReadThrough(length),
@@ -37,19 +39,33 @@ pub(super) fn find(forward: &Padded, complement: &Padded) -> Overlap {
 #[inline(always)]
 pub(super) fn reverse_complement(sequence: &[u8], complement: &mut Padded) {
     let of = |base: u8| {
-        let when = |letter: u8, partner: u8| if base | 0x20 == letter { partner ^ b'N' } else { 0 };
+        let when = |letter: u8, partner: u8| {
+            if base | 0x20 == letter {
+                partner ^ b'N'
+            } else {
+                0
+            }
+        };
         b'N' ^ when(b'a', b'T') ^ when(b'c', b'G') ^ when(b'g', b'C') ^ when(b't', b'A')
     };
     let target = complement.reset(sequence.len());
     let (Some(first), true) = (sequence.first_chunk::<LANES>(), target.len() >= LANES) else {
-        return target.iter_mut().zip(sequence.iter().rev()).for_each(|(to, from)| *to = of(*from));
+        return target
+            .iter_mut()
+            .zip(sequence.iter().rev())
+            .for_each(|(to, from)| *to = of(*from));
     };
     let turn = |to: &mut Block, from: &Block| {
         for lane in 0..LANES {
             to[lane] = of(from[LANES - 1 - lane]);
         }
     };
-    for (to, from) in target.as_chunks_mut().0.iter_mut().zip(sequence.as_rchunks().1.iter().rev()) {
+    for (to, from) in target
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(sequence.as_rchunks().1.iter().rev())
+    {
         turn(to, from);
     }
     if let Some(last) = target.last_chunk_mut() {
@@ -67,10 +83,17 @@ fn first_placement(shifted: &Padded, fixed: &[u8]) -> Option<(usize, usize)> {
         if matches.iter().copied().fold(0, u8::max) < enough {
             continue;
         }
-        for shift in (start..shifts.min(start + LANES)).filter(|shift| matches[shift - start] >= enough) {
+        for shift in
+            (start..shifts.min(start + LANES)).filter(|shift| matches[shift - start] >= enough)
+        {
             let rest = &shifted.bytes()[shift..];
             let length = rest.len().min(fixed.len());
-            let mismatches = rest.iter().zip(fixed).take(COMPARED).filter(|(one, other)| one != other).count();
+            let mismatches = rest
+                .iter()
+                .zip(fixed)
+                .take(COMPARED)
+                .filter(|(one, other)| one != other)
+                .count();
             if mismatches <= MOST_MISMATCHES.min(length / 5) {
                 return Some((shift, length));
             }
@@ -82,8 +105,10 @@ fn first_placement(shifted: &Padded, fixed: &[u8]) -> Option<(usize, usize)> {
 /// For each of a block of shifts, the matches among the first positions. A mate too short for that passes.
 #[inline(always)]
 fn screen(shifted: &[u8], fixed: &[u8]) -> Block {
-    let (Some(shifted), Some(fixed)) = (shifted.first_chunk::<{ LANES + SCREENED }>(), fixed.first_chunk::<SCREENED>())
-    else {
+    let (Some(shifted), Some(fixed)) = (
+        shifted.first_chunk::<{ LANES + SCREENED }>(),
+        fixed.first_chunk::<SCREENED>(),
+    ) else {
         return [u8::MAX; LANES];
     };
     let mut matches: Block = [0; LANES];

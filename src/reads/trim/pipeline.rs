@@ -55,21 +55,29 @@ impl Pipeline<'_> {
         std::thread::scope(|scope| {
             for _ in 1..self.threads {
                 // With fewer threads than asked for, the result is the same.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, || self.work(&shared, &moved_on));
+                let _ = std::thread::Builder::new()
+                    .spawn_scoped(scope, || self.work(&shared, &moved_on));
             }
             self.work(&shared, &moved_on);
         });
-        let Shared { failure, tally, .. } = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Shared { failure, tally, .. } =
+            shared.into_inner().unwrap_or_else(PoisonError::into_inner);
         failure.map_or(Ok(tally), |(_, error)| Err(error))
     }
 
     fn work(&self, shared: &Mutex<Shared<'_>>, moved_on: &Condvar) {
         let (mut worker, mut batch) = (Worker::new(self), PairBatch::default());
         let mut state = loop {
-            let outcome = self.pairs.next(&mut batch).map_err(Error::from).and_then(|has_pairs| {
-                // Even an input without pairs gives one gzip member, since no bytes at all are no gzip file.
-                (has_pairs || batch.index == 0).then(|| worker.process(&batch)).transpose()
-            });
+            let outcome = self
+                .pairs
+                .next(&mut batch)
+                .map_err(Error::from)
+                .and_then(|has_pairs| {
+                    // Even an input without pairs gives one gzip member, since no bytes at all are no gzip file.
+                    (has_pairs || batch.index == 0)
+                        .then(|| worker.process(&batch))
+                        .transpose()
+                });
             let mut state = shared.lock().unwrap_or_else(PoisonError::into_inner);
             let goes_on = state.take(&batch, outcome);
             moved_on.notify_all();
@@ -80,7 +88,9 @@ impl Pipeline<'_> {
             self.progress.emit(Event::Measured(position, size));
             // Memory stays bounded if the thread that has the next batch falls behind.
             let state: MutexGuard<'_, _> = moved_on
-                .wait_while(state, |state| state.early.len() > 2 * self.threads && state.failure.is_none())
+                .wait_while(state, |state| {
+                    state.early.len() > 2 * self.threads && state.failure.is_none()
+                })
                 .unwrap_or_else(PoisonError::into_inner);
             drop(state);
         };
@@ -91,12 +101,20 @@ impl Pipeline<'_> {
 impl Shared<'_> {
     /// Writes what is now in turn, and tells whether there is more to do.
     fn take(&mut self, batch: &PairBatch, outcome: Result<Option<[Vec<u8>; 2]>>) -> bool {
-        let Some(bytes) = outcome.transpose() else { return false };
-        if let (0, Some([first, _])) = (batch.index, bytes.is_ok().then(|| batch.pairs().next()).flatten()) {
+        let Some(bytes) = outcome.transpose() else {
+            return false;
+        };
+        if let (0, Some([first, _])) = (
+            batch.index,
+            bytes.is_ok().then(|| batch.pairs().next()).flatten(),
+        ) {
             self.tally.first_name = first.name.into();
         }
         if let Err(error) = bytes.and_then(|bytes| self.write(batch.index, bytes))
-            && self.failure.as_ref().is_none_or(|(index, _)| batch.index < *index)
+            && self
+                .failure
+                .as_ref()
+                .is_none_or(|(index, _)| batch.index < *index)
         {
             self.failure = Some((batch.index, error));
         }
@@ -106,7 +124,10 @@ impl Shared<'_> {
     fn write(&mut self, index: usize, bytes: [Vec<u8>; 2]) -> Result<()> {
         self.early.insert(index, bytes);
         while let Some(bytes) = self.early.remove(&self.next) {
-            self.outputs.iter_mut().zip(bytes).try_for_each(|(output, bytes)| output.write_all(&bytes))?;
+            self.outputs
+                .iter_mut()
+                .zip(bytes)
+                .try_for_each(|(output, bytes)| output.write_all(&bytes))?;
             self.next += 1;
         }
         Ok(())
@@ -131,9 +152,10 @@ impl Worker {
             || self.trim(batch),
         );
         let mut bytes = |mate: usize| {
-            self.compressors[mate]
-                .as_mut()
-                .map_or_else(|| Ok(self.texts[mate].clone()), |gzip| gzip.member(&self.texts[mate]).map(Into::into))
+            self.compressors[mate].as_mut().map_or_else(
+                || Ok(self.texts[mate].clone()),
+                |gzip| gzip.member(&self.texts[mate]).map(Into::into),
+            )
         };
         Ok([bytes(0)?, bytes(1)?])
     }

@@ -56,11 +56,18 @@ struct MateCurves {
 
 impl QcReport {
     pub(super) fn new(tally: &Tally, command: String) -> Self {
-        let (counters, (histogram, unknown)) = (tally.counters, tally.insert_sizes.split_at(INSERT_SIZES));
-        let peak = (0..histogram.len()).rev().max_by_key(|size| histogram[*size]);
+        let (counters, (histogram, unknown)) =
+            (tally.counters, tally.insert_sizes.split_at(INSERT_SIZES));
+        let peak = (0..histogram.len())
+            .rev()
+            .max_by_key(|size| histogram[*size]);
         Self {
             summary: Summary {
-                sequencing: format!("paired end ({} cycles + {} cycles)", tally.before[0].len(), tally.before[1].len()),
+                sequencing: format!(
+                    "paired end ({} cycles + {} cycles)",
+                    tally.before[0].len(),
+                    tally.before[1].len()
+                ),
                 before_filtering: Totals::new(&tally.before, counters.pairs_in),
                 after_filtering: Totals::new(&tally.after, counters.pairs_out),
             },
@@ -96,7 +103,13 @@ fn rate(part: u64, whole: u64) -> f64 {
 impl Totals {
     fn new(mates: &[Vec<Cycle>; 2], pairs: u64) -> Self {
         let (forward, reverse) = (sum(&mates[0]), sum(&mates[1]));
-        let Cycle { bases, q20, q30, gc, .. } = forward.and(reverse);
+        let Cycle {
+            bases,
+            q20,
+            q30,
+            gc,
+            ..
+        } = forward.and(reverse);
         Self {
             total_reads: 2 * pairs,
             total_bases: bases,
@@ -113,8 +126,12 @@ impl Totals {
 
 impl MateCurves {
     fn new(cycles: &[Cycle], reads: u64) -> Self {
-        let curve =
-            |part: fn(&Cycle) -> u64| cycles.iter().map(|cycle| rate(part(cycle), cycle.bases)).collect::<Vec<_>>();
+        let curve = |part: fn(&Cycle) -> u64| {
+            cycles
+                .iter()
+                .map(|cycle| rate(part(cycle), cycle.bases))
+                .collect::<Vec<_>>()
+        };
         let total = sum(cycles);
         Self {
             total_reads: reads,

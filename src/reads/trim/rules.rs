@@ -20,7 +20,12 @@ pub struct Thresholds {
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { quality: 20, low_percent: 40, n_bases: 5, length: 15 }
+        Self {
+            quality: 20,
+            low_percent: 40,
+            n_bases: 5,
+            length: 15,
+        }
     }
 }
 
@@ -65,7 +70,10 @@ pub(super) struct Mate {
 
 impl Trimmer {
     pub fn new(thresholds: Thresholds) -> Self {
-        Self { thresholds, ..Self::default() }
+        Self {
+            thresholds,
+            ..Self::default()
+        }
     }
 
     pub fn fate(&mut self, pair: [Record<'_>; 2]) -> Fate {
@@ -91,7 +99,10 @@ impl Trimmer {
             Overlap::Within(size) => (Some(size), None),
             Overlap::ReadThrough(size) => (Some(size), Some(size)),
         };
-        let lengths = [cut.unwrap_or(pair[0].sequence.len()), cut.unwrap_or(pair[1].sequence.len())];
+        let lengths = [
+            cut.unwrap_or(pair[0].sequence.len()),
+            cut.unwrap_or(pair[1].sequence.len()),
+        ];
         let mut failure = None;
         for mate in 0..2 {
             self.mates[mate].load(pair[mate], lengths[mate]);
@@ -100,7 +111,12 @@ impl Trimmer {
         if cut.is_some_and(|size| size <= 2) {
             failure = Some(Failure::AdapterDimer);
         }
-        Fate { lengths, is_trimmed: cut.is_some(), failure, insert_size }
+        Fate {
+            lengths,
+            is_trimmed: cut.is_some(),
+            failure,
+            insert_size,
+        }
     }
 }
 

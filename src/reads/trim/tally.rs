@@ -28,8 +28,9 @@ impl Counters {
     pub(super) fn count(&mut self, pair: [Record<'_>; 2], fate: Fate) {
         self.pairs_in += 1;
         self.adapter_trimmed_reads += 2 * u64::from(fate.is_trimmed);
-        self.adapter_trimmed_bases +=
-            (pair[0].sequence.len() + pair[1].sequence.len() - fate.lengths[0] - fate.lengths[1]) as u64;
+        self.adapter_trimmed_bases += (pair[0].sequence.len() + pair[1].sequence.len()
+            - fate.lengths[0]
+            - fate.lengths[1]) as u64;
         match fate.failure {
             None => self.pairs_out += 1,
             Some(Failure::LowQuality) => self.low_quality_reads += 2,
@@ -64,7 +65,13 @@ pub(super) struct Curves {
 impl Curves {
     pub(super) fn new() -> Self {
         let (untouched, before, after, whole) = Default::default();
-        Self { untouched, before, after, insert_sizes: vec![0; INSERT_SIZES + 1], whole }
+        Self {
+            untouched,
+            before,
+            after,
+            insert_sizes: vec![0; INSERT_SIZES + 1],
+            whole,
+        }
     }
 
     #[inline(always)]
@@ -99,14 +106,29 @@ pub(super) struct Tally {
 impl Tally {
     pub(super) fn merge(&mut self, counters: Counters, curves: Option<Curves>) {
         self.counters.merge(counters);
-        let Some(Curves { untouched, before, after, insert_sizes, .. }) = curves else { return };
-        let [untouched, before, after] = [untouched, before, after].map(|mates| mates.map(Cycles::finish));
+        let Some(Curves {
+            untouched,
+            before,
+            after,
+            insert_sizes,
+            ..
+        }) = curves
+        else {
+            return;
+        };
+        let [untouched, before, after] =
+            [untouched, before, after].map(|mates| mates.map(Cycles::finish));
         for mate in 0..2 {
             for (sums, own) in [(&mut self.before, &before), (&mut self.after, &after)] {
-                [&untouched, own].into_iter().for_each(|cycles| add_all(&mut sums[mate], cycles[mate].iter().copied()));
+                [&untouched, own]
+                    .into_iter()
+                    .for_each(|cycles| add_all(&mut sums[mate], cycles[mate].iter().copied()));
             }
         }
         self.insert_sizes.resize(insert_sizes.len(), 0);
-        self.insert_sizes.iter_mut().zip(insert_sizes).for_each(|(sum, count)| *sum += count);
+        self.insert_sizes
+            .iter_mut()
+            .zip(insert_sizes)
+            .for_each(|(sum, count)| *sum += count);
     }
 }

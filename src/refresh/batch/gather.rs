@@ -15,13 +15,22 @@ use std::path::{Path, PathBuf};
 /// Makes the gold from the `plan` folder and each job's `RUN.json` in `results`, and goes on as a refresh does.
 ///
 /// Of the `options`, only `dry_run` and `no_commit` count.
-pub fn gather_batch(settings: &Settings, plan: &Path, results: &Path, options: &RefreshOptions) -> Result<Refresh> {
+pub fn gather_batch(
+    settings: &Settings,
+    plan: &Path,
+    results: &Path,
+    options: &RefreshOptions,
+) -> Result<Refresh> {
     let (dir, results) = (settings.dir.join(plan), settings.dir.join(results));
     let file: PlanFile = FILE
         .read(&dir.join(PLAN))?
         .ok_or_else(|| Problem::in_file(&dir, "holds no plan; `goldref batch plan` writes one"))?;
-    let options =
-        RefreshOptions { only: vec![file.task.clone()], fixtures: file.fixtures, tasks_dir: None, ..*options };
+    let options = RefreshOptions {
+        only: vec![file.task.clone()],
+        fixtures: file.fixtures,
+        tasks_dir: None,
+        ..*options
+    };
     crate::refresh::run(settings, &options, Some(&Batch { dir, results, file }))
 }
 
@@ -49,7 +58,12 @@ impl Batch {
         }
         let answers = Store::open(&self.dir.join(ANSWERS))?
             .ok_or_else(|| Error::failed(format!("the plan lacks {ANSWERS}/; {again}")))?;
-        let mut gathered = Gathered { answers, source: file.source, known: file.done.clone(), notes: Vec::new() };
+        let mut gathered = Gathered {
+            answers,
+            source: file.source,
+            known: file.done.clone(),
+            notes: Vec::new(),
+        };
         let mut missing = Vec::new();
         for run in &file.jobs {
             let Some(result) = self.result(run)? else {
@@ -57,8 +71,12 @@ impl Batch {
                 continue;
             };
             gathered.source = gathered.source.max(result.source);
-            gathered.notes.extend(result.note.map(|note| format!("{run}: {note}")));
-            gathered.known.insert(run.to_string(), RunRecord::of(&result.verified));
+            gathered
+                .notes
+                .extend(result.note.map(|note| format!("{run}: {note}")));
+            gathered
+                .known
+                .insert(run.to_string(), RunRecord::of(&result.verified));
         }
         if !missing.is_empty() {
             let (count, place) = (counted(missing.len(), "run"), self.results.display());
@@ -78,6 +96,9 @@ impl Batch {
             Some(result) if result.seal != result.seal() => "is damaged or was edited",
             result => return Ok(result),
         };
-        Err(Error::failed(format!("{} {fault}; delete it, and run its job again", path.display())))
+        Err(Error::failed(format!(
+            "{} {fault}; delete it, and run its job again",
+            path.display()
+        )))
     }
 }

@@ -27,17 +27,28 @@ pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<B
     let (problems, path) = (Problems::default(), settings.dir.join(job));
     let session = settings.session(&Config::load(&settings.dir, None, &problems), &problems);
     problems.check()?;
-    let job: JobFile =
-        FILE.read(&path)?.ok_or_else(|| Problem::in_file(&path, "does not exist; `goldref batch plan` writes jobs"))?;
-    let patterns = job.hosts.iter().filter_map(|host| HostPattern::parse(host).ok()).collect();
-    let hosts = AllowList { patterns, remedy: "to allow it, add \"{host}\" to the task's hosts and plan again".into() };
+    let job: JobFile = FILE.read(&path)?.ok_or_else(|| {
+        Problem::in_file(&path, "does not exist; `goldref batch plan` writes jobs")
+    })?;
+    let patterns = job
+        .hosts
+        .iter()
+        .filter_map(|host| HostPattern::parse(host).ok())
+        .collect();
+    let hosts = AllowList {
+        patterns,
+        remedy: "to allow it, add \"{host}\" to the task's hosts and plan again".into(),
+    };
     Settings::block_on(async {
         let http = if settings.offline {
             FixtureSet::new(settings.fixture_stores(&[])?).replay(&session, hosts)
         } else {
             session.live(hosts)?
         };
-        let ((verified, note), run) = (job.ticket.verify(&http, LITE_REMEDY).await?, job.ticket.run().clone());
+        let ((verified, note), run) = (
+            job.ticket.verify(&http, LITE_REMEDY).await?,
+            job.ticket.run().clone(),
+        );
         let found = BatchResult {
             run: run.to_string(),
             fingerprint: verified.fingerprint.to_string(),
@@ -52,7 +63,13 @@ pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<B
             note,
             seal: String::new(),
         };
-        write_atomically(&settings.dir.join(output), &pretty_json(&ResultFile { seal: result.seal(), ..result })?)?;
+        write_atomically(
+            &settings.dir.join(output),
+            &pretty_json(&ResultFile {
+                seal: result.seal(),
+                ..result
+            })?,
+        )?;
         Ok(found)
     })
 }

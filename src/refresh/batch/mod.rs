@@ -21,7 +21,10 @@ use crate::gold::{Checksums, RecipeRecord};
 use crate::services::ids::RunId;
 
 const FORMAT: u64 = 1;
-const FILE: Versioned = Versioned { format: FORMAT, remedy: "run the step that writes it again" };
+const FILE: Versioned = Versioned {
+    format: FORMAT,
+    remedy: "run the step that writes it again",
+};
 const PLAN: &str = "plan.json";
 const ANSWERS: &str = "answers";
 

@@ -49,7 +49,11 @@ struct Bar {
 impl Review {
     /// The report as one self-contained HTML page.
     pub fn to_html(&self) -> String {
-        let groups = self.tasks.iter().map(|task| rows::groups(task, 0).len()).sum::<usize>();
+        let groups = self
+            .tasks
+            .iter()
+            .map(|task| rows::groups(task, 0).len())
+            .sum::<usize>();
         let panel = |task| {
             let groups = rows::groups(task, MOST_ROWS / groups.max(1));
             Panel {
@@ -61,7 +65,13 @@ impl Review {
         };
         let summary: Vec<_> = self.tasks.iter().chain(&self.others).collect();
         let top = summary.iter().map(|task| task.top()).fold(0.0, f64::max);
-        Page { review: self, summary, top, panels: self.tasks.iter().map(panel).collect() }.to_string()
+        Page {
+            review: self,
+            summary,
+            top,
+            panels: self.tasks.iter().map(panel).collect(),
+        }
+        .to_string()
     }
 }
 
@@ -77,7 +87,10 @@ impl TaskReview {
 
     fn gauge(&self, top: impl std::borrow::Borrow<f64>) -> Gauge {
         let top = top.borrow();
-        Gauge { drift: 100.0 * self.drift.as_f64() / top, threshold: 100.0 * self.threshold.as_f64() / top }
+        Gauge {
+            drift: 100.0 * self.drift.as_f64() / top,
+            threshold: 100.0 * self.threshold.as_f64() / top,
+        }
     }
 
     /// A class for the style sheet, and a sign that tells the same without colour.
@@ -94,11 +107,18 @@ impl TaskReview {
 
 /// Gold that was made from nothing has a drift of 100%, which would only flatten the rest.
 fn chart(task: &TaskReview) -> Option<Chart> {
-    let past = task
-        .history
-        .iter()
-        .filter(|step| step.verdict != Some(Verdict::Created) && step.counts.added < step.counts.total);
-    let mut points: Vec<_> = past.map(|step| (step.drift, step.time.strftime("%Y-%m-%d").to_string(), false)).collect();
+    let past = task.history.iter().filter(|step| {
+        step.verdict != Some(Verdict::Created) && step.counts.added < step.counts.total
+    });
+    let mut points: Vec<_> = past
+        .map(|step| {
+            (
+                step.drift,
+                step.time.strftime("%Y-%m-%d").to_string(),
+                false,
+            )
+        })
+        .collect();
     points.extend(task.waiting.then(|| (task.drift, "candidate".into(), true)));
     let top = scale(task, points.iter().map(|(drift, ..)| drift.as_f64()));
     let bar = |(drift, label, is_candidate): (crate::drift::Fraction, _, _)| Bar {

@@ -33,8 +33,11 @@ pub(super) enum Piece {
 
 impl Group {
     pub(super) fn heading(&self) -> String {
-        let shown =
-            if self.rows.len() < self.total { format!("the first {} of ", self.rows.len()) } else { String::new() };
+        let shown = if self.rows.len() < self.total {
+            format!("the first {} of ", self.rows.len())
+        } else {
+            String::new()
+        };
         format!("{} ({shown}{})", self.title, self.total)
     }
 }
@@ -42,21 +45,40 @@ impl Group {
 /// At most `most` rows of each group, in the order of their keys, and so by protein, query or run.
 pub(super) fn groups(task: &TaskReview, most: usize) -> Vec<Group> {
     let changes = &task.rows;
-    let kinds = [("Added", '+', (false, true)), ("Removed", '-', (true, false)), ("Changed", '~', (true, true))];
+    let kinds = [
+        ("Added", '+', (false, true)),
+        ("Removed", '-', (true, false)),
+        ("Changed", '~', (true, true)),
+    ];
     let group = |(title, sign, sides)| {
-        let all = || changes.rows.iter().filter(move |row| (row.before().is_some(), row.after().is_some()) == sides);
+        let all = || {
+            changes
+                .rows
+                .iter()
+                .filter(move |row| (row.before().is_some(), row.after().is_some()) == sides)
+        };
         let shown: Vec<&RowChange> = all().take(most).collect();
         let places = worth_showing(changes, &shown);
-        let rows = shown.iter().map(|row| places.iter().map(|place| cell(task, row, *place)).collect()).collect();
+        let rows = shown
+            .iter()
+            .map(|row| places.iter().map(|place| cell(task, row, *place)).collect())
+            .collect();
         Group {
             title,
             sign,
             total: all().count(),
-            columns: places.iter().map(|place| changes.columns[*place].clone()).collect(),
+            columns: places
+                .iter()
+                .map(|place| changes.columns[*place].clone())
+                .collect(),
             rows,
         }
     };
-    kinds.into_iter().map(group).filter(|group| group.total > 0).collect()
+    kinds
+        .into_iter()
+        .map(group)
+        .filter(|group| group.total > 0)
+        .collect()
 }
 
 pub(super) fn is_partial(groups: &[Group]) -> bool {
@@ -66,11 +88,19 @@ pub(super) fn is_partial(groups: &[Group]) -> bool {
 /// Of changed rows, the key and what changed. Of others, all, unless the table is very wide.
 fn worth_showing(changes: &Changes, rows: &[&RowChange]) -> Vec<usize> {
     let is_telling = |place: usize| {
-        ["bioproject", "symbol", "organism_name", "library_layout", "run_total_spots"]
-            .contains(&changes.columns[place].as_str())
+        [
+            "bioproject",
+            "symbol",
+            "organism_name",
+            "library_layout",
+            "run_total_spots",
+        ]
+        .contains(&changes.columns[place].as_str())
     };
     let matters = |row: &&RowChange, place: usize| match row {
-        RowChange::Changed { before, after } => before[place] != after[place] || changes.columns[place] == "symbol",
+        RowChange::Changed { before, after } => {
+            before[place] != after[place] || changes.columns[place] == "symbol"
+        }
         _ => changes.columns.len() <= 10 || is_telling(place),
     };
     (0..changes.columns.len())
@@ -80,10 +110,20 @@ fn worth_showing(changes: &Changes, rows: &[&RowChange]) -> Vec<usize> {
 
 fn cell(task: &TaskReview, row: &RowChange, place: usize) -> Cell {
     let value = &row.cells()[place];
-    match row.before().map(|before| &before[place]).filter(|before| *before != value) {
-        Some(before) => Cell { pieces: marked(before, value), link: None },
+    match row
+        .before()
+        .map(|before| &before[place])
+        .filter(|before| *before != value)
+    {
+        Some(before) => Cell {
+            pieces: marked(before, value),
+            link: None,
+        },
         None => {
-            let database = task.rows.place("database").map_or(task.kind, |place| &row.cells()[place]);
+            let database = task
+                .rows
+                .place("database")
+                .map_or(task.kind, |place| &row.cells()[place]);
             Cell {
                 pieces: vec![Piece::Same(excerpt(value, LONGEST_VALUE))],
                 link: link(&task.rows.columns[place], database, value),
@@ -94,14 +134,24 @@ fn cell(task: &TaskReview, row: &RowChange, place: usize) -> Cell {
 
 /// By words, so that one id in a list or one word in a name stands out whole.
 fn marked(before: &str, after: &str) -> Vec<Piece> {
-    let [old, new] = [before, after]
-        .map(|text| regex!(r"(?s)[^ |]+|.").find_iter(text).map(|word| word.as_str()).take(5_000).collect::<Vec<_>>());
+    let [old, new] = [before, after].map(|text| {
+        regex!(r"(?s)[^ |]+|.")
+            .find_iter(text)
+            .map(|word| word.as_str())
+            .take(5_000)
+            .collect::<Vec<_>>()
+    });
     let cut = |words: &[&str]| {
         let text = words.concat();
-        text.char_indices().nth(LONGEST_VALUE).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
+        text.char_indices()
+            .nth(LONGEST_VALUE)
+            .map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
     };
     let mut pieces = Vec::new();
-    for (tag, from, to) in capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(similar::DiffOp::as_tag_tuple) {
+    for (tag, from, to) in capture_diff_slices(Algorithm::Myers, &old, &new)
+        .iter()
+        .map(similar::DiffOp::as_tag_tuple)
+    {
         if tag == DiffTag::Equal {
             pieces.push(Piece::Same(ends_of(&old[from].concat())));
         } else {
@@ -113,7 +163,11 @@ fn marked(before: &str, after: &str) -> Vec<Piece> {
             );
         }
     }
-    if pieces.len() > 40 { vec![Piece::Old(cut(&old)), Piece::New(cut(&new))] } else { pieces }
+    if pieces.len() > 40 {
+        vec![Piece::Old(cut(&old)), Piece::New(cut(&new))]
+    } else {
+        pieces
+    }
 }
 
 fn ends_of(text: &str) -> String {
@@ -121,7 +175,11 @@ fn ends_of(text: &str) -> String {
     if letters.len() <= 3 * CONTEXT {
         return text.into();
     }
-    format!("{}...{}", String::from_iter(&letters[..CONTEXT]), String::from_iter(&letters[letters.len() - CONTEXT..]))
+    format!(
+        "{}...{}",
+        String::from_iter(&letters[..CONTEXT]),
+        String::from_iter(&letters[letters.len() - CONTEXT..])
+    )
 }
 
 /// Only a value with the form of an id becomes part of an address.

@@ -27,8 +27,11 @@ impl Review {
     pub(super) fn command_for_all(&self, task: &TaskReview) -> String {
         match &self.subject {
             Subject::Diff { from, to } => {
-                let revisions: String =
-                    [from, to].iter().filter(|name| !name.contains(' ')).map(|commit| format!(" {commit}")).collect();
+                let revisions: String = [from, to]
+                    .iter()
+                    .filter(|name| !name.contains(' '))
+                    .map(|commit| format!(" {commit}"))
+                    .collect();
                 format!("goldref diff {}{revisions} --all", task.task)
             }
             _ => format!("goldref review {} --all", task.task),
@@ -56,18 +59,40 @@ impl TaskReview {
         if !self.has_drift() {
             return "The gold is untouched.".into();
         }
-        format!("Drift is {} against a threshold of {}: {}.", self.drift, self.threshold, self.counts.counts(self.unit))
+        format!(
+            "Drift is {} against a threshold of {}: {}.",
+            self.drift,
+            self.threshold,
+            self.counts.counts(self.unit)
+        )
     }
 
     /// What the measure does not already say.
     pub(super) fn remarks(&self) -> Vec<String> {
-        let reasons =
-            self.reasons.iter().filter(|reason| !(self.has_drift() && reason.starts_with("drift of "))).cloned();
-        let slow = self.signs.slow_drift.as_ref().filter(|slow| slow.spans_cycles).map(ToString::to_string);
+        let reasons = self
+            .reasons
+            .iter()
+            .filter(|reason| !(self.has_drift() && reason.starts_with("drift of ")))
+            .cloned();
+        let slow = self
+            .signs
+            .slow_drift
+            .as_ref()
+            .filter(|slow| slow.spans_cycles)
+            .map(ToString::to_string);
         let slow = slow.filter(|slow| !self.reasons.iter().any(|reason| reason.starts_with(slow)));
-        let stale = self.stale.map(|why| format!("it can no longer be accepted: {why}"));
-        let sample = (self.source == Some(Source::Sample)).then(|| format!("this is sample gold, {SAMPLE}"));
-        stale.into_iter().chain(reasons).chain(slow).chain(sample).map(|remark| sentence(&remark)).collect()
+        let stale = self
+            .stale
+            .map(|why| format!("it can no longer be accepted: {why}"));
+        let sample =
+            (self.source == Some(Source::Sample)).then(|| format!("this is sample gold, {SAMPLE}"));
+        stale
+            .into_iter()
+            .chain(reasons)
+            .chain(slow)
+            .chain(sample)
+            .map(|remark| sentence(&remark))
+            .collect()
     }
 
     pub(super) fn sections(&self) -> Vec<Section> {
@@ -84,11 +109,19 @@ impl TaskReview {
     }
 
     fn cause_lines(&self) -> Vec<String> {
-        let mut lines: Vec<String> =
-            self.causes.iter().map(|cause| format!("{} ({} of the change)", cause.text, cause.share)).collect();
+        let mut lines: Vec<String> = self
+            .causes
+            .iter()
+            .map(|cause| format!("{} ({} of the change)", cause.text, cause.share))
+            .collect();
         match (lines.is_empty(), self.unexplained.as_f64() > 0.0) {
-            (true, true) => lines.push("No known pattern fits these changes. Read the rows.".into()),
-            (false, true) => lines.push(format!("No known pattern fits the other {}.", self.unexplained)),
+            (true, true) => {
+                lines.push("No known pattern fits these changes. Read the rows.".into())
+            }
+            (false, true) => lines.push(format!(
+                "No known pattern fits the other {}.",
+                self.unexplained
+            )),
             (_, false) => {}
         }
         lines
@@ -96,12 +129,17 @@ impl TaskReview {
 
     fn release_lines(&self) -> Vec<String> {
         let lines = self.releases.iter().map(|release| {
-            match [&release.before, &release.after].map(|name| name.as_deref().unwrap_or("not recorded")) {
-                [before, after] if before == after => format!("{}: {before} before and after", release.service),
+            match [&release.before, &release.after]
+                .map(|name| name.as_deref().unwrap_or("not recorded"))
+            {
+                [before, after] if before == after => {
+                    format!("{}: {before} before and after", release.service)
+                }
                 [before, after] => format!("{}: {before} before, {after} after", release.service),
             }
         });
-        let unknown = (self.releases.is_empty() && !self.rows.rows.is_empty()).then(|| "None is recorded.".into());
+        let unknown = (self.releases.is_empty() && !self.rows.rows.is_empty())
+            .then(|| "None is recorded.".into());
         lines.chain(unknown).collect()
     }
 
@@ -109,12 +147,21 @@ impl TaskReview {
         let old = self.signs.old_gold.map(|old| {
             format!(
                 "An answer that was right by the old gold {}, with a score of {}.",
-                if old.passed { "still passes" } else { "now fails" },
+                if old.passed {
+                    "still passes"
+                } else {
+                    "now fails"
+                },
                 score(old.score)
             )
         });
-        let shown =
-            |outcome: Outcome| format!("{} ({})", score(outcome.score), if outcome.passed { "pass" } else { "fail" });
+        let shown = |outcome: Outcome| {
+            format!(
+                "{} ({})",
+                score(outcome.score),
+                if outcome.passed { "pass" } else { "fail" }
+            )
+        };
         let models = self.models.iter().map(|model| {
             format!(
                 "{}: {} before, {} after{}",
@@ -126,11 +173,9 @@ impl TaskReview {
         });
         old.into_iter()
             .chain(models)
-            .chain(
-                self.unscored
-                    .iter()
-                    .map(|why| format!("The stored answers cannot be scored against both golds: {why}.")),
-            )
+            .chain(self.unscored.iter().map(|why| {
+                format!("The stored answers cannot be scored against both golds: {why}.")
+            }))
             .collect()
     }
 
@@ -140,7 +185,10 @@ impl TaskReview {
             (false, _) => Vec::new(),
             (true, Some(_)) => vec![format!("goldref refresh --only {}", self.task)],
             (true, None) => {
-                vec![format!("goldref accept {} --reason \"...\"", self.task), format!("goldref reject {}", self.task)]
+                vec![
+                    format!("goldref accept {} --reason \"...\"", self.task),
+                    format!("goldref reject {}", self.task),
+                ]
             }
         }
     }
@@ -148,6 +196,10 @@ impl TaskReview {
 
 fn sentence(text: &str) -> String {
     let mut letters = text.chars();
-    let first: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+    let first: String = letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .collect();
     format!("{first}{}.", letters.as_str().trim_end_matches('.'))
 }

@@ -21,31 +21,56 @@ struct Column<'a> {
 }
 
 pub(super) fn patterns(case: &Case<'_>) -> Vec<Finding> {
-    let findings = case.changes.columns.iter().enumerate().flat_map(|(place, name)| {
-        let column = Column {
-            case,
-            name,
-            edits: if case.changes.key.contains(&place) { key_edits(case, place) } else { cell_edits(case, place) },
-        };
-        let wholesale = [column.emptied(), column.filled(), column.moved(), column.reworded(), column.list_changed()]
+    let findings = case
+        .changes
+        .columns
+        .iter()
+        .enumerate()
+        .flat_map(|(place, name)| {
+            let column = Column {
+                case,
+                name,
+                edits: if case.changes.key.contains(&place) {
+                    key_edits(case, place)
+                } else {
+                    cell_edits(case, place)
+                },
+            };
+            let wholesale = [
+                column.emptied(),
+                column.filled(),
+                column.moved(),
+                column.reworded(),
+                column.list_changed(),
+            ]
             .into_iter()
             .flatten();
-        wholesale.chain(column.renames()).collect::<Vec<_>>()
-    });
+            wholesale.chain(column.renames()).collect::<Vec<_>>()
+        });
     findings.collect()
 }
 
 fn cell_edits<'a>(case: &Case<'a>, place: usize) -> Vec<Edit<'a>> {
     let edit = |(index, row): (usize, &'a RowChange)| {
-        Some(Edit { from: &row.before()?[place], to: &row.after()?[place], rows: vec![index] })
+        Some(Edit {
+            from: &row.before()?[place],
+            to: &row.after()?[place],
+            rows: vec![index],
+        })
     };
-    case.rows().filter_map(edit).filter(|edit| edit.from != edit.to).collect()
+    case.rows()
+        .filter_map(edit)
+        .filter(|edit| edit.from != edit.to)
+        .collect()
 }
 
 /// A removed and an added row that agree in the rest of the key, and in that with no other such row.
 fn key_edits<'a>(case: &Case<'a>, place: usize) -> Vec<Edit<'a>> {
     let mut alike: BTreeMap<Vec<&str>, Vec<(usize, &RowChange)>> = BTreeMap::new();
-    for (index, row) in case.rows().filter(|(_, row)| !matches!(row, RowChange::Changed { .. })) {
+    for (index, row) in case
+        .rows()
+        .filter(|(_, row)| !matches!(row, RowChange::Changed { .. }))
+    {
         let rest: Vec<&str> = case
             .changes
             .key
@@ -56,17 +81,40 @@ fn key_edits<'a>(case: &Case<'a>, place: usize) -> Vec<Edit<'a>> {
         alike.entry(rest).or_default().push((index, row));
     }
     let edit = |rows: Vec<(usize, &'a RowChange)>| match rows[..] {
-        [(one, RowChange::Removed(before)), (other, RowChange::Added(after))]
-        | [(one, RowChange::Added(after)), (other, RowChange::Removed(before))] => {
-            Some(Edit { from: &before[place], to: &after[place], rows: vec![one, other] })
-        }
+        [
+            (one, RowChange::Removed(before)),
+            (other, RowChange::Added(after)),
+        ]
+        | [
+            (one, RowChange::Added(after)),
+            (other, RowChange::Removed(before)),
+        ] => Some(Edit {
+            from: &before[place],
+            to: &after[place],
+            rows: vec![one, other],
+        }),
         _ => None,
     };
-    alike.into_iter().filter(|(rest, _)| !rest.is_empty()).filter_map(|(_, rows)| edit(rows)).collect()
+    alike
+        .into_iter()
+        .filter(|(rest, _)| !rest.is_empty())
+        .filter_map(|(_, rows)| edit(rows))
+        .collect()
 }
 
-fn finding<'a>(cause: &'static str, text: String, edits: impl IntoIterator<Item = &'a Edit<'a>>) -> Finding {
-    Finding { cause, text, rows: edits.into_iter().flat_map(|edit| edit.rows.iter().copied()).collect() }
+fn finding<'a>(
+    cause: &'static str,
+    text: String,
+    edits: impl IntoIterator<Item = &'a Edit<'a>>,
+) -> Finding {
+    Finding {
+        cause,
+        text,
+        rows: edits
+            .into_iter()
+            .flat_map(|edit| edit.rows.iter().copied())
+            .collect(),
+    }
 }
 
 impl Column<'_> {
@@ -75,19 +123,26 @@ impl Column<'_> {
     }
 
     fn filled_in(&self, table: &Table) -> usize {
-        table.rows().filter(|row| !is_missing(row.get(self.name))).count()
+        table
+            .rows()
+            .filter(|row| !is_missing(row.get(self.name)))
+            .count()
     }
 
     /// Either most of what could have changed so did, or a good many did and they are most of the change.
     fn is_wholesale(&self, edits: &[&Edit<'_>], possible: usize) -> bool {
         let rows: usize = edits.iter().map(|edit| edit.rows.len()).sum();
         !edits.is_empty()
-            && (edits.len() * 5 >= possible * 4 || (edits.len() >= 5 && rows * 5 >= self.case.open.len() * 3))
+            && (edits.len() * 5 >= possible * 4
+                || (edits.len() >= 5 && rows * 5 >= self.case.open.len() * 3))
     }
 
     fn emptied(&self) -> Option<Finding> {
         let (edits, had): (Vec<_>, _) = (
-            self.edits.iter().filter(|edit| !is_missing(edit.from) && is_missing(edit.to)).collect(),
+            self.edits
+                .iter()
+                .filter(|edit| !is_missing(edit.from) && is_missing(edit.to))
+                .collect(),
             self.filled_in(self.case.old),
         );
         let text = format!(
@@ -96,39 +151,71 @@ impl Column<'_> {
             edits.len(),
             counted(had, "row")
         );
-        self.is_wholesale(&edits, had).then(|| finding("column_emptied", text, edits))
+        self.is_wholesale(&edits, had)
+            .then(|| finding("column_emptied", text, edits))
     }
 
     fn filled(&self) -> Option<Finding> {
-        let edits: Vec<_> = self.edits.iter().filter(|edit| is_missing(edit.from) && !is_missing(edit.to)).collect();
-        let text =
-            format!("The column `{}` has a value in {} where it was empty.", self.name, counted(edits.len(), "row"));
-        self.is_wholesale(&edits, self.filled_in(self.case.new)).then(|| finding("column_filled", text, edits))
+        let edits: Vec<_> = self
+            .edits
+            .iter()
+            .filter(|edit| is_missing(edit.from) && !is_missing(edit.to))
+            .collect();
+        let text = format!(
+            "The column `{}` has a value in {} where it was empty.",
+            self.name,
+            counted(edits.len(), "row")
+        );
+        self.is_wholesale(&edits, self.filled_in(self.case.new))
+            .then(|| finding("column_filled", text, edits))
     }
 
     /// Coordinates that all moved by the same amount.
     fn moved(&self) -> Option<Finding> {
-        let shift = |edit: &Edit<'_>| edit.to.parse::<i64>().ok()?.checked_sub(edit.from.parse().ok()?);
+        let shift = |edit: &Edit<'_>| {
+            edit.to
+                .parse::<i64>()
+                .ok()?
+                .checked_sub(edit.from.parse().ok()?)
+        };
         let amount = shift(self.edits.first()?).filter(|_| self.is_position())?;
-        let edits: Vec<_> = self.edits.iter().filter(|edit| shift(edit) == Some(amount)).collect();
-        let text = format!("The position `{}` shifted by {amount:+} in {}.", self.name, counted(edits.len(), "row"));
-        self.is_wholesale(&edits, self.filled_in(self.case.old)).then(|| finding("positions_shifted", text, edits))
+        let edits: Vec<_> = self
+            .edits
+            .iter()
+            .filter(|edit| shift(edit) == Some(amount))
+            .collect();
+        let text = format!(
+            "The position `{}` shifted by {amount:+} in {}.",
+            self.name,
+            counted(edits.len(), "row")
+        );
+        self.is_wholesale(&edits, self.filled_in(self.case.old))
+            .then(|| finding("positions_shifted", text, edits))
     }
 
     /// Lists that kept some of their values, and gained or lost others.
     fn list_changed(&self) -> Option<Finding> {
         let (mut edits, mut gained, mut lost) = (Vec::new(), Vec::new(), Vec::new());
         for edit in &self.edits {
-            let [before, after] = [edit.from, edit.to].map(|list| list.split('|').collect::<BTreeSet<_>>());
+            let [before, after] =
+                [edit.from, edit.to].map(|list| list.split('|').collect::<BTreeSet<_>>());
             if !before.is_disjoint(&after) {
                 gained.extend(after.difference(&before).copied().map(quoted));
                 lost.extend(before.difference(&after).copied().map(quoted));
                 edits.push(edit);
             }
         }
-        let parts = [("gained", gained), ("lost", lost)].into_iter().filter(|(_, values)| !values.is_empty());
+        let parts = [("gained", gained), ("lost", lost)]
+            .into_iter()
+            .filter(|(_, values)| !values.is_empty());
         let parts: Vec<_> = parts
-            .map(|(how, values)| format!("{how} {} ({})", counted(values.len(), "value"), some_of(&values)))
+            .map(|(how, values)| {
+                format!(
+                    "{how} {} ({})",
+                    counted(values.len(), "value"),
+                    some_of(&values)
+                )
+            })
             .collect();
         let text = format!(
             "The list `{}` {} in {}, and kept the rest.",
@@ -136,7 +223,8 @@ impl Column<'_> {
             parts.join(" and "),
             counted(edits.len(), "row")
         );
-        (edits.len() * 2 >= self.case.open.len().max(1)).then(|| finding("list_changed", text, edits))
+        (edits.len() * 2 >= self.case.open.len().max(1))
+            .then(|| finding("list_changed", text, edits))
     }
 
     /// The same words replaced within many longer values.
@@ -145,7 +233,12 @@ impl Column<'_> {
         for edit in &self.edits {
             let [from, to] = [edit.from, edit.to].map(|text| text.split(' ').collect::<Vec<_>>());
             let start = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-            let end = from[start..].iter().rev().zip(to[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+            let end = from[start..]
+                .iter()
+                .rev()
+                .zip(to[start..].iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count();
             let [from, to] = [from, to].map(|words| words[start..words.len() - end].join(" "));
             alike.entry((from, to)).or_default().push(edit);
         }
@@ -170,7 +263,11 @@ impl Column<'_> {
             .filter(|edit| is_name(edit.from) && is_name(edit.to))
             .for_each(|edit| alike.entry((edit.from, edit.to)).or_default().push(edit));
         alike.retain(|_, edits| edits.len() >= 2);
-        let had = if alike.is_empty() { BTreeMap::new() } else { tally(self.case.old, self.name) };
+        let had = if alike.is_empty() {
+            BTreeMap::new()
+        } else {
+            tally(self.case.old, self.name)
+        };
         let rename = |((from, to), edits): ((&str, &str), Vec<&Edit<'_>>)| {
             let stayed = if self.name == "type" && self.case.changes.place("start").is_some() {
                 "; their positions did not move"
@@ -184,7 +281,8 @@ impl Column<'_> {
                 quoted(to),
                 counted(edits.len(), "row")
             );
-            let is_weighty = edits.iter().map(|edit| edit.rows.len()).sum::<usize>() * 10 >= self.case.open.len();
+            let is_weighty = edits.iter().map(|edit| edit.rows.len()).sum::<usize>() * 10
+                >= self.case.open.len();
             (is_weighty && self.is_wholesale(&edits, had.get(from).copied().unwrap_or_default()))
                 .then(|| finding("value_renamed", text, edits))
         };

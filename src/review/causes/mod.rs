@@ -42,9 +42,18 @@ struct Case<'a> {
 }
 
 /// The causes, weightiest first, and the share of the change that none explains.
-pub(super) fn find(changes: &Changes, [old, new]: [&Table; 2], golds: [&Gold; 2]) -> (Vec<Cause>, Fraction) {
+pub(super) fn find(
+    changes: &Changes,
+    [old, new]: [&Table; 2],
+    golds: [&Gold; 2],
+) -> (Vec<Cause>, Fraction) {
     let total = changes.rows.len();
-    let mut case = Case { changes, old, new, open: (0..total).collect() };
+    let mut case = Case {
+        changes,
+        old,
+        new,
+        open: (0..total).collect(),
+    };
     let mut findings = Vec::new();
     // Each of these settles its rows: a gene that we took off the list has not been discontinued.
     for detector in [
@@ -54,23 +63,47 @@ pub(super) fn find(changes: &Changes, [old, new]: [&Table; 2], golds: [&Gold; 2]
         &positions::shifts,
     ] {
         let found = detector(&case);
-        case.open.retain(|row| !found.iter().any(|finding| finding.rows.contains(row)));
+        case.open
+            .retain(|row| !found.iter().any(|finding| finding.rows.contains(row)));
         findings.extend(found);
     }
     findings.extend(cells::patterns(&case));
-    findings.extend(subjects::concentration(&Case { open: (0..total).collect(), ..case }, &findings));
+    findings.extend(subjects::concentration(
+        &Case {
+            open: (0..total).collect(),
+            ..case
+        },
+        &findings,
+    ));
     findings.retain(|finding| !finding.rows.is_empty());
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.rows.len()));
-    findings.splice(..0, ours::recipe(total, golds).or_else(|| subjects::other_reads(total, golds)));
+    findings.splice(
+        ..0,
+        ours::recipe(total, golds).or_else(|| subjects::other_reads(total, golds)),
+    );
     findings.truncate(MOST_CAUSES);
 
     // Golds can differ in no row, as when untouched reads have changed.
-    let share = |rows: usize| if total == 0 { Fraction::ONE } else { Fraction::new(rows as u64, total as u64) };
-    let explained = findings.iter().flat_map(|finding| &finding.rows).collect::<BTreeSet<_>>().len();
+    let share = |rows: usize| {
+        if total == 0 {
+            Fraction::ONE
+        } else {
+            Fraction::new(rows as u64, total as u64)
+        }
+    };
+    let explained = findings
+        .iter()
+        .flat_map(|finding| &finding.rows)
+        .collect::<BTreeSet<_>>()
+        .len();
     (
         findings
             .into_iter()
-            .map(|Finding { cause, text, rows }| Cause { cause, text, share: share(rows.len()) })
+            .map(|Finding { cause, text, rows }| Cause {
+                cause,
+                text,
+                share: share(rows.len()),
+            })
             .collect(),
         Fraction::new((total - explained) as u64, total.max(1) as u64),
     )
@@ -78,13 +111,20 @@ pub(super) fn find(changes: &Changes, [old, new]: [&Table; 2], golds: [&Gold; 2]
 
 impl<'a> Case<'a> {
     fn rows(&self) -> impl Iterator<Item = (usize, &'a RowChange)> {
-        self.open.iter().map(|index| (*index, &self.changes.rows[*index]))
+        self.open
+            .iter()
+            .map(|index| (*index, &self.changes.rows[*index]))
     }
 
     /// The open rows by their cell in `column`.
     fn grouped(&self, column: usize) -> BTreeMap<&'a str, Vec<(usize, &'a RowChange)>> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.rows().for_each(|(index, row)| groups.entry(row.cells()[column].as_str()).or_default().push((index, row)));
+        self.rows().for_each(|(index, row)| {
+            groups
+                .entry(row.cells()[column].as_str())
+                .or_default()
+                .push((index, row))
+        });
         groups
     }
 }
@@ -92,12 +132,18 @@ impl<'a> Case<'a> {
 /// How many rows of `table` have each value in `column`.
 fn tally<'t>(table: &'t Table, column: &str) -> BTreeMap<&'t str, usize> {
     let mut counts = BTreeMap::new();
-    table.rows().for_each(|row| *counts.entry(row.get(column)).or_default() += 1);
+    table
+        .rows()
+        .for_each(|row| *counts.entry(row.get(column)).or_default() += 1);
     counts
 }
 
 fn quoted(value: &str) -> String {
-    if value.is_empty() { "nothing".into() } else { format!("`{}`", excerpt(value, 60)) }
+    if value.is_empty() {
+        "nothing".into()
+    } else {
+        format!("`{}`", excerpt(value, 60))
+    }
 }
 
 /// One finding over some items, each with a label and its rows.
@@ -106,8 +152,15 @@ fn gathered(
     items: Vec<(String, Vec<usize>)>,
     sentence: impl Fn(usize, String) -> String,
 ) -> Finding {
-    let text = sentence(items.len(), crate::text::some_of(items.iter().map(|(label, _)| excerpt(label, 100))));
-    Finding { cause, text, rows: items.into_iter().flat_map(|(_, rows)| rows).collect() }
+    let text = sentence(
+        items.len(),
+        crate::text::some_of(items.iter().map(|(label, _)| excerpt(label, 100))),
+    );
+    Finding {
+        cause,
+        text,
+        rows: items.into_iter().flat_map(|(_, rows)| rows).collect(),
+    }
 }
 
 #[cfg(test)]
@@ -139,19 +192,32 @@ mod tests {
             let features: Vec<_> = (0..260).map(|_| feature()).collect();
             let columns = ["accession", "type", "start", "end"];
             assert_eq!(
-                causes(&Table::new(&columns, &features[..230]), &Table::new(&columns, &features[30..]), &columns),
+                causes(
+                    &Table::new(&columns, &features[..230]),
+                    &Table::new(&columns, &features[30..]),
+                    &columns
+                ),
                 [""; 0],
                 "seed {seed}"
             );
 
             let genes: Vec<[String; 4]> = (0..100)
-                .map(|id| [id, random.u32(..), random.u32(..24), random.u32(..)].map(|value| format!("v{value}")))
+                .map(|id| {
+                    [id, random.u32(..), random.u32(..24), random.u32(..)]
+                        .map(|value| format!("v{value}"))
+                })
                 .collect();
             let mut edited = genes.clone();
-            (0..30).for_each(|_| edited[random.usize(..100)][random.usize(1..4)] = format!("v{}", random.u32(..24)));
+            (0..30).for_each(|_| {
+                edited[random.usize(..100)][random.usize(1..4)] = format!("v{}", random.u32(..24))
+            });
             let columns = ["gene_id", "symbol", "chromosome", "name"];
             assert_eq!(
-                causes(&Table::new(&columns, genes), &Table::new(&columns, edited), &["gene_id"]),
+                causes(
+                    &Table::new(&columns, genes),
+                    &Table::new(&columns, edited),
+                    &["gene_id"]
+                ),
                 [""; 0],
                 "seed {seed}"
             );

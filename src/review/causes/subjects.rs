@@ -12,23 +12,39 @@ use crate::text::counted;
 const CHANCE: f64 = 0.02;
 
 pub(super) fn runs(case: &Case<'_>) -> Vec<Finding> {
-    let (Some(run), Some(fingerprint)) = (case.changes.place("run_accession"), case.changes.place("fingerprint"))
-    else {
+    let (Some(run), Some(fingerprint)) = (
+        case.changes.place("run_accession"),
+        case.changes.place("fingerprint"),
+    ) else {
         return Vec::new();
     };
     let those = |test: &dyn Fn(&RowChange) -> bool| {
-        case.rows().filter(|(_, row)| test(row)).map(|(index, row)| (row.cells()[run].clone(), vec![index])).collect()
+        case.rows()
+            .filter(|(_, row)| test(row))
+            .map(|(index, row)| (row.cells()[run].clone(), vec![index]))
+            .collect()
     };
     let has_other_reads = |row: &RowChange| {
-        row.before().zip(row.after()).is_some_and(|(before, after)| before[fingerprint] != after[fingerprint])
+        row.before()
+            .zip(row.after())
+            .is_some_and(|(before, after)| before[fingerprint] != after[fingerprint])
     };
     vec![
-        gathered("runs_added", those(&|row| row.before().is_none()), |count, runs| {
-            format!("The archive has added {}: {runs}.", counted(count, "run"))
-        }),
-        gathered("runs_withdrawn", those(&|row| row.after().is_none()), |count, runs| {
-            format!("The archive has withdrawn, or no longer makes public, {}: {runs}.", counted(count, "run"))
-        }),
+        gathered(
+            "runs_added",
+            those(&|row| row.before().is_none()),
+            |count, runs| format!("The archive has added {}: {runs}.", counted(count, "run")),
+        ),
+        gathered(
+            "runs_withdrawn",
+            those(&|row| row.after().is_none()),
+            |count, runs| {
+                format!(
+                    "The archive has withdrawn, or no longer makes public, {}: {runs}.",
+                    counted(count, "run")
+                )
+            },
+        ),
         gathered("reads_changed", those(&has_other_reads), |count, runs| {
             format!(
                 "The reads of {} changed under the same accession: {runs}. Archives seldom do that, so look before you accept.",
@@ -52,9 +68,16 @@ pub(super) fn other_reads(total: usize, golds: [&Gold; 2]) -> Option<Finding> {
             "reads_changed",
             "The reads changed under the same accession. Archives seldom do that, so look before you accept.",
         ),
-        false => ("input_changed", "Our own input changed, not upstream: its files hold other reads."),
+        false => (
+            "input_changed",
+            "Our own input changed, not upstream: its files hold other reads.",
+        ),
     };
-    (before? != after?).then(|| Finding { cause, text: text.into(), rows: (0..total).collect() })
+    (before? != after?).then(|| Finding {
+        cause,
+        text: text.into(),
+        rows: (0..total).collect(),
+    })
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -68,27 +91,43 @@ enum Fate {
 /// A gene is followed by the query that it answers or, in a table without queries, by its symbol.
 pub(super) fn genes(case: &Case<'_>) -> Vec<Finding> {
     let place = |names: &[&str]| names.iter().find_map(|name| case.changes.place(name));
-    let (Some(name), Some(id)) = (place(&["query", "symbol"]), place(&["gene_id", "id"])) else { return Vec::new() };
+    let (Some(name), Some(id)) = (place(&["query", "symbol"]), place(&["gene_id", "id"])) else {
+        return Vec::new();
+    };
     let mut groups: BTreeMap<String, Vec<(usize, &RowChange)>> = BTreeMap::new();
     for (index, row) in case.rows().filter(|(_, row)| row.cells()[name] != NA) {
-        let database = place(&["database"]).map_or(String::new(), |database| format!(" in {}", row.cells()[database]));
-        groups.entry(format!("{}{database}", row.cells()[name])).or_default().push((index, row));
+        let database = place(&["database"]).map_or(String::new(), |database| {
+            format!(" in {}", row.cells()[database])
+        });
+        groups
+            .entry(format!("{}{database}", row.cells()[name]))
+            .or_default()
+            .push((index, row));
     }
     let mut fates: BTreeMap<Fate, Vec<(String, Vec<usize>)>> = BTreeMap::new();
     for (label, group) in groups {
         if let Some((fate, detail)) = fate_of(case, &group, id) {
-            fates
-                .entry(fate)
-                .or_default()
-                .push((format!("{label} ({detail})"), group.iter().map(|(index, _)| *index).collect()));
+            fates.entry(fate).or_default().push((
+                format!("{label} ({detail})"),
+                group.iter().map(|(index, _)| *index).collect(),
+            ));
         }
     }
     let finding = |(fate, items)| {
         let (cause, what) = match fate {
             Fate::Replaced => ("genes_replaced", "Replaced, and now under another id"),
-            Fate::Gone => ("genes_discontinued", "No longer found, so discontinued or stripped of that name"),
-            Fate::Found => ("genes_found", "Found now and not before, so new or given that name"),
-            Fate::Renamed => ("genes_renamed", "Renamed, with the old symbol kept as an alias"),
+            Fate::Gone => (
+                "genes_discontinued",
+                "No longer found, so discontinued or stripped of that name",
+            ),
+            Fate::Found => (
+                "genes_found",
+                "Found now and not before, so new or given that name",
+            ),
+            Fate::Renamed => (
+                "genes_renamed",
+                "Renamed, with the old symbol kept as an alias",
+            ),
         };
         gathered(cause, items, |_, genes| format!("{what}: {genes}."))
     };
@@ -97,22 +136,43 @@ pub(super) fn genes(case: &Case<'_>) -> Vec<Finding> {
 
 fn fate_of(case: &Case<'_>, group: &[(usize, &RowChange)], id: usize) -> Option<(Fate, String)> {
     let ids = |is_kind: fn(&RowChange) -> bool| {
-        crate::text::joined(group.iter().filter(|(_, row)| is_kind(row)).map(|(_, row)| &row.cells()[id]), " and ")
+        crate::text::joined(
+            group
+                .iter()
+                .filter(|(_, row)| is_kind(row))
+                .map(|(_, row)| &row.cells()[id]),
+            " and ",
+        )
     };
-    let (lost, gained) = (ids(|row| row.after().is_none()), ids(|row| row.before().is_none()));
-    let symbol = |cells: &[String]| case.changes.place("symbol").map(|symbol| cells[symbol].clone());
+    let (lost, gained) = (
+        ids(|row| row.after().is_none()),
+        ids(|row| row.before().is_none()),
+    );
+    let symbol = |cells: &[String]| {
+        case.changes
+            .place("symbol")
+            .map(|symbol| cells[symbol].clone())
+    };
     match (lost.as_str(), gained.as_str()) {
         ("", "") => {
-            let (status, (before, after)) =
-                (case.changes.place("status")?, group[0].1.before().zip(group[0].1.after())?);
+            let (status, (before, after)) = (
+                case.changes.place("status")?,
+                group[0].1.before().zip(group[0].1.after())?,
+            );
             (before[status] == "exact" && after[status] == "alias")
                 .then_some((Fate::Renamed, format!("now {}", symbol(after)?)))
         }
         ("", _) | (_, "") => None,
         (_, NA) => Some((Fate::Gone, format!("was {lost}"))),
         (NA, _) => {
-            let symbols = group.iter().filter_map(|(_, row)| symbol(row.after()?)).map(|symbol| format!(", {symbol}"));
-            Some((Fate::Found, format!("now {gained}{}", symbols.collect::<String>())))
+            let symbols = group
+                .iter()
+                .filter_map(|(_, row)| symbol(row.after()?))
+                .map(|symbol| format!(", {symbol}"));
+            Some((
+                Fate::Found,
+                format!("now {gained}{}", symbols.collect::<String>()),
+            ))
         }
         _ => Some((Fate::Replaced, format!("{lost} became {gained}"))),
     }
@@ -121,10 +181,17 @@ fn fate_of(case: &Case<'_>, group: &[(usize, &RowChange)], id: usize) -> Option<
 /// One subject with most of the change, and far more of it than its size would give it.
 pub(super) fn concentration(case: &Case<'_>, others: &[Finding]) -> Option<Finding> {
     let total = case.open.len();
-    let columns = [("accession", "protein"), ("database", "database"), ("query", "query"), ("bioproject", "project")];
+    let columns = [
+        ("accession", "protein"),
+        ("database", "database"),
+        ("query", "query"),
+        ("bioproject", "project"),
+    ];
     columns.into_iter().find_map(|(column, noun)| {
-        let (subject, group) =
-            case.grouped(case.changes.place(column)?).into_iter().max_by_key(|(_, group)| group.len())?;
+        let (subject, group) = case
+            .grouped(case.changes.place(column)?)
+            .into_iter()
+            .max_by_key(|(_, group)| group.len())?;
         let (was, is) = (tally(case.old, column), tally(case.new, column));
         // By the old table, so that rows which pour into one subject do not make it large.
         let expected = (was.get(subject)? + 1) as f64 / (case.old.rows().len() + 1) as f64;
@@ -136,8 +203,11 @@ pub(super) fn concentration(case: &Case<'_>, others: &[Finding]) -> Option<Findi
             ["input_changed", "positions_shifted", "value_renamed"].contains(&other.cause)
                 && group.iter().all(|(index, _)| other.rows.contains(index))
         });
-        let text =
-            format!("One {noun}, {}, accounts for {} of the {total} rows that differ.", quoted(subject), group.len());
+        let text = format!(
+            "One {noun}, {}, accounts for {} of the {total} rows that differ.",
+            quoted(subject),
+            group.len()
+        );
         (is_striking && !is_told).then(|| Finding {
             cause: "concentrated",
             text,
@@ -148,7 +218,13 @@ pub(super) fn concentration(case: &Case<'_>, others: &[Finding]) -> Option<Findi
 
 /// Chernoff's bound on the chance that so large a share of `count` draws falls on a subject.
 fn odds(count: usize, observed: f64, expected: f64) -> f64 {
-    let term = |seen: f64, due: f64| if seen > 0.0 { seen * (seen / due).ln() } else { 0.0 };
+    let term = |seen: f64, due: f64| {
+        if seen > 0.0 {
+            seen * (seen / due).ln()
+        } else {
+            0.0
+        }
+    };
     if observed <= expected {
         1.0
     } else {

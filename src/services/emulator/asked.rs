@@ -27,7 +27,11 @@ pub struct Asked {
 impl Asked {
     pub fn new(method: Method, url: &Url, headers: HeaderMap) -> Self {
         let host = url.host_str().unwrap_or_default().to_owned();
-        let decode = |segment| percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into_owned();
+        let decode = |segment| {
+            percent_encoding::percent_decode_str(segment)
+                .decode_utf8_lossy()
+                .into_owned()
+        };
         let mut query = url.query().unwrap_or_default().to_owned();
         if host == crate::services::ensembl::HOST {
             // Ensembl's own examples separate parameters so.
@@ -35,8 +39,15 @@ impl Asked {
         }
         Self {
             method,
-            segments: url.path().split('/').filter(|segment| !segment.is_empty()).map(decode).collect(),
-            parameters: url::form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
+            segments: url
+                .path()
+                .split('/')
+                .filter(|segment| !segment.is_empty())
+                .map(decode)
+                .collect(),
+            parameters: url::form_urlencoded::parse(query.as_bytes())
+                .into_owned()
+                .collect(),
             headers,
             base: format!("https://{host}"),
             host,
@@ -46,9 +57,15 @@ impl Asked {
     }
 
     pub fn add_json(&mut self, body: &Value) -> Result<()> {
-        for (name, value) in body.as_object().ok_or_else(|| malformed("the JSON body is not an object"))? {
-            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            self.parameters.extend(values.iter().map(|value| (name.clone(), plain(value))));
+        for (name, value) in body
+            .as_object()
+            .ok_or_else(|| malformed("the JSON body is not an object"))?
+        {
+            let values = value
+                .as_array()
+                .map_or(std::slice::from_ref(value), Vec::as_slice);
+            self.parameters
+                .extend(values.iter().map(|value| (name.clone(), plain(value))));
         }
         Ok(())
     }
@@ -71,8 +88,13 @@ impl Asked {
     }
 
     pub(super) fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        let named = self.parameters.iter().filter(move |(given, _)| given.eq_ignore_ascii_case(name));
-        named.map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+        let named = self
+            .parameters
+            .iter()
+            .filter(move |(given, _)| given.eq_ignore_ascii_case(name));
+        named
+            .map(|(_, value)| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
     pub(super) fn get<'a>(&'a self, name: &'a str) -> Option<&'a str> {
@@ -80,7 +102,8 @@ impl Asked {
     }
 
     pub(super) fn required<'a>(&'a self, name: &'a str) -> Result<&'a str> {
-        self.get(name).ok_or_else(|| malformed(format!("the request lacks `{name}`")))
+        self.get(name)
+            .ok_or_else(|| malformed(format!("the request lacks `{name}`")))
     }
 
     /// In lower case, for parameters that choose among words.
@@ -90,12 +113,20 @@ impl Asked {
 
     /// A parameter may be repeated, and each may hold several values.
     pub(super) fn list<'a>(&'a self, name: &'a str) -> Vec<&'a str> {
-        let values = self.all(name).flat_map(|value| value.split(|c: char| c == ',' || c.is_whitespace()));
-        values.map(|value| value.trim_matches('"')).filter(|value| !value.is_empty()).collect()
+        let values = self
+            .all(name)
+            .flat_map(|value| value.split(|c: char| c == ',' || c.is_whitespace()));
+        values
+            .map(|value| value.trim_matches('"'))
+            .filter(|value| !value.is_empty())
+            .collect()
     }
 
     pub(super) fn number(&self, name: &str, default: usize) -> Result<usize> {
-        let parse = |text: &str| text.parse().map_err(|_| malformed(format!("`{name}` is not a whole number")));
+        let parse = |text: &str| {
+            text.parse()
+                .map_err(|_| malformed(format!("`{name}` is not a whole number")))
+        };
         self.get(name).map_or(Ok(default), parse)
     }
 
@@ -106,9 +137,22 @@ impl Asked {
     /// A parameter that we ignored could change the service's answer, so only the `known` ones pass.
     /// One that is switched off asks for nothing.
     pub(super) fn allow(&self, known: &[&str]) -> Result<()> {
-        let is_known = |name: &str| IDENTITY.iter().chain(known).any(|known| known.eq_ignore_ascii_case(name));
-        let is_off = |value: &str| ["", "0", "false"].iter().any(|off| off.eq_ignore_ascii_case(value));
-        match self.parameters.iter().find(|(name, value)| !is_known(name) && !is_off(value)) {
+        let is_known = |name: &str| {
+            IDENTITY
+                .iter()
+                .chain(known)
+                .any(|known| known.eq_ignore_ascii_case(name))
+        };
+        let is_off = |value: &str| {
+            ["", "0", "false"]
+                .iter()
+                .any(|off| off.eq_ignore_ascii_case(value))
+        };
+        match self
+            .parameters
+            .iter()
+            .find(|(name, value)| !is_known(name) && !is_off(value))
+        {
             Some((name, _)) => Err(gap(format!("answers with the parameter `{name}`"))),
             None => Ok(()),
         }
@@ -119,15 +163,26 @@ impl Asked {
         if is_empty || self.is_strict {
             return Err(gap(what));
         }
-        self.narrowing.replace(Some(crate::text::excerpt(&what, 300)));
+        self.narrowing
+            .replace(Some(crate::text::excerpt(&what, 300)));
         Ok(())
     }
 
     /// This request's URL with one parameter set.
     pub(super) fn link_with(&self, name: &str, value: usize) -> String {
-        let others = self.parameters.iter().filter(|(given, _)| given != name && !IDENTITY.contains(&given.as_str()));
+        let others = self
+            .parameters
+            .iter()
+            .filter(|(given, _)| given != name && !IDENTITY.contains(&given.as_str()));
         let mut query = url::form_urlencoded::Serializer::new(String::new());
-        query.extend_pairs(others).append_pair(name, &value.to_string());
-        format!("{}/{}?{}", self.base, self.segments.join("/"), query.finish())
+        query
+            .extend_pairs(others)
+            .append_pair(name, &value.to_string());
+        format!(
+            "{}/{}?{}",
+            self.base,
+            self.segments.join("/"),
+            query.finish()
+        )
     }
 }

@@ -23,10 +23,24 @@ const DEFAULT_FIELDS: [&str; 12] = [
 ];
 
 pub fn report(shelf: &FixtureSet, asked: &Asked) -> Result<Answer> {
-    let ["ena", "portal", "api", endpoint @ ("filereport" | "filereportcount")] = asked.path()[..] else {
+    let [
+        "ena",
+        "portal",
+        "api",
+        endpoint @ ("filereport" | "filereportcount"),
+    ] = asked.path()[..]
+    else {
         return Err(asked.unknown());
     };
-    asked.allow(&["accession", "result", "fields", "format", "limit", "offset", "download"])?;
+    asked.allow(&[
+        "accession",
+        "result",
+        "fields",
+        "format",
+        "limit",
+        "offset",
+        "download",
+    ])?;
     if asked.required("result")? != "read_run" {
         return Err(gap("ENA's results other than read_run"));
     }
@@ -40,16 +54,29 @@ pub fn report(shelf: &FixtureSet, asked: &Asked) -> Result<Answer> {
             Answer::text(format!("count\n{count}\n"))
         });
     }
-    let limit = Some(asked.number("limit", 0)?).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-    let (fields, rows) = (fields(asked, &rows)?, page(&rows, asked.number("offset", 0)?, limit));
+    let limit = Some(asked.number("limit", 0)?)
+        .filter(|limit| *limit > 0)
+        .unwrap_or(usize::MAX);
+    let (fields, rows) = (
+        fields(asked, &rows)?,
+        page(&rows, asked.number("offset", 0)?, limit),
+    );
     match format.as_str() {
         "json" => {
-            let object = |row: &Row| json!(BTreeMap::from_iter(fields.iter().map(|field| (field, &row[field]))));
+            let object = |row: &Row| {
+                json!(BTreeMap::from_iter(
+                    fields.iter().map(|field| (field, &row[field]))
+                ))
+            };
             Ok(Answer::json(&rows.iter().map(object).collect()))
         }
         "tsv" => {
-            let lines = rows.iter().map(|row| joined(fields.iter().map(|field| &row[field]), "\t"));
-            Ok(Answer::text(joined([fields.join("\t")].into_iter().chain(lines), "\n") + "\n"))
+            let lines = rows
+                .iter()
+                .map(|row| joined(fields.iter().map(|field| &row[field]), "\t"));
+            Ok(Answer::text(
+                joined([fields.join("\t")].into_iter().chain(lines), "\n") + "\n",
+            ))
         }
         other => Err(gap(format!("ENA's reports as {other}"))),
     }
@@ -60,13 +87,23 @@ fn fields(asked: &Asked, rows: &[Row]) -> Result<Vec<String>> {
     let is_held = |field: &&str| rows.iter().all(|row| row.contains_key(*field));
     let wanted = match asked.list("fields") {
         none if none.is_empty() => DEFAULT_FIELDS.into_iter().filter(is_held).collect(),
-        all if all == ["all"] => rows.iter().take(1).flat_map(Row::keys).map(String::as_str).filter(is_held).collect(),
+        all if all == ["all"] => rows
+            .iter()
+            .take(1)
+            .flat_map(Row::keys)
+            .map(String::as_str)
+            .filter(is_held)
+            .collect(),
         fields => fields,
     };
     if let Some(lacking) = wanted.iter().find(|field| !is_held(field)) {
         return Err(gap(format!("ENA's field {lacking}")));
     }
-    Ok([RUN].into_iter().chain(wanted.into_iter().filter(|field| *field != RUN)).map(Into::into).collect())
+    Ok([RUN]
+        .into_iter()
+        .chain(wanted.into_iter().filter(|field| *field != RUN))
+        .map(Into::into)
+        .collect())
 }
 
 fn runs(shelf: &FixtureSet, asked: &Asked, accession: &str) -> Result<Vec<Row>> {
@@ -74,10 +111,19 @@ fn runs(shelf: &FixtureSet, asked: &Asked, accession: &str) -> Result<Vec<Row>> 
         return Ok(rows(&report, |_| true));
     }
     let mut found = BTreeMap::new();
-    let is_under = |row: &Row| row.iter().any(|(name, cell)| name.ends_with("_accession") && cell == accession);
+    let is_under = |row: &Row| {
+        row.iter()
+            .any(|(name, cell)| name.ends_with("_accession") && cell == accession)
+    };
     for path in shelf.paths(paths::REPORTS) {
-        let rows = rows(&shelf.text(path)?.unwrap_or_default(), |line| line.contains(accession));
-        found.extend(rows.into_iter().filter(is_under).map(|row| (row.get(RUN).cloned(), row)));
+        let rows = rows(&shelf.text(path)?.unwrap_or_default(), |line| {
+            line.contains(accession)
+        });
+        found.extend(
+            rows.into_iter()
+                .filter(is_under)
+                .map(|row| (row.get(RUN).cloned(), row)),
+        );
     }
     // A sample can have runs in other projects, and a run that was recorded alone has siblings.
     if found.is_empty() || !regex!(r"^[SED]RR\d+$").is_match(accession) {
@@ -89,26 +135,47 @@ fn runs(shelf: &FixtureSet, asked: &Asked, accession: &str) -> Result<Vec<Row>> 
 fn rows(report: &str, is_wanted: impl Fn(&&str) -> bool) -> Vec<Row> {
     let mut lines = report.lines();
     let header = lines.next().unwrap_or_default();
-    let row = |line: &str| header.split('\t').map(Into::into).zip(line.split('\t').map(Into::into)).collect();
+    let row = |line: &str| {
+        header
+            .split('\t')
+            .map(Into::into)
+            .zip(line.split('\t').map(Into::into))
+            .collect()
+    };
     lines.filter(is_wanted).map(row).collect()
 }
 
 pub fn file(shelf: &FixtureSet, asked: &Asked) -> Result<Answer> {
     let address = asked.address();
     let content = shelf.reads(&address)?.ok_or_else(|| gap(&address))?;
-    let content = content.ok_or_else(|| gap(format!("{address}, which is too large for git and is only in a pack")))?;
+    let content = content.ok_or_else(|| {
+        gap(format!(
+            "{address}, which is too large for git and is only in a pack"
+        ))
+    })?;
     let length = content.length().map_err(Error::from)?;
-    let whole =
-        Answer { body: content.clone(), ..Answer::new("application/octet-stream", []) }.with(ACCEPT_RANGES, "bytes");
-    Ok(match asked.header("range").and_then(|range| byte_range(range, length)) {
-        None => whole,
-        Some((start, _)) if start >= length => Answer::text([])
-            .with_status(StatusCode::RANGE_NOT_SATISFIABLE)
-            .with(CONTENT_RANGE, format!("bytes */{length}")),
-        Some((start, end)) => Answer { body: content.part(start, end + 1 - start), ..whole }
+    let whole = Answer {
+        body: content.clone(),
+        ..Answer::new("application/octet-stream", [])
+    }
+    .with(ACCEPT_RANGES, "bytes");
+    Ok(
+        match asked
+            .header("range")
+            .and_then(|range| byte_range(range, length))
+        {
+            None => whole,
+            Some((start, _)) if start >= length => Answer::text([])
+                .with_status(StatusCode::RANGE_NOT_SATISFIABLE)
+                .with(CONTENT_RANGE, format!("bytes */{length}")),
+            Some((start, end)) => Answer {
+                body: content.part(start, end + 1 - start),
+                ..whole
+            }
             .with_status(StatusCode::PARTIAL_CONTENT)
             .with(CONTENT_RANGE, format!("bytes {start}-{end}/{length}")),
-    })
+        },
+    )
 }
 
 /// The first and last byte. HTTP lets a server ignore a range, as we do any but a single valid one.

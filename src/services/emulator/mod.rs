@@ -60,8 +60,12 @@ pub struct Answer {
 
 impl Answer {
     fn new(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: StatusCode::OK, headers: HeaderMap::new(), body: body.into().into() }
-            .with(CONTENT_TYPE, content_type)
+        Self {
+            status: StatusCode::OK,
+            headers: HeaderMap::new(),
+            body: body.into().into(),
+        }
+        .with(CONTENT_TYPE, content_type)
     }
 
     pub fn json(value: &Value) -> Self {
@@ -102,7 +106,10 @@ fn seal(state: &impl Serialize) -> String {
 }
 
 fn unseal<T: DeserializeOwned>(handle: &str, name: &str) -> Result<T> {
-    let state = URL_SAFE_NO_PAD.decode(handle).ok().and_then(|json| serde_json::from_slice(&json).ok());
+    let state = URL_SAFE_NO_PAD
+        .decode(handle)
+        .ok()
+        .and_then(|json| serde_json::from_slice(&json).ok());
     state.ok_or_else(|| malformed(format!("this {name} was not given out by the fixtures")))
 }
 

@@ -33,7 +33,9 @@ pub struct Run {
 
 impl Run {
     pub fn description(&self) -> Description {
-        Description::all([self.titles.split('\t')].into_iter()).pop().unwrap_or_default()
+        Description::all([self.titles.split('\t')].into_iter())
+            .pop()
+            .unwrap_or_default()
     }
 }
 
@@ -49,10 +51,14 @@ fn request(endpoint: &str, accession: &Accession) -> Request {
 pub async fn runs(http: &Http, accession: &Accession) -> Result<BTreeMap<RunId, Run>, Fault> {
     http.retry_query(async || {
         let (runs, rows) = report(http, accession).await?;
-        let count = http.call(&request("filereportcount", accession), read_count).await?;
+        let count = http
+            .call(&request("filereportcount", accession), read_count)
+            .await?;
         if count != rows && count != runs.len() {
-            return Err(Fault::lost_place(format!("the report has {rows} of the {count} runs that ENA counts"))
-                .during(request("filereport", accession)));
+            return Err(Fault::lost_place(format!(
+                "the report has {rows} of the {count} runs that ENA counts"
+            ))
+            .during(request("filereport", accession)));
         }
         Ok(runs)
     })
@@ -60,14 +66,25 @@ pub async fn runs(http: &Http, accession: &Accession) -> Result<BTreeMap<RunId, 
 }
 
 /// Also gives the number of rows.
-pub async fn report(http: &Http, accession: &Accession) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
-    let fields = [&FIELDS[..], &FILE_FIELDS, &Description::COLUMNS].concat().join(",");
+pub async fn report(
+    http: &Http,
+    accession: &Accession,
+) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
+    let fields = [&FIELDS[..], &FILE_FIELDS, &Description::COLUMNS]
+        .concat()
+        .join(",");
     let read = |reply: &Reply| {
         let (report, text) = (read_report(reply)?, reply.text()?);
-        http.keep(|recording| recording.put_text(paths::report(accession.as_str()), &settled(&[text])));
+        http.keep(|recording| {
+            recording.put_text(paths::report(accession.as_str()), &settled(&[text]))
+        });
         Ok(report)
     };
-    http.call(&request("filereport", accession).with(&[("fields", &fields), ("limit", "0")]), read).await
+    http.call(
+        &request("filereport", accession).with(&[("fields", &fields), ("limit", "0")]),
+        read,
+    )
+    .await
 }
 
 /// The rows of the first report in the order of their runs, with the columns of all in the order of
@@ -79,7 +96,13 @@ fn settled(reports: &[&str]) -> String {
         let mut lines = report.lines().filter(|line| !line.is_empty());
         let header: Vec<&str> = lines.next().unwrap_or(RUN).split('\t').collect();
         columns.extend(header.iter().copied().filter(|name| *name != RUN));
-        for mut cells in lines.map(|line| header.iter().copied().zip(line.split('\t')).collect::<HashMap<_, _>>()) {
+        for mut cells in lines.map(|line| {
+            header
+                .iter()
+                .copied()
+                .zip(line.split('\t'))
+                .collect::<HashMap<_, _>>()
+        }) {
             let run = cells.get(RUN).copied().unwrap_or_default();
             if place == 0 || runs.contains_key(run) {
                 cells.extend(runs.remove(run).unwrap_or_default());
@@ -88,15 +111,22 @@ fn settled(reports: &[&str]) -> String {
         }
     }
     let columns = || [RUN].into_iter().chain(columns.iter().copied());
-    let rows = runs.values().map(|cells| joined(columns().map(|name| cells.get(name).unwrap_or(&"")), "\t"));
+    let rows = runs
+        .values()
+        .map(|cells| joined(columns().map(|name| cells.get(name).unwrap_or(&"")), "\t"));
     joined([joined(columns(), "\t")].into_iter().chain(rows), "\n")
 }
 
 /// Adds to each recorded report the columns that goldref itself has no use for.
 pub async fn record_all_fields(http: &Http) -> Result<(), Fault> {
     let recorded: Vec<Accession> = http.keep(|recording| {
-        let names = recording.texts.keys().filter_map(|path| path.strip_prefix(paths::REPORTS)?.strip_suffix(".tsv"));
-        names.filter_map(|name| Accession::parse(name).ok()).collect()
+        let names = recording
+            .texts
+            .keys()
+            .filter_map(|path| path.strip_prefix(paths::REPORTS)?.strip_suffix(".tsv"));
+        names
+            .filter_map(|name| Accession::parse(name).ok())
+            .collect()
     });
     for accession in recorded {
         let path = paths::report(accession.as_str());
@@ -104,12 +134,21 @@ pub async fn record_all_fields(http: &Http) -> Result<(), Fault> {
         let read = |reply: &Reply| {
             let (runs, _) = read_report(reply)?;
             let has = |row: &str| {
-                RunId::parse(row.split('\t').next().unwrap_or_default()).is_ok_and(|run| runs.contains_key(&run))
+                RunId::parse(row.split('\t').next().unwrap_or_default())
+                    .is_ok_and(|run| runs.contains_key(&run))
             };
-            if narrow.lines().skip(1).all(has) { Ok(settled(&[&narrow, reply.text()?]) + "\n") } else { Err(cut_off()) }
+            if narrow.lines().skip(1).all(has) {
+                Ok(settled(&[&narrow, reply.text()?]) + "\n")
+            } else {
+                Err(cut_off())
+            }
         };
-        let whole =
-            http.call(&request("filereport", &accession).with(&[("fields", "all"), ("limit", "0")]), read).await?;
+        let whole = http
+            .call(
+                &request("filereport", &accession).with(&[("fields", "all"), ("limit", "0")]),
+                read,
+            )
+            .await?;
         http.keep(|recording| recording.texts.insert(path, whole));
     }
     Ok(())
@@ -117,7 +156,9 @@ pub async fn record_all_fields(http: &Http) -> Result<(), Fault> {
 
 fn checked_text(reply: &Reply) -> Result<&str, Fault> {
     let text = reply.text()?;
-    reply.complaint().map_or(Ok(text), |complaint| Err(reported(&complaint)))
+    reply
+        .complaint()
+        .map_or(Ok(text), |complaint| Err(reported(&complaint)))
 }
 
 /// A table with the one column `count`; formerly the bare number.
@@ -136,13 +177,17 @@ fn read_count(reply: &Reply) -> Result<usize, Fault> {
 /// The runs, and the number of rows. Columns come in any order, and some that were not asked for.
 fn read_report(reply: &Reply) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
     let mut lines = checked_text(reply)?.lines().filter(|line| !line.is_empty());
-    let Some(header) = lines.next() else { return Ok((BTreeMap::new(), 0)) };
+    let Some(header) = lines.next() else {
+        return Ok((BTreeMap::new(), 0));
+    };
     let columns: HashMap<&str, usize> = header.split('\t').zip(0..).collect();
     let require = |field: &str| {
         if columns.contains_key(field) {
             Ok(())
         } else {
-            Err(unexpected(format!("there is no column {field} in `{header}`")))
+            Err(unexpected(format!(
+                "there is no column {field} in `{header}`"
+            )))
         }
     };
     require(RUN)?;
@@ -166,10 +211,16 @@ fn read_report(reply: &Reply) -> Result<(BTreeMap<RunId, Run>, usize), Fault> {
 }
 
 fn files(lists: [&str; 3]) -> Result<Vec<RemoteFile>, &'static str> {
-    let [links, md5s, sizes] = lists.map(|list| list.split(';').filter(|item| !item.is_empty()).collect::<Vec<_>>());
+    let [links, md5s, sizes] = lists.map(|list| {
+        list.split(';')
+            .filter(|item| !item.is_empty())
+            .collect::<Vec<_>>()
+    });
     let file = |index: usize| {
         // The link has no scheme, and its folders cannot be worked out from the accession.
-        let link = links[index].split_once("://").map_or(links[index], |(_, rest)| rest);
+        let link = links[index]
+            .split_once("://")
+            .map_or(links[index], |(_, rest)| rest);
         Some(RemoteFile {
             url: format!("https://{link}").into(),
             md5: Md5::parse(md5s[index])?,
@@ -177,7 +228,9 @@ fn files(lists: [&str; 3]) -> Result<Vec<RemoteFile>, &'static str> {
         })
     };
     let in_step = md5s.len() == links.len() && sizes.len() == links.len();
-    let files: Option<Vec<_>> = in_step.then(|| (0..links.len()).map(file).collect()).flatten();
+    let files: Option<Vec<_>> = in_step
+        .then(|| (0..links.len()).map(file).collect())
+        .flatten();
     let mut files = files.ok_or("its files are listed without a size and an md5 for each")?;
     files.shrink_to_fit();
     files.sort_by(|a, b| a.name().cmp(b.name()));

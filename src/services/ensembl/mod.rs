@@ -29,7 +29,9 @@ impl Species {
         if regex!("^[a-z0-9_]+$").is_match(&name) {
             Ok(Self(name))
         } else {
-            Err(format!("`{text}` is not an Ensembl species; write it like homo_sapiens"))
+            Err(format!(
+                "`{text}` is not an Ensembl species; write it like homo_sapiens"
+            ))
         }
     }
 
@@ -39,7 +41,9 @@ impl Species {
 
     /// The name of a common model organism.
     pub fn of(taxon: Taxon) -> Option<Self> {
-        taxon.scientific_name().map(|name| Self(name.replace(' ', "_")))
+        taxon
+            .scientific_name()
+            .map(|name| Self(name.replace(' ', "_")))
     }
 }
 
@@ -70,13 +74,21 @@ fn request(segments: &[&str]) -> Request {
 }
 
 async fn ask<T: serde::de::DeserializeOwned>(http: &Http, request: &Request) -> Result<T, Fault> {
-    http.call(request, |reply| reply.json().map_err(|fault| doubt(reply, fault))).await
+    http.call(request, |reply| {
+        reply.json().map_err(|fault| doubt(reply, fault))
+    })
+    .await
 }
 
-pub async fn genes(http: &Http, symbols: &[Symbol], species: &Species) -> Result<BTreeMap<Symbol, Found>, Fault> {
+pub async fn genes(
+    http: &Http,
+    symbols: &[Symbol],
+    species: &Species,
+) -> Result<BTreeMap<Symbol, Found>, Fault> {
     let mut found = BTreeMap::new();
     for batch in symbols.chunks(SYMBOLS_PER_REQUEST) {
-        let request = request(&["lookup", "symbol", &species.0]).with_json(json!({ "symbols": batch }));
+        let request =
+            request(&["lookup", "symbol", &species.0]).with_json(json!({ "symbols": batch }));
         let mut genes: BTreeMap<String, Option<Gene>> = ask(http, &request).await?;
         for symbol in batch {
             // The POST turns an internal error into a miss, so only a GET can confirm one.
@@ -87,10 +99,17 @@ pub async fn genes(http: &Http, symbols: &[Symbol], species: &Species) -> Result
             let keys = [species.as_str(), &symbol.as_str().to_uppercase(), "lookup"];
             http.keep(|recording| recording.put(Index::ENSEMBL_SYMBOLS, &keys, &gene));
             let answer = match gene {
-                Some(Gene { id, rest }) => {
-                    Found { ids: [id].into(), name: rest.get("display_name").and_then(Value::as_str).map(Into::into) }
-                }
-                None => Found { ids: by_synonym(http, symbol.as_str(), species.as_str()).await?, name: None },
+                Some(Gene { id, rest }) => Found {
+                    ids: [id].into(),
+                    name: rest
+                        .get("display_name")
+                        .and_then(Value::as_str)
+                        .map(Into::into),
+                },
+                None => Found {
+                    ids: by_synonym(http, symbol.as_str(), species.as_str()).await?,
+                    name: None,
+                },
             };
             found.insert(symbol.clone(), answer);
         }
@@ -101,19 +120,30 @@ pub async fn genes(http: &Http, symbols: &[Symbol], species: &Species) -> Result
 async fn lookup(http: &Http, symbol: &Symbol, species: &Species) -> Result<Option<Gene>, Fault> {
     let read = |reply: &Reply| match reply.complaint() {
         Some(said)
-            if reply.status == StatusCode::BAD_REQUEST && said.starts_with("No valid lookup found for symbol") =>
+            if reply.status == StatusCode::BAD_REQUEST
+                && said.starts_with("No valid lookup found for symbol") =>
         {
             Ok(None)
         }
         _ => reply.json().map(Some).map_err(|fault| doubt(reply, fault)),
     };
-    http.call(&request(&["lookup", "symbol", &species.0, symbol.as_str()]), read).await
+    http.call(
+        &request(&["lookup", "symbol", &species.0, symbol.as_str()]),
+        read,
+    )
+    .await
 }
 
 /// The answer also holds transcripts, and LRG records that call themselves genes.
 async fn by_synonym(http: &Http, symbol: &str, species: &str) -> Result<BTreeSet<String>, Fault> {
     let xrefs: BTreeSet<Xref> = ask(http, &request(&["xrefs", "symbol", species, symbol])).await?;
-    http.keep(|recording| recording.put(Index::ENSEMBL_SYMBOLS, &[species, &symbol.to_uppercase(), "xrefs"], &xrefs));
+    http.keep(|recording| {
+        recording.put(
+            Index::ENSEMBL_SYMBOLS,
+            &[species, &symbol.to_uppercase(), "xrefs"],
+            &xrefs,
+        )
+    });
     Ok(xrefs
         .into_iter()
         .filter(|xref| xref.kind == "gene" && !xref.id.starts_with("LRG_"))
@@ -124,15 +154,20 @@ async fn by_synonym(http: &Http, symbol: &str, species: &str) -> Result<BTreeSet
 /// The gold needs one answer for each symbol. This records both, and both for each gene found.
 pub async fn record_rest(http: &Http) -> Result<(), Fault> {
     let recorded = http.keep(|recording| recording.get(Index::ENSEMBL_SYMBOLS, &[]).cloned());
-    let recorded: BTreeMap<String, BTreeMap<String, Value>> =
-        recorded.and_then(|index| serde_json::from_value(index).ok()).unwrap_or_default();
+    let recorded: BTreeMap<String, BTreeMap<String, Value>> = recorded
+        .and_then(|index| serde_json::from_value(index).ok())
+        .unwrap_or_default();
     let mut genes = BTreeMap::new();
     for (species, symbols) in &recorded {
         for (symbol, known) in symbols {
             for id in by_synonym(http, symbol, species).await? {
                 genes.entry(id).or_insert(None);
             }
-            genes.extend(known["lookup"]["id"].as_str().map(|id| (id.to_owned(), Some(known["lookup"].clone()))));
+            genes.extend(
+                known["lookup"]["id"]
+                    .as_str()
+                    .map(|id| (id.to_owned(), Some(known["lookup"].clone()))),
+            );
         }
     }
     for (id, lookup) in genes {
@@ -151,10 +186,16 @@ pub async fn record_rest(http: &Http) -> Result<(), Fault> {
 
 pub async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {
     let read = |reply: &Reply| match reply.complaint() {
-        Some(said) if reply.status == StatusCode::BAD_REQUEST && regex!("^ID '.*' not found").is_match(&said) => {
+        Some(said)
+            if reply.status == StatusCode::BAD_REQUEST
+                && regex!("^ID '.*' not found").is_match(&said) =>
+        {
             Ok(false)
         }
-        _ => reply.json::<Gene>().map(|_| true).map_err(|fault| doubt(reply, fault)),
+        _ => reply
+            .json::<Gene>()
+            .map(|_| true)
+            .map_err(|fault| doubt(reply, fault)),
     };
     http.call(&request(&["lookup", "id", id]), read).await
 }
@@ -176,8 +217,19 @@ pub async fn note_release(http: &Http) -> Result<(), Fault> {
         releases: Vec<u32>,
     }
     let read = |reply: &Reply| {
-        reply.json::<Info>()?.releases.into_iter().max().ok_or_else(|| unexpected("it names no release"))
+        reply
+            .json::<Info>()?
+            .releases
+            .into_iter()
+            .max()
+            .ok_or_else(|| unexpected("it names no release"))
     };
-    http.note_release("ensembl", &http.call(&request(&["info", "data"]), read).await?.to_string());
+    http.note_release(
+        "ensembl",
+        &http
+            .call(&request(&["info", "data"]), read)
+            .await?
+            .to_string(),
+    );
     Ok(())
 }

@@ -18,7 +18,9 @@ const MOST_IDS: usize = 10_000;
 
 /// A form POST: a long list does not fit a URL, and the key stays out of proxies' logs.
 pub fn request(utility: &str, parameters: &[(&str, &str)]) -> Request {
-    Request::to(HOST, &["entrez", "eutils", &format!("{utility}.fcgi")]).posted().with(parameters)
+    Request::to(HOST, &["entrez", "eutils", &format!("{utility}.fcgi")])
+        .posted()
+        .with(parameters)
 }
 
 #[derive(Debug, Deserialize)]
@@ -48,20 +50,33 @@ struct NotFound {
 impl Search {
     /// Whether NCBI left `phrase` out of the search, for want of it in the index.
     pub fn dropped(&self, phrase: &str) -> bool {
-        let mut dropped = self.errorlist.phrasesnotfound.iter().chain(&self.warninglist.phrasesnotfound);
-        dropped.any(|term| term.split('[').next().unwrap_or_default().trim_matches('"').eq_ignore_ascii_case(phrase))
+        let mut dropped = self
+            .errorlist
+            .phrasesnotfound
+            .iter()
+            .chain(&self.warninglist.phrasesnotfound);
+        dropped.any(|term| {
+            term.split('[')
+                .next()
+                .unwrap_or_default()
+                .trim_matches('"')
+                .eq_ignore_ascii_case(phrase)
+        })
     }
 }
 
 fn number_in_string<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    String::deserialize(deserializer)?
+        .parse()
+        .map_err(serde::de::Error::custom)
 }
 
 /// Errors come as JSON whatever format was asked for, and often under status 200.
 pub fn check(reply: &Reply) -> Result<(), Fault> {
     match reply.complaint() {
         Some(complaint) if complaint.contains("API key invalid") => {
-            Err(Fault::permanent("NCBI does not accept the API key").remedy("correct NCBI_API_KEY, or unset it"))
+            Err(Fault::permanent("NCBI does not accept the API key")
+                .remedy("correct NCBI_API_KEY, or unset it"))
         }
         Some(complaint) if reply.status.is_success() => Err(reported(&complaint)),
         _ => Ok(()),
@@ -71,13 +86,24 @@ pub fn check(reply: &Reply) -> Result<(), Fault> {
 /// The member `name` of a JSON reply that reports no error anywhere.
 pub fn member<T: DeserializeOwned>(reply: &Reply, name: &str) -> Result<T, Fault> {
     check(reply)?;
-    let member =
-        reply.json::<Map<String, Value>>()?.remove(name).ok_or_else(|| unexpected(format!("it has no `{name}`")))?;
+    let member = reply
+        .json::<Map<String, Value>>()?
+        .remove(name)
+        .ok_or_else(|| unexpected(format!("it has no `{name}`")))?;
     serde_json::from_value(member).map_err(unexpected)
 }
 
-pub async fn search(http: &Http, database: &str, term: &str, options: &[(&str, &str)]) -> Result<Search, Fault> {
-    let request = request("esearch", &[("db", database), ("term", term), ("retmode", "json")]).with(options);
+pub async fn search(
+    http: &Http,
+    database: &str,
+    term: &str,
+    options: &[(&str, &str)],
+) -> Result<Search, Fault> {
+    let request = request(
+        "esearch",
+        &[("db", database), ("term", term), ("retmode", "json")],
+    )
+    .with(options);
     let read = |reply: &Reply| {
         let search: Search = member(reply, "esearchresult")?;
         if let Some(word) = search.warninglist.phrasesignored.first() {
@@ -87,7 +113,10 @@ pub async fn search(http: &Http, database: &str, term: &str, options: &[(&str, &
         }
         match search.errorlist.fieldsnotfound.as_slice() {
             [] => Ok(search),
-            fields => Err(reported(&format!("unknown search field {}", fields.join(", ")))),
+            fields => Err(reported(&format!(
+                "unknown search field {}",
+                fields.join(", ")
+            ))),
         }
     };
     http.call(&request, read).await
@@ -100,7 +129,8 @@ pub async fn all_ids(
     term: &str,
     is_void: impl Fn(&Search) -> bool,
 ) -> Result<Vec<String>, Fault> {
-    let fault = |make: fn(String) -> Fault, cause: String| Err(make(cause).during(request("esearch", &[])));
+    let fault =
+        |make: fn(String) -> Fault, cause: String| Err(make(cause).during(request("esearch", &[])));
     http.retry_query(async || {
         let mut ids = Vec::new();
         loop {
@@ -129,22 +159,47 @@ pub async fn all_ids(
 
 /// The summary of each of `ids`, which are distinct and come from NCBI itself. So one that has no
 /// summary is a fault of the service, and not a miss.
-pub async fn summaries<T: DeserializeOwned>(http: &Http, database: &str, ids: &[String]) -> Result<Vec<T>, Fault> {
+pub async fn summaries<T: DeserializeOwned>(
+    http: &Http,
+    database: &str,
+    ids: &[String],
+) -> Result<Vec<T>, Fault> {
     let mut summaries = Vec::new();
     for batch in ids.chunks(SUMMARIES_PER_REQUEST) {
-        let request = request("esummary", &[("db", database), ("id", &joined(batch, ",")), ("retmode", "json")]);
+        let request = request(
+            "esummary",
+            &[
+                ("db", database),
+                ("id", &joined(batch, ",")),
+                ("retmode", "json"),
+            ],
+        );
         let read = |reply: &Reply| {
             let result: Map<String, Value> = member(reply, "result")?;
             let lacking: Vec<_> = batch
                 .iter()
-                .filter(|id| result.get(*id).is_none_or(|summary| summary.get("error").is_some()))
+                .filter(|id| {
+                    result
+                        .get(*id)
+                        .is_none_or(|summary| summary.get("error").is_some())
+                })
                 .collect();
             if !lacking.is_empty() {
-                return Err(Fault::transient(format!("NCBI gave no summary for {database} {}", some_of(lacking))));
+                return Err(Fault::transient(format!(
+                    "NCBI gave no summary for {database} {}",
+                    some_of(lacking)
+                )));
             }
             let index = Index::of_summaries(database);
-            http.keep(|recording| batch.iter().for_each(|id| recording.put(index, &[id], &result[id])));
-            batch.iter().map(|id| T::deserialize(&result[id]).map_err(unexpected)).collect::<Result<Vec<_>, _>>()
+            http.keep(|recording| {
+                batch
+                    .iter()
+                    .for_each(|id| recording.put(index, &[id], &result[id]))
+            });
+            batch
+                .iter()
+                .map(|id| T::deserialize(&result[id]).map_err(unexpected))
+                .collect::<Result<Vec<_>, _>>()
         };
         summaries.extend(http.call(&request, read).await?);
     }
@@ -152,7 +207,12 @@ pub async fn summaries<T: DeserializeOwned>(http: &Http, database: &str, ids: &[
 }
 
 /// The ids that the link `name` leads to from `id`, within one database.
-pub async fn links(http: &Http, database: &str, name: &str, id: &str) -> Result<Vec<String>, Fault> {
+pub async fn links(
+    http: &Http,
+    database: &str,
+    name: &str,
+    id: &str,
+) -> Result<Vec<String>, Fault> {
     #[derive(Deserialize)]
     struct LinkSet {
         #[serde(default)]
@@ -167,11 +227,23 @@ pub async fn links(http: &Http, database: &str, name: &str, id: &str) -> Result<
     }
     let request = request(
         "elink",
-        &[("dbfrom", database), ("db", database), ("linkname", name), ("id", id), ("retmode", "json")],
+        &[
+            ("dbfrom", database),
+            ("db", database),
+            ("linkname", name),
+            ("id", id),
+            ("retmode", "json"),
+        ],
     );
     let read = |reply: &Reply| match member::<Vec<LinkSet>>(reply, "linksets")?.pop() {
-        Some(LinkSet { error: Some(error), .. }) => Err(reported(&error)),
-        Some(set) => Ok(set.linksetdbs.into_iter().flat_map(|links| links.links).collect()),
+        Some(LinkSet {
+            error: Some(error), ..
+        }) => Err(reported(&error)),
+        Some(set) => Ok(set
+            .linksetdbs
+            .into_iter()
+            .flat_map(|links| links.links)
+            .collect()),
         None => Err(unexpected("it has no link set")),
     };
     http.call(&request, read).await
@@ -182,9 +254,15 @@ pub async fn build(http: &Http, database: &str) -> Result<String, Fault> {
     let read = |reply: &Reply| {
         let info: Value = member(reply, "einforesult")?;
         let info = info["dbinfo"].get(0).unwrap_or(&info["dbinfo"]);
-        let build = info["dbbuild"].as_str().ok_or_else(|| unexpected("it names no build"))?;
+        let build = info["dbbuild"]
+            .as_str()
+            .ok_or_else(|| unexpected("it names no build"))?;
         http.keep(|recording| recording.put(Index::EINFO, &[database], info));
         Ok(build.to_owned())
     };
-    http.call(&request("einfo", &[("db", database), ("retmode", "json")]), read).await
+    http.call(
+        &request("einfo", &[("db", database), ("retmode", "json")]),
+        read,
+    )
+    .await
 }

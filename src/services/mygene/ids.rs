@@ -16,7 +16,11 @@ impl IdType for GeneIds {
     }
 
     fn page_prefix(&self, id: &str) -> &'static str {
-        if id.starts_with("ENS") { "https://www.ensembl.org/id/" } else { "https://www.ncbi.nlm.nih.gov/gene/" }
+        if id.starts_with("ENS") {
+            "https://www.ensembl.org/id/"
+        } else {
+            "https://www.ncbi.nlm.nih.gov/gene/"
+        }
     }
 
     fn exists<'a>(&self, http: &'a Http, id: &'a str) -> LocalBoxFuture<'a, Result<bool, Fault>> {

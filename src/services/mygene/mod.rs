@@ -64,7 +64,9 @@ fn collect(value: &Value, path: Option<&str>, values: &mut BTreeSet<String>) {
         (Value::Array(items), _) => items.iter().for_each(|item| collect(item, path, values)),
         (Value::Object(object), Some(path)) => collect_members(object, path, values),
         (Value::Null, _) | (_, Some(_)) => {}
-        (Value::String(text), None) => values.extend((!text.trim().is_empty()).then(|| text.clone())),
+        (Value::String(text), None) => {
+            values.extend((!text.trim().is_empty()).then(|| text.clone()))
+        }
         (other, None) => drop(values.insert(settled(other).to_string())),
     }
 }
@@ -73,41 +75,78 @@ fn collect(value: &Value, path: Option<&str>, values: &mut BTreeSet<String>) {
 fn settled(value: &Value) -> Value {
     match value {
         Value::Array(items) => {
-            let distinct: BTreeMap<String, Value> =
-                items.iter().map(settled).map(|item| (item.to_string(), item)).collect();
+            let distinct: BTreeMap<String, Value> = items
+                .iter()
+                .map(settled)
+                .map(|item| (item.to_string(), item))
+                .collect();
             let mut items: Vec<Value> = distinct.into_values().collect();
-            if items.len() == 1 { items.remove(0) } else { Value::Array(items) }
+            if items.len() == 1 {
+                items.remove(0)
+            } else {
+                Value::Array(items)
+            }
         }
-        Value::Object(object) => object.iter().map(|(key, value)| (key.clone(), settled(value))).collect(),
+        Value::Object(object) => object
+            .iter()
+            .map(|(key, value)| (key.clone(), settled(value)))
+            .collect(),
         other => other.clone(),
     }
 }
 
 /// Scrolls through all hits, and holds their number against the service's own count.
-pub async fn query(http: &Http, query: &str, taxon: Taxon, fields: &[String]) -> Result<Vec<Hit>, Fault> {
-    let fields = if http.is_recording() { "all".into() } else { fields.join(",") };
-    let parameters = [("q", query), ("species", &taxon.to_string()), ("fields", &fields), ("fetch_all", "true")];
+pub async fn query(
+    http: &Http,
+    query: &str,
+    taxon: Taxon,
+    fields: &[String],
+) -> Result<Vec<Hit>, Fault> {
+    let fields = if http.is_recording() {
+        "all".into()
+    } else {
+        fields.join(",")
+    };
+    let parameters = [
+        ("q", query),
+        ("species", &taxon.to_string()),
+        ("fields", &fields),
+        ("fetch_all", "true"),
+    ];
     let first = Request::to(HOST, &["v3", "query"]).with(&parameters);
     http.retry_query(async || {
         let mut page = http.call(&first, read_page).await?;
         let total = page.as_ref().map_or(0, |page| page.total);
         if total > MOST_HITS {
-            let cause = format!("the query finds {total} genes, which is over the limit of {MOST_HITS}");
-            return Err(Fault::permanent(cause).remedy("make it narrower").during(&first));
+            let cause =
+                format!("the query finds {total} genes, which is over the limit of {MOST_HITS}");
+            return Err(Fault::permanent(cause)
+                .remedy("make it narrower")
+                .during(&first));
         }
         let mut hits = BTreeMap::new();
         for _ in 0..MOST_PAGES {
-            let Some(Page { hits: more, scroll_id, .. }) = page.take() else { break };
+            let Some(Page {
+                hits: more,
+                scroll_id,
+                ..
+            }) = page.take()
+            else {
+                break;
+            };
             let before = hits.len();
             hits.extend(more.into_iter().map(|hit| (hit.id.clone(), hit)));
-            if let Some(scroll_id) = scroll_id.filter(|_| hits.len() > before && hits.len() < total) {
+            if let Some(scroll_id) = scroll_id.filter(|_| hits.len() > before && hits.len() < total)
+            {
                 page = next_page(http, &scroll_id).await?;
             }
         }
         if hits.len() != total {
-            return Err(
-                Fault::lost_place(format!("the scroll ended after {} of {total} genes", hits.len())).during(&first)
-            );
+            return Err(Fault::lost_place(format!(
+                "the scroll ended after {} of {total} genes",
+                hits.len()
+            ))
+            .during(&first));
         }
         http.keep(|recording| keep_hits(recording, query, taxon, &mut hits));
         Ok(hits.into_values().collect())
@@ -115,11 +154,21 @@ pub async fn query(http: &Http, query: &str, taxon: Taxon, fields: &[String]) ->
     .await
 }
 
-fn keep_hits(recording: &mut Recording, query: &str, taxon: Taxon, hits: &mut BTreeMap<String, Hit>) {
-    recording.put(Index::MYGENE_QUERIES, &[&taxon.to_string(), query], Vec::from_iter(hits.keys()));
+fn keep_hits(
+    recording: &mut Recording,
+    query: &str,
+    taxon: Taxon,
+    hits: &mut BTreeMap<String, Hit>,
+) {
+    recording.put(
+        Index::MYGENE_QUERIES,
+        &[&taxon.to_string(), query],
+        Vec::from_iter(hits.keys()),
+    );
     for (id, hit) in hits {
         // These move without any change in the data.
-        hit.fields.retain(|name, _| !["_score", "_version"].contains(&name.as_str()));
+        hit.fields
+            .retain(|name, _| !["_score", "_version"].contains(&name.as_str()));
         recording.put(Index::MYGENE_GENES, &[id], hit);
     }
 }
@@ -127,17 +176,29 @@ fn keep_hits(recording: &mut Recording, query: &str, taxon: Taxon, hits: &mut BT
 /// Each call moves the server's cursor, so a lost page cannot be asked for again.
 async fn next_page(http: &Http, scroll_id: &str) -> Result<Option<Page>, Fault> {
     let request = Request::to(HOST, &["v3", "query"]).with(&[("scroll_id", scroll_id)]);
-    http.call_once(&request, read_page).await.map_err(Fault::restarts_query)
+    http.call_once(&request, read_page)
+        .await
+        .map_err(Fault::restarts_query)
 }
 
 fn read_page(reply: &Reply) -> Result<Option<Page>, Fault> {
-    reply.json().map(Some).or_else(|fault| match reply.complaint() {
-        Some(said) if said.contains("No more results to return") || said.contains("No results to return") => Ok(None),
-        Some(said) if said.contains("stale scroll_id") => Err(Fault::lost_place("the scroll expired before its end")),
-        // MyGene also answers so when it is overloaded.
-        _ if reply.status == http::StatusCode::BAD_REQUEST => Err(fault.not_before(None)),
-        _ => Err(fault),
-    })
+    reply
+        .json()
+        .map(Some)
+        .or_else(|fault| match reply.complaint() {
+            Some(said)
+                if said.contains("No more results to return")
+                    || said.contains("No results to return") =>
+            {
+                Ok(None)
+            }
+            Some(said) if said.contains("stale scroll_id") => {
+                Err(Fault::lost_place("the scroll expired before its end"))
+            }
+            // MyGene also answers so when it is overloaded.
+            _ if reply.status == http::StatusCode::BAD_REQUEST => Err(fault.not_before(None)),
+            _ => Err(fault),
+        })
 }
 
 pub async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {
@@ -150,16 +211,27 @@ pub async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {
             .iter()
             .any(|hit| hit.id == id || id.parse::<u64>().is_err())),
     };
-    http.call(&Request::to(HOST, &["v3", "gene", id]).with(&[("fields", "symbol")]), read).await
+    http.call(
+        &Request::to(HOST, &["v3", "gene", id]).with(&[("fields", "symbol")]),
+        read,
+    )
+    .await
 }
 
 pub async fn note_release(http: &Http) -> Result<(), Fault> {
     let read = |reply: &Reply| {
         let metadata: Value = reply.json()?;
-        let build = metadata["build_version"].as_str().ok_or_else(|| unexpected("it names no build"))?;
+        let build = metadata["build_version"]
+            .as_str()
+            .ok_or_else(|| unexpected("it names no build"))?;
         http.keep(|recording| recording.put(Index::MYGENE_METADATA, &[], &metadata));
         Ok(build.to_owned())
     };
-    http.note_release("mygene", &http.call(&Request::to(HOST, &["v3", "metadata"]), read).await?);
+    http.note_release(
+        "mygene",
+        &http
+            .call(&Request::to(HOST, &["v3", "metadata"]), read)
+            .await?,
+    );
     Ok(())
 }

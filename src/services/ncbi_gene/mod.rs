@@ -72,7 +72,10 @@ impl Gene {
 
     /// Every name by which a search for a symbol finds this record.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        [self.symbol.as_str()].into_iter().chain(self.official_symbol()).chain(self.aliases())
+        [self.symbol.as_str()]
+            .into_iter()
+            .chain(self.official_symbol())
+            .chain(self.aliases())
     }
 
     fn successor(&self) -> Option<String> {
@@ -102,13 +105,28 @@ pub async fn search(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Gen
     let mut wanted = BTreeSet::new();
     for batch in symbols.chunks(SYMBOLS_PER_SEARCH) {
         let phrases: Vec<String> = batch.iter().map(|symbol| phrase(symbol.as_str())).collect();
-        let terms = joined(phrases.iter().map(|phrase| format!("\"{phrase}\"[sym]")), " OR ");
-        let knows_none = |search: &eutils::Search| phrases.iter().all(|phrase| search.dropped(phrase));
-        wanted.extend(eutils::all_ids(http, "gene", &format!("({terms}) AND txid{taxon}[orgn]"), knows_none).await?);
+        let terms = joined(
+            phrases.iter().map(|phrase| format!("\"{phrase}\"[sym]")),
+            " OR ",
+        );
+        let knows_none =
+            |search: &eutils::Search| phrases.iter().all(|phrase| search.dropped(phrase));
+        wanted.extend(
+            eutils::all_ids(
+                http,
+                "gene",
+                &format!("({terms}) AND txid{taxon}[orgn]"),
+                knows_none,
+            )
+            .await?,
+        );
     }
     let mut genes = BTreeMap::new();
     for _ in 0..=MOST_REPLACEMENTS {
-        let ids: Vec<String> = wanted.into_iter().filter(|id| !genes.contains_key(id)).collect();
+        let ids: Vec<String> = wanted
+            .into_iter()
+            .filter(|id| !genes.contains_key(id))
+            .collect();
         let mut found: Vec<Gene> = eutils::summaries(http, "gene", &ids).await?;
         // The search takes in subspecies, such as the Neanderthals under Homo sapiens.
         found.retain(|gene| Taxon(gene.organism.taxid) == taxon);
@@ -120,13 +138,27 @@ pub async fn search(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Gen
 }
 
 /// One search covers many symbols, so what each found is worked out from the names.
-fn keep_symbols(recording: &mut Recording, symbols: &[Symbol], taxon: Taxon, genes: &BTreeMap<String, Gene>) {
-    let mut found: BTreeMap<String, BTreeSet<&str>> =
-        symbols.iter().map(|symbol| (key(symbol.as_str()), BTreeSet::new())).collect();
-    for (gene, name) in genes.values().flat_map(|gene| gene.names().map(move |name| (gene, name))) {
-        found.entry(key(name)).and_modify(|ids| ids.extend([gene.id.as_str()]));
+fn keep_symbols(
+    recording: &mut Recording,
+    symbols: &[Symbol],
+    taxon: Taxon,
+    genes: &BTreeMap<String, Gene>,
+) {
+    let mut found: BTreeMap<String, BTreeSet<&str>> = symbols
+        .iter()
+        .map(|symbol| (key(symbol.as_str()), BTreeSet::new()))
+        .collect();
+    for (gene, name) in genes
+        .values()
+        .flat_map(|gene| gene.names().map(move |name| (gene, name)))
+    {
+        found
+            .entry(key(name))
+            .and_modify(|ids| ids.extend([gene.id.as_str()]));
     }
-    found.iter().for_each(|(symbol, ids)| recording.put(Index::GENE_SYMBOLS, &[&taxon.to_string(), symbol], ids));
+    found.iter().for_each(|(symbol, ids)| {
+        recording.put(Index::GENE_SYMBOLS, &[&taxon.to_string(), symbol], ids)
+    });
 }
 
 /// What all the spellings of a symbol that Entrez cannot tell apart have in common.
@@ -136,16 +168,26 @@ pub fn key(symbol: &str) -> String {
 
 /// A gene's XML can pass a megabyte, so each is asked for alone.
 pub async fn record_xml(http: &Http) -> Result<(), Fault> {
-    let ids: Vec<String> =
-        http.keep(|recording| recording.members(Index::GENES, &[]).map(|(id, _)| id.clone()).collect());
+    let ids: Vec<String> = http.keep(|recording| {
+        recording
+            .members(Index::GENES, &[])
+            .map(|(id, _)| id.clone())
+            .collect()
+    });
     for id in ids {
         let read = |reply: &Reply| {
             eutils::check(reply)?;
-            let gene = elements(reply.text()?, "Entrezgene").next().ok_or_else(|| unexpected("it holds no gene"))?;
+            let gene = elements(reply.text()?, "Entrezgene")
+                .next()
+                .ok_or_else(|| unexpected("it holds no gene"))?;
             http.keep(|recording| recording.put_text(paths::gene_xml(&id), gene));
             Ok(())
         };
-        http.call(&eutils::request("efetch", &[("db", "gene"), ("id", &id), ("retmode", "xml")]), read).await?;
+        http.call(
+            &eutils::request("efetch", &[("db", "gene"), ("id", &id), ("retmode", "xml")]),
+            read,
+        )
+        .await?;
     }
     Ok(())
 }
@@ -158,9 +200,18 @@ fn phrase(symbol: &str) -> String {
 pub async fn is_live(http: &Http, id: &str) -> Result<bool, Fault> {
     let read = |reply: &Reply| match &eutils::member::<Value>(reply, "result")?[id] {
         summary if summary["error"] == "cannot get document summary" => Ok(false),
-        summary => Gene::deserialize(summary).map(|gene| gene.is_live()).map_err(unexpected),
+        summary => Gene::deserialize(summary)
+            .map(|gene| gene.is_live())
+            .map_err(unexpected),
     };
-    http.call(&eutils::request("esummary", &[("db", "gene"), ("id", id), ("retmode", "json")]), read).await
+    http.call(
+        &eutils::request(
+            "esummary",
+            &[("db", "gene"), ("id", id), ("retmode", "json")],
+        ),
+        read,
+    )
+    .await
 }
 
 pub async fn note_release(http: &Http) -> Result<(), Fault> {

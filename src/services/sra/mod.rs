@@ -88,8 +88,11 @@ pub enum Depth {
 pub async fn runs(http: &Http, accessions: &[Accession], depth: Depth) -> Result<Listing, Fault> {
     let ask = async |batch: &[Accession]| {
         let term = term_of(batch);
-        let found = http.retry_query(async || search_and_fetch(http, &term, depth).await).await?;
-        let unclear = http.keep(|recording| record::keep_search(recording, batch, &found, &found.recorded));
+        let found = http
+            .retry_query(async || search_and_fetch(http, &term, depth).await)
+            .await?;
+        let unclear =
+            http.keep(|recording| record::keep_search(recording, batch, &found, &found.recorded));
         Ok::<_, Fault>((found, unclear))
     };
     let mut listing = Listing::default();
@@ -117,21 +120,31 @@ async fn search_and_fetch(http: &Http, term: &str, depth: Depth) -> Result<Listi
     let blame = |fault: Fault| fault.during(eutils::request("esearch", &[]));
     if search.count > EXPERIMENTS_PER_PAGE * MOST_PAGES {
         return Err(blame(
-            Fault::permanent(format!("the search found {} experiments, which is over the limit", search.count))
-                .remedy("ask for smaller projects"),
+            Fault::permanent(format!(
+                "the search found {} experiments, which is over the limit",
+                search.count
+            ))
+            .remedy("ask for smaller projects"),
         ));
     }
     let (mut listing, mut experiments) = (Listing::default(), BTreeSet::new());
     for start in (0..search.count).step_by(EXPERIMENTS_PER_PAGE) {
         let (Some(webenv), Some(key)) = (&search.webenv, &search.querykey) else {
-            return Err(blame(unexpected("it has no history handle").restarts_query()));
+            return Err(blame(
+                unexpected("it has no history handle").restarts_query(),
+            ));
         };
         let size = EXPERIMENTS_PER_PAGE.min(search.count - start);
         let page = fetch_page(http, [webenv, key], start, size, depth).await?;
         let on_page = experiments_of(&page.runs);
-        if on_page.into_iter().any(|experiment| !experiments.insert(experiment.to_owned())) {
-            return Err(Fault::lost_place("two pages hold the same experiment, so another is missing")
-                .during(eutils::request("efetch", &[])));
+        if on_page
+            .into_iter()
+            .any(|experiment| !experiments.insert(experiment.to_owned()))
+        {
+            return Err(Fault::lost_place(
+                "two pages hold the same experiment, so another is missing",
+            )
+            .during(eutils::request("efetch", &[])));
         }
         listing.extend(page);
     }
@@ -155,31 +168,64 @@ async fn fetch_page(
         ("retmax", &size.to_string()),
     ];
     let request = eutils::request("efetch", &page);
-    let as_runinfo = request.clone().with(&[("rettype", "runinfo"), ("retmode", "text")]);
+    let as_runinfo = request
+        .clone()
+        .with(&[("rettype", "runinfo"), ("retmode", "text")]);
     let read = |reply: &Reply| {
         let text = history_text(reply)?;
-        let rows = if http.is_recording() { runinfo::rows(text)? } else { Vec::new() };
-        Ok((runinfo::parse(text)?, text.ends_with('\n'), http.keep(|recording| record::keep_runinfo(recording, rows))))
+        let rows = if http.is_recording() {
+            runinfo::rows(text)?
+        } else {
+            Vec::new()
+        };
+        Ok((
+            runinfo::parse(text)?,
+            text.ends_with('\n'),
+            http.keep(|recording| record::keep_runinfo(recording, rows)),
+        ))
     };
     let (mut runs, is_ended, recorded) = http.call(&as_runinfo, read).await?;
-    let is_whole = is_ended && experiments_of(&runs).len() == size && !runs.values().any(|run| run.metadata.has_gaps());
+    let is_whole = is_ended
+        && experiments_of(&runs).len() == size
+        && !runs.values().any(|run| run.metadata.has_gaps());
     if depth == Depth::Columns && is_whole {
-        return Ok(Listing { runs, recorded, ..Listing::default() });
+        return Ok(Listing {
+            runs,
+            recorded,
+            ..Listing::default()
+        });
     }
     let read = |reply: &Reply| {
         let xml = history_text(reply)?;
         let listing = packages::parse(xml, size)?;
-        Ok(Listing { recorded: http.keep(|recording| record::keep_packages(recording, xml)), ..listing })
+        Ok(Listing {
+            recorded: http.keep(|recording| record::keep_packages(recording, xml)),
+            ..listing
+        })
     };
-    let mut listing = http.call(&request.with(&[("retmode", "xml")]), read).await?;
+    let mut listing = http
+        .call(&request.with(&[("retmode", "xml")]), read)
+        .await?;
     for (id, full) in &mut listing.runs {
         if let Some(mut brief) = runs.remove(id) {
             brief.metadata.fill_from(&full.metadata);
-            let access = if brief.access == Access::Public { full.access } else { brief.access };
-            *full = Run { access, details: full.details.take(), ..brief };
+            let access = if brief.access == Access::Public {
+                full.access
+            } else {
+                brief.access
+            };
+            *full = Run {
+                access,
+                details: full.details.take(),
+                ..brief
+            };
         }
     }
-    for run in runs.values_mut().filter(|run| listing.withheld.contains(run.metadata.get(Column::Experiment))) {
+    for run in runs.values_mut().filter(|run| {
+        listing
+            .withheld
+            .contains(run.metadata.get(Column::Experiment))
+    }) {
         run.access = Access::Withdrawn;
     }
     listing.runs.extend(runs);
@@ -187,18 +233,32 @@ async fn fetch_page(
 }
 
 pub async fn runinfo_of(http: &Http, run: &str) -> Result<BTreeMap<RunId, Run>, Fault> {
-    let request = eutils::request("efetch", &[("db", "sra"), ("id", run), ("rettype", "runinfo"), ("retmode", "text")]);
-    http.call(&request, |reply| runinfo::parse(history_text(reply)?)).await
+    let request = eutils::request(
+        "efetch",
+        &[
+            ("db", "sra"),
+            ("id", run),
+            ("rettype", "runinfo"),
+            ("retmode", "text"),
+        ],
+    );
+    http.call(&request, |reply| runinfo::parse(history_text(reply)?))
+        .await
 }
 
 fn experiments_of(runs: &BTreeMap<RunId, Run>) -> BTreeSet<&str> {
-    runs.values().map(|run| run.metadata.get(Column::Experiment)).filter(|experiment| !experiment.is_empty()).collect()
+    runs.values()
+        .map(|run| run.metadata.get(Column::Experiment))
+        .filter(|experiment| !experiment.is_empty())
+        .collect()
 }
 
 /// An `ERROR` here, under status 200 or 400, most often means an expired history: search again.
 fn history_text(reply: &Reply) -> Result<&str, Fault> {
     match xml_error(&reply.body) {
-        Some(said) if !packages::is_about_access(&said) => return Err(reported(&said).restarts_query()),
+        Some(said) if !packages::is_about_access(&said) => {
+            return Err(reported(&said).restarts_query());
+        }
         // The status that goes with a withheld experiment has not been recorded.
         Some(_) if reply.status == http::StatusCode::BAD_REQUEST => {
             return str::from_utf8(&reply.body).map_err(unexpected);
@@ -217,13 +277,21 @@ pub async fn children(http: &Http, project: &Project) -> Result<Vec<Project>, Fa
     }
     let term = format!("{project}[Project Accession]");
     let mut ids = BTreeSet::new();
-    let own = eutils::all_ids(http, "bioproject", &term, |search| search.dropped(project.as_str())).await?;
+    let own = eutils::all_ids(http, "bioproject", &term, |search| {
+        search.dropped(project.as_str())
+    })
+    .await?;
     http.keep(|recording| recording.put(Index::PROJECT_IDS, &[project.as_str()], &own));
     for id in own {
-        let below = BTreeSet::from_iter(eutils::links(http, "bioproject", CHILDREN_LINK, &id).await?);
+        let below =
+            BTreeSet::from_iter(eutils::links(http, "bioproject", CHILDREN_LINK, &id).await?);
         http.keep(|recording| recording.put(Index::PROJECT_CHILDREN, &[&id], &below));
         ids.extend(below);
     }
-    let summaries: Vec<Summary> = eutils::summaries(http, "bioproject", &Vec::from_iter(ids)).await?;
-    Ok(summaries.into_iter().map(|summary| summary.project_acc).collect())
+    let summaries: Vec<Summary> =
+        eutils::summaries(http, "bioproject", &Vec::from_iter(ids)).await?;
+    Ok(summaries
+        .into_iter()
+        .map(|summary| summary.project_acc)
+        .collect())
 }

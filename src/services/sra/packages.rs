@@ -81,28 +81,49 @@ pub(super) fn parse(text: &str, expected: usize) -> Result<Listing, Fault> {
     if !text.contains("<EXPERIMENT_PACKAGE_SET") {
         return Err(unexpected(text));
     }
-    if !["</EXPERIMENT_PACKAGE_SET>", "<EXPERIMENT_PACKAGE_SET/>"].iter().any(|end| text.trim_end().ends_with(end)) {
+    if !["</EXPERIMENT_PACKAGE_SET>", "<EXPERIMENT_PACKAGE_SET/>"]
+        .iter()
+        .any(|end| text.trim_end().ends_with(end))
+    {
         return Err(cut_off());
     }
     let set: PackageSet = quick_xml::de::from_str(text).map_err(unexpected)?;
-    if let Some(error) = set.errors.iter().find(|error| !is_about_access(&error.text)) {
+    if let Some(error) = set
+        .errors
+        .iter()
+        .find(|error| !is_about_access(&error.text))
+    {
         return Err(reported(&error.text));
     }
     let received = set.packages.len() + set.errors.len();
     if received != expected {
-        return Err(Fault::transient(format!("the answer has {received} of {expected} experiments")));
+        return Err(Fault::transient(format!(
+            "the answer has {received} of {expected} experiments"
+        )));
     }
-    let withheld =
-        set.errors.iter().filter_map(|error| Some(regex!(r"[SED]RX\d+").find(&error.text)?.as_str().to_owned()));
-    let mut listing = Listing { withheld: withheld.collect(), ..Listing::default() };
+    let withheld = set
+        .errors
+        .iter()
+        .filter_map(|error| Some(regex!(r"[SED]RX\d+").find(&error.text)?.as_str().to_owned()));
+    let mut listing = Listing {
+        withheld: withheld.collect(),
+        ..Listing::default()
+    };
     let runs = || {
-        set.packages
-            .iter()
-            .flat_map(|package| package.run_sets.iter().flat_map(|set| &set.runs).map(move |run| (package, run)))
+        set.packages.iter().flat_map(|package| {
+            package
+                .run_sets
+                .iter()
+                .flat_map(|set| &set.runs)
+                .map(move |run| (package, run))
+        })
     };
     let descriptions = Description::all(runs().map(|(package, run)| package.words(run)));
     for ((package, run), description) in runs().zip(descriptions) {
-        listing.runs.insert(RunId::parse(&run.accession).map_err(unexpected)?, package.describe(run, description));
+        listing.runs.insert(
+            RunId::parse(&run.accession).map_err(unexpected)?,
+            package.describe(run, description),
+        );
     }
     Ok(listing)
 }
@@ -110,7 +131,10 @@ pub(super) fn parse(text: &str, expected: usize) -> Result<Listing, Fault> {
 impl Package {
     fn describe(&self, run: &RunElement, description: Description) -> Run {
         let no_sample = Sample::default();
-        let (sample, library) = (self.sample_of(run).unwrap_or(&no_sample), &self.experiment.design.library);
+        let (sample, library) = (
+            self.sample_of(run).unwrap_or(&no_sample),
+            &self.experiment.design.library,
+        );
         let metadata = Metadata::new([
             self.study.identifiers.of("BioProject"),
             &run.accession,
@@ -124,7 +148,11 @@ impl Package {
             &library.source,
             &library.selection,
             library.layout.keys().next().map_or("", String::as_str),
-            self.experiment.platform.values().next().map_or("", |instrument| &instrument.model),
+            self.experiment
+                .platform
+                .values()
+                .next()
+                .map_or("", |instrument| &instrument.model),
             &run.spots,
             &run.bases,
         ]);
@@ -135,17 +163,26 @@ impl Package {
             lite: run.file(|kind| kind.starts_with("SRA Lite")),
             slots: run.slots(),
         };
-        Run { metadata, access: run.access(), spots_with_mates: None, details: Some(details.into()) }
+        Run {
+            metadata,
+            access: run.access(),
+            spots_with_mates: None,
+            details: Some(details.into()),
+        }
     }
 
     /// The cells of a [`Description`]. A unit gets a column of its own, so that a number stays a number.
     fn words(&self, run: &RunElement) -> Vec<String> {
         let sample = self.sample_of(run);
         let mut words = vec![
-            sample.map(|sample| sample.title.clone()).unwrap_or_default(),
+            sample
+                .map(|sample| sample.title.clone())
+                .unwrap_or_default(),
             self.experiment.design.library.name.clone(),
         ];
-        for Attribute { tag, value, units } in sample.into_iter().flat_map(|sample| &sample.attributes.all) {
+        for Attribute { tag, value, units } in
+            sample.into_iter().flat_map(|sample| &sample.attributes.all)
+        {
             words.extend([tag.clone(), value.clone()]);
             if !units.is_empty() {
                 words.extend([format!("{tag}_units"), units.clone()]);
@@ -156,9 +193,17 @@ impl Package {
 
     /// A package may carry samples that none of its runs has.
     fn sample_of(&self, run: &RunElement) -> Option<&Sample> {
-        let mut named = run.pool.members.iter().chain([&self.experiment.design.sample]);
+        let mut named = run
+            .pool
+            .members
+            .iter()
+            .chain([&self.experiment.design.sample]);
         named
-            .find_map(|named| self.samples.iter().find(|sample| sample.accession == named.accession))
+            .find_map(|named| {
+                self.samples
+                    .iter()
+                    .find(|sample| sample.accession == named.accession)
+            })
             .or(self.samples.first())
     }
 }
@@ -166,7 +211,8 @@ impl Package {
 impl Identifiers {
     fn of(&self, namespace: &str) -> &str {
         let ids = self.external.iter().filter(|id| id.namespace == namespace);
-        ids.min_by_key(|id| id.label != "primary").map_or("", |id| &id.id)
+        ids.min_by_key(|id| id.label != "primary")
+            .map_or("", |id| &id.id)
     }
 }
 
@@ -174,7 +220,9 @@ impl RunElement {
     fn access(&self) -> Access {
         if !["", "public"].contains(&self.cluster.as_str()) {
             Access::Controlled
-        } else if self.is_public == "false" || (self.unavailable == "true" && !self.spots.is_empty()) {
+        } else if self.is_public == "false"
+            || (self.unavailable == "true" && !self.spots.is_empty())
+        {
             Access::Withdrawn
         } else {
             Access::Public
@@ -183,23 +231,35 @@ impl RunElement {
 
     /// The size is the file's own: `RUN/@size` differs from it. Other links need a cloud identity.
     fn file(&self, is_kind: impl Fn(&str) -> bool) -> Option<RemoteFile> {
-        self.files.all.iter().filter(|file| is_kind(&file.kind)).find_map(|file| {
-            let open = file.links.iter().filter(|link| link.access == "anonymous" && link.url.starts_with("https://"));
-            let link = open.min_by_key(|link| link.host != "AWS")?;
-            Some(RemoteFile {
-                url: link.url.as_str().into(),
-                md5: Md5::parse(&file.md5)?,
-                bytes: file.size.parse().ok()?,
+        self.files
+            .all
+            .iter()
+            .filter(|file| is_kind(&file.kind))
+            .find_map(|file| {
+                let open = file
+                    .links
+                    .iter()
+                    .filter(|link| link.access == "anonymous" && link.url.starts_with("https://"));
+                let link = open.min_by_key(|link| link.host != "AWS")?;
+                Some(RemoteFile {
+                    url: link.url.as_str().into(),
+                    md5: Md5::parse(&file.md5)?,
+                    bytes: file.size.parse().ok()?,
+                })
             })
-        })
     }
 
     /// Statistics over another number of spots than the run has say nothing about its bases.
     fn slots(&self) -> Vec<Slot> {
         let slot = |read: &ReadStatistics| {
-            Some(Slot { reads: read.count.parse().ok()?, mean_length: read.average.parse().ok()? })
+            Some(Slot {
+                reads: read.count.parse().ok()?,
+                mean_length: read.average.parse().ok()?,
+            })
         };
         let slots: Option<Vec<Slot>> = self.statistics.reads.iter().map(slot).collect();
-        slots.filter(|_| self.statistics.spots == self.spots).unwrap_or_default()
+        slots
+            .filter(|_| self.statistics.spots == self.spots)
+            .unwrap_or_default()
     }
 }

@@ -31,19 +31,29 @@ fn read(text: &str, mut take: impl FnMut(RunId, &dyn Fn(&str) -> String)) -> Res
         return Ok(());
     }
     let mut header: StringRecord = HEADER.split(',').collect();
-    for record in
-        csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.trim().as_bytes()).into_records()
+    for record in csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.trim().as_bytes())
+        .into_records()
     {
         let record = record.map_err(unexpected)?;
         if record.get(0) == Some("Run") {
             header = record;
             continue;
         }
-        let id = RunId::parse(record.get(0).unwrap_or_default()).map_err(|_| unexpected(record.as_slice()))?;
+        let id = RunId::parse(record.get(0).unwrap_or_default())
+            .map_err(|_| unexpected(record.as_slice()))?;
         if record.len() != header.len() {
             return Err(cut_off());
         }
-        take(id, &|field| header.iter().position(|name| name == field).map_or("", |index| &record[index]).into());
+        take(id, &|field| {
+            header
+                .iter()
+                .position(|name| name == field)
+                .map_or("", |index| &record[index])
+                .into()
+        });
     }
     Ok(())
 }
@@ -51,7 +61,9 @@ fn read(text: &str, mut take: impl FnMut(RunId, &dyn Fn(&str) -> String)) -> Res
 /// Each row with the columns of [`HEADER`].
 pub(super) fn rows(text: &str) -> Result<Vec<Vec<String>>, Fault> {
     let mut rows = Vec::new();
-    read(text, |_, cell| rows.push(HEADER.split(',').map(cell).collect()))?;
+    read(text, |_, cell| {
+        rows.push(HEADER.split(',').map(cell).collect())
+    })?;
     Ok(rows)
 }
 
@@ -64,8 +76,11 @@ pub(super) fn parse(text: &str) -> Result<BTreeMap<RunId, Run>, Fault> {
         if !values[0].starts_with("PRJ") {
             values[0] = "";
         }
-        let access =
-            if ["", "public"].contains(&cell("Consent").as_str()) { Access::Public } else { Access::Controlled };
+        let access = if ["", "public"].contains(&cell("Consent").as_str()) {
+            Access::Public
+        } else {
+            Access::Controlled
+        };
         runs.insert(
             id,
             Run {
@@ -81,5 +96,9 @@ pub(super) fn parse(text: &str) -> Result<BTreeMap<RunId, Run>, Fault> {
 
 /// Of a row that has the columns of [`HEADER`].
 pub fn cell<'a>(row: &'a [String], column: &str) -> &'a str {
-    HEADER.split(',').zip(row).find(|(name, _)| *name == column).map_or("", |(_, cell)| cell)
+    HEADER
+        .split(',')
+        .zip(row)
+        .find(|(name, _)| *name == column)
+        .map_or("", |(_, cell)| cell)
 }

@@ -74,26 +74,36 @@ impl Entry {
     }
 
     pub fn gene_names(&self) -> impl Iterator<Item = &str> {
-        self.genes.iter().filter_map(|gene| Some(gene.gene_name.as_ref()?.value.as_str()))
+        self.genes
+            .iter()
+            .filter_map(|gene| Some(gene.gene_name.as_ref()?.value.as_str()))
     }
 
     pub fn gene_synonyms(&self) -> impl Iterator<Item = &str> {
         self.genes
             .iter()
-            .flat_map(|gene| gene.synonyms.iter().chain(&gene.ordered_locus_names).chain(&gene.orf_names))
+            .flat_map(|gene| {
+                gene.synonyms
+                    .iter()
+                    .chain(&gene.ordered_locus_names)
+                    .chain(&gene.orf_names)
+            })
             .map(|name| name.value.as_str())
     }
 }
 
 impl Location {
     pub fn is_on_isoform(&self) -> bool {
-        self.sequence.as_ref().is_some_and(|isoform| !isoform.is_empty())
+        self.sequence
+            .as_ref()
+            .is_some_and(|isoform| !isoform.is_empty())
     }
 }
 
 impl Position {
     /// An unknown position has been seen as null, and is said to come as -1 or not at all.
     pub fn known(&self) -> Option<i64> {
-        self.value.filter(|value| *value >= 0 && self.modifier.as_deref() != Some("UNKNOWN"))
+        self.value
+            .filter(|value| *value >= 0 && self.modifier.as_deref() != Some("UNKNOWN"))
     }
 }

@@ -17,11 +17,22 @@ pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
     let refresh = format!("run `goldref refresh --only {}`", task.name);
     let gold = match plan.gold() {
         Ok(gold) => gold,
-        Err(damage) => return vec![error("gold-edited", Problem::in_file(dir, damage.to_string()))],
+        Err(damage) => {
+            return vec![error(
+                "gold-edited",
+                Problem::in_file(dir, damage.to_string()),
+            )];
+        }
     };
     // A script's files are not known by name before its first refresh.
-    if gold.provenance.is_none() && gold.tables.is_empty() && (!plan.is_script() || visible_files(dir).is_empty()) {
-        return vec![error("gold-missing", Problem::in_file(dir, format!("holds no gold; {refresh}")))];
+    if gold.provenance.is_none()
+        && gold.tables.is_empty()
+        && (!plan.is_script() || visible_files(dir).is_empty())
+    {
+        return vec![error(
+            "gold-missing",
+            Problem::in_file(dir, format!("holds no gold; {refresh}")),
+        )];
     }
     let mut findings = of_provenance(plan, &gold, &refresh);
     findings.extend(smallness(plan, &gold));
@@ -34,7 +45,10 @@ pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
         let (rule, message) = match fixtures.status {
             Standing::Stale => (
                 "fixtures-stale",
-                format!("are stale: {reason}; run `goldref refresh --fixtures --only {}`", task.name),
+                format!(
+                    "are stale: {reason}; run `goldref refresh --fixtures --only {}`",
+                    task.name
+                ),
             ),
             Standing::Damaged => ("fixtures-damaged", reason),
             _ => return findings,
@@ -49,23 +63,38 @@ fn of_provenance(plan: &LoadedTask, gold: &Gold, refresh: &str) -> Vec<Finding> 
     let Some(made) = &gold.provenance else {
         return vec![warning(
             "gold-unrecorded",
-            Problem::in_file(dir, format!("has no {PROVENANCE}, so nothing says what it was made from; {refresh}")),
+            Problem::in_file(
+                dir,
+                format!("has no {PROVENANCE}, so nothing says what it was made from; {refresh}"),
+            ),
         )];
     };
     if !gold.is_intact {
-        let is_changed =
-            |name: &&String| made.gold.get(*name) != gold.tables.get(*name).map(|table| table.digest()).as_ref();
-        let changed = made.gold.keys().chain(gold.tables.keys()).find(is_changed).map(|name| dir.join(name));
+        let is_changed = |name: &&String| {
+            made.gold.get(*name) != gold.tables.get(*name).map(|table| table.digest()).as_ref()
+        };
+        let changed = made
+            .gold
+            .keys()
+            .chain(gold.tables.keys())
+            .find(is_changed)
+            .map(|name| dir.join(name));
         let (rule, what) = match &changed {
             Some(file) if !file.exists() => ("gold-missing", "is missing"),
             _ => ("gold-edited", "was edited by hand"),
         };
         let message = format!("{what}; restore it from git, or commit that and {refresh}");
-        findings.push(error(rule, Problem::in_file(&changed.unwrap_or(dir.join(PROVENANCE)), message)));
+        findings.push(error(
+            rule,
+            Problem::in_file(&changed.unwrap_or(dir.join(PROVENANCE)), message),
+        ));
     }
     if !plan.made(made) {
-        let inputs =
-            plan.inputs.iter().filter(|(name, digest)| made.inputs.get(*name) != Some(digest)).map(|(name, _)| name);
+        let inputs = plan
+            .inputs
+            .iter()
+            .filter(|(name, digest)| made.inputs.get(*name) != Some(digest))
+            .map(|(name, _)| name);
         let what = Some(some_of(inputs)).filter(|inputs| !inputs.is_empty());
         let message = format!(
             "the gold was made from another {}; {refresh}",
@@ -73,26 +102,41 @@ fn of_provenance(plan: &LoadedTask, gold: &Gold, refresh: &str) -> Vec<Finding> 
         );
         findings.push(error(
             "gold-outdated",
-            Problem { line: plan.config.recipe_line, ..Problem::in_file(&plan.config.file, message) },
+            Problem {
+                line: plan.config.recipe_line,
+                ..Problem::in_file(&plan.config.file, message)
+            },
         ));
     }
     if made.source == Source::Sample {
         findings.push(warning(
             "gold-sample",
-            Problem::in_file(dir, format!("is a sample, made from partly made-up data; {refresh} with a network")),
+            Problem::in_file(
+                dir,
+                format!("is a sample, made from partly made-up data; {refresh} with a network"),
+            ),
         ));
     }
     findings
 }
 
 fn strays(plan: &LoadedTask, gold: &Gold) -> Vec<Finding> {
-    let message = "is not written by the script, and so is never refreshed; see that no grader needs it";
-    let finding = |name| warning("gold-unrecorded", Problem::in_file(&plan.config.gold_dir.join(name), message));
+    let message =
+        "is not written by the script, and so is never refreshed; see that no grader needs it";
+    let finding = |name| {
+        warning(
+            "gold-unrecorded",
+            Problem::in_file(&plan.config.gold_dir.join(name), message),
+        )
+    };
     plan.strays(&[gold]).into_iter().map(finding).collect()
 }
 
 fn smallness(plan: &LoadedTask, gold: &Gold) -> Option<Finding> {
-    let (size, unit) = (plan.compare(&gold.tables, &gold.tables).0.total, plan.kind.unit);
+    let (size, unit) = (
+        plan.compare(&gold.tables, &gold.tables).0.total,
+        plan.kind.unit,
+    );
     (size > 0 && Fraction::new(1, size) > plan.threshold && plan.threshold > Fraction::ZERO).then(|| {
         let message = format!(
             "has {}, so one changed {unit} is over the threshold of {}; add inputs, or set `threshold` in the recipe",

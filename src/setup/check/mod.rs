@@ -48,16 +48,26 @@ pub enum Severity {
 impl Checked {
     /// Whether any finding is more than a warning.
     pub fn has_error(&self) -> bool {
-        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+        self.findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error)
     }
 }
 
 fn error(rule: &'static str, problem: Problem) -> Finding {
-    Finding { problem, severity: Severity::Error, rule }
+    Finding {
+        problem,
+        severity: Severity::Error,
+        rule,
+    }
 }
 
 fn warning(rule: &'static str, problem: Problem) -> Finding {
-    Finding { problem, severity: Severity::Warning, rule }
+    Finding {
+        problem,
+        severity: Severity::Warning,
+        rule,
+    }
 }
 
 /// Checks the tasks called `only`, or all. A file that cannot be read is one finding among the others.
@@ -73,19 +83,39 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     let mut findings = Vec::new();
     for task in config.tasks(only, &problems) {
         settings.progress.emit(Event::Stage(&task.name));
-        findings.extend(network::of_task(&task).into_iter().chain(leaks::of_task(&task)));
+        findings.extend(
+            network::of_task(&task)
+                .into_iter()
+                .chain(leaks::of_task(&task)),
+        );
         if let Some(plan) = LoadedTask::read(task, &config) {
             let script = plan.config.dir.join("solution/solve.sh");
             if plan.is_script() && !script.is_file() {
-                problems.add(Problem::in_file(&script, "is missing; add it, or give [metadata.refresh] a `kind`"));
+                problems.add(Problem::in_file(
+                    &script,
+                    "is missing; add it, or give [metadata.refresh] a `kind`",
+                ));
             }
-            findings.extend(network::of_recipe(&plan).into_iter().chain(leaks::of_pass_mark(&plan)));
-            findings.extend(Settings::block_on(async { Ok(gold::of(&plan, &session).await) })?);
+            findings.extend(
+                network::of_recipe(&plan)
+                    .into_iter()
+                    .chain(leaks::of_pass_mark(&plan)),
+            );
+            findings.extend(Settings::block_on(async {
+                Ok(gold::of(&plan, &session).await)
+            })?);
         }
     }
     if let Err(Error::Problems(problems)) = problems.check() {
-        findings.extend(problems.into_iter().map(|problem| error("settings", problem)));
+        findings.extend(
+            problems
+                .into_iter()
+                .map(|problem| error("settings", problem)),
+        );
     }
     findings.sort();
-    Ok(Checked { tasks: names.len(), findings })
+    Ok(Checked {
+        tasks: names.len(),
+        findings,
+    })
 }

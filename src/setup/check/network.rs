@@ -31,20 +31,35 @@ pub fn of_task(task: &TaskConfig) -> Option<Finding> {
         ),
         _ => return None,
     };
-    Some(error("network-mode", Problem { line, ..Problem::in_file(&task.file, message) }))
+    Some(error(
+        "network-mode",
+        Problem {
+            line,
+            ..Problem::in_file(&task.file, message)
+        },
+    ))
 }
 
 pub fn of_recipe(plan: &LoadedTask) -> Vec<Finding> {
     let task = &plan.config;
     let lack = |host: &str, need: &str| {
-        let message = format!("{need} {host}; {}", task.hosts.remedy.replace("{host}", host));
+        let message = format!(
+            "{need} {host}; {}",
+            task.hosts.remedy.replace("{host}", host)
+        );
         (!task.hosts.allows(host)).then(|| Problem {
             line: task.harbor.allowed_hosts.or(task.recipe_line),
             ..Problem::in_file(&task.file, message)
         })
     };
-    let needed = plan.hosts().into_iter().filter_map(|host| lack(host, "the recipe needs"));
-    let fallback =
-        lack(ARCHIVE_HOST, "a run that ENA lacks comes from").filter(|_| plan.hosts() == crate::fetch::HOSTS);
-    needed.map(|problem| error("host", problem)).chain(fallback.map(|problem| warning("host", problem))).collect()
+    let needed = plan
+        .hosts()
+        .into_iter()
+        .filter_map(|host| lack(host, "the recipe needs"));
+    let fallback = lack(ARCHIVE_HOST, "a run that ENA lacks comes from")
+        .filter(|_| plan.hosts() == crate::fetch::HOSTS);
+    needed
+        .map(|problem| error("host", problem))
+        .chain(fallback.map(|problem| warning("host", problem)))
+        .collect()
 }

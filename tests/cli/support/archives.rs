@@ -25,7 +25,12 @@ pub struct File {
 impl File {
     pub fn new(url: String, bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
-        Self { url, md5: reads::md5(&bytes), size: bytes.len() as u64, bytes }
+        Self {
+            url,
+            md5: reads::md5(&bytes),
+            size: bytes.len() as u64,
+            bytes,
+        }
     }
 }
 
@@ -82,12 +87,17 @@ impl Run {
     }
 
     pub fn paired(number: u64, project: &str, spots: usize) -> Self {
-        Self::new(number, project)
-            .holding(&[("_1", &reads::fastq(number, 1, spots)), ("_2", &reads::fastq(number, 2, spots))])
+        Self::new(number, project).holding(&[
+            ("_1", &reads::fastq(number, 1, spots)),
+            ("_2", &reads::fastq(number, 2, spots)),
+        ])
     }
 
     pub fn single(number: u64, project: &str, spots: usize) -> Self {
-        Self { layout: "SINGLE", ..Self::new(number, project).holding(&[("", &reads::fastq(number, 1, spots))]) }
+        Self {
+            layout: "SINGLE",
+            ..Self::new(number, project).holding(&[("", &reads::fastq(number, 1, spots))])
+        }
     }
 
     /// Puts FASTQ at ENA by suffix, and sets the counts from it.
@@ -101,18 +111,35 @@ impl Run {
         };
         (self.spots, self.spots_with_mates) = (records(&["", "_1"]), records(&["_2"]));
         self.bases = files.iter().map(|(_, text)| reads::bases(text)).sum();
-        self.fastq = files.iter().map(|(suffix, text)| self.ena_file(suffix, reads::gzip(text))).collect();
+        self.fastq = files
+            .iter()
+            .map(|(suffix, text)| self.ena_file(suffix, reads::gzip(text)))
+            .collect();
         self
     }
 
     pub fn ena_file(&self, suffix: &str, bytes: impl Into<Bytes>) -> File {
-        File::new(format!("ftp.sra.ebi.ac.uk/vol1/fastq/{0}/{0}{suffix}.fastq.gz", self.id), bytes)
+        File::new(
+            format!(
+                "ftp.sra.ebi.ac.uk/vol1/fastq/{0}/{0}{suffix}.fastq.gz",
+                self.id
+            ),
+            bytes,
+        )
     }
 
     pub fn with_archive(mut self, label: &'static str, bytes: impl Into<Bytes>) -> Self {
         let suffix = if label == "SRA Lite" { ".lite" } else { "" };
-        self.archives
-            .push((label, File::new(format!("sra-pub-run-odp.s3.amazonaws.com/sra/{0}/{0}{suffix}", self.id), bytes)));
+        self.archives.push((
+            label,
+            File::new(
+                format!(
+                    "sra-pub-run-odp.s3.amazonaws.com/sra/{0}/{0}{suffix}",
+                    self.id
+                ),
+                bytes,
+            ),
+        ));
         self
     }
 
@@ -135,7 +162,18 @@ impl Run {
     }
 
     fn runinfo(&self) -> String {
-        let Self { id, project, experiment, layout, model, spots, bases, spots_with_mates, consent, .. } = self;
+        let Self {
+            id,
+            project,
+            experiment,
+            layout,
+            model,
+            spots,
+            bases,
+            spots_with_mates,
+            consent,
+            ..
+        } = self;
         let (study, sample, biosample) = (self.study(), self.sample("SRS"), self.sample("SAMN"));
         format!(
             "{id},,,{spots},{bases},{spots_with_mates},100,1,,,{experiment},lib,WGS,RANDOM,GENOMIC,{layout},0,0,ILLUMINA,{model},{study},{project},,1,\
@@ -150,17 +188,27 @@ impl Run {
                 file.size, file.md5, file.url
             )
         };
-        let slot = |length: &u64| format!(r#"<Read count="{}" average="{length}" stdev="0"/>"#, self.spots);
-        let (files, slots) =
-            (self.archives.iter().map(file).collect::<String>(), self.slots.iter().map(slot).collect::<String>());
-        let Self { id, spots, bases, .. } = self;
+        let slot = |length: &u64| {
+            format!(
+                r#"<Read count="{}" average="{length}" stdev="0"/>"#,
+                self.spots
+            )
+        };
+        let (files, slots) = (
+            self.archives.iter().map(file).collect::<String>(),
+            self.slots.iter().map(slot).collect::<String>(),
+        );
+        let Self {
+            id, spots, bases, ..
+        } = self;
         format!(
             r#"<RUN accession="{id}" total_spots="{spots}" total_bases="{bases}" size="1" is_public="true"><SRAFiles>{files}</SRAFiles><Statistics nspots="{spots}">{slots}</Statistics></RUN>"#
         )
     }
 
     fn ena_field(&self, name: &str) -> String {
-        let list = |value: fn(&File) -> String| self.fastq.iter().map(value).collect::<Vec<_>>().join(";");
+        let list =
+            |value: fn(&File) -> String| self.fastq.iter().map(value).collect::<Vec<_>>().join(";");
         match name {
             "run_accession" => self.id.clone(),
             "study_accession" => self.project.clone(),
@@ -180,13 +228,25 @@ impl Run {
 }
 
 fn package(runs: &[&Run]) -> String {
-    let run @ Run { experiment, layout, model, project, .. } = runs[0];
+    let run @ Run {
+        experiment,
+        layout,
+        model,
+        project,
+        ..
+    } = runs[0];
     if run.ncbi == Ncbi::Withdrawn {
-        return format!(r#"<ERROR number="50000" public="yes">SRA Experiment {experiment} is not public</ERROR>"#);
+        return format!(
+            r#"<ERROR number="50000" public="yes">SRA Experiment {experiment} is not public</ERROR>"#
+        );
     }
     let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;");
     let attribute = |(tag, value): &(String, String)| {
-        format!("<SAMPLE_ATTRIBUTE><TAG>{}</TAG><VALUE>{}</VALUE></SAMPLE_ATTRIBUTE>", escape(tag), escape(value))
+        format!(
+            "<SAMPLE_ATTRIBUTE><TAG>{}</TAG><VALUE>{}</VALUE></SAMPLE_ATTRIBUTE>",
+            escape(tag),
+            escape(value)
+        )
     };
     let (attributes, runs) = (
         run.attributes.iter().map(attribute).collect::<String>(),
@@ -219,41 +279,66 @@ impl Archives {
     }
 
     pub fn answer(&mut self, request: &Request) -> Option<Reply> {
-        Some(match (request.path.rsplit('/').next()?, request.get("db")) {
-            ("esearch.fcgi", "sra") => self.search(request),
-            ("esummary.fcgi", "sra") => {
-                let summary =
-                    |uid| (uid, json!({ "uid": uid, "expxml": format!("<Experiment acc=\"SRX{uid:0>6}\"/>") }));
-                Reply::json(
-                    json!({ "result": request.get("id").split(',').map(summary).collect::<serde_json::Value>() }),
-                )
-            }
-            ("einfo.fcgi", "sra") => {
-                Reply::json(json!({ "einforesult": { "dbinfo": [{ "dbbuild": "Build260101" }] } }))
-            }
-            ("efetch.fcgi", "sra") => self.fetch(request),
-            (utility, "bioproject") => self.bioproject(utility, request),
-            (endpoint @ ("filereport" | "filereportcount"), _) => self.report(endpoint, request),
-            _ => return self.file(request),
-        })
+        Some(
+            match (request.path.rsplit('/').next()?, request.get("db")) {
+                ("esearch.fcgi", "sra") => self.search(request),
+                ("esummary.fcgi", "sra") => {
+                    let summary = |uid| {
+                        (
+                            uid,
+                            json!({ "uid": uid, "expxml": format!("<Experiment acc=\"SRX{uid:0>6}\"/>") }),
+                        )
+                    };
+                    Reply::json(
+                        json!({ "result": request.get("id").split(',').map(summary).collect::<serde_json::Value>() }),
+                    )
+                }
+                ("einfo.fcgi", "sra") => Reply::json(
+                    json!({ "einforesult": { "dbinfo": [{ "dbbuild": "Build260101" }] } }),
+                ),
+                ("efetch.fcgi", "sra") => self.fetch(request),
+                (utility, "bioproject") => self.bioproject(utility, request),
+                (endpoint @ ("filereport" | "filereportcount"), _) => {
+                    self.report(endpoint, request)
+                }
+                _ => return self.file(request),
+            },
+        )
     }
 
     fn search(&mut self, request: &Request) -> Reply {
-        let accessions: Vec<&str> =
-            request.get("term").split(" OR ").map(|part| part.split('[').next().unwrap()).collect();
+        let accessions: Vec<&str> = request
+            .get("term")
+            .split(" OR ")
+            .map(|part| part.split('[').next().unwrap())
+            .collect();
         let finds = |run: &Run| {
-            accessions
-                .iter()
-                .any(|accession| run.is_under(accession) && (run.ncbi != Ncbi::Unindexed || *accession == run.id))
+            accessions.iter().any(|accession| {
+                run.is_under(accession) && (run.ncbi != Ncbi::Unindexed || *accession == run.id)
+            })
         };
-        let known = || self.runs.iter().enumerate().filter(|(_, run)| run.ncbi != Ncbi::Lacks);
-        let mut experiments: BTreeMap<&str, Vec<usize>> =
-            known().filter(|(_, run)| finds(run)).map(|(_, run)| (&*run.experiment, Vec::new())).collect();
+        let known = || {
+            self.runs
+                .iter()
+                .enumerate()
+                .filter(|(_, run)| run.ncbi != Ncbi::Lacks)
+        };
+        let mut experiments: BTreeMap<&str, Vec<usize>> = known()
+            .filter(|(_, run)| finds(run))
+            .map(|(_, run)| (&*run.experiment, Vec::new()))
+            .collect();
         for (index, run) in known() {
-            experiments.entry(&run.experiment).and_modify(|runs| runs.push(index));
+            experiments
+                .entry(&run.experiment)
+                .and_modify(|runs| runs.push(index));
         }
-        let page = experiments.keys().skip(request.number("retstart", 0)).take(request.number("retmax", 20));
-        let ids: Vec<_> = page.map(|experiment| experiment[3..].trim_start_matches('0')).collect();
+        let page = experiments
+            .keys()
+            .skip(request.number("retstart", 0))
+            .take(request.number("retmax", 20));
+        let ids: Vec<_> = page
+            .map(|experiment| experiment[3..].trim_start_matches('0'))
+            .collect();
         let result = json!({ "count": experiments.len().to_string(), "idlist": ids, "querykey": "1", "webenv": self.histories.len().to_string() });
         self.histories.push(experiments.into_values().collect());
         Reply::json(json!({ "esearchresult": result }))
@@ -268,11 +353,19 @@ impl Archives {
             .flatten()
             .skip(request.number("retstart", 0))
             .take(request.number("retmax", 20).min(10_000));
-        let page = page.map(|places| places.iter().map(|place| &self.runs[*place]).collect::<Vec<_>>());
+        let page = page.map(|places| {
+            places
+                .iter()
+                .map(|place| &self.runs[*place])
+                .collect::<Vec<_>>()
+        });
         Reply::ok(match request.get("rettype") {
             "runinfo" => format!(
                 "{RUNINFO_HEADER}\n{}\n",
-                page.flatten().filter(|run| run.ncbi != Ncbi::Withdrawn).map(Run::runinfo).collect::<String>()
+                page.flatten()
+                    .filter(|run| run.ncbi != Ncbi::Withdrawn)
+                    .map(Run::runinfo)
+                    .collect::<String>()
             ),
             _ => format!(
                 "<?xml version=\"1.0\" ?>\n<EXPERIMENT_PACKAGE_SET>\n{}</EXPERIMENT_PACKAGE_SET>\n",
@@ -302,12 +395,16 @@ impl Archives {
     /// `run_accession` comes first whatever was asked for, and the rows in no order.
     fn report(&self, endpoint: &str, request: &Request) -> Reply {
         let accession = request.get("accession");
-        let family: BTreeSet<&str> = self.umbrellas.get(accession).into_iter().flatten().map(String::as_str).collect();
-        let runs = self
-            .runs
-            .iter()
-            .rev()
-            .filter(|run| run.at_ena && (run.is_under(accession) || family.contains(&*run.project)));
+        let family: BTreeSet<&str> = self
+            .umbrellas
+            .get(accession)
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .collect();
+        let runs = self.runs.iter().rev().filter(|run| {
+            run.at_ena && (run.is_under(accession) || family.contains(&*run.project))
+        });
         if endpoint == "filereportcount" {
             return Reply::ok(format!("count\n{}\n", runs.count()));
         }
@@ -321,8 +418,14 @@ impl Archives {
                     .filter(|field| *field != "run_accession"),
             )
             .collect();
-        let rows =
-            runs.map(|run| fields.iter().map(|field| run.ena_field(field)).collect::<Vec<_>>().join("\t") + "\n");
+        let rows = runs.map(|run| {
+            fields
+                .iter()
+                .map(|field| run.ena_field(field))
+                .collect::<Vec<_>>()
+                .join("\t")
+                + "\n"
+        });
         Reply::ok(fields.join("\t") + "\n" + &rows.collect::<String>())
     }
 
@@ -331,14 +434,20 @@ impl Archives {
         let bytes = &self
             .runs
             .iter()
-            .flat_map(|run| run.fastq.iter().chain(run.archives.iter().map(|(_, file)| file)))
+            .flat_map(|run| {
+                run.fastq
+                    .iter()
+                    .chain(run.archives.iter().map(|(_, file)| file))
+            })
             .find(|file| file.url == url)?
             .bytes;
         Some(match request.range_start() {
             None => Reply::ok(bytes.clone()),
             Some(start) if start >= bytes.len() => Reply::new(416, ""),
-            Some(start) => Reply::new(206, bytes.slice(start..))
-                .header("content-range", format!("bytes {start}-{}/{}", bytes.len() - 1, bytes.len())),
+            Some(start) => Reply::new(206, bytes.slice(start..)).header(
+                "content-range",
+                format!("bytes {start}-{}/{}", bytes.len() - 1, bytes.len()),
+            ),
         })
     }
 }

@@ -30,8 +30,16 @@ pub struct Outcome {
 impl Benchmark {
     pub fn without_git() -> Self {
         let home = tempfile::tempdir().unwrap();
-        let this = Self { dir: home.path().join("benchmark"), home, server: Server::start(), has_programs: false };
-        this.write("refresh.toml", "gold_dir = \"gold/{task}\"\n[network]\nretries = 2\nretry_delay_secs = 0.01\n");
+        let this = Self {
+            dir: home.path().join("benchmark"),
+            home,
+            server: Server::start(),
+            has_programs: false,
+        };
+        this.write(
+            "refresh.toml",
+            "gold_dir = \"gold/{task}\"\n[network]\nretries = 2\nretry_delay_secs = 0.01\n",
+        );
         this
     }
 
@@ -44,7 +52,10 @@ impl Benchmark {
     }
 
     pub fn with_programs(self) -> Self {
-        Self { has_programs: true, ..self }
+        Self {
+            has_programs: true,
+            ..self
+        }
     }
 
     /// A committed task `t`.
@@ -73,7 +84,11 @@ impl Benchmark {
     }
 
     pub fn task(&self, name: &str, kind: &str, keys: &str, input: &str) {
-        let input_key = if input.is_empty() { "" } else { "input = \"data/ids.txt\"" };
+        let input_key = if input.is_empty() {
+            ""
+        } else {
+            "input = \"data/ids.txt\""
+        };
         let toml = format!(
             "[environment]\nnetwork_mode = \"allowlist\"\nallowed_hosts = {HOSTS}\n\n[metadata.refresh]\nkind = \"{kind}\"\n{input_key}\n{keys}\n"
         );
@@ -113,12 +128,23 @@ impl Benchmark {
     pub fn rows(&self, name: &str, columns: &str) -> Vec<String> {
         let text = self.read(name);
         let header: Vec<&str> = text.lines().next().unwrap().split('\t').collect();
-        let places: Vec<usize> =
-            columns.split(' ').map(|column| header.iter().position(|name| *name == column).expect(column)).collect();
+        let places: Vec<usize> = columns
+            .split(' ')
+            .map(|column| {
+                header
+                    .iter()
+                    .position(|name| *name == column)
+                    .expect(column)
+            })
+            .collect();
         let row = |line: &str| {
             let cells: Vec<&str> = line.split('\t').collect();
             assert_eq!(cells.len(), header.len(), "{line}");
-            places.iter().map(|place| cells[*place]).collect::<Vec<_>>().join(" ")
+            places
+                .iter()
+                .map(|place| cells[*place])
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         text.lines().skip(1).map(row).collect()
     }
@@ -126,21 +152,41 @@ impl Benchmark {
     /// The content of every file below a folder.
     pub fn files(&self, dir: impl AsRef<Path>) -> BTreeMap<String, Vec<u8>> {
         let dir = self.dir.join(dir);
-        let entries = walkdir::WalkDir::new(&dir).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let entries = walkdir::WalkDir::new(&dir)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
         entries
             .map(|entry| {
-                (entry.path().strip_prefix(&dir).unwrap().display().to_string(), std::fs::read(entry.path()).unwrap())
+                (
+                    entry
+                        .path()
+                        .strip_prefix(&dir)
+                        .unwrap()
+                        .display()
+                        .to_string(),
+                    std::fs::read(entry.path()).unwrap(),
+                )
             })
             .collect()
     }
 
     /// Lists the checksums of fixtures that were written by hand.
     pub fn seal(&self, dir: &str) {
-        let files = self.files(dir).into_iter().filter(|(name, _)| name != "SHA256SUMS");
+        let files = self
+            .files(dir)
+            .into_iter()
+            .filter(|(name, _)| name != "SHA256SUMS");
         let line = |(name, bytes): (String, Vec<u8>)| {
-            format!("{}  {name}\n", hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes)))
+            format!(
+                "{}  {name}\n",
+                hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
+            )
         };
-        self.write(&format!("{dir}/SHA256SUMS"), files.map(line).collect::<String>());
+        self.write(
+            &format!("{dir}/SHA256SUMS"),
+            files.map(line).collect::<String>(),
+        );
     }
 
     /// Copies the project's own benchmark here.
@@ -156,9 +202,22 @@ impl Benchmark {
 
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.dir).env_clear().env("HOME", self.home.path()).env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("PATH", if self.has_programs { std::env::var_os("PATH").unwrap() } else { "/nonexistent".into() });
-        command.env("GOLDREF_MIRROR", &self.server.url).env("NCBI_API_KEY", KEY);
+        command
+            .current_dir(&self.dir)
+            .env_clear()
+            .env("HOME", self.home.path())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env(
+            "PATH",
+            if self.has_programs {
+                std::env::var_os("PATH").unwrap()
+            } else {
+                "/nonexistent".into()
+            },
+        );
+        command
+            .env("GOLDREF_MIRROR", &self.server.url)
+            .env("NCBI_API_KEY", KEY);
         command
     }
 
@@ -193,21 +252,44 @@ impl Benchmark {
     pub fn stage(&self, pattern: &str) {
         let repository = self.repository();
         let mut index = repository.index().unwrap();
-        index.add_all([pattern], git2::IndexAddOption::DEFAULT, None).unwrap();
+        index
+            .add_all([pattern], git2::IndexAddOption::DEFAULT, None)
+            .unwrap();
         index.write().unwrap();
     }
 
     pub fn commit_all(&self) {
         self.stage("*");
         let repository = self.repository();
-        let tree = repository.find_tree(repository.index().unwrap().write_tree().unwrap()).unwrap();
-        let (parent, who) =
-            (repository.head().and_then(|head| head.peel_to_commit()).ok(), repository.signature().unwrap());
-        repository.commit(Some("HEAD"), &who, &who, "by the user", &tree, &Vec::from_iter(&parent)).unwrap();
+        let tree = repository
+            .find_tree(repository.index().unwrap().write_tree().unwrap())
+            .unwrap();
+        let (parent, who) = (
+            repository
+                .head()
+                .and_then(|head| head.peel_to_commit())
+                .ok(),
+            repository.signature().unwrap(),
+        );
+        repository
+            .commit(
+                Some("HEAD"),
+                &who,
+                &who,
+                "by the user",
+                &tree,
+                &Vec::from_iter(&parent),
+            )
+            .unwrap();
     }
 
     pub fn head(&self) -> String {
-        self.repository().head().unwrap().target().unwrap().to_string()
+        self.repository()
+            .head()
+            .unwrap()
+            .target()
+            .unwrap()
+            .to_string()
     }
 
     /// The last commit's message, and the files that it changed.
@@ -215,10 +297,14 @@ impl Benchmark {
         let repository = self.repository();
         let commit = repository.head().unwrap().peel_to_commit().unwrap();
         let before = commit.parent(0).ok().map(|parent| parent.tree().unwrap());
-        let diff = repository.diff_tree_to_tree(before.as_ref(), Some(&commit.tree().unwrap()), None).unwrap();
+        let diff = repository
+            .diff_tree_to_tree(before.as_ref(), Some(&commit.tree().unwrap()), None)
+            .unwrap();
         (
             commit.message().unwrap().into(),
-            diff.deltas().map(|delta| delta.new_file().path().unwrap().display().to_string()).collect(),
+            diff.deltas()
+                .map(|delta| delta.new_file().path().unwrap().display().to_string())
+                .collect(),
         )
     }
 
@@ -226,20 +312,34 @@ impl Benchmark {
     pub fn status(&self) -> Vec<(String, git2::Status)> {
         let repository = self.repository();
         let statuses = repository
-            .statuses(Some(git2::StatusOptions::new().include_untracked(true).recurse_untracked_dirs(true)))
+            .statuses(Some(
+                git2::StatusOptions::new()
+                    .include_untracked(true)
+                    .recurse_untracked_dirs(true),
+            ))
             .unwrap();
-        statuses.iter().map(|entry| (entry.path().unwrap().into(), entry.status())).collect()
+        statuses
+            .iter()
+            .map(|entry| (entry.path().unwrap().into(), entry.status()))
+            .collect()
     }
 }
 
 impl Outcome {
     pub fn of(command: &mut Command) -> Self {
-        command.output().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program())).into()
+        command
+            .output()
+            .unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()))
+            .into()
     }
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -252,7 +352,8 @@ impl Outcome {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 
     /// The first task of a refresh.
@@ -275,7 +376,10 @@ impl Outcome {
     /// Checks that the only task failed, with `cause` in its reason.
     #[track_caller]
     pub fn fails_with(self, cause: &str) -> Self {
-        assert_has(self.task()["reasons"][0].as_str().unwrap_or(&self.stdout), cause);
+        assert_has(
+            self.task()["reasons"][0].as_str().unwrap_or(&self.stdout),
+            cause,
+        );
         self.verdict("failed")
     }
 
@@ -284,7 +388,8 @@ impl Outcome {
     pub fn scores(self, score: f64, passed: bool) -> Self {
         let grade = self.json();
         assert!(
-            (grade["score"].as_f64().expect(&self.stdout) - score).abs() < 1e-9 && grade["passed"] == passed,
+            (grade["score"].as_f64().expect(&self.stdout) - score).abs() < 1e-9
+                && grade["passed"] == passed,
             "not {score}: {}",
             self.stdout
         );
@@ -316,6 +421,10 @@ impl Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }

@@ -27,7 +27,10 @@ pub fn assert_has(text: &str, part: &str) {
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_so() {
-        assert!(start.elapsed() < Duration::from_secs(120), "still waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "still waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }

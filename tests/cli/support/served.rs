@@ -18,30 +18,57 @@ pub struct Served {
 impl Served {
     pub fn start(b: &Benchmark, arguments: &str) -> Self {
         let mut command = b.command(&format!("fixtures serve --json {arguments}"));
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let documents = serde_json::Deserializer::from_reader(child.stdout.take().unwrap());
         let listening: Value = documents.into_iter().next().unwrap().unwrap();
-        let Some(url) = listening["url"].as_str() else { panic!("{:?}", child.wait_with_output()) };
-        Self { child: Some(child), url: url.into(), listening }
+        let Some(url) = listening["url"].as_str() else {
+            panic!("{:?}", child.wait_with_output())
+        };
+        Self {
+            child: Some(child),
+            url: url.into(),
+            listening,
+        }
     }
 
     /// `address` is a URL without its scheme, or a link that the server gave.
     pub fn send(&self, address: &str, headers: &[(&str, &str)], body: Option<&str>) -> Reply {
-        let url = if address.starts_with("http:") { address.into() } else { format!("{}/{address}", self.url) };
-        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let client =
-                reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
-            let client = client.build().unwrap();
-            let request = body.map_or_else(|| client.get(&url), |body| client.post(&url).body(body.to_owned()));
-            let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-            let response = request.send().await.unwrap();
-            let headers =
-                response.headers().iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
-            Reply {
-                headers: headers.collect(),
-                ..Reply::new(response.status().as_u16(), response.bytes().await.unwrap())
-            }
-        })
+        let url = if address.starts_with("http:") {
+            address.into()
+        } else {
+            format!("{}/{address}", self.url)
+        };
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap()
+            .block_on(async {
+                let client = reqwest::Client::builder()
+                    .no_proxy()
+                    .tls_certs_only([])
+                    .redirect(reqwest::redirect::Policy::none());
+                let client = client.build().unwrap();
+                let request = body.map_or_else(
+                    || client.get(&url),
+                    |body| client.post(&url).body(body.to_owned()),
+                );
+                let request = headers.iter().fold(request, |request, (name, value)| {
+                    request.header(*name, *value)
+                });
+                let response = request.send().await.unwrap();
+                let headers = response
+                    .headers()
+                    .iter()
+                    .map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
+                Reply {
+                    headers: headers.collect(),
+                    ..Reply::new(response.status().as_u16(), response.bytes().await.unwrap())
+                }
+            })
     }
 
     pub fn get(&self, address: &str) -> Reply {
@@ -63,8 +90,17 @@ impl Served {
     /// A body that begins with a brace goes as JSON.
     #[track_caller]
     pub fn post(&self, address: &str, body: &str) -> Value {
-        let kind = if body.starts_with('{') { "application/json" } else { "application/x-www-form-urlencoded" };
-        serde_json::from_str(&self.send(address, &[("content-type", kind)], Some(body)).text()).unwrap()
+        let kind = if body.starts_with('{') {
+            "application/json"
+        } else {
+            "application/x-www-form-urlencoded"
+        };
+        serde_json::from_str(
+            &self
+                .send(address, &[("content-type", kind)], Some(body))
+                .text(),
+        )
+        .unwrap()
     }
 
     #[track_caller]
@@ -78,7 +114,12 @@ impl Served {
     pub fn stop(mut self) -> Value {
         let child = self.child.take().unwrap();
         kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
-        serde_json::from_str(&Outcome::from(child.wait_with_output().unwrap()).exits(0).stderr).unwrap()
+        serde_json::from_str(
+            &Outcome::from(child.wait_with_output().unwrap())
+                .exits(0)
+                .stderr,
+        )
+        .unwrap()
     }
 }
 

@@ -35,7 +35,14 @@ impl Request {
     }
 
     pub fn range_start(&self) -> Option<usize> {
-        self.headers.get("range")?.to_str().ok()?.strip_prefix("bytes=")?.strip_suffix('-')?.parse().ok()
+        self.headers
+            .get("range")?
+            .to_str()
+            .ok()?
+            .strip_prefix("bytes=")?
+            .strip_suffix('-')?
+            .parse()
+            .ok()
     }
 
     fn matches(&self, pattern: &str) -> bool {
@@ -57,7 +64,11 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(status: u16, body: impl Into<Bytes>) -> Self {
-        Self { status, body: body.into(), ..Self::default() }
+        Self {
+            status,
+            body: body.into(),
+            ..Self::default()
+        }
     }
 
     pub fn ok(body: impl Into<Bytes>) -> Self {
@@ -82,7 +93,10 @@ impl Reply {
     }
 
     pub fn get(&self, header: &str) -> Option<&str> {
-        self.headers.iter().find(|(name, _)| name == header).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(name, _)| name == header)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn text(&self) -> String {
@@ -108,15 +122,28 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (url, world) =
-            (format!("http://{}", listener.local_addr().unwrap()), Arc::new(Mutex::new(World::default())));
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
+        let (url, world) = (
+            format!("http://{}", listener.local_addr().unwrap()),
+            Arc::new(Mutex::new(World::default())),
+        );
         let shared = world.clone();
         let router = axum::Router::new().fallback(move |request| handle(shared.clone(), request));
-        let listener = axum::serve::ListenerExt::tap_io(listener, |socket| socket.set_nodelay(true).unwrap());
+        let listener =
+            axum::serve::ListenerExt::tap_io(listener, |socket| socket.set_nodelay(true).unwrap());
         runtime.spawn(async { axum::serve(listener, router).await });
-        Self { url, world, _runtime: runtime }
+        Self {
+            url,
+            world,
+            _runtime: runtime,
+        }
     }
 
     pub fn world(&self) -> MutexGuard<'_, World> {
@@ -124,8 +151,15 @@ impl Server {
     }
 
     /// Changes the next `times` replies to requests that hold every ` & `-separated part of `pattern`.
-    pub fn alter(&self, pattern: &str, times: usize, change: impl FnMut(&Request, Reply) -> Reply + Send + 'static) {
-        self.world().faults.push((pattern.into(), times, Box::new(change)));
+    pub fn alter(
+        &self,
+        pattern: &str,
+        times: usize,
+        change: impl FnMut(&Request, Reply) -> Reply + Send + 'static,
+    ) {
+        self.world()
+            .faults
+            .push((pattern.into(), times, Box::new(change)));
     }
 
     pub fn answer(&self, pattern: &str, times: usize, reply: Reply) {
@@ -133,7 +167,12 @@ impl Server {
     }
 
     pub fn requests(&self, pattern: &str) -> Vec<Request> {
-        self.world().log.iter().filter(|request| request.matches(pattern)).cloned().collect()
+        self.world()
+            .log
+            .iter()
+            .filter(|request| request.matches(pattern))
+            .cloned()
+            .collect()
     }
 
     pub fn count(&self, pattern: &str) -> usize {
@@ -148,15 +187,26 @@ impl Server {
     }
 }
 
-async fn handle(world: Arc<Mutex<World>>, request: axum::extract::Request) -> axum::response::Response {
+async fn handle(
+    world: Arc<Mutex<World>>,
+    request: axum::extract::Request,
+) -> axum::response::Response {
     let request = read(request).await;
     let reply = {
         let mut world = world.lock().unwrap();
-        let World { services, archives, faults, log } = &mut *world;
-        let mut reply =
-            services.answer(&request).or_else(|| archives.answer(&request)).unwrap_or_else(|| Reply::new(404, ""));
-        if let Some((_, times, change)) =
-            faults.iter_mut().find(|(pattern, times, _)| *times > 0 && request.matches(pattern))
+        let World {
+            services,
+            archives,
+            faults,
+            log,
+        } = &mut *world;
+        let mut reply = services
+            .answer(&request)
+            .or_else(|| archives.answer(&request))
+            .unwrap_or_else(|| Reply::new(404, ""));
+        if let Some((_, times, change)) = faults
+            .iter_mut()
+            .find(|(pattern, times, _)| *times > 0 && request.matches(pattern))
         {
             *times -= 1;
             reply = change(&request, reply);
@@ -167,20 +217,23 @@ async fn handle(world: Arc<Mutex<World>>, request: axum::extract::Request) -> ax
     if !reply.delay.is_zero() {
         tokio::time::sleep(reply.delay).await;
     }
-    let response = reply
-        .headers
-        .iter()
-        .fold(axum::response::Response::builder().status(reply.status), |response, (name, value)| {
-            response.header(name, value)
-        });
+    let response = reply.headers.iter().fold(
+        axum::response::Response::builder().status(reply.status),
+        |response, (name, value)| response.header(name, value),
+    );
     if !reply.drip.is_zero() {
         let drop = move |byte| async move {
             tokio::time::sleep(reply.drip).await;
             std::io::Result::Ok(vec![byte])
         };
-        return response.body(Body::from_stream(stream::iter(reply.body).then(drop))).unwrap();
+        return response
+            .body(Body::from_stream(stream::iter(reply.body).then(drop)))
+            .unwrap();
     }
-    let Some(length) = reply.break_after.filter(|length| *length < reply.body.len()) else {
+    let Some(length) = reply
+        .break_after
+        .filter(|length| *length < reply.body.len())
+    else {
         return response.body(reply.body.into()).unwrap();
     };
     let breaking = stream::once(async {
@@ -188,18 +241,29 @@ async fn handle(world: Arc<Mutex<World>>, request: axum::extract::Request) -> ax
         Err(std::io::Error::other("broken on purpose"))
     });
     let body = Body::from_stream(stream::iter([Ok(reply.body.slice(..length))]).chain(breaking));
-    response.header("content-length", reply.body.len()).body(body).unwrap()
+    response
+        .header("content-length", reply.body.len())
+        .body(body)
+        .unwrap()
 }
 
 async fn read(request: axum::extract::Request) -> Request {
     let at = Instant::now();
     let (parts, body) = request.into_parts();
-    let body = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
-    let path = percent_encoding::percent_decode_str(parts.uri.path()).decode_utf8_lossy().into_owned();
+    let body =
+        String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
+    let path = percent_encoding::percent_decode_str(parts.uri.path())
+        .decode_utf8_lossy()
+        .into_owned();
     let (host, path) = path[1..].split_once('/').unwrap_or((&path[1..], ""));
     let encoded = format!("{}&{body}", parts.uri.query().unwrap_or_default());
-    let pairs: Vec<(String, String)> = url::form_urlencoded::parse(encoded.as_bytes()).into_owned().collect();
-    let listed: String = pairs.iter().map(|(name, value)| format!(" {name}={value}")).collect();
+    let pairs: Vec<(String, String)> = url::form_urlencoded::parse(encoded.as_bytes())
+        .into_owned()
+        .collect();
+    let listed: String = pairs
+        .iter()
+        .map(|(name, value)| format!(" {name}={value}"))
+        .collect();
     let text = format!("{} {host}/{path}{listed} {:?}", parts.method, parts.headers);
     Request {
         host: host.into(),

@@ -36,19 +36,27 @@ pub fn protein(accession: &str, sites: impl IntoIterator<Item = u32>) -> Value {
 }
 
 fn captured(pattern: &str, text: &str) -> Vec<String> {
-    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_uppercase()).collect()
+    Regex::new(pattern)
+        .unwrap()
+        .captures_iter(text)
+        .map(|found| found[1].to_uppercase())
+        .collect()
 }
 
 impl Services {
     pub fn answer(&mut self, request: &Request) -> Option<Reply> {
         let path: Vec<&str> = request.path.split('/').collect();
         Some(match (request.host.as_str(), path.as_slice()) {
-            ("eutils.ncbi.nlm.nih.gov", [.., utility]) if request.get("db") == "gene" => self.entrez(utility, request),
-            ("mygene.info", ["v3", "query"]) => self.mygene(request),
-            ("mygene.info", ["v3", "metadata"]) => Reply::json(json!({ "build_version": "20260101" })),
-            ("rest.uniprot.org", ["uniprotkb", name]) => {
-                self.uniprot(name, request).header("X-UniProt-Release", "2026_04")
+            ("eutils.ncbi.nlm.nih.gov", [.., utility]) if request.get("db") == "gene" => {
+                self.entrez(utility, request)
             }
+            ("mygene.info", ["v3", "query"]) => self.mygene(request),
+            ("mygene.info", ["v3", "metadata"]) => {
+                Reply::json(json!({ "build_version": "20260101" }))
+            }
+            ("rest.uniprot.org", ["uniprotkb", name]) => self
+                .uniprot(name, request)
+                .header("X-UniProt-Release", "2026_04"),
             ("rest.ensembl.org", path) => self.ensembl(path, request),
             _ => return None,
         })
@@ -58,11 +66,16 @@ impl Services {
         Reply::json(match utility {
             "esearch.fcgi" => {
                 let symbols: std::collections::BTreeSet<_> =
-                    captured(r#""([^"]*)"\[sym\]"#, request.get("term")).into_iter().collect();
+                    captured(r#""([^"]*)"\[sym\]"#, request.get("term"))
+                        .into_iter()
+                        .collect();
                 let names = |gene: &Value| {
-                    format!("{}, {}, {}", gene["name"], gene["nomenclaturesymbol"], gene["otheraliases"])
-                        .replace('"', "")
-                        .to_uppercase()
+                    format!(
+                        "{}, {}, {}",
+                        gene["name"], gene["nomenclaturesymbol"], gene["otheraliases"]
+                    )
+                    .replace('"', "")
+                    .to_uppercase()
                 };
                 let ids: Vec<_> = self
                     .genes
@@ -70,21 +83,38 @@ impl Services {
                     .filter(|gene| names(gene).split(", ").any(|name| symbols.contains(name)))
                     .map(|gene| &gene["uid"])
                     .collect();
-                let page: Vec<_> =
-                    ids.iter().skip(request.number("retstart", 0)).take(request.number("retmax", 20)).collect();
+                let page: Vec<_> = ids
+                    .iter()
+                    .skip(request.number("retstart", 0))
+                    .take(request.number("retmax", 20))
+                    .collect();
                 json!({ "esearchresult": { "count": ids.len().to_string(), "idlist": page } })
             }
             "esummary.fcgi" => {
                 let ids: Vec<&str> = request.get("id").split(',').collect();
                 assert!(ids.len() <= 500, "ESummary refuses more than 500 ids");
-                let genes: BTreeMap<_, _> = self.genes.iter().rev().map(|gene| (gene["uid"].as_str(), gene)).collect();
+                let genes: BTreeMap<_, _> = self
+                    .genes
+                    .iter()
+                    .rev()
+                    .map(|gene| (gene["uid"].as_str(), gene))
+                    .collect();
                 let unknown = |id| json!({ "uid": id, "error": "cannot get document summary" });
-                let summary = |id| genes.get(&Some(id)).map_or_else(|| unknown(id), |&gene| gene.clone());
-                let result: Map<_, _> =
-                    ids.iter().map(|id| (id.to_string(), summary(id))).chain([("uids".into(), json!(ids))]).collect();
+                let summary = |id| {
+                    genes
+                        .get(&Some(id))
+                        .map_or_else(|| unknown(id), |&gene| gene.clone())
+                };
+                let result: Map<_, _> = ids
+                    .iter()
+                    .map(|id| (id.to_string(), summary(id)))
+                    .chain([("uids".into(), json!(ids))])
+                    .collect();
                 json!({ "result": result })
             }
-            _ => json!({ "einforesult": { "dbinfo": [{ "dbname": "gene", "dbbuild": "Build260101-0000m.1" }] } }),
+            _ => {
+                json!({ "einforesult": { "dbinfo": [{ "dbname": "gene", "dbbuild": "Build260101-0000m.1" }] } })
+            }
         })
     }
 
@@ -94,7 +124,9 @@ impl Services {
         if request.get("fetch_all") == "true" {
             self.scrolls.push(0);
         } else if request.get("scroll_id").is_empty() {
-            return Reply::json(json!({ "total": total, "hits": self.mygene_hits[..total.min(10)] }));
+            return Reply::json(
+                json!({ "total": total, "hits": self.mygene_hits[..total.min(10)] }),
+            );
         }
         let scroll = request.number("scroll_id", self.scrolls.len() - 1);
         let start = self.scrolls[scroll];
@@ -108,52 +140,96 @@ impl Services {
     }
 
     fn uniprot(&self, name: &str, request: &Request) -> Reply {
-        let entry = |accession: &str| self.proteins.iter().find(|entry| entry["primaryAccession"] == accession);
+        let entry = |accession: &str| {
+            self.proteins
+                .iter()
+                .find(|entry| entry["primaryAccession"] == accession)
+        };
         let results: Vec<&Value> = match name {
-            "accessions" => request.get("accessions").split(',').filter_map(entry).collect(),
+            "accessions" => request
+                .get("accessions")
+                .split(',')
+                .filter_map(entry)
+                .collect(),
             "search" => {
                 let symbols = captured(r#"gene_exact:"((?:[^"\\]|\\.)*)""#, request.get("query"));
-                assert!(symbols.len() <= 100, "UniProt refuses more than 100 OR conditions");
-                let names = |entry: &Value| captured(r#""value":"([^"]*)""#, &entry["genes"].to_string());
-                self.proteins.iter().filter(|entry| names(entry).iter().any(|name| symbols.contains(name))).collect()
+                assert!(
+                    symbols.len() <= 100,
+                    "UniProt refuses more than 100 OR conditions"
+                );
+                let names =
+                    |entry: &Value| captured(r#""value":"([^"]*)""#, &entry["genes"].to_string());
+                self.proteins
+                    .iter()
+                    .filter(|entry| names(entry).iter().any(|name| symbols.contains(name)))
+                    .collect()
             }
             _ => {
-                let missing = || Reply::new(404, json!({ "url": "", "messages": ["Resource not found"] }).to_string());
-                return entry(name.trim_end_matches(".json")).cloned().map_or_else(missing, Reply::json);
+                let missing = || {
+                    Reply::new(
+                        404,
+                        json!({ "url": "", "messages": ["Resource not found"] }).to_string(),
+                    )
+                };
+                return entry(name.trim_end_matches(".json"))
+                    .cloned()
+                    .map_or_else(missing, Reply::json);
             }
         };
         // Small pages, with the bare commas of the real `Link`.
         let (start, total) = (request.number("cursor", 0), results.len());
-        let reply =
-            Reply::json(json!({ "results": results[start..total.min(start + 10)] })).header("X-Total-Results", total);
-        let query: String = url::form_urlencoded::byte_serialize(request.get("query").as_bytes()).collect();
+        let reply = Reply::json(json!({ "results": results[start..total.min(start + 10)] }))
+            .header("X-Total-Results", total);
+        let query: String =
+            url::form_urlencoded::byte_serialize(request.get("query").as_bytes()).collect();
         let next = format!(
             "<https://rest.uniprot.org/uniprotkb/{name}?fields=accession,id&accessions={}&query={query}&cursor={}>; rel=\"next\"",
             request.get("accessions"),
             start + 10
         );
-        if start + 10 < total { reply.header("Link", next) } else { reply }
+        if start + 10 < total {
+            reply.header("Link", next)
+        } else {
+            reply
+        }
     }
 
     fn ensembl(&self, path: &[&str], request: &Request) -> Reply {
         let lookup = |symbol: &str| {
-            let (name, id) = self.ensembl.iter().find(|(name, _)| name.eq_ignore_ascii_case(symbol))?;
+            let (name, id) = self
+                .ensembl
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(symbol))?;
             Some(json!({ "id": id, "display_name": name, "object_type": "Gene", "version": 1 }))
         };
         match path {
             ["lookup", "symbol", _] => {
                 let body: Value = serde_json::from_str(&request.body).unwrap();
-                let symbols = body["symbols"].as_array().unwrap().iter().map(|symbol| symbol.as_str().unwrap());
-                Reply::json(symbols.filter_map(|symbol| Some((symbol, lookup(symbol)?))).collect())
+                let symbols = body["symbols"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|symbol| symbol.as_str().unwrap());
+                Reply::json(
+                    symbols
+                        .filter_map(|symbol| Some((symbol, lookup(symbol)?)))
+                        .collect(),
+                )
             }
             ["lookup", "symbol", _, symbol @ ..] => {
                 let miss = json!({ "error": format!("No valid lookup found for symbol {}", symbol.join("/")) });
-                lookup(&symbol.join("/")).map_or_else(|| Reply::new(400, miss.to_string()), Reply::json)
+                lookup(&symbol.join("/"))
+                    .map_or_else(|| Reply::new(400, miss.to_string()), Reply::json)
             }
-            ["xrefs", "symbol", _, symbol, ..] => {
-                Reply::json(self.ensembl_synonyms.get(&symbol.to_uppercase()).cloned().unwrap_or(json!([])))
+            ["xrefs", "symbol", _, symbol, ..] => Reply::json(
+                self.ensembl_synonyms
+                    .get(&symbol.to_uppercase())
+                    .cloned()
+                    .unwrap_or(json!([])),
+            ),
+            ["xrefs", "id", _] => {
+                Reply::json(json!([{ "dbname": "HGNC", "primary_id": "HGNC:0" }]))
             }
-            ["xrefs", "id", _] => Reply::json(json!([{ "dbname": "HGNC", "primary_id": "HGNC:0" }])),
             ["lookup", "id", id] => Reply::json(json!({ "id": id, "object_type": "Gene" })),
             _ => Reply::json(json!({ "releases": [116] })),
         }

@@ -11,7 +11,10 @@ pub(super) struct History(Vec<(String, String)>);
 
 impl History {
     pub fn of(asked: &Asked) -> Result<Self> {
-        asked.get("WebEnv").map_or(Ok(Vec::new()), |handle| unseal(handle, "WebEnv")).map(Self)
+        asked
+            .get("WebEnv")
+            .map_or(Ok(Vec::new()), |handle| unseal(handle, "WebEnv"))
+            .map(Self)
     }
 
     /// Gives the search's key, and the handle of the longer history.
@@ -21,23 +24,44 @@ impl History {
     }
 
     pub fn chosen(&self, asked: &Asked, database: &str) -> Result<Option<String>> {
-        asked.get("query_key").map(|key| self.term(key, database).map(Into::into)).transpose()
+        asked
+            .get("query_key")
+            .map(|key| self.term(key, database).map(Into::into))
+            .transpose()
     }
 
     fn term(&self, key: &str, database: &str) -> Result<&str> {
-        let search = key.parse::<usize>().ok().and_then(|key| self.0.get(key.checked_sub(1)?));
-        let search = search.filter(|(searched, _)| searched == database).map(|(_, term)| term.as_str());
-        search.ok_or_else(|| malformed(format!("the WebEnv has no search {key} in {database}; send the latest WebEnv")))
+        let search = key
+            .parse::<usize>()
+            .ok()
+            .and_then(|key| self.0.get(key.checked_sub(1)?));
+        let search = search
+            .filter(|(searched, _)| searched == database)
+            .map(|(_, term)| term.as_str());
+        search.ok_or_else(|| {
+            malformed(format!(
+                "the WebEnv has no search {key} in {database}; send the latest WebEnv"
+            ))
+        })
     }
 
     /// `term` with each `#1` written out.
     pub fn expand(&self, term: &str, database: &str) -> Result<String> {
         let (mut whole, mut done) = (String::new(), 0);
-        for key in regex!(r"\B#\d+").find_iter(term).filter(|_| !self.0.is_empty()) {
-            whole += &format!("{}({})", &term[done..key.start()], self.term(&key.as_str()[1..], database)?);
+        for key in regex!(r"\B#\d+")
+            .find_iter(term)
+            .filter(|_| !self.0.is_empty())
+        {
+            whole += &format!(
+                "{}({})",
+                &term[done..key.start()],
+                self.term(&key.as_str()[1..], database)?
+            );
             done = key.end();
             if whole.len() > LONGEST_TERM {
-                return Err(malformed(format!("with its history, the term is longer than {LONGEST_TERM} bytes")));
+                return Err(malformed(format!(
+                    "with its history, the term is longer than {LONGEST_TERM} bytes"
+                )));
             }
         }
         Ok(whole + &term[done..])

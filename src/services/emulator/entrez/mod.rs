@@ -38,7 +38,9 @@ struct Entrez<'a> {
 }
 
 pub fn answer(shelf: &FixtureSet, asked: &Asked) -> Result<Answer> {
-    let ["entrez", "eutils", utility] = asked.path()[..] else { return Err(asked.unknown()) };
+    let ["entrez", "eutils", utility] = asked.path()[..] else {
+        return Err(asked.unknown());
+    };
     asked.allow(&PARAMETERS)?;
     let name = asked.word("db", "");
     let database = match name.as_str() {
@@ -48,7 +50,12 @@ pub fn answer(shelf: &FixtureSet, asked: &Asked) -> Result<Answer> {
         "" => return Err(gap("answers from NCBI that name no `db`")),
         other => return Err(gap(format!("NCBI's database {other}"))),
     };
-    let entrez = Entrez { shelf, asked, database, name };
+    let entrez = Entrez {
+        shelf,
+        asked,
+        database,
+        name,
+    };
     match utility.trim_end_matches(".fcgi") {
         "esearch" => esearch::answer(&entrez),
         "esummary" => entrez.esummary(),
@@ -77,19 +84,30 @@ impl Entrez<'_> {
     }
 
     fn uids(&self, keys: &[String]) -> Result<Vec<String>> {
-        if self.database == Database::Sra { sra::Experiments::of(self.shelf)?.uids(keys) } else { Ok(keys.into()) }
+        if self.database == Database::Sra {
+            sra::Experiments::of(self.shelf)?.uids(keys)
+        } else {
+            Ok(keys.into())
+        }
     }
 
     /// The records that `id`, or else the history, stands for.
     fn chosen(&self) -> Result<Vec<String>> {
         let ids = self.asked.list("id");
         let keys = match History::of(self.asked)?.chosen(self.asked, &self.name)? {
-            _ if !ids.is_empty() && self.database == Database::Sra => sra::Experiments::of(self.shelf)?.named(&ids)?,
+            _ if !ids.is_empty() && self.database == Database::Sra => {
+                sra::Experiments::of(self.shelf)?.named(&ids)?
+            }
             _ if !ids.is_empty() => ids.into_iter().map(Into::into).collect(),
             Some(term) => self.search(&Query::entrez(&term)?)?,
             None => return Err(malformed("the request has neither `id` nor `query_key`")),
         };
-        Ok(page(&keys, self.asked.number("retstart", 0)?, self.asked.number("retmax", usize::MAX)?).into())
+        Ok(page(
+            &keys,
+            self.asked.number("retstart", 0)?,
+            self.asked.number("retmax", usize::MAX)?,
+        )
+        .into())
     }
 
     fn summaries(&self, keys: &[String]) -> Result<Vec<&Value>> {
@@ -103,33 +121,65 @@ impl Entrez<'_> {
     fn esummary(&self) -> Result<Answer> {
         let summaries = self.summaries(&self.chosen()?)?;
         if self.wants_json() {
-            let mut result: Map<_, _> =
-                summaries.iter().map(|&summary| (plain(&summary["uid"]), summary.clone())).collect();
-            result.insert("uids".into(), summaries.iter().map(|summary| plain(&summary["uid"])).collect());
+            let mut result: Map<_, _> = summaries
+                .iter()
+                .map(|&summary| (plain(&summary["uid"]), summary.clone()))
+                .collect();
+            result.insert(
+                "uids".into(),
+                summaries
+                    .iter()
+                    .map(|summary| plain(&summary["uid"]))
+                    .collect(),
+            );
             return Ok(enveloped("esummary", "result", result.into()));
         }
-        let build = self.shelf.get(Index::EINFO, &[&self.name, "dbbuild"])?.map(plain);
+        let build = self
+            .shelf
+            .get(Index::EINFO, &[&self.name, "dbbuild"])?
+            .map(plain);
         match self.database {
-            Database::Gene => Ok(xml::summaries(&xml::GENE_SUMMARY, build, &summaries, gene::summary)),
-            Database::Sra if self.asked.get("version") == Some("2.0") => {
-                Ok(xml::summaries(&xml::SRA_SUMMARY, build, &summaries, sra::summary))
-            }
-            Database::Sra => {
-                Ok(xml::FIRST_SUMMARY.around(&summaries.into_iter().map(sra::first_summary).collect::<String>()))
-            }
+            Database::Gene => Ok(xml::summaries(
+                &xml::GENE_SUMMARY,
+                build,
+                &summaries,
+                gene::summary,
+            )),
+            Database::Sra if self.asked.get("version") == Some("2.0") => Ok(xml::summaries(
+                &xml::SRA_SUMMARY,
+                build,
+                &summaries,
+                sra::summary,
+            )),
+            Database::Sra => Ok(xml::FIRST_SUMMARY.around(
+                &summaries
+                    .into_iter()
+                    .map(sra::first_summary)
+                    .collect::<String>(),
+            )),
             Database::Project => Err(gap("NCBI's summaries of projects as XML")),
         }
     }
 
     fn efetch(&self) -> Result<Answer> {
-        let (kind, mode) = (self.asked.word("rettype", ""), self.asked.word("retmode", ""));
+        let (kind, mode) = (
+            self.asked.word("rettype", ""),
+            self.asked.word("retmode", ""),
+        );
         match (self.database, kind.as_str(), mode.as_str()) {
             (_, "docsum", _) => self.esummary(),
             (_, "uilist", _) => {
-                let uids: Vec<_> =
-                    self.summaries(&self.chosen()?)?.iter().map(|summary| plain(&summary["uid"])).collect();
+                let uids: Vec<_> = self
+                    .summaries(&self.chosen()?)?
+                    .iter()
+                    .map(|summary| plain(&summary["uid"]))
+                    .collect();
                 Ok(if mode == "text" {
-                    Answer::text(uids.iter().map(|uid| format!("{uid}\n")).collect::<String>())
+                    Answer::text(
+                        uids.iter()
+                            .map(|uid| format!("{uid}\n"))
+                            .collect::<String>(),
+                    )
                 } else {
                     xml::UID_LIST.around(&xml::each("Id", &uids))
                 })
@@ -137,10 +187,19 @@ impl Entrez<'_> {
             (Database::Gene, "" | "xml" | "native", "xml") | (Database::Gene, "xml", "") => {
                 gene::whole(self.shelf, &self.chosen()?)
             }
-            (Database::Gene, "" | "native", "text" | "json") => Ok(gene::report(&self.summaries(&self.chosen()?)?)),
-            (Database::Sra, "runinfo", _) => sra::runinfo(self.shelf, &self.chosen()?, mode == "xml"),
-            (Database::Sra, "" | "xml" | "full" | "native", _) => sra::packages(self.shelf, &self.chosen()?),
-            _ => Err(gap(format!("{} records with rettype `{kind}` and retmode `{mode}`", self.name))),
+            (Database::Gene, "" | "native", "text" | "json") => {
+                Ok(gene::report(&self.summaries(&self.chosen()?)?))
+            }
+            (Database::Sra, "runinfo", _) => {
+                sra::runinfo(self.shelf, &self.chosen()?, mode == "xml")
+            }
+            (Database::Sra, "" | "xml" | "full" | "native", _) => {
+                sra::packages(self.shelf, &self.chosen()?)
+            }
+            _ => Err(gap(format!(
+                "{} records with rettype `{kind}` and retmode `{mode}`",
+                self.name
+            ))),
         }
     }
 
@@ -156,7 +215,10 @@ impl Entrez<'_> {
 
     fn epost(&self) -> Result<Answer> {
         self.asked.required("id")?;
-        let term = crate::text::joined(self.asked.list("id").iter().map(|id| format!("{id}[uid]")), " OR ");
+        let term = crate::text::joined(
+            self.asked.list("id").iter().map(|id| format!("{id}[uid]")),
+            " OR ",
+        );
         self.search(&Query::entrez(&term)?)?;
         let (key, handle) = History::of(self.asked)?.add(&self.name, term);
         Ok(xml::POSTED.around(&(xml::leaf("QueryKey", &key) + &xml::leaf("WebEnv", &handle))))

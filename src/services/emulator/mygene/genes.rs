@@ -6,7 +6,9 @@ use serde_json::{Map, Value};
 
 use crate::fixtures::FixtureSet;
 use crate::services::emulator::query::{Query, Term};
-use crate::services::emulator::search::{Catalogue, Found, filter, met, search, too_wide, unless_elsewhere};
+use crate::services::emulator::search::{
+    Catalogue, Found, filter, met, search, too_wide, unless_elsewhere,
+};
 use crate::services::emulator::{Asked, Refusal, Result, gap, organisms, strings};
 use crate::services::{Index, mygene};
 
@@ -26,12 +28,24 @@ pub(super) struct Genes<'a> {
 
 impl<'a> Genes<'a> {
     pub fn of(shelf: &'a FixtureSet, species: &[String]) -> Result<Self> {
-        let taxon = |name: &String| organisms::taxon(name).ok_or_else(|| gap(format!("the species {name}")));
-        Ok(Self { shelf, taxa: species.iter().filter(|name| *name != "all").map(taxon).collect::<Result<_>>()? })
+        let taxon = |name: &String| {
+            organisms::taxon(name).ok_or_else(|| gap(format!("the species {name}")))
+        };
+        Ok(Self {
+            shelf,
+            taxa: species
+                .iter()
+                .filter(|name| *name != "all")
+                .map(taxon)
+                .collect::<Result<_>>()?,
+        })
     }
 
     pub fn record(&self, id: &str) -> Result<&'a Map<String, Value>> {
-        let record = self.shelf.get(Index::MYGENE_GENES, &[id])?.and_then(Value::as_object);
+        let record = self
+            .shelf
+            .get(Index::MYGENE_GENES, &[id])?
+            .and_then(Value::as_object);
         record.ok_or_else(|| gap(format!("the gene {id} of MyGene")))
     }
 
@@ -54,7 +68,9 @@ impl<'a> Genes<'a> {
                 found => ids.extend(found?),
             }
         }
-        refusal.filter(|_| ids.is_empty()).map_or(Ok(Vec::from_iter(ids)), Err)
+        refusal
+            .filter(|_| ids.is_empty())
+            .map_or(Ok(Vec::from_iter(ids)), Err)
     }
 
     fn run(&self, query: &Query, asked: &Asked) -> Result<Vec<String>> {
@@ -67,33 +83,67 @@ impl<'a> Genes<'a> {
     /// The answer to a query that has every condition of a recorded one, and perhaps more.
     fn within_recorded(&self, query: &Query) -> Result<Option<Vec<String>>> {
         let query = query.normal();
-        let stated = query.conditions().iter().find_map(|condition| match condition {
-            Query::Term(term) if term.field == "taxid" && self.taxa.is_empty() => Some(&term.value),
-            _ => None,
-        });
-        let Some(taxon) = stated.or(self.taxa.first().filter(|_| self.taxa.len() == 1)) else { return Ok(None) };
+        let stated = query
+            .conditions()
+            .iter()
+            .find_map(|condition| match condition {
+                Query::Term(term) if term.field == "taxid" && self.taxa.is_empty() => {
+                    Some(&term.value)
+                }
+                _ => None,
+            });
+        let Some(taxon) = stated.or(self.taxa.first().filter(|_| self.taxa.len() == 1)) else {
+            return Ok(None);
+        };
         for (recorded, ids) in self.recorded(taxon)? {
-            if recorded.conditions().iter().all(|condition| query.conditions().contains(condition)) {
-                let further = query.conditions().iter().filter(|condition| !recorded.conditions().contains(condition));
-                return filter(self, &Query::And(further.cloned().collect()), strings(ids).map(Into::into)).map(Some);
+            if recorded
+                .conditions()
+                .iter()
+                .all(|condition| query.conditions().contains(condition))
+            {
+                let further = query
+                    .conditions()
+                    .iter()
+                    .filter(|condition| !recorded.conditions().contains(condition));
+                return filter(
+                    self,
+                    &Query::And(further.cloned().collect()),
+                    strings(ids).map(Into::into),
+                )
+                .map(Some);
             }
         }
         Ok(None)
     }
 
     fn recorded(&self, taxon: &str) -> Result<Vec<(Query, &'a Value)>> {
-        let queries = self.shelf.keys(Index::MYGENE_QUERIES, &[taxon])?.into_iter().map(|text| {
-            let ids = self.shelf.get(Index::MYGENE_QUERIES, &[taxon, text])?;
-            Ok(Query::lucene(text).ok().map(|query| query.normal()).zip(ids))
-        });
+        let queries = self
+            .shelf
+            .keys(Index::MYGENE_QUERIES, &[taxon])?
+            .into_iter()
+            .map(|text| {
+                let ids = self.shelf.get(Index::MYGENE_QUERIES, &[taxon, text])?;
+                Ok(Query::lucene(text)
+                    .ok()
+                    .map(|query| query.normal())
+                    .zip(ids))
+            });
         queries.filter_map(Result::transpose).collect()
     }
 
     /// A pattern that no recorded query has could find any number of other genes.
     fn is_recorded_pattern(&self, term: &Term) -> Result<bool> {
         let wanted = Query::Term(term.clone()).normal();
-        let taxa = self.shelf.keys(Index::MYGENE_QUERIES, &[])?.into_iter().map(|taxon| self.recorded(taxon));
-        Ok(taxa.collect::<Result<Vec<_>>>()?.iter().flatten().any(|(query, _)| query.conditions().contains(&wanted)))
+        let taxa = self
+            .shelf
+            .keys(Index::MYGENE_QUERIES, &[])?
+            .into_iter()
+            .map(|taxon| self.recorded(taxon));
+        Ok(taxa
+            .collect::<Result<Vec<_>>>()?
+            .iter()
+            .flatten()
+            .any(|(query, _)| query.conditions().contains(&wanted)))
     }
 }
 
@@ -104,21 +154,37 @@ fn fields_of(term: &Term) -> Vec<&'static str> {
         "" => vec!["_id", "symbol", "alias", "ensembl.gene"],
         "ensemblgene" => vec!["ensembl.gene"],
         "uniprot" => vec!["uniprot.Swiss-Prot", "uniprot.TrEMBL"],
-        field => known.filter(|known| known.eq_ignore_ascii_case(field)).collect(),
+        field => known
+            .filter(|known| known.eq_ignore_ascii_case(field))
+            .collect(),
     }
 }
 
 impl Catalogue for Genes<'_> {
     fn find(&self, term: &Term, _: &[&Term]) -> Result<Found> {
-        let names_genes = fields_of(term).iter().any(|field| NAMING_FIELDS.contains(field));
+        let names_genes = fields_of(term)
+            .iter()
+            .any(|field| NAMING_FIELDS.contains(field));
         if !names_genes || (term.is_pattern && !self.is_recorded_pattern(term)?) {
             return Err(too_wide(term));
         }
         let is_id = ["_id", "entrezgene"].contains(&term.field.as_str()) && !term.is_pattern;
-        let all = self.shelf.keys(Index::MYGENE_GENES, &[])?.into_iter().filter(|id| !is_id || term.matches(id));
-        let taxa = self.taxa.iter().map(|taxon| Query::Term(Term::new("taxid", taxon)));
+        let all = self
+            .shelf
+            .keys(Index::MYGENE_GENES, &[])?
+            .into_iter()
+            .filter(|id| !is_id || term.matches(id));
+        let taxa = self
+            .taxa
+            .iter()
+            .map(|taxon| Query::Term(Term::new("taxid", taxon)));
         let in_taxa = (!self.taxa.is_empty()).then(|| Query::Or(taxa.collect()));
-        let query = Query::And(in_taxa.into_iter().chain([Query::Term(term.clone())]).collect());
+        let query = Query::And(
+            in_taxa
+                .into_iter()
+                .chain([Query::Term(term.clone())])
+                .collect(),
+        );
         match met(self, &query, all)? {
             found if is_id && !found.ids.is_empty() => Ok(found),
             found => found.some_of(format!("{term} at MyGene")),
@@ -135,7 +201,14 @@ impl Catalogue for Genes<'_> {
         if fields.is_empty() || term.value.contains(['[', '{', '>', '<', '/', '~', '^']) {
             return Err(gap(format!("{term} at MyGene")));
         }
-        let is_found = fields.iter().flat_map(|field| mygene::values(gene, field)).any(|value| term.matches(&value));
-        if term.field.is_empty() { unless_elsewhere(is_found, term) } else { Ok(is_found) }
+        let is_found = fields
+            .iter()
+            .flat_map(|field| mygene::values(gene, field))
+            .any(|value| term.matches(&value));
+        if term.field.is_empty() {
+            unless_elsewhere(is_found, term)
+        } else {
+            Ok(is_found)
+        }
     }
 }

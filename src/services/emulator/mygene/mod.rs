@@ -46,23 +46,42 @@ pub fn answer(shelf: &FixtureSet, asked: &Asked) -> Result<Answer> {
             None => query(shelf, asked)?,
         },
         (["v3", "query"], true) => {
-            let scopes = Some(asked.list("scopes")).filter(|scopes| !scopes.is_empty()).unwrap_or(ID_SCOPES.into());
-            batch(shelf, asked, "q", &scopes, &Fields::of(asked, &QUERY_FIELDS)?, ("_score", SCORE.into()))?
+            let scopes = Some(asked.list("scopes"))
+                .filter(|scopes| !scopes.is_empty())
+                .unwrap_or(ID_SCOPES.into());
+            batch(
+                shelf,
+                asked,
+                "q",
+                &scopes,
+                &Fields::of(asked, &QUERY_FIELDS)?,
+                ("_score", SCORE.into()),
+            )?
         }
-        (["v3", "gene"], true) => {
-            batch(shelf, asked, "ids", &ID_SCOPES, &Fields::of(asked, &["all"])?, ("_version", VERSION.into()))?
-        }
+        (["v3", "gene"], true) => batch(
+            shelf,
+            asked,
+            "ids",
+            &ID_SCOPES,
+            &Fields::of(asked, &["all"])?,
+            ("_version", VERSION.into()),
+        )?,
         (["v3", "gene", id], false) => gene(shelf, asked, id)?,
-        (["v3", "metadata"] | ["metadata"], false) => {
-            shelf.get(Index::MYGENE_METADATA, &[])?.ok_or_else(|| gap("MyGene's metadata"))?.clone()
-        }
+        (["v3", "metadata"] | ["metadata"], false) => shelf
+            .get(Index::MYGENE_METADATA, &[])?
+            .ok_or_else(|| gap("MyGene's metadata"))?
+            .clone(),
         _ => return Err(asked.unknown()),
     };
     Ok(Answer::json(&json))
 }
 
 fn species(asked: &Asked) -> Vec<String> {
-    asked.all("species").flat_map(|list| list.split(',')).map(|name| name.trim_matches([' ', '"']).into()).collect()
+    asked
+        .all("species")
+        .flat_map(|list| list.split(','))
+        .map(|name| name.trim_matches([' ', '"']).into())
+        .collect()
 }
 
 fn query(shelf: &FixtureSet, asked: &Asked) -> Result<Value> {
@@ -70,24 +89,49 @@ fn query(shelf: &FixtureSet, asked: &Asked) -> Result<Value> {
     if asked.flag("entrezonly") {
         text = format!("({text}) AND _exists_:entrezgene");
     }
-    let whole = Scroll { query: text, species: species(asked), fields: Fields::of(asked, &QUERY_FIELDS)?, next: 0 };
+    let whole = Scroll {
+        query: text,
+        species: species(asked),
+        fields: Fields::of(asked, &QUERY_FIELDS)?,
+        next: 0,
+    };
     if asked.flag("fetch_all") {
         return scroll(shelf, asked, whole);
     }
     let start = asked.number("from", asked.number("skip", 0)?)?;
     let size = asked.number("size", asked.number("limit", DEFAULT_SIZE)?)?;
     if size > LARGEST_PAGE {
-        return Err(super::malformed(format!("`size` is over MyGene's limit of {LARGEST_PAGE}")));
+        return Err(super::malformed(format!(
+            "`size` is over MyGene's limit of {LARGEST_PAGE}"
+        )));
     }
-    hits(shelf, asked, &Scroll { next: start, ..whole }, size)
+    hits(
+        shelf,
+        asked,
+        &Scroll {
+            next: start,
+            ..whole
+        },
+        size,
+    )
 }
 
 fn hits(shelf: &FixtureSet, asked: &Asked, at: &Scroll, size: usize) -> Result<Value> {
     let genes = Genes::of(shelf, &at.species)?;
     let ids = genes.query(&at.query, asked)?;
-    let hit = |id: &String| Ok(with(at.fields.select(genes.record(id)?), ("_score", SCORE.into())));
-    let hits: Vec<Value> = page(&ids, at.next, size).iter().map(hit).collect::<Result<_>>()?;
-    Ok(json!({ "took": 0, "total": ids.len(), "max_score": (!ids.is_empty()).then_some(SCORE), "hits": hits }))
+    let hit = |id: &String| {
+        Ok(with(
+            at.fields.select(genes.record(id)?),
+            ("_score", SCORE.into()),
+        ))
+    };
+    let hits: Vec<Value> = page(&ids, at.next, size)
+        .iter()
+        .map(hit)
+        .collect::<Result<_>>()?;
+    Ok(
+        json!({ "took": 0, "total": ids.len(), "max_score": (!ids.is_empty()).then_some(SCORE), "hits": hits }),
+    )
 }
 
 fn scroll(shelf: &FixtureSet, asked: &Asked, at: Scroll) -> Result<Value> {
@@ -95,20 +139,43 @@ fn scroll(shelf: &FixtureSet, asked: &Asked, at: Scroll) -> Result<Value> {
     if at.next > 0 && answer["hits"][0].is_null() {
         return Ok(json!({ "success": false, "error": END_OF_SCROLL }));
     }
-    answer["_scroll_id"] = seal(&Scroll { next: at.next.saturating_add(LARGEST_PAGE), ..at }).into();
+    answer["_scroll_id"] = seal(&Scroll {
+        next: at.next.saturating_add(LARGEST_PAGE),
+        ..at
+    })
+    .into();
     Ok(answer)
 }
 
-fn in_scopes(genes: &Genes<'_>, asked: &Asked, scopes: &[&str], value: &str) -> Result<Vec<String>> {
-    let terms = scopes.iter().map(|scope| Query::Term(Term::new(scope, value)));
+fn in_scopes(
+    genes: &Genes<'_>,
+    asked: &Asked,
+    scopes: &[&str],
+    value: &str,
+) -> Result<Vec<String>> {
+    let terms = scopes
+        .iter()
+        .map(|scope| Query::Term(Term::new(scope, value)));
     genes.with_any(terms.collect(), asked)
 }
 
 fn gene(shelf: &FixtureSet, asked: &Asked, id: &str) -> Result<Value> {
     let (genes, fields) = (Genes::of(shelf, &[])?, Fields::of(asked, &["all"])?);
-    let record = |id: &String| Ok(with(fields.select(genes.record(id)?), ("_version", VERSION.into())));
-    let mut found: Vec<Value> = in_scopes(&genes, asked, &ID_SCOPES, id)?.iter().map(record).collect::<Result<_>>()?;
-    Ok(if found.len() == 1 { found.remove(0) } else { found.into() })
+    let record = |id: &String| {
+        Ok(with(
+            fields.select(genes.record(id)?),
+            ("_version", VERSION.into()),
+        ))
+    };
+    let mut found: Vec<Value> = in_scopes(&genes, asked, &ID_SCOPES, id)?
+        .iter()
+        .map(record)
+        .collect::<Result<_>>()?;
+    Ok(if found.len() == 1 {
+        found.remove(0)
+    } else {
+        found.into()
+    })
 }
 
 /// A row for each gene that each value of the parameter `name` finds.
@@ -124,9 +191,15 @@ fn batch(
     let (genes, mut rows) = (Genes::of(shelf, &species(asked))?, Vec::new());
     for value in asked.list(name) {
         let ids = in_scopes(&genes, asked, scopes, value)?;
-        rows.extend(ids.is_empty().then(|| json!({ "query": value, "notfound": true })));
+        rows.extend(
+            ids.is_empty()
+                .then(|| json!({ "query": value, "notfound": true })),
+        );
         for id in ids {
-            rows.push(with(with(fields.select(genes.record(&id)?), mark.clone()), ("query", value.into())));
+            rows.push(with(
+                with(fields.select(genes.record(&id)?), mark.clone()),
+                ("query", value.into()),
+            ));
         }
     }
     Ok(rows.into())

@@ -15,8 +15,18 @@ struct Field {
     cell: fn(&Value) -> String,
 }
 
-const fn field(name: &'static str, label: &'static str, member: &'static str, cell: fn(&Value) -> String) -> Field {
-    Field { name, label, member, cell }
+const fn field(
+    name: &'static str,
+    label: &'static str,
+    member: &'static str,
+    cell: fn(&Value) -> String,
+) -> Field {
+    Field {
+        name,
+        label,
+        member,
+        cell,
+    }
 }
 
 #[rustfmt::skip]
@@ -68,15 +78,28 @@ pub(super) struct Columns(Vec<Column>);
 impl Columns {
     pub fn of(asked: &Asked) -> Result<Self> {
         let column = |name: &str| {
-            let plain = FIELDS.iter().find(|field| field.name == name).map(Column::Plain);
+            let plain = FIELDS
+                .iter()
+                .find(|field| field.name == name)
+                .map(Column::Plain);
             let features = || features::sort_named(name.strip_prefix("ft_")?).map(Column::Features);
             let references = || {
                 let database = name.strip_prefix("xref_")?.trim_end_matches("_full");
-                DATABASES.contains(&database).then(|| Column::CrossReferences(database.into()))
+                DATABASES
+                    .contains(&database)
+                    .then(|| Column::CrossReferences(database.into()))
             };
-            plain.or_else(features).or_else(references).ok_or_else(|| gap(format!("UniProt's field {name}")))
+            plain
+                .or_else(features)
+                .or_else(references)
+                .ok_or_else(|| gap(format!("UniProt's field {name}")))
         };
-        asked.list("fields").into_iter().map(column).collect::<Result<_>>().map(Self)
+        asked
+            .list("fields")
+            .into_iter()
+            .map(column)
+            .collect::<Result<_>>()
+            .map(Self)
     }
 
     pub fn select(&self, entry: &Value) -> Result<Value> {
@@ -85,7 +108,9 @@ impl Columns {
         let is_kept = |member: &str, item: &Value| {
             self.0.iter().any(|column| match column {
                 Column::Plain(field) => field.member == member,
-                Column::Features(sort) => member == "features" && (item.is_null() || item["type"] == sort.name),
+                Column::Features(sort) => {
+                    member == "features" && (item.is_null() || item["type"] == sort.name)
+                }
                 Column::CrossReferences(database) => {
                     let name = plain(&item["database"]).to_lowercase();
                     member == "uniProtKBCrossReferences" && (item.is_null() || name == *database)
@@ -93,21 +118,40 @@ impl Columns {
             })
         };
         let member = |(name, value): (&String, &Value)| match value {
-            _ if self.0.is_empty() || ["entryType", "primaryAccession"].contains(&name.as_str()) => {
+            _ if self.0.is_empty()
+                || ["entryType", "primaryAccession"].contains(&name.as_str()) =>
+            {
                 Some((name.clone(), value.clone()))
             }
             _ if !is_kept(name, &Value::Null) => None,
-            Value::Array(list) => {
-                Some((name.clone(), list.iter().filter(|item| is_kept(name, item)).cloned().collect()))
-            }
+            Value::Array(list) => Some((
+                name.clone(),
+                list.iter()
+                    .filter(|item| is_kept(name, item))
+                    .cloned()
+                    .collect(),
+            )),
             _ => Some((name.clone(), value.clone())),
         };
-        Ok(whole.iter().filter_map(member).collect::<Map<_, _>>().into())
+        Ok(whole
+            .iter()
+            .filter_map(member)
+            .collect::<Map<_, _>>()
+            .into())
     }
 
     fn line(&self, cell: impl Fn(&Column) -> Result<String>) -> Result<String> {
-        let defaults: Vec<Column> = FIELDS[..DEFAULT_COLUMNS].iter().map(Column::Plain).collect();
-        let cells = if self.0.is_empty() { &defaults } else { &self.0 }.iter().map(cell);
+        let defaults: Vec<Column> = FIELDS[..DEFAULT_COLUMNS]
+            .iter()
+            .map(Column::Plain)
+            .collect();
+        let cells = if self.0.is_empty() {
+            &defaults
+        } else {
+            &self.0
+        }
+        .iter()
+        .map(cell);
         Ok(cells.collect::<Result<Vec<_>>>()?.join("\t") + "\n")
     }
 
@@ -115,7 +159,9 @@ impl Columns {
         self.line(|column| match column {
             Column::Plain(field) => Ok(field.label.into()),
             Column::Features(sort) => Ok(sort.label()),
-            Column::CrossReferences(database) => Err(gap(format!("UniProt's field xref_{database} as TSV"))),
+            Column::CrossReferences(database) => {
+                Err(gap(format!("UniProt's field xref_{database} as TSV")))
+            }
         })
     }
 
@@ -132,12 +178,26 @@ impl Columns {
 }
 
 fn genes(entry: &Value, members: &[&str]) -> String {
-    joined(items(&entry["genes"]).iter().map(|gene| gene_names(gene, members).join(" ")), "; ")
+    joined(
+        items(&entry["genes"])
+            .iter()
+            .map(|gene| gene_names(gene, members).join(" ")),
+        "; ",
+    )
 }
 
 fn in_brackets(names: impl Iterator<Item = String>) -> String {
     let names = names.filter(|name| !name.is_empty()).enumerate();
-    joined(names.map(|(place, name)| if place == 0 { name } else { format!("({name})") }), " ")
+    joined(
+        names.map(|(place, name)| {
+            if place == 0 {
+                name
+            } else {
+                format!("({name})")
+            }
+        }),
+        " ",
+    )
 }
 
 fn organism(organism: &Value) -> String {
@@ -151,15 +211,36 @@ fn organism(organism: &Value) -> String {
 
 fn protein_names(description: &Value) -> String {
     let spellings = |name: &Value| {
-        let short = items(&name["shortNames"]).iter().map(|short| plain(&short["value"]));
-        let numbers = items(&name["ecNumbers"]).iter().map(|number| format!("EC {}", plain(&number["value"])));
-        Vec::from_iter([plain(&name["fullName"]["value"])].into_iter().chain(short).chain(numbers))
+        let short = items(&name["shortNames"])
+            .iter()
+            .map(|short| plain(&short["value"]));
+        let numbers = items(&name["ecNumbers"])
+            .iter()
+            .map(|number| format!("EC {}", plain(&number["value"])));
+        Vec::from_iter(
+            [plain(&name["fullName"]["value"])]
+                .into_iter()
+                .chain(short)
+                .chain(numbers),
+        )
     };
-    let others = ["submissionNames", "alternativeNames"].into_iter().flat_map(|member| items(&description[member]));
-    let own = in_brackets([&description["recommendedName"]].into_iter().chain(others).flat_map(spellings));
-    let parts = [("contains", "Cleaved into"), ("includes", "Includes")].into_iter().filter_map(|(member, label)| {
-        let parts = Some(items(&description[member])).filter(|parts| !parts.is_empty())?;
-        Some(format!(" [{label}: {}]", joined(parts.iter().map(protein_names), "; ")))
-    });
+    let others = ["submissionNames", "alternativeNames"]
+        .into_iter()
+        .flat_map(|member| items(&description[member]));
+    let own = in_brackets(
+        [&description["recommendedName"]]
+            .into_iter()
+            .chain(others)
+            .flat_map(spellings),
+    );
+    let parts = [("contains", "Cleaved into"), ("includes", "Includes")]
+        .into_iter()
+        .filter_map(|(member, label)| {
+            let parts = Some(items(&description[member])).filter(|parts| !parts.is_empty())?;
+            Some(format!(
+                " [{label}: {}]",
+                joined(parts.iter().map(protein_names), "; ")
+            ))
+        });
     own + &parts.collect::<String>()
 }

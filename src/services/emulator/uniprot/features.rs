@@ -38,12 +38,21 @@ pub(super) fn sort_named(key: &str) -> Option<&'static Sort> {
 
 impl Sort {
     pub fn label(&self) -> String {
-        if self.key == "domain" { "Domain [FT]" } else { long_name(self.name) }.into()
+        if self.key == "domain" {
+            "Domain [FT]"
+        } else {
+            long_name(self.name)
+        }
+        .into()
     }
 }
 
 fn long_name(name: &str) -> &str {
-    if name == "Signal" { "Signal peptide" } else { name }
+    if name == "Signal" {
+        "Signal peptide"
+    } else {
+        name
+    }
 }
 
 pub(super) fn cell(entry: &Value, sort: &Sort) -> String {
@@ -54,24 +63,50 @@ pub(super) fn cell(entry: &Value, sort: &Sort) -> String {
             ("ligand_label", plain(&feature["ligand"]["label"])),
             ("ligand_note", plain(&feature["ligand"]["note"])),
             ("note", note(feature)),
-            ("evidence", joined(items(&feature["evidences"]).iter().map(evidence), ", ")),
+            (
+                "evidence",
+                joined(items(&feature["evidences"]).iter().map(evidence), ", "),
+            ),
             ("id", plain(&feature["featureId"])),
         ];
         let given = qualifiers.iter().filter(|(_, value)| !value.is_empty());
-        let qualifiers: String = given.map(|(name, value)| format!("; /{name}=\"{value}\"")).collect();
-        format!("{} {}{qualifiers}", sort.key.to_uppercase(), location(&feature["location"]))
+        let qualifiers: String = given
+            .map(|(name, value)| format!("; /{name}=\"{value}\""))
+            .collect();
+        format!(
+            "{} {}{qualifiers}",
+            sort.key.to_uppercase(),
+            location(&feature["location"])
+        )
     };
-    joined(items(&entry["features"]).iter().filter(|feature| feature["type"] == sort.name).map(describe), "; ")
+    joined(
+        items(&entry["features"])
+            .iter()
+            .filter(|feature| feature["type"] == sort.name)
+            .map(describe),
+        "; ",
+    )
 }
 
 /// A change of sequence is told before the description.
 fn note(feature: &Value) -> String {
-    let (description, change) = (plain(&feature["description"]), &feature["alternativeSequence"]);
-    let (arrow, between) = if feature["type"] == "Mutagenesis" { ("->", ",") } else { (" -> ", " or ") };
+    let (description, change) = (
+        plain(&feature["description"]),
+        &feature["alternativeSequence"],
+    );
+    let (arrow, between) = if feature["type"] == "Mutagenesis" {
+        ("->", ",")
+    } else {
+        (" -> ", " or ")
+    };
     let change = match items(&change["alternativeSequences"]) {
         _ if change.is_null() => return description,
         [] => "Missing".into(),
-        others => format!("{}{arrow}{}", plain(&change["originalSequence"]), joined(others.iter().map(plain), between)),
+        others => format!(
+            "{}{arrow}{}",
+            plain(&change["originalSequence"]),
+            joined(others.iter().map(plain), between)
+        ),
     };
     match description {
         none if none.is_empty() => change,
@@ -85,12 +120,18 @@ fn evidence(evidence: &Value) -> String {
     if evidence["source"].is_null() {
         code
     } else {
-        format!("{code}|{}:{}", plain(&evidence["source"]), plain(&evidence["id"]))
+        format!(
+            "{code}|{}:{}",
+            plain(&evidence["source"]),
+            plain(&evidence["id"])
+        )
     }
 }
 
 fn position(end: &Value) -> Option<u64> {
-    end["value"].as_u64().filter(|_| end["modifier"] != "UNKNOWN")
+    end["value"]
+        .as_u64()
+        .filter(|_| end["modifier"] != "UNKNOWN")
 }
 
 fn location(location: &Value) -> String {
@@ -100,9 +141,19 @@ fn location(location: &Value) -> String {
         (Some(position), Some("UNSURE")) => format!("?{position}"),
         (Some(position), _) => position.to_string(),
     };
-    let (start, end) = (written(&location["start"], "<"), written(&location["end"], ">"));
-    let isoform = location["sequence"].as_str().map(|isoform| format!("{isoform}:")).unwrap_or_default();
-    if start == end && start != "?" { format!("{isoform}{start}") } else { format!("{isoform}{start}..{end}") }
+    let (start, end) = (
+        written(&location["start"], "<"),
+        written(&location["end"], ">"),
+    );
+    let isoform = location["sequence"]
+        .as_str()
+        .map(|isoform| format!("{isoform}:"))
+        .unwrap_or_default();
+    if start == end && start != "?" {
+        format!("{isoform}{start}")
+    } else {
+        format!("{isoform}{start}..{end}")
+    }
 }
 
 /// GFF cannot say that an end is unknown, so UniProt leaves such features out.
@@ -111,26 +162,65 @@ pub(super) fn gff(entry: &Value) -> String {
     let row = |feature: &Value| {
         let place = &feature["location"];
         let (start, end) = (position(&place["start"])?, position(&place["end"])?);
-        let (sequence, name) = (place["sequence"].as_str().unwrap_or(&accession), long_name(feature["type"].as_str()?));
-        Some(format!("{sequence}\tUniProtKB\t{name}\t{start}\t{end}\t.\t.\t.\t{}\t\n", attributes(feature)))
+        let (sequence, name) = (
+            place["sequence"].as_str().unwrap_or(&accession),
+            long_name(feature["type"].as_str()?),
+        );
+        Some(format!(
+            "{sequence}\tUniProtKB\t{name}\t{start}\t{end}\t.\t.\t.\t{}\t\n",
+            attributes(feature)
+        ))
     };
-    let region =
-        entry["sequence"]["length"].as_u64().map(|length| format!("##sequence-region {accession} 1 {length}\n"));
-    region.into_iter().chain(items(&entry["features"]).iter().filter_map(row)).collect()
+    let region = entry["sequence"]["length"]
+        .as_u64()
+        .map(|length| format!("##sequence-region {accession} 1 {length}\n"));
+    region
+        .into_iter()
+        .chain(items(&entry["features"]).iter().filter_map(row))
+        .collect()
 }
 
 fn attributes(feature: &Value) -> String {
-    const RESERVED: &percent_encoding::AsciiSet =
-        &percent_encoding::CONTROLS.add(b'%').add(b';').add(b'=').add(b'&').add(b',');
+    const RESERVED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS
+        .add(b'%')
+        .add(b';')
+        .add(b'=')
+        .add(b'&')
+        .add(b',');
     let evidences = items(&feature["evidences"]);
-    let papers = evidences.iter().filter(|evidence| evidence["source"] == "PubMed");
+    let papers = evidences
+        .iter()
+        .filter(|evidence| evidence["source"] == "PubMed");
     let attributes = [
         ("ID", plain(&feature["featureId"])),
-        ("Note", percent_encoding::utf8_percent_encode(&plain(&feature["description"]), RESERVED).to_string()),
-        ("Ontology_term", joined(evidences.iter().map(|evidence| plain(&evidence["evidenceCode"])), ",")),
+        (
+            "Note",
+            percent_encoding::utf8_percent_encode(&plain(&feature["description"]), RESERVED)
+                .to_string(),
+        ),
+        (
+            "Ontology_term",
+            joined(
+                evidences
+                    .iter()
+                    .map(|evidence| plain(&evidence["evidenceCode"])),
+                ",",
+            ),
+        ),
         ("evidence", joined(evidences.iter().map(evidence), ",")),
-        ("Dbxref", joined(papers.map(|paper| format!("PMID:{}", plain(&paper["id"]))), ",")),
+        (
+            "Dbxref",
+            joined(
+                papers.map(|paper| format!("PMID:{}", plain(&paper["id"]))),
+                ",",
+            ),
+        ),
     ];
-    let given = attributes.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}={value}"));
-    Some(joined(given, ";")).filter(|text| !text.is_empty()).unwrap_or_else(|| ".".into())
+    let given = attributes
+        .iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| format!("{name}={value}"));
+    Some(joined(given, ";"))
+        .filter(|text| !text.is_empty())
+        .unwrap_or_else(|| ".".into())
 }

@@ -28,7 +28,11 @@ pub(super) fn answer(proteins: &Proteins<'_>, asked: &Asked, path: &[&str]) -> R
         Ok::<_, super::super::Refusal>(format!(
             "{}/idmapping/{}results/{handle}",
             asked.base,
-            if open(handle)?.gives_entries() { "uniprotkb/" } else { "" }
+            if open(handle)?.gives_entries() {
+                "uniprotkb/"
+            } else {
+                ""
+            }
         ))
     };
     match *path {
@@ -41,26 +45,46 @@ pub(super) fn answer(proteins: &Proteins<'_>, asked: &Asked, path: &[&str]) -> R
             .with_status(StatusCode::SEE_OTHER)
             .with(LOCATION, results_at(handle)?)),
         ["details", handle] => {
-            let Job { from, to, taxon, ids } = open(handle)?;
+            let Job {
+                from,
+                to,
+                taxon,
+                ids,
+            } = open(handle)?;
             let ids = ids.join(",");
             Ok(Answer::json(
                 &json!({ "from": from, "to": to, "ids": ids, "taxId": taxon, "redirectURL": results_at(handle)? }),
             ))
         }
         ["results", handle] => open(handle)?.results(proteins, asked, false, Some(DEFAULT_SIZE)),
-        ["stream", handle] | ["results", "stream", handle] => open(handle)?.results(proteins, asked, false, None),
-        ["uniprotkb", "results", handle] => open(handle)?.results(proteins, asked, true, Some(DEFAULT_SIZE)),
-        ["uniprotkb", "results", "stream", handle] => open(handle)?.results(proteins, asked, true, None),
+        ["stream", handle] | ["results", "stream", handle] => {
+            open(handle)?.results(proteins, asked, false, None)
+        }
+        ["uniprotkb", "results", handle] => {
+            open(handle)?.results(proteins, asked, true, Some(DEFAULT_SIZE))
+        }
+        ["uniprotkb", "results", "stream", handle] => {
+            open(handle)?.results(proteins, asked, true, None)
+        }
         _ => Err(asked.unknown()),
     }
 }
 
 impl Job {
     fn of(asked: &Asked) -> Result<Self> {
-        let text = |name| asked.required(name).map(|value| value.trim_matches('"').to_owned());
+        let text = |name| {
+            asked
+                .required(name)
+                .map(|value| value.trim_matches('"').to_owned())
+        };
         text("ids")?;
         let ids = asked.list("ids").into_iter().map(Into::into).collect();
-        Ok(Self { from: text("from")?, to: text("to")?, taxon: text("taxId").ok(), ids })
+        Ok(Self {
+            from: text("from")?,
+            to: text("to")?,
+            taxon: text("taxId").ok(),
+            ids,
+        })
     }
 
     fn gives_entries(&self) -> bool {
@@ -74,14 +98,28 @@ impl Job {
             "Gene_Name" if self.gives_entries() => "gene_exact",
             _ => return Err(self.unrecorded()),
         };
-        let taxon = self.taxon.iter().map(|taxon| Term::new("organism_id", taxon));
-        let limits: Vec<Term> = taxon.chain((self.to == REVIEWED).then(|| Term::new("reviewed", "true"))).collect();
+        let taxon = self
+            .taxon
+            .iter()
+            .map(|taxon| Term::new("organism_id", taxon));
+        let limits: Vec<Term> = taxon
+            .chain((self.to == REVIEWED).then(|| Term::new("reviewed", "true")))
+            .collect();
         let mut pairs = Vec::new();
         for id in &self.ids {
-            let query = Query::And([Term::new(field, id)].into_iter().chain(limits.clone()).map(Query::Term).collect());
+            let query = Query::And(
+                [Term::new(field, id)]
+                    .into_iter()
+                    .chain(limits.clone())
+                    .map(Query::Term)
+                    .collect(),
+            );
             for accession in search(proteins, &query, asked)? {
-                pairs
-                    .extend(self.targets(proteins.entry(&accession)?)?.into_iter().map(|target| (id.as_str(), target)));
+                pairs.extend(
+                    self.targets(proteins.entry(&accession)?)?
+                        .into_iter()
+                        .map(|target| (id.as_str(), target)),
+                );
             }
         }
         Ok(pairs)
@@ -89,10 +127,19 @@ impl Job {
 
     fn targets(&self, entry: &Value) -> Result<Vec<String>> {
         if !self.gives_entries() {
-            super::proteins::member(entry, if self.to == "Gene_Name" { "genes" } else { "uniProtKBCrossReferences" })?;
+            super::proteins::member(
+                entry,
+                if self.to == "Gene_Name" {
+                    "genes"
+                } else {
+                    "uniProtKBCrossReferences"
+                },
+            )?;
         }
         let references = |database: &'static str| {
-            items(&entry["uniProtKBCrossReferences"]).iter().filter(move |reference| reference["database"] == database)
+            items(&entry["uniProtKBCrossReferences"])
+                .iter()
+                .filter(move |reference| reference["database"] == database)
         };
         let mut targets: Vec<String> = match self.to.as_str() {
             _ if self.gives_entries() => vec![plain(&entry["primaryAccession"])],
@@ -100,9 +147,12 @@ impl Job {
                 .iter()
                 .flat_map(|gene| super::proteins::gene_names(gene, &["geneName"]))
                 .collect(),
-            "GeneID" => references("GeneID").map(|reference| plain(&reference["id"])).collect(),
+            "GeneID" => references("GeneID")
+                .map(|reference| plain(&reference["id"]))
+                .collect(),
             "Ensembl" => {
-                let properties = references("Ensembl").flat_map(|reference| items(&reference["properties"]));
+                let properties =
+                    references("Ensembl").flat_map(|reference| items(&reference["properties"]));
                 properties
                     .filter(|property| property["key"] == "GeneId")
                     .map(|property| plain(&property["value"]))
@@ -116,7 +166,10 @@ impl Job {
     }
 
     fn unrecorded(&self) -> crate::services::emulator::Refusal {
-        gap(format!("UniProt's mapping from {} to {}", self.from, self.to))
+        gap(format!(
+            "UniProt's mapping from {} to {}",
+            self.from, self.to
+        ))
     }
 
     fn results(
@@ -127,26 +180,48 @@ impl Job {
         size: Option<usize>,
     ) -> Result<Answer> {
         let (pairs, columns) = (self.run(proteins, asked)?, Columns::of(asked)?);
-        let failed: Vec<&String> = self.ids.iter().filter(|id| pairs.iter().all(|(from, _)| from != id)).collect();
+        let failed: Vec<&String> = self
+            .ids
+            .iter()
+            .filter(|id| pairs.iter().all(|(from, _)| from != id))
+            .collect();
         let as_json = |(from, to): &(&str, String)| {
             Ok(
                 json!({ "from": from, "to": if with_entries { columns.select(proteins.entry(to)?)? } else { to.as_str().into() } }),
             )
         };
         let as_row = |(from, to): &(&str, String)| {
-            Ok(format!("{from}\t{}", if with_entries { columns.row(proteins.entry(to)?)? } else { format!("{to}\n") }))
+            Ok(format!(
+                "{from}\t{}",
+                if with_entries {
+                    columns.row(proteins.entry(to)?)?
+                } else {
+                    format!("{to}\n")
+                }
+            ))
         };
         paged(asked, &pairs, size, |pairs| match format(asked).as_str() {
             "json" => {
-                let mut json = json!({ "results": pairs.iter().map(as_json).collect::<Result<Vec<_>>>()? });
+                let mut json =
+                    json!({ "results": pairs.iter().map(as_json).collect::<Result<Vec<_>>>()? });
                 if !failed.is_empty() {
                     json["failedIds"] = json!(failed);
                 }
                 Ok(Answer::json(&json))
             }
             "tsv" => {
-                let header = if with_entries { columns.header()? } else { "To\n".into() };
-                Ok(as_text("tsv", format!("From\t{header}{}", pairs.iter().map(as_row).collect::<Result<String>>()?)))
+                let header = if with_entries {
+                    columns.header()?
+                } else {
+                    "To\n".into()
+                };
+                Ok(as_text(
+                    "tsv",
+                    format!(
+                        "From\t{header}{}",
+                        pairs.iter().map(as_row).collect::<Result<String>>()?
+                    ),
+                ))
             }
             other => Err(gap(format!("UniProt's mappings as {other}"))),
         })

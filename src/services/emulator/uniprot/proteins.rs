@@ -27,10 +27,14 @@ fn field(term: &Term) -> Result<Field> {
         ("accession" | "accession_id", _) => Field::Accession,
         ("", _) if Protein::parse(&term.value).is_ok() => Field::Accession,
         ("gene_exact", _) => Field::Gene,
-        ("organism_id" | "taxonomy_id" | "organism_name" | "model_organism", Some(taxon)) => Field::Taxon(taxon),
+        ("organism_id" | "taxonomy_id" | "organism_name" | "model_organism", Some(taxon)) => {
+            Field::Taxon(taxon)
+        }
         ("gene" | "", _) => Field::LooseGene,
         ("active", _) if term.matches("true") => Field::Active,
-        ("reviewed", _) if term.matches("true") || term.matches("false") => Field::Reviewed(term.matches("true")),
+        ("reviewed", _) if term.matches("true") || term.matches("false") => {
+            Field::Reviewed(term.matches("true"))
+        }
         _ => return Err(gap(format!("{term} at UniProt"))),
     })
 }
@@ -40,7 +44,10 @@ fn field(term: &Term) -> Result<Field> {
 pub(super) fn member<'a>(entry: &'a Value, name: &str) -> Result<&'a Value> {
     match entry.get(name).or(entry.get("sequence")) {
         Some(_) => Ok(&entry[name]),
-        None => Err(gap(format!("`{name}` of the entry {}", plain(&entry["primaryAccession"])))),
+        None => Err(gap(format!(
+            "`{name}` of the entry {}",
+            plain(&entry["primaryAccession"])
+        ))),
     }
 }
 
@@ -53,41 +60,88 @@ pub(super) fn gene_names(gene: &Value, members: &[&str]) -> Vec<String> {
     let names = members
         .iter()
         .map(|member| &gene[member])
-        .flat_map(|names| names.as_array().map_or(std::slice::from_ref(names), Vec::as_slice));
-    names.filter_map(|name| name["value"].as_str()).map(Into::into).collect()
+        .flat_map(|names| {
+            names
+                .as_array()
+                .map_or(std::slice::from_ref(names), Vec::as_slice)
+        });
+    names
+        .filter_map(|name| name["value"].as_str())
+        .map(Into::into)
+        .collect()
 }
 
 pub(super) struct Proteins<'a>(pub &'a FixtureSet);
 
 impl<'a> Proteins<'a> {
     pub fn entry(&self, accession: &str) -> Result<&'a Value> {
-        self.0.get(Index::PROTEINS, &[accession])?.ok_or_else(|| gap(format!("the entry {accession} of UniProt")))
+        self.0
+            .get(Index::PROTEINS, &[accession])?
+            .ok_or_else(|| gap(format!("the entry {accession} of UniProt")))
     }
 
     /// The accession of a recorded entry, which `accession` may have been merged into.
     pub fn current(&self, accession: &str) -> Result<String> {
         let accession = accession.to_uppercase();
-        let current = self.0.get(Index::MERGED_PROTEINS, &[&accession])?.map_or(accession, plain);
+        let current = self
+            .0
+            .get(Index::MERGED_PROTEINS, &[&accession])?
+            .map_or(accession, plain);
         self.entry(&current).map(|_| current)
     }
 
     fn by_gene(&self, term: &Term, context: &[&Term]) -> Result<Found> {
-        let (context, symbol): (Vec<Field>, _) =
-            (context.iter().filter_map(|term| field(term).ok()).collect(), &term.value);
-        let taxon = context.iter().find_map(|field| if let Field::Taxon(taxon) = field { Some(taxon) } else { None });
-        let recorded = taxon.map(|taxon| self.0.get(Index::PROTEIN_SYMBOLS, &[taxon, &symbol.to_uppercase()]));
-        let Some(found) = recorded.transpose()?.flatten().map(|accessions| Found::whole(strings(accessions))) else {
-            let organisms = taxon.map_or("every organism".into(), |taxon| format!("the taxon {taxon}"));
-            let met = met(self, &Query::Term(term.clone()), self.0.keys(Index::PROTEINS, &[])?)?;
-            return met.some_of(format!("a search of UniProt for the gene {symbol} in {organisms}"));
+        let (context, symbol): (Vec<Field>, _) = (
+            context.iter().filter_map(|term| field(term).ok()).collect(),
+            &term.value,
+        );
+        let taxon = context.iter().find_map(|field| {
+            if let Field::Taxon(taxon) = field {
+                Some(taxon)
+            } else {
+                None
+            }
+        });
+        let recorded = taxon.map(|taxon| {
+            self.0
+                .get(Index::PROTEIN_SYMBOLS, &[taxon, &symbol.to_uppercase()])
+        });
+        let Some(found) = recorded
+            .transpose()?
+            .flatten()
+            .map(|accessions| Found::whole(strings(accessions)))
+        else {
+            let organisms = taxon.map_or("every organism".into(), |taxon| {
+                format!("the taxon {taxon}")
+            });
+            let met = met(
+                self,
+                &Query::Term(term.clone()),
+                self.0.keys(Index::PROTEINS, &[])?,
+            )?;
+            return met.some_of(format!(
+                "a search of UniProt for the gene {symbol} in {organisms}"
+            ));
         };
-        let is_reviewed_only = context.iter().any(|field| matches!(field, Field::Reviewed(true)));
-        let absent = taxon.map(|taxon| self.0.get(Index::ABSENT_PROTEINS, &[taxon, &symbol.to_uppercase()]));
-        let is_absent = absent.transpose()?.flatten().is_some_and(|among| among == "all" || is_reviewed_only);
+        let is_reviewed_only = context
+            .iter()
+            .any(|field| matches!(field, Field::Reviewed(true)));
+        let absent = taxon.map(|taxon| {
+            self.0
+                .get(Index::ABSENT_PROTEINS, &[taxon, &symbol.to_uppercase()])
+        });
+        let is_absent = absent
+            .transpose()?
+            .flatten()
+            .is_some_and(|among| among == "all" || is_reviewed_only);
         Ok(match field(term)? {
             _ if is_absent && !term.field.is_empty() => found,
-            _ if !is_reviewed_only => found.lacking(format!("UniProt's unreviewed entries for {symbol}")),
-            Field::LooseGene => found.lacking(format!("UniProt's loose matches for {symbol}, unlike `gene_exact`")),
+            _ if !is_reviewed_only => {
+                found.lacking(format!("UniProt's unreviewed entries for {symbol}"))
+            }
+            Field::LooseGene => found.lacking(format!(
+                "UniProt's loose matches for {symbol}, unlike `gene_exact`"
+            )),
             _ => found,
         })
     }
@@ -105,19 +159,26 @@ impl Catalogue for Proteins<'_> {
     fn holds(&self, term: &Term, accession: &str) -> Result<bool> {
         let entry = self.entry(accession)?;
         let is_named = || {
-            let mut names = items(member(entry, "genes")?).iter().flat_map(|gene| gene_names(gene, &ALL_NAMES));
+            let mut names = items(member(entry, "genes")?)
+                .iter()
+                .flat_map(|gene| gene_names(gene, &ALL_NAMES));
             Result::Ok(names.any(|name| term.matches(&name)))
         };
         Ok(match field(term)? {
             Field::Accession => {
-                term.matches(accession) || self.current(&term.value).is_ok_and(|current| current == accession)
+                term.matches(accession)
+                    || self
+                        .current(&term.value)
+                        .is_ok_and(|current| current == accession)
             }
             Field::Gene => is_named()?,
             Field::LooseGene => unless_elsewhere(is_named()?, term)?,
             Field::Taxon(taxon) if term.field == "organism_id" => {
                 plain(&member(entry, "organism")?["taxonId"]) == taxon
             }
-            Field::Taxon(taxon) => organisms::is_within(&plain(&member(entry, "organism")?["taxonId"]), &taxon)?,
+            Field::Taxon(taxon) => {
+                organisms::is_within(&plain(&member(entry, "organism")?["taxonId"]), &taxon)?
+            }
             Field::Active => true,
             Field::Reviewed(wanted) => is_reviewed(entry) == wanted,
         })
