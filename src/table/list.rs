@@ -2,11 +2,12 @@
 //!
 //! The rule throughout: text is passed over only where it cannot be a mistyped identifier.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 
-use super::records::records;
+use super::delimited;
 use crate::error::Problem;
 use crate::text::{self, excerpt, regex};
 
@@ -108,14 +109,17 @@ fn split_lines<T: Item>(text: &str) -> Result<Vec<Line>, String> {
                 delimiter,
                 ..
             } = lines[index];
-            let rows = records(
+            let rows = delimited::loose(
                 text.splitn(above + 1, '\n').nth(above).unwrap_or_default(),
                 delimiter,
             );
             lines.truncate(index + 1);
             lines.extend(
-                rows.filter_map(|(offset, cells)| Line::new(above + 1 + offset, delimiter, &cells))
-                    .take(most),
+                rows.filter_map(|row| {
+                    let cells: Vec<_> = row.cells().collect();
+                    Line::new(above + row.line, delimiter, &cells)
+                })
+                .take(most),
             );
         }
     }
@@ -324,7 +328,7 @@ fn bare_names<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
 
 impl Line {
     /// `None` for an empty row or a comment.
-    fn new(number: usize, delimiter: u8, cells: &[String]) -> Option<Self> {
+    fn new(number: usize, delimiter: u8, cells: &[Cow<'_, str>]) -> Option<Self> {
         let is_comment = cells
             .first()
             .is_some_and(|cell| comment_in(cell.trim_start()) == Some(0));
@@ -348,7 +352,7 @@ impl Line {
             .copied()
             .find(|byte| unquoted.as_bytes().contains(byte))
             .unwrap_or(b'\t');
-        let (_, mut cells) = records(line, delimiter).next()?;
+        let mut cells: Vec<_> = delimited::loose(line, delimiter).next()?.cells().collect();
         cells.truncate(
             cells
                 .iter()

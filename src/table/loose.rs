@@ -104,7 +104,8 @@ fn find_header(text: &str, required: &[&str]) -> Result<(usize, u8), String> {
 }
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Vec<String>> {
-    super::records::records(text, delimiter).map(|(_, cells)| cells)
+    super::delimited::loose(text, delimiter)
+        .map(|record| record.cells().map(String::from).collect())
 }
 
 fn place(header: &[String], name: &str) -> Option<usize> {

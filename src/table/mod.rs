@@ -1,8 +1,8 @@
 //! Tables as gold stores them, and lists as people save them.
 
+pub mod delimited;
 pub mod list;
 pub mod loose;
-mod records;
 mod verbatim;
 
 use std::borrow::Cow;
