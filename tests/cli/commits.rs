@@ -6,6 +6,7 @@ use crate::support::*;
 
 #[test]
 fn all_gold_goes_into_one_commit_and_staged_work_stays_staged() {
+    let transcript = Transcript::new("refresh_created");
     let b = Benchmark::with_task("uniprot-features", "", "P00001");
     b.task("u", "uniprot-features", "", "P00001");
     b.write("edited.txt", "one");
@@ -16,17 +17,21 @@ fn all_gold_goes_into_one_commit_and_staged_work_stays_staged() {
     b.write("gold/t/mine.txt", "untracked");
     b.set_sites(1..=4);
     let before = jiff::Timestamp::now();
-    b.run("refresh").exits(0).says("Committed the gold as");
+    b.run("refresh").exits(0).shown_in(&transcript);
 
     let (message, files) = b.last_commit();
     // Midnight may have come between.
     let days = [before, jiff::Timestamp::now()].map(|time| time.strftime("%Y-%m-%d").to_string());
-    let today = days.iter().find(|day| message.contains(*day)).expect(&message);
-    let line = "created, drift 100% (4 added, 0 removed, 0 changed of 4 features)";
-    assert_eq!(message, format!("refresh: DB gold sets {today}\n\nt: {line}\nu: {line}\n"));
+    assert!(days.iter().any(|day| message.contains(day)), "{message}");
+    transcript.text("commit message", &message);
     assert_eq!(
         files,
-        ["gold/t/features.tsv", "gold/t/provenance.json", "gold/u/features.tsv", "gold/u/provenance.json"]
+        [
+            "gold/t/features.tsv",
+            "gold/t/provenance.json",
+            "gold/u/features.tsv",
+            "gold/u/provenance.json"
+        ]
     );
     assert_eq!(
         b.status(),
@@ -40,13 +45,16 @@ fn all_gold_goes_into_one_commit_and_staged_work_stays_staged() {
 
 #[test]
 fn gold_written_with_no_commit_is_committed_by_the_next_refresh() {
+    let transcript = Transcript::new("refresh_no_commit");
     let b = Benchmark::with_sites(20);
     let head = b.head();
     b.set_sites(1..=21);
-    b.run("refresh --no-commit --json").verdict("accepted");
+    b.run("refresh --no-commit --json")
+        .verdict("accepted")
+        .shown_in(&transcript);
     assert_eq!((b.head(), b.status().len()), (head, 2));
-    b.refresh().verdict("unchanged").says("not yet committed");
-    assert_has(&b.last_commit().0, "t: accepted, drift 4.8% (1 added");
+    b.refresh().verdict("unchanged").shown_in(&transcript);
+    transcript.text("commit message", &b.last_commit().0);
     assert_eq!(b.status(), []);
 }
 
@@ -55,13 +63,23 @@ fn gold_from_an_uncommitted_input_is_written_and_not_committed() {
     let b = Benchmark::with_sites(20);
     let head = b.head();
     b.write("tasks/t/data/ids.txt", "P00001\nP00002\n");
-    b.server.world().services.proteins.push(protein("P00002", [1]));
-    b.refresh().verdict("accepted").says("uncommitted tasks/t/data/ids.txt").says("commit them together");
-    assert_eq!((b.head(), b.rows("gold/t/features.tsv", "start").len()), (head, 21));
+    b.server
+        .world()
+        .services
+        .proteins
+        .push(protein("P00002", [1]));
+    b.refresh()
+        .verdict("accepted")
+        .snapshot("refresh_uncommitted_input");
+    assert_eq!(
+        (b.head(), b.rows("gold/t/features.tsv", "start").len()),
+        (head, 21)
+    );
 }
 
 #[test]
 fn hand_edits_to_gold_stop_the_refresh_before_any_request() {
+    let transcript = Transcript::new("refresh_hand_edits");
     let edits: [fn(&Benchmark); 4] = [
         |b| b.edit("gold/t/features.tsv", "Site\t2\t2", "Site\t2\t9"),
         |b| b.edit("gold/t/provenance.json", "\"live\"", "\"sample\""),
@@ -72,7 +90,7 @@ fn hand_edits_to_gold_stop_the_refresh_before_any_request() {
         let b = Benchmark::with_sites(5);
         edit(&b);
         let edited = b.files("gold");
-        b.run("refresh").exits(2).says("gold/t").says("uncommitted changes that goldref did not make");
+        b.run("refresh").exits(2).shown_in(&transcript);
         assert_eq!((b.server.count(""), b.files("gold")), (0, edited));
     }
 }
@@ -80,12 +98,19 @@ fn hand_edits_to_gold_stop_the_refresh_before_any_request() {
 #[test]
 fn a_missing_identity_is_found_before_any_request() {
     let b = Benchmark::with_sites(5);
-    b.repository().config().unwrap().remove("user.email").unwrap();
-    b.run("refresh").exits(2).says("git config user.email");
+    b.repository()
+        .config()
+        .unwrap()
+        .remove("user.email")
+        .unwrap();
+    b.run("refresh").exits(2).snapshot("refresh_no_identity");
     assert_eq!(b.server.count(""), 0);
     b.run("refresh --no-commit").exits(0);
     b.set_sites(1..=5);
-    let variables = [("GIT_AUTHOR_EMAIL", "robot@example.org"), ("GIT_COMMITTER_EMAIL", "robot@example.org")];
+    let variables = [
+        ("GIT_AUTHOR_EMAIL", "robot@example.org"),
+        ("GIT_COMMITTER_EMAIL", "robot@example.org"),
+    ];
     Outcome::of(b.command("refresh").envs(variables)).exits(0);
 }
 
@@ -93,15 +118,19 @@ fn a_missing_identity_is_found_before_any_request() {
 fn a_merge_under_way_is_found_before_any_request() {
     let b = Benchmark::with_sites(5);
     b.write(".git/MERGE_HEAD", b.head());
-    b.run("refresh").exits(2).says("in the middle of a merge");
+    b.run("refresh").exits(2).snapshot("refresh_during_merge");
     assert_eq!(b.server.count(""), 0);
 }
 
 #[test]
 fn signing_without_the_git_program_is_found_before_any_request() {
     let b = Benchmark::with_sites(5);
-    b.repository().config().unwrap().set_bool("commit.gpgsign", true).unwrap();
-    b.run("refresh").exits(2).says("its commits are signed").says("install git");
+    b.repository()
+        .config()
+        .unwrap()
+        .set_bool("commit.gpgsign", true)
+        .unwrap();
+    b.run("refresh").exits(2).snapshot("refresh_signing");
     assert_eq!(b.server.count(""), 0);
 }
 
@@ -110,7 +139,7 @@ fn outside_a_repository_the_gold_is_written_and_the_user_is_told() {
     let b = Benchmark::without_git();
     b.task("t", "uniprot-features", "", "P00001");
     b.set_sites(1..=3);
-    b.run("refresh").exits(0).says("Nothing was committed, because this is not a git repository");
+    b.run("refresh").exits(0).snapshot("refresh_without_git");
     assert_eq!(b.rows("gold/t/features.tsv", "start"), ["1", "2", "3"]);
 }
 
@@ -119,19 +148,26 @@ fn ignored_gold_is_not_forced_into_the_commit() {
     let b = Benchmark::with_task("uniprot-features", "", "P00001");
     b.write(".gitignore", "gold/\n");
     b.set_sites(1..=3);
-    assert_eq!(b.refresh().verdict("created").says("git ignores").json()["commit"], Value::Null);
+    assert_eq!(
+        b.refresh()
+            .verdict("created")
+            .snapshot("refresh_ignored_gold")
+            .json()["commit"],
+        Value::Null
+    );
 }
 
 #[test]
 fn another_programs_index_lock_fails_the_commit_and_is_left_alone() {
+    let transcript = Transcript::new("refresh_index_lock");
     let b = Benchmark::with_sites(20);
     let head = b.head();
     b.set_sites(1..=21);
     b.write(".git/index.lock", "");
-    b.run("refresh").exits(1).says("written but not committed");
+    b.run("refresh").exits(1).shown_in(&transcript);
     assert_eq!(b.head(), head);
     std::fs::remove_file(b.path(".git/index.lock")).unwrap();
-    b.run("refresh").exits(0).says("Committed");
+    b.run("refresh").exits(0).shown_in(&transcript);
 }
 
 #[test]
@@ -139,7 +175,7 @@ fn a_second_refresh_in_the_same_benchmark_stops() {
     let b = Benchmark::with_sites(5);
     let lock = std::fs::File::open(b.path(".goldref/lock")).unwrap();
     lock.lock().unwrap();
-    b.run("refresh").exits(1).says("another goldref is at work");
+    b.run("refresh").exits(1).snapshot("refresh_locked");
 }
 
 #[test]
@@ -153,15 +189,13 @@ fn a_gold_folder_that_a_crash_left_aside_is_put_back() {
 
 #[test]
 fn uncommitted_refreshes_do_not_add_up_past_the_threshold() {
+    let transcript = Transcript::new("refresh_uncommitted_drift");
     let b = Benchmark::with_sites(100);
     b.set_sites(1..=90);
     b.run("refresh --no-commit --json").verdict("accepted");
     b.set_sites(1..=80);
-    b.refresh().verdict("review").says("not yet committed, drift is 20%");
+    b.refresh().verdict("review").shown_in(&transcript);
     b.set_sites(1..=86);
     b.refresh().verdict("accepted");
-    assert_has(
-        &b.last_commit().0,
-        "drift 14% (0 added, 14 removed, 0 changed of 100 features), within the threshold of 15%",
-    );
+    transcript.text("commit message", &b.last_commit().0);
 }

@@ -6,7 +6,10 @@ use crate::support::*;
 /// Git would not hold `.goldref/` under its own name.
 fn stored(version: &str) -> Benchmark {
     let b = Benchmark::new();
-    for (name, bytes) in b.files(format!("{}/tests/formats/{version}", env!("CARGO_MANIFEST_DIR"))) {
+    for (name, bytes) in b.files(format!(
+        "{}/tests/formats/{version}",
+        env!("CARGO_MANIFEST_DIR")
+    )) {
         b.write(&name.replace("dot-goldref", ".goldref"), bytes);
     }
     b.write(".goldref/.gitignore", "*\n");
@@ -18,14 +21,27 @@ fn stored(version: &str) -> Benchmark {
 fn gold_provenance_fingerprints_fixtures_and_packs_of_version_1() {
     let b = stored("1");
     b.run("check").exits(0).says("Checked 7 tasks: 0 mistakes");
-    for command in ["fixtures verify --json", "fixtures verify --json --pack pack.tar"] {
-        assert_eq!(b.run(command).exits(0).stdout.matches("\"verified\"").count(), 5);
+    for command in [
+        "fixtures verify --json",
+        "fixtures verify --json --pack pack.tar",
+    ] {
+        assert_eq!(
+            b.run(command)
+                .exits(0)
+                .stdout
+                .matches("\"verified\"")
+                .count(),
+            5
+        );
     }
     for task in ["features", "genes", "ids", "query", "runs", "trim"] {
-        b.run(&format!("solve {task} -o answers/{task} --offline")).exits(0);
-        b.run(&format!("grade {task} answers/{task} --offline --json")).scores(1.0, true);
+        b.run(&format!("solve {task} -o answers/{task} --offline"))
+            .exits(0);
+        b.run(&format!("grade {task} answers/{task} --offline --json"))
+            .scores(1.0, true);
     }
-    b.run("refresh --offline --json --only trim").verdict("unchanged");
+    b.run("refresh --offline --json --only trim")
+        .verdict("unchanged");
 }
 
 #[test]
@@ -33,7 +49,9 @@ fn reviews_and_scores_of_version_1() {
     let b = stored("1");
     b.run("review features").exits(3).says("10 added");
     b.run("review genes").exits(0).says("1 changed");
-    b.run("leaderboard scores.jsonl").exits(0).says("made-up-model (offline)");
+    b.run("leaderboard scores.jsonl")
+        .exits(0)
+        .says("made-up-model (offline)");
     b.run("accept features --reason kept").exits(0);
     b.run("fixtures verify --only features").exits(0);
     assert_eq!(b.rows("gold/features/features.tsv", "start").len(), 20);
@@ -43,8 +61,11 @@ fn reviews_and_scores_of_version_1() {
 fn a_batch_of_version_1() {
     let b = stored("1");
     b.set_runs([Run::paired(1, "PRJNA1", 3), Run::single(2, "PRJNA1", 2)]);
-    b.run("batch gather plan results --json --dry-run").verdict("review").counts([1, 0, 0]);
-    b.run("batch run plan/jobs/SRR000002.json -o again.json").exits(0);
+    b.run("batch gather plan results --json --dry-run")
+        .verdict("review")
+        .counts([1, 0, 0]);
+    b.run("batch run plan/jobs/SRR000002.json -o again.json")
+        .exits(0);
     assert_eq!(
         b.json("again.json")["verified"]["fingerprint"],
         b.json("results/SRR000002.json")["verified"]["fingerprint"]

@@ -3,89 +3,162 @@
 use crate::support::*;
 
 fn table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
-    [header.to_owned()].into_iter().chain(rows).map(|row| row.replace(' ', "\t") + "\n").collect()
+    [header.to_owned()]
+        .into_iter()
+        .chain(rows)
+        .map(|row| row.replace(' ', "\t") + "\n")
+        .collect()
 }
 
 /// Gold of genes 1 to 20.
 fn mygene() -> Benchmark {
     let b = Benchmark::with_task("mygene-query", "query = \"q\"\nfields = [\"symbol\"]", "");
-    b.server.world().services.mygene_hits =
-        (1..=20).map(|id| json!({ "_id": id.to_string(), "symbol": "S" })).collect();
+    b.server.world().services.mygene_hits = (1..=20)
+        .map(|id| json!({ "_id": id.to_string(), "symbol": "S" }))
+        .collect();
     b.refresh().verdict("created");
     b.server.reset();
     b
 }
 
 fn answer_genes(b: &Benchmark, ids: impl IntoIterator<Item = u32>) {
-    b.write("answer/genes.tsv", table("gene_id", ids.into_iter().map(|id| id.to_string())));
+    b.write(
+        "answer/genes.tsv",
+        table("gene_id", ids.into_iter().map(|id| id.to_string())),
+    );
 }
 
 #[test]
 fn seventeen_of_twenty_meets_085_and_sixteen_does_not() {
+    let transcript = Transcript::new("grade_mygene");
     let b = mygene();
     answer_genes(&b, 1..=17);
-    let grade = b.grade().scores(0.85, true).says("3 genes missing: 18; 19; 20").json();
+    let grade = b.grade().scores(0.85, true).shown_in(&transcript).json();
     assert_eq!(
-        (&grade["components"], &grade["checks"], &grade["mode"], &grade["gold_commit"]),
-        (&json!({ "jaccard": 0.85 }), &json!([]), &json!("live"), &json!(b.head()))
+        (
+            &grade["components"],
+            &grade["checks"],
+            &grade["mode"],
+            &grade["gold_commit"]
+        ),
+        (
+            &json!({ "jaccard": 0.85 }),
+            &json!([]),
+            &json!("live"),
+            &json!(b.head())
+        )
     );
     assert_eq!(
         (b.read("rewards/reward.txt"), b.json("rewards/reward.json")),
-        ("1\n".into(), json!({ "reward": 1, "score": 0.85, "jaccard": 0.85 }))
+        (
+            "1\n".into(),
+            json!({ "reward": 1, "score": 0.85, "jaccard": 0.85 })
+        )
     );
     answer_genes(&b, 1..=16);
     b.grade().scores(0.8, false);
-    assert_eq!((b.read("rewards/reward.txt"), &b.json("rewards/reward.json")["reward"]), ("0\n".into(), &json!(0)));
+    b.run("grade t answer").exits(3).shown_in(&transcript);
+    assert_eq!(
+        (
+            b.read("rewards/reward.txt"),
+            &b.json("rewards/reward.json")["reward"]
+        ),
+        ("0\n".into(), &json!(0))
+    );
     answer_genes(&b, (1..=17).chain([99]).chain(1..=17));
-    b.grade().scores(17.0 / 21.0, false).says("1 gene extra: 99");
+    b.grade().scores(17.0 / 21.0, false).shown_in(&transcript);
     assert_eq!(b.server.count(""), 0);
 }
 
 #[test]
 fn a_renamed_gene_costs_nothing_and_a_moved_one_does() {
-    let b = Benchmark::with_task("entrez-gene", "", &(1..=19).map(|id| format!("G{id}\n")).collect::<String>());
+    let transcript = Transcript::new("grade_entrez");
+    let b = Benchmark::with_task(
+        "entrez-gene",
+        "",
+        &(1..=19).map(|id| format!("G{id}\n")).collect::<String>(),
+    );
     b.server.world().services.genes = (1..=18).map(|id| gene(id, &format!("G{id}"), "")).collect();
     b.refresh().verdict("created");
     let rows = |moved| {
         (1..=18)
-            .map(move |id| format!("g{id} {id}.0 renamed 1 {}", if id <= moved { "2q2" } else { "1p1" }))
+            .map(move |id| {
+                format!(
+                    "g{id} {id}.0 renamed 1 {}",
+                    if id <= moved { "2q2" } else { "1p1" }
+                )
+            })
             .chain(["G19    ".into()])
     };
-    for (moved, score, passed) in [(0, 1.0, true), (1, 18.0 / 20.0, true), (2, 17.0 / 21.0, false)] {
-        b.write("answer/genes.tsv", table("query gene_id symbol chromosome map_location", rows(moved)));
+    for (moved, score, passed) in [
+        (0, 1.0, true),
+        (1, 18.0 / 20.0, true),
+        (2, 17.0 / 21.0, false),
+    ] {
+        b.write(
+            "answer/genes.tsv",
+            table("query gene_id symbol chromosome map_location", rows(moved)),
+        );
         b.grade().scores(score, passed);
     }
-    b.run("grade t answer").says("2 rows different: G1 is `1 1 1p1`, not `1 1 2q2`");
+    transcript.both_forms(&b, "grade t answer").exits(3);
 }
 
 #[test]
 fn the_worst_protein_gives_the_score() {
+    let transcript = Transcript::new("grade_uniprot");
     let b = Benchmark::with_task("uniprot-features", "", "P00001 P00002 P00003");
-    b.server.world().services.proteins =
-        vec![protein("P00001", 1..=10), protein("P00002", 1..=100), protein("P00003", [])];
+    b.server.world().services.proteins = vec![
+        protein("P00001", 1..=10),
+        protein("P00002", 1..=100),
+        protein("P00003", []),
+    ];
     b.refresh().verdict("created");
-    let sites = |accession: &'static str, count| (1..=count).map(move |at| format!("{accession} {at} {at}"));
+    let sites = |accession: &'static str, count| {
+        (1..=count).map(move |at| format!("{accession} {at} {at}"))
+    };
     b.write(
         "answer/features.tsv",
-        table("accession start end", sites("P00001", 9).chain(sites("P00002", 100)).chain(sites("reward", 1))),
+        table(
+            "accession start end",
+            sites("P00001", 9)
+                .chain(sites("P00002", 100))
+                .chain(sites("reward", 1)),
+        ),
     );
     assert_eq!(
-        b.grade().scores(0.9, true).says("not asked for").json()["components"],
+        b.grade().scores(0.9, true).shown_in(&transcript).json()["components"],
         json!({ "P00001": 0.9, "P00002": 1.0, "P00003": 1.0 })
     );
     b.write(
         "answer/features.tsv",
-        table("accession start end", sites("P00001", 10).chain(sites("P00002", 100)).chain(sites("P00003", 1))),
+        table(
+            "accession start end",
+            sites("P00001", 10)
+                .chain(sites("P00002", 100))
+                .chain(sites("P00003", 1)),
+        ),
     );
-    b.grade().scores(0.0, false);
+    transcript
+        .both_forms(&b, "grade t answer")
+        .scores(0.0, false);
 }
 
 #[test]
 fn missing_ids_are_scored_apart_and_do_not_decide() {
-    let b = Benchmark::with_task("id-resolution", "", &(1..=10).map(|id| format!("G{id}\n")).collect::<String>());
+    let transcript = Transcript::new("grade_id_resolution");
+    let b = Benchmark::with_task(
+        "id-resolution",
+        "",
+        &(1..=10).map(|id| format!("G{id}\n")).collect::<String>(),
+    );
     b.server.world().services.genes = (1..=9).map(|id| gene(id, &format!("G{id}"), "")).collect();
-    b.refresh().fails_with("ensembl has none of the symbols, though another database knows them");
-    b.server.world().services.ensembl.insert("G10".into(), "ENSG10".into());
+    b.refresh().verdict("failed").shown_in(&transcript);
+    b.server
+        .world()
+        .services
+        .ensembl
+        .insert("G10".into(), "ENSG10".into());
     b.refresh().verdict("created");
     // Of the gold's 20 NA pairs the answer has 10, and one more of its own.
     let rows = (1..=9)
@@ -93,7 +166,13 @@ fn missing_ids_are_scored_apart_and_do_not_decide() {
         .chain((1..=10).map(|id| format!("G{id} Ensembl NA")))
         .chain(["G10 entrez ".into()]);
     b.write("answer/mapping.tsv", table("query database id", rows));
-    assert_eq!(b.grade().scores(0.9, true).json()["components"], json!({ "jaccard": 0.9, "na_jaccard": 10.0 / 21.0 }));
+    let outcome = transcript
+        .both_forms(&b, "grade t answer")
+        .scores(0.9, true);
+    assert_eq!(
+        outcome.json()["components"],
+        json!({ "jaccard": 0.9, "na_jaccard": 10.0 / 21.0 })
+    );
 }
 
 #[test]
@@ -101,14 +180,38 @@ fn a_table_scores_the_same_however_it_was_saved() {
     let b = mygene();
     let rows = |row: fn(u32) -> String| (1..=20).rev().map(row).collect::<String>();
     let utf16 = |text: String| {
-        "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+        "\u{feff}"
+            .encode_utf16()
+            .chain(text.encode_utf16())
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>()
     };
     let forms = [
-        format!("\u{feff}Symbol\t Gene ID \r\n\r\n{}", rows(|id| format!("\"open\t\u{a0}{id}.0 \r\n"))).into_bytes(),
-        format!("My answer\n\nname,gene_id\n{},\n", rows(|id| format!("\"a,\nb\",\"{id}\"\n"))).into(),
-        format!("# made by me\n#gene_id;x\n# a remark\n{}", rows(|id| format!("{id};y\r"))).into(),
-        format!("\"gene_id\"\n{}\"gene_id\"\n", rows(|id| format!("\"{id}\"\n"))).into(),
-        format!("```tsv\ngene_id\tnote\n{}```\n", rows(|id| format!("{id}\t\"a\tb\n\"\"c\"\"\"\n"))).into(),
+        format!(
+            "\u{feff}Symbol\t Gene ID \r\n\r\n{}",
+            rows(|id| format!("\"open\t\u{a0}{id}.0 \r\n"))
+        )
+        .into_bytes(),
+        format!(
+            "My answer\n\nname,gene_id\n{},\n",
+            rows(|id| format!("\"a,\nb\",\"{id}\"\n"))
+        )
+        .into(),
+        format!(
+            "# made by me\n#gene_id;x\n# a remark\n{}",
+            rows(|id| format!("{id};y\r"))
+        )
+        .into(),
+        format!(
+            "\"gene_id\"\n{}\"gene_id\"\n",
+            rows(|id| format!("\"{id}\"\n"))
+        )
+        .into(),
+        format!(
+            "```tsv\ngene_id\tnote\n{}```\n",
+            rows(|id| format!("{id}\t\"a\tb\n\"\"c\"\"\"\n"))
+        )
+        .into(),
         utf16(format!("gene_id\n{}", rows(|id| format!("{id}\n")))),
     ];
     for form in forms {
@@ -119,54 +222,93 @@ fn a_table_scores_the_same_however_it_was_saved() {
 
 #[test]
 fn an_answer_that_cannot_be_read_scores_0_with_the_reason_and_a_reward() {
+    let transcript = Transcript::new("grade_unreadable_answer");
     let b = mygene();
     let file = b.path("answer/genes.tsv");
     let cases: [(&dyn Fn(), &str); 9] = [
         (&|| (), "there is no answer folder"),
-        (&|| std::os::unix::fs::symlink(b.path("gold/t"), b.path("answer")).unwrap(), "is a link to the gold"),
+        (
+            &|| std::os::unix::fs::symlink(b.path("gold/t"), b.path("answer")).unwrap(),
+            "is a link to the gold",
+        ),
         (&|| b.write("answer/other.tsv", ""), "genes.tsv is missing"),
         (&|| b.write("answer/genes.tsv", ""), "genes.tsv is empty"),
-        (&|| b.write("answer/genes.tsv", "id\tsymbol\n1\tS\n"), "has no column gene_id in its header `id symbol`"),
-        (&|| b.write("answer/genes.tsv", reads::gzip("gene_id\n1\n")), "is not a text table"),
+        (
+            &|| b.write("answer/genes.tsv", "id\tsymbol\n1\tS\n"),
+            "has no column gene_id in its header `id symbol`",
+        ),
+        (
+            &|| b.write("answer/genes.tsv", reads::gzip("gene_id\n1\n")),
+            "is not a text table",
+        ),
         (
             &|| std::os::unix::fs::symlink(b.path("gold/t/genes.tsv"), &file).unwrap(),
             "leaves the answer folder by a link",
         ),
-        (&|| rustix::fs::mkfifoat(rustix::fs::CWD, &file, rustix::fs::Mode::RWXU).unwrap(), "is not an ordinary file"),
-        (&|| std::fs::File::create(&file).unwrap().set_len(1 << 40).unwrap(), "over the limit"),
+        (
+            &|| rustix::fs::mkfifoat(rustix::fs::CWD, &file, rustix::fs::Mode::RWXU).unwrap(),
+            "is not an ordinary file",
+        ),
+        (
+            &|| {
+                std::fs::File::create(&file)
+                    .unwrap()
+                    .set_len(1 << 40)
+                    .unwrap()
+            },
+            "over the limit",
+        ),
     ];
     for (index, (prepare, reason)) in cases.into_iter().enumerate() {
         let _ = std::fs::remove_dir_all(b.path("answer"));
         if index > 1 {
             std::fs::create_dir(b.path("answer")).unwrap();
         }
+        transcript.case(reason);
         prepare();
         b.write("rewards/reward.json", "{\"reward\": 1}");
-        b.grade().scores(0.0, false).says(reason);
+        b.grade().scores(0.0, false).shown_in(&transcript);
         assert_eq!(
             (b.read("rewards/reward.txt"), b.json("rewards/reward.json")),
-            ("0\n".into(), json!({ "reward": 0, "score": 0.0, "jaccard": 0.0 }))
+            (
+                "0\n".into(),
+                json!({ "reward": 0, "score": 0.0, "jaccard": 0.0 })
+            )
         );
     }
 }
 
 #[test]
 fn gold_that_is_at_fault_gives_exit_1_and_no_reward() {
+    let transcript = Transcript::new("grade_bad_gold");
     type Spoil = fn(&Benchmark);
     let cases: [(Spoil, &str); 6] = [
-        (|b| std::fs::remove_dir_all(b.path("gold")).unwrap(), "is missing"),
-        (|b| std::fs::remove_file(b.path("gold/t/genes.tsv")).unwrap(), "is damaged"),
+        (
+            |b| std::fs::remove_dir_all(b.path("gold")).unwrap(),
+            "is missing",
+        ),
+        (
+            |b| std::fs::remove_file(b.path("gold/t/genes.tsv")).unwrap(),
+            "is damaged",
+        ),
         (|b| b.edit("gold/t/genes.tsv", "20\t", "21\t"), "is damaged"),
-        (|b| b.edit("gold/t/provenance.json", "0.85", "0.05"), "is damaged"),
+        (
+            |b| b.edit("gold/t/provenance.json", "0.85", "0.05"),
+            "is damaged",
+        ),
         (|b| b.write("gold/t/provenance.json", "{"), "is damaged"),
-        (|b| b.edit("tasks/t/task.toml", "\"q\"", "\"r\""), "another recipe or input"),
+        (
+            |b| b.edit("tasks/t/task.toml", "\"q\"", "\"r\""),
+            "another recipe or input",
+        ),
     ];
     for (spoil, cause) in cases {
         let b = mygene();
         answer_genes(&b, 1..=20);
         b.write("rewards/reward.txt", "1");
+        transcript.case(cause);
         spoil(&b);
-        b.grade().exits(1).says(cause);
+        b.grade().exits(1).shown_in(&transcript);
         assert!(b.files("rewards").is_empty());
     }
 }
@@ -179,10 +321,25 @@ fn a_gold_folder_is_enough_and_carries_the_pass_mark() {
     let container = Benchmark::without_git();
     std::fs::remove_file(container.path("refresh.toml")).unwrap();
     std::fs::rename(b.path("gold/t"), container.path("mounted")).unwrap();
-    container.write("answer/features.tsv", table("accession start end", (1..=7).map(|at| format!("P00001 {at} {at}"))));
-    let grade = container.run("grade t answer --gold mounted --json --offline").scores(0.7, true).json();
-    assert_eq!((&grade["mode"], &grade["gold_commit"]), (&json!("offline"), &Value::Null));
-    container.run("grade other answer --gold mounted").exits(1).says("belongs to the task t");
+    container.write(
+        "answer/features.tsv",
+        table(
+            "accession start end",
+            (1..=7).map(|at| format!("P00001 {at} {at}")),
+        ),
+    );
+    let grade = container
+        .run("grade t answer --gold mounted --json --offline")
+        .scores(0.7, true)
+        .json();
+    assert_eq!(
+        (&grade["mode"], &grade["gold_commit"]),
+        (&json!("offline"), &Value::Null)
+    );
+    container
+        .run("grade other answer --gold mounted")
+        .exits(1)
+        .snapshot("grade_gold_of_other_task");
 }
 
 #[test]
@@ -205,7 +362,12 @@ fn gold_scores_1_against_itself_in_any_order_and_always_in_the_same_bytes() {
                 .map(|(_, line)| line.split('\t').collect())
                 .collect();
             let grade = |rows: &[Vec<&str>]| {
-                b.write(&format!("answer/{file}"), rows.iter().map(|row| row.join("\t") + "\n").collect::<String>());
+                b.write(
+                    &format!("answer/{file}"),
+                    rows.iter()
+                        .map(|row| row.join("\t") + "\n")
+                        .collect::<String>(),
+                );
                 b.run(&format!("grade {task} answer --json"))
             };
             let plain = grade(&rows);

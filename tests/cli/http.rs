@@ -8,9 +8,16 @@ use crate::support::server::Request;
 use crate::support::*;
 
 fn genes(count: u64) -> Benchmark {
-    let b =
-        Benchmark::with_task("entrez-gene", "", &(0..count).map(|number| format!("G{number}\n")).collect::<String>());
-    b.server.world().services.genes = (0..count).map(|number| gene(number + 1, &format!("G{number}"), "")).collect();
+    let b = Benchmark::with_task(
+        "entrez-gene",
+        "",
+        &(0..count)
+            .map(|number| format!("G{number}\n"))
+            .collect::<String>(),
+    );
+    b.server.world().services.genes = (0..count)
+        .map(|number| gene(number + 1, &format!("G{number}"), ""))
+        .collect();
     b
 }
 
@@ -18,21 +25,35 @@ fn genes(count: u64) -> Benchmark {
 /// not do: on a busy machine one request is delayed on its way, and then arrives close to the next.
 #[track_caller]
 fn assert_rate(start: Instant, requests: &[Request], per_second: u32) {
-    assert!(requests.len() > per_second as usize, "{} requests prove nothing", requests.len());
+    assert!(
+        requests.len() > per_second as usize,
+        "{} requests prove nothing",
+        requests.len()
+    );
     let mut times: Vec<Duration> = requests.iter().map(|request| request.at - start).collect();
     times.sort();
-    assert!((0..).zip(&times).all(|(before, time)| *time >= Duration::from_secs(before) / per_second), "{times:?}");
+    assert!(
+        (0..)
+            .zip(&times)
+            .all(|(before, time)| *time >= Duration::from_secs(before) / per_second),
+        "{times:?}"
+    );
 }
 
 #[test]
 fn a_thousand_symbols_cost_few_requests_at_three_a_second() {
     let (b, start) = (genes(1000), Instant::now());
-    Outcome::of(b.command("refresh --json").env("NCBI_API_KEY", "")).verdict("created").counts([1000, 0, 0]);
+    Outcome::of(b.command("refresh --json").env("NCBI_API_KEY", ""))
+        .verdict("created")
+        .counts([1000, 0, 0]);
     let requests = b.server.requests("eutils");
     assert!(requests.len() <= 30, "{}", requests.len());
     assert_rate(start, &requests, 3);
     assert!(
-        requests.iter().all(|request| !request.parameters.contains_key("api_key") && request.get("tool") == "goldref")
+        requests
+            .iter()
+            .all(|request| !request.parameters.contains_key("api_key")
+                && request.get("tool") == "goldref")
     );
 }
 
@@ -66,7 +87,11 @@ fn a_host_outside_the_lists_is_refused_with_the_line_to_change() {
     b.edit("tasks/t/task.toml", "\"rest.uniprot.org\", ", "");
     b.refresh().fails_with("rest.uniprot.org is not an allowed host; to allow it, add \"rest.uniprot.org\" to `allowed_hosts` at tasks/t/task.toml:3");
     assert_eq!(b.server.count(""), 0);
-    b.edit("tasks/t/task.toml", "kind =", "hosts = [\"*.UniProt.org\"]\nkind =");
+    b.edit(
+        "tasks/t/task.toml",
+        "kind =",
+        "hosts = [\"*.UniProt.org\"]\nkind =",
+    );
     b.refresh().verdict("created");
 }
 
@@ -75,27 +100,40 @@ fn every_redirect_is_checked() {
     let b = Benchmark::with_sites(3);
     let mirrored = format!("{}/other.invalid/x", b.server.url);
     for (location, cause) in [
-        ("https://other.invalid/x", "other.invalid is not an allowed host"),
+        (
+            "https://other.invalid/x",
+            "other.invalid is not an allowed host",
+        ),
         (&mirrored, "other.invalid is not an allowed host"),
         ("http://rest.uniprot.org/x", "only HTTPS"),
     ] {
-        b.server.answer("accessions", 1, Reply::redirect(302, "/hop"));
+        b.server
+            .answer("accessions", 1, Reply::redirect(302, "/hop"));
         b.server.answer("/hop", 1, Reply::redirect(307, location));
         b.refresh().fails_with(cause);
     }
     assert_eq!(b.server.count("/x"), 0);
-    b.server.answer("uniprot", ALWAYS, Reply::redirect(302, "/round"));
+    b.server
+        .answer("uniprot", ALWAYS, Reply::redirect(302, "/round"));
     b.refresh().fails_with("more than 10 redirects");
 }
 
 #[test]
 fn retry_after_is_honoured() {
     let b = Benchmark::with_sites(3);
-    b.server.answer("uniprot", 1, Reply::new(429, "slow down").header("Retry-After", "0.8"));
+    b.server.answer(
+        "uniprot",
+        1,
+        Reply::new(429, "slow down").header("Retry-After", "0.8"),
+    );
     b.refresh().verdict("unchanged").says("HTTP 429");
     let requests = b.server.requests("uniprot");
     assert!(requests[1].at - requests[0].at >= Duration::from_millis(800));
-    b.server.answer("uniprot", 1, Reply::new(503, "").header("Retry-After", "86400"));
+    b.server.answer(
+        "uniprot",
+        1,
+        Reply::new(503, "").header("Retry-After", "86400"),
+    );
     b.refresh().fails_with("try again in 86400 s");
 }
 
@@ -103,8 +141,13 @@ fn retry_after_is_honoured() {
 fn retries_back_off_and_end() {
     let b = Benchmark::with_sites(3);
     b.edit("refresh.toml", "0.01", "0.2");
-    b.server.answer("uniprot", ALWAYS, Reply::new(502, "<html>Bad gateway</html>"));
-    b.refresh().fails_with("HTTP 502 Bad Gateway: an HTML page (tried 3 times); try again later");
+    b.server.answer(
+        "uniprot",
+        ALWAYS,
+        Reply::new(502, "<html>Bad gateway</html>"),
+    );
+    b.refresh()
+        .fails_with("HTTP 502 Bad Gateway: an HTML page (tried 3 times); try again later");
     let requests = b.server.requests("uniprot");
     assert_eq!(requests.len(), 3);
     assert!(requests[2].at - requests[1].at >= Duration::from_millis(400));
@@ -113,8 +156,15 @@ fn retries_back_off_and_end() {
 #[test]
 fn a_silent_server_times_out() {
     let b = Benchmark::with_sites(3);
-    b.edit("refresh.toml", "retries = 2", "retries = 0\ntimeout_secs = 0.3");
-    b.server.alter("uniprot", ALWAYS, |_, reply| Reply { delay: Duration::from_secs(60), ..reply });
+    b.edit(
+        "refresh.toml",
+        "retries = 2",
+        "retries = 0\ntimeout_secs = 0.3",
+    );
+    b.server.alter("uniprot", ALWAYS, |_, reply| Reply {
+        delay: Duration::from_secs(60),
+        ..reply
+    });
     b.refresh().fails_with("timed out");
 }
 
@@ -125,33 +175,71 @@ fn the_key_goes_to_ncbi_alone_and_shows_nowhere() {
     b.server.answer(
         "esearch",
         1,
-        Reply::new(429, json!({ "error": format!("limit for {KEY} exceeded"), "api-key": KEY }).to_string()),
+        Reply::new(
+            429,
+            json!({ "error": format!("limit for {KEY} exceeded"), "api-key": KEY }).to_string(),
+        ),
     );
     b.server.answer(
         "esummary",
         1,
-        Reply::redirect(307, &format!("https://mygene.info/moved?api_key={KEY}&echo={KEY}")),
+        Reply::redirect(
+            307,
+            &format!("https://mygene.info/moved?api_key={KEY}&echo={KEY}"),
+        ),
     );
-    b.server.answer("moved", 1, Reply::new(500, format!("{} {KEY}", "x".repeat(180))));
-    b.server.alter("einfo", 1, |_, reply| Reply::ok(reply.text().replace("Build", KEY)));
-    let created = Outcome::of(b.command("refresh --json").env("NCBI_EMAIL", "me@example.org")).verdict("created");
+    b.server.answer(
+        "moved",
+        1,
+        Reply::new(500, format!("{} {KEY}", "x".repeat(180))),
+    );
+    b.server.alter("einfo", 1, |_, reply| {
+        Reply::ok(reply.text().replace("Build", KEY))
+    });
+    let created = Outcome::of(
+        b.command("refresh --json")
+            .env("NCBI_EMAIL", "me@example.org"),
+    )
+    .verdict("created");
     b.server.answer(
         "esearch",
         1,
-        Reply::new(400, json!({ "error": "API key invalid", "api-key": KEY, "type": "invalid" }).to_string()),
+        Reply::new(
+            400,
+            json!({ "error": "API key invalid", "api-key": KEY, "type": "invalid" }).to_string(),
+        ),
     );
-    let refused = b.refresh().fails_with("NCBI does not accept the API key; correct NCBI_API_KEY");
-    let unreachable = b.run("refresh --json --mirror http://127.0.0.1:1").fails_with("cannot connect");
-    let misquoted = Outcome::of(b.command("refresh").env("NCBI_API_KEY", format!("\"{KEY}\""))).exits(2);
+    let refused = b
+        .refresh()
+        .fails_with("NCBI does not accept the API key; correct NCBI_API_KEY");
+    let unreachable = b
+        .run("refresh --json --mirror http://127.0.0.1:1")
+        .fails_with("cannot connect");
+    let misquoted = Outcome::of(
+        b.command("refresh")
+            .env("NCBI_API_KEY", format!("\"{KEY}\"")),
+    )
+    .exits(2);
 
     assert_eq!(b.server.count("moved"), 1);
     for request in b.server.requests("") {
-        assert_eq!(request.text.contains(KEY), request.host == "eutils.ncbi.nlm.nih.gov", "{}", request.text);
+        assert_eq!(
+            request.text.contains(KEY),
+            request.host == "eutils.ncbi.nlm.nih.gov",
+            "{}",
+            request.text
+        );
     }
-    assert_eq!(b.server.requests("esearch")[0].get("email"), "me@example.org");
-    let outputs =
-        [created, refused, unreachable, misquoted, b.run("--help")].map(|outcome| outcome.stdout + &outcome.stderr);
-    let files = b.files(b.home.path()).into_iter().map(|(name, bytes)| name + &String::from_utf8_lossy(&bytes));
+    assert_eq!(
+        b.server.requests("esearch")[0].get("email"),
+        "me@example.org"
+    );
+    let outputs = [created, refused, unreachable, misquoted, b.run("--help")]
+        .map(|outcome| outcome.stdout + &outcome.stderr);
+    let files = b
+        .files(b.home.path())
+        .into_iter()
+        .map(|(name, bytes)| name + &String::from_utf8_lossy(&bytes));
     for text in outputs.into_iter().chain(files).chain([b.last_commit().0]) {
         assert!(!text.contains(&KEY[..12]), "{text}");
     }
@@ -160,7 +248,8 @@ fn the_key_goes_to_ncbi_alone_and_shows_nowhere() {
 #[test]
 fn a_services_text_cannot_drive_the_terminal() {
     let b = Benchmark::with_sites(3);
-    b.server.answer("uniprot", ALWAYS, Reply::new(500, "\x1b[2Jgone"));
+    b.server
+        .answer("uniprot", ALWAYS, Reply::new(500, "\x1b[2Jgone"));
     let outcome = b.run("refresh").exits(1).says("gone");
     assert!(!(outcome.stdout + &outcome.stderr).contains('\x1b'));
 }

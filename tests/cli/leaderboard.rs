@@ -11,7 +11,8 @@ pub fn two_tasks(b: &Benchmark) {
 
 /// Sets the sites of `t`.
 pub fn serve(b: &Benchmark, sites: u32) {
-    b.server.world().services.proteins = vec![protein("P00001", 1..=sites), protein("P00002", 1..=20)];
+    b.server.world().services.proteins =
+        vec![protein("P00001", 1..=sites), protein("P00002", 1..=20)];
 }
 
 fn first_cycle() -> Benchmark {
@@ -24,10 +25,20 @@ fn first_cycle() -> Benchmark {
 
 /// Records an answer that has the first `sites` of the task's protein.
 pub fn record(b: &Benchmark, task: &str, model: &str, sites: u32) {
-    let rows: String =
-        (1..=sites).map(|at| format!("P0000{}\t{at}\t{at}\n", if task == "t" { 1 } else { 2 })).collect();
-    b.write("../answer/features.tsv", format!("accession\tstart\tend\n{rows}"));
-    assert_ne!(b.run(&format!("grade {task} ../answer --record ../scores.jsonl --model {model}")).code, 1);
+    let rows: String = (1..=sites)
+        .map(|at| format!("P0000{}\t{at}\t{at}\n", if task == "t" { 1 } else { 2 }))
+        .collect();
+    b.write(
+        "../answer/features.tsv",
+        format!("accession\tstart\tend\n{rows}"),
+    );
+    assert_ne!(
+        b.run(&format!(
+            "grade {task} ../answer --record ../scores.jsonl --model {model}"
+        ))
+        .code,
+        1
+    );
 }
 
 pub fn board(b: &Benchmark) -> Value {
@@ -36,6 +47,7 @@ pub fn board(b: &Benchmark) -> Value {
 
 #[test]
 fn a_score_belongs_to_every_cycle_in_which_its_task_had_that_gold() {
+    let transcript = Transcript::new("leaderboard_cycles");
     let b = first_cycle();
     let first = b.head();
     record(&b, "t", "a", 20);
@@ -51,7 +63,12 @@ fn a_score_belongs_to_every_cycle_in_which_its_task_had_that_gold() {
 
     let cycles = board(&b)["cycles"].clone();
     assert_eq!(
-        (&cycles[0]["cycle"], &cycles[0]["gold_commit"], &cycles[1]["gold_commit"], &cycles[2]),
+        (
+            &cycles[0]["cycle"],
+            &cycles[0]["gold_commit"],
+            &cycles[1]["gold_commit"],
+            &cycles[2]
+        ),
         (&json!(2), &json!(b.head()), &json!(first), &Value::Null)
     );
     let means = |cycle: usize| {
@@ -62,13 +79,29 @@ fn a_score_belongs_to_every_cycle_in_which_its_task_had_that_gold() {
             .map(|standing| format!("{} {}", standing["model"], standing["mean"]))
             .collect::<Vec<_>>()
     };
-    assert_eq!((means(1), means(0)), (vec!["\"a\" 0.75".to_owned()], vec!["\"a\" 0.5".into(), "\"b\" 1.0".into()]));
-    let time = jiff::Timestamp::from_second(b.repository().head().unwrap().peel_to_commit().unwrap().time().seconds())
-        .unwrap();
+    assert_eq!(
+        (means(1), means(0)),
+        (
+            vec!["\"a\" 0.75".to_owned()],
+            vec!["\"a\" 0.5".into(), "\"b\" 1.0".into()]
+        )
+    );
+    let time = jiff::Timestamp::from_second(
+        b.repository()
+            .head()
+            .unwrap()
+            .peel_to_commit()
+            .unwrap()
+            .time()
+            .seconds(),
+    )
+    .unwrap();
     assert_eq!(cycles[0]["time"], time.to_string());
     b.run("leaderboard ../scores.jsonl")
         .says(&format!("Cycle 2  gold {}", &b.head()[..12]))
-        .says("2. b  mean 1.0000, over 1 of 2 tasks");
+        .shown_in(&transcript);
+    b.run("leaderboard ../scores.jsonl --json")
+        .shown_in(&transcript);
 }
 
 #[test]
@@ -79,16 +112,20 @@ fn offline_scores_stand_apart_and_trials_are_averaged() {
     record(&b, "t", "a --offline", 5);
     let cycle = board(&b)["cycles"][0].clone();
     assert_eq!(
-        (&cycle["live"][0]["mean"], &cycle["offline"][0]["mean"], &cycle["offline"][0]["label"]),
+        (
+            &cycle["live"][0]["mean"],
+            &cycle["offline"][0]["mean"],
+            &cycle["offline"][0]["label"]
+        ),
         (&json!(0.75), &json!(0.25), &json!("a (offline)"))
     );
     b.run("leaderboard ../scores.jsonl ../scores.jsonl --markdown")
-        .says("| a | 0.7500 | 1 of 2 tasks | 0.7500 passed 1 of 2 trials |  |")
-        .says("| a (offline) | 0.2500");
+        .snapshot("leaderboard_markdown");
 }
 
 #[test]
 fn scores_are_marked_when_their_gold_is_in_doubt() {
+    let transcript = Transcript::new("leaderboard_marks");
     let b = first_cycle();
     serve(&b, 40);
     b.refresh().exits(3);
@@ -98,17 +135,16 @@ fn scores_are_marked_when_their_gold_is_in_doubt() {
     b.run("refresh --no-commit").exits(1);
     record(&b, "u", "failed", 20);
     record(&b, "t", "early", 21);
-    b.run("leaderboard ../scores.jsonl")
-        .says("passed [refresh held]")
-        .says("passed [refresh failed]")
-        .says("early  1.0000 passed [uncommitted gold]");
+    b.run("leaderboard ../scores.jsonl").shown_in(&transcript);
     b.commit_all();
     assert_eq!(board(&b)["unplaced"], json!([]));
 
     let sample = Benchmark::without_git();
     sample.copy_bundled(&["tasks", "gold"]);
-    sample.run("grade entrez-gene-lookup gold/entrez-gene-lookup --record scores --model m").exits(0);
-    sample.run("leaderboard scores").says("passed [sample gold]");
+    sample
+        .run("grade entrez-gene-lookup gold/entrez-gene-lookup --record scores --model m")
+        .exits(0);
+    sample.run("leaderboard scores").shown_in(&transcript);
 }
 
 #[test]
@@ -116,10 +152,12 @@ fn many_graders_append_at_once() {
     let b = first_cycle();
     b.write("../scores.jsonl", " ");
     let start = |model| {
-        b.command(&format!("grade t gold/t --record ../scores.jsonl --model m{model}"))
-            .stdout(std::process::Stdio::null())
-            .spawn()
-            .unwrap()
+        b.command(&format!(
+            "grade t gold/t --record ../scores.jsonl --model m{model}"
+        ))
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap()
     };
     for mut grader in (0..30).map(start).collect::<Vec<_>>() {
         assert!(grader.wait().unwrap().success());
@@ -129,14 +167,22 @@ fn many_graders_append_at_once() {
 
 #[test]
 fn a_models_name_stays_text_and_a_bad_line_is_named() {
+    let transcript = Transcript::new("leaderboard_bad_lines");
     let b = first_cycle();
     record(&b, "t", "a|<b>`\x1b[2J", 20);
     assert!(!b.run("leaderboard ../scores.jsonl").stdout.contains('\x1b'));
-    b.run("leaderboard ../scores.jsonl --markdown").says(r"| a\|&lt;b&gt;\`");
+    b.run("leaderboard ../scores.jsonl --markdown")
+        .shown_in(&transcript);
     let line = b.read("../scores.jsonl");
-    b.write("../scores.jsonl", format!("{line}{}\n{}", &line[..40], line.replace("\"format\":1", "\"format\":2")));
+    b.write(
+        "../scores.jsonl",
+        format!(
+            "{line}{}\n{}",
+            &line[..40],
+            line.replace("\"format\":1", "\"format\":2")
+        ),
+    );
     b.run("leaderboard ../scores.jsonl")
         .exits(2)
-        .says("scores.jsonl:2: is not a recorded score")
-        .says("scores.jsonl:3: was recorded by a newer goldref");
+        .shown_in(&transcript);
 }

@@ -8,9 +8,22 @@ use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use crate::support::*;
 
 fn capped(b: &Benchmark, arguments: &str) -> Outcome {
-    let child = b.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = b
+        .command(arguments)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     for (resource, most) in [(Resource::Data, 1 << 30), (Resource::Cpu, 60)] {
-        prlimit(Some(Pid::from_child(&child)), resource, Rlimit { current: Some(most), maximum: Some(most) }).unwrap();
+        prlimit(
+            Some(Pid::from_child(&child)),
+            resource,
+            Rlimit {
+                current: Some(most),
+                maximum: Some(most),
+            },
+        )
+        .unwrap();
     }
     child.wait_with_output().unwrap().into()
 }
@@ -25,15 +38,33 @@ fn lists_and_settings() {
     let b = Benchmark::with_sites(3);
     let task = b.read("tasks/t/task.toml");
     for (file, text, cause) in [
-        ("tasks/t/data/ids.txt", "P00001\n".repeat(5 << 20), "over the limit of 32 MiB"),
         (
             "tasks/t/data/ids.txt",
-            (0..100_001).map(|number| format!("A0A{:03}A{:03}\n", number / 1000, number % 1000)).collect(),
+            "P00001\n".repeat(5 << 20),
+            "over the limit of 32 MiB",
+        ),
+        (
+            "tasks/t/data/ids.txt",
+            (0..100_001)
+                .map(|number| format!("A0A{:03}A{:03}\n", number / 1000, number % 1000))
+                .collect(),
             "more than 100000",
         ),
-        ("tasks/t/data/ids.txt", ",".repeat(30 << 20), "which is the limit"),
-        ("tasks/t/task.toml", format!("{task}x = {}", "[".repeat(100_000)), "is not valid TOML"),
-        ("tasks/t/task.toml", format!("{task}{}b = 1", "a.".repeat(100_000)), "is not valid TOML"),
+        (
+            "tasks/t/data/ids.txt",
+            ",".repeat(30 << 20),
+            "which is the limit",
+        ),
+        (
+            "tasks/t/task.toml",
+            format!("{task}x = {}", "[".repeat(100_000)),
+            "is not valid TOML",
+        ),
+        (
+            "tasks/t/task.toml",
+            format!("{task}{}b = 1", "a.".repeat(100_000)),
+            "is not valid TOML",
+        ),
     ] {
         let before = b.read(file);
         b.write(file, text);
@@ -45,19 +76,39 @@ fn lists_and_settings() {
 #[test]
 fn reads() {
     let b = Benchmark::without_git();
-    b.write("line.fastq.gz", [inflating("@r\n", 1), inflating(&"A".repeat(1 << 20), 4000)].concat());
-    capped(&b, "fingerprint line.fastq.gz").exits(2).says("over the limit of 64 MiB");
-    b.write("bomb.fastq.gz", inflating(&format!("@{}\nA\n+\nI\n", "r".repeat(1 << 20)), 20_000));
-    capped(&b, "fingerprint bomb.fastq.gz").exits(2).says("expands over 250 times");
+    b.write(
+        "line.fastq.gz",
+        [inflating("@r\n", 1), inflating(&"A".repeat(1 << 20), 4000)].concat(),
+    );
+    capped(&b, "fingerprint line.fastq.gz")
+        .exits(2)
+        .says("over the limit of 64 MiB");
+    b.write(
+        "bomb.fastq.gz",
+        inflating(&format!("@{}\nA\n+\nI\n", "r".repeat(1 << 20)), 20_000),
+    );
+    capped(&b, "fingerprint bomb.fastq.gz")
+        .exits(2)
+        .says("expands over 250 times");
 }
 
 #[test]
 fn answer_tables() {
     let b = Benchmark::with_sites(3);
-    b.write("answer/features.tsv", format!("accession\ttype\tstart\tend\n{}", "\t".repeat(100 << 20)));
-    capped(&b, "grade t answer --json").says("a line of over 1 MiB").scores(0.0, false);
-    std::fs::File::create(b.path("answer/features.tsv")).unwrap().set_len(8 << 30).unwrap();
-    capped(&b, "grade t answer --json").says("over the limit of 256 MiB").scores(0.0, false);
+    b.write(
+        "answer/features.tsv",
+        format!("accession\ttype\tstart\tend\n{}", "\t".repeat(100 << 20)),
+    );
+    capped(&b, "grade t answer --json")
+        .says("a line of over 1 MiB")
+        .scores(0.0, false);
+    std::fs::File::create(b.path("answer/features.tsv"))
+        .unwrap()
+        .set_len(8 << 30)
+        .unwrap();
+    capped(&b, "grade t answer --json")
+        .says("over the limit of 256 MiB")
+        .scores(0.0, false);
 }
 
 #[test]
@@ -66,7 +117,10 @@ fn responses() {
     let nested = format!(r#"{{"results": [{{"x": {}"#, "[".repeat(1_000_000));
     let huge = Reply::ok(inflating(&" ".repeat(1 << 20), 8000)).header("content-encoding", "gzip");
     for (reply, cause) in [
-        (Reply::ok(vec![b' '; 257 << 20]), "over the limit of 256 MiB"),
+        (
+            Reply::ok(vec![b' '; 257 << 20]),
+            "over the limit of 256 MiB",
+        ),
         (huge, "uniprot"),
         (Reply::ok(nested), "uniprot"),
     ] {
@@ -75,8 +129,12 @@ fn responses() {
         capped(&b, "refresh --json").fails_with(cause);
     }
     let b = crate::batch::project(1);
-    let nested = format!("<EXPERIMENT_PACKAGE_SET><EXPERIMENT_PACKAGE>{}", "<A>".repeat(300_000));
-    b.server.answer("efetch & retmode=xml", ALWAYS, Reply::ok(nested));
+    let nested = format!(
+        "<EXPERIMENT_PACKAGE_SET><EXPERIMENT_PACKAGE>{}",
+        "<A>".repeat(300_000)
+    );
+    b.server
+        .answer("efetch & retmode=xml", ALWAYS, Reply::ok(nested));
     capped(&b, "refresh --json").fails_with("efetch");
 }
 
@@ -87,9 +145,16 @@ fn pages_that_never_end() {
         b.server.reset();
         b.server.alter("uniprot", ALWAYS, move |request, _| {
             let page = request.number("page", 0) + 1;
-            let entry = protein(&format!("P{:05}", if is_new_each_time { page } else { 1 }), [1]);
-            let link = format!("<https://rest.uniprot.org/uniprotkb/accessions?page={page}>; rel=\"next\"");
-            Reply::json(json!({ "results": [entry] })).header("link", link).header("x-total-results", 3)
+            let entry = protein(
+                &format!("P{:05}", if is_new_each_time { page } else { 1 }),
+                [1],
+            );
+            let link = format!(
+                "<https://rest.uniprot.org/uniprotkb/accessions?page={page}>; rel=\"next\""
+            );
+            Reply::json(json!({ "results": [entry] }))
+                .header("link", link)
+                .header("x-total-results", 3)
         });
         capped(&b, "refresh --json").fails_with("the pages never end");
         assert!(b.server.count("") < 10);
@@ -105,9 +170,19 @@ fn pages_that_never_end() {
 
 #[test]
 fn a_server_that_drips_bytes() {
-    for (b, pattern) in [(Benchmark::with_sites(3), "uniprot"), (crate::batch::project(1), "fastq.gz")] {
-        b.write("refresh.toml", b.read("refresh.toml").replace("retries = 2", "retries = 0\ntimeout_secs = 0.5"));
-        b.server.alter(pattern, ALWAYS, |_, reply| Reply { drip: Duration::from_millis(50), ..reply });
+    for (b, pattern) in [
+        (Benchmark::with_sites(3), "uniprot"),
+        (crate::batch::project(1), "fastq.gz"),
+    ] {
+        b.write(
+            "refresh.toml",
+            b.read("refresh.toml")
+                .replace("retries = 2", "retries = 0\ntimeout_secs = 0.5"),
+        );
+        b.server.alter(pattern, ALWAYS, |_, reply| Reply {
+            drip: Duration::from_millis(50),
+            ..reply
+        });
         capped(&b, "refresh --json").fails_with("timed out");
     }
 }

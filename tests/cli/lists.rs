@@ -3,7 +3,11 @@
 use crate::support::*;
 
 fn utf16(text: &str) -> Vec<u8> {
-    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+    "\u{feff}"
+        .encode_utf16()
+        .chain(text.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 fn solve(b: &Benchmark, list: impl AsRef<[u8]>) -> Outcome {
@@ -13,7 +17,9 @@ fn solve(b: &Benchmark, list: impl AsRef<[u8]>) -> Outcome {
 
 fn proteins() -> Benchmark {
     let b = Benchmark::with_task("uniprot-features", "", "P00001");
-    b.server.world().services.proteins = ["P00001", "Q00002", "P00003"].map(|accession| protein(accession, [1])).into();
+    b.server.world().services.proteins = ["P00001", "Q00002", "P00003"]
+        .map(|accession| protein(accession, [1]))
+        .into();
     b
 }
 
@@ -41,15 +47,24 @@ fn every_form_of_an_accession_list_gives_the_same_result() {
     for form in forms
         .map(|form| form.as_bytes().to_vec())
         .into_iter()
-        .chain([utf16("P00001\r\nQ00002\r\n"), b"# caf\xe9\nP00001\nQ00002".into()])
+        .chain([
+            utf16("P00001\r\nQ00002\r\n"),
+            b"# caf\xe9\nP00001\nQ00002".into(),
+        ])
     {
         solve(&b, &form).exits(0);
-        assert_eq!(b.rows("out/features.tsv", "accession"), ["P00001", "Q00002"], "{}", String::from_utf8_lossy(&form));
+        assert_eq!(
+            b.rows("out/features.tsv", "accession"),
+            ["P00001", "Q00002"],
+            "{}",
+            String::from_utf8_lossy(&form)
+        );
     }
 }
 
 #[test]
 fn a_near_miss_is_never_taken_for_a_title() {
+    let transcript = Transcript::new("solve_bad_accessions");
     let b = proteins();
     for (list, place) in [
         ("P0000\nQ00002", ":1: `P0000`"),
@@ -63,10 +78,11 @@ fn a_near_miss_is_never_taken_for_a_title() {
         ("#N/A\nQ00002", ":1: `#N/A`"),
         ("name,entry\na,b,P00001", ":2: has more cells"),
     ] {
-        solve(&b, list).exits(2).says(place);
+        transcript.case(place);
+        solve(&b, list).exits(2).shown_in(&transcript);
     }
-    solve(&b, "Nothing yet\n").exits(2).says("lists no UniProt accession");
-    solve(&b, b"PK\x03\x04\0\0").exits(2).says("is not plain text");
+    solve(&b, "Nothing yet\n").exits(2).shown_in(&transcript);
+    solve(&b, b"PK\x03\x04\0\0").exits(2).shown_in(&transcript);
 }
 
 #[test]
@@ -81,21 +97,26 @@ fn every_form_of_a_symbol_list_gives_the_same_result() {
         "gene\n\"TP53\"\nC11orf27;;",
     ] {
         solve(&b, form).exits(0);
-        assert_eq!(b.rows("out/genes.tsv", "query gene_id"), ["C11orf27 2", "TP53 1"], "{form}");
+        assert_eq!(
+            b.rows("out/genes.tsv", "query gene_id"),
+            ["C11orf27 2", "TP53 1"],
+            "{form}"
+        );
     }
 }
 
 #[test]
 fn an_unclear_symbol_list_is_refused_with_the_cause() {
+    let transcript = Transcript::new("solve_bad_symbols");
     let b = genes();
-    solve(&b, "My genes\nTP53").exits(2).says(":1: `My genes` reads as a title");
-    solve(&b, "TP53,kinase\nBRAF,enzyme").exits(2).says(":1: has 2 columns and no header");
+    solve(&b, "My genes\nTP53").exits(2).shown_in(&transcript);
+    solve(&b, "TP53,kinase\nBRAF,enzyme")
+        .exits(2)
+        .shown_in(&transcript);
     solve(&b, "TP53\n2-Sep\n7157\n1-Mar")
         .exits(2)
-        .says(":4: `1-Mar` is a date")
-        .says(":2: `2-Sep` is a date")
-        .says(":3: `7157` is not a gene symbol");
-    solve(&b, "TP53\nGENE\nBRAF").exits(2).says(":1: `TP53` stands above the header");
+        .shown_in(&transcript);
+    solve(&b, "TP53\nGENE\nBRAF").exits(2).shown_in(&transcript);
 }
 
 #[test]
@@ -121,7 +142,12 @@ fn settings_as_people_save_them_give_the_same_result_or_name_the_cause() {
             (format!("My settings\n{clean}"), ":1: is not valid TOML"),
             (clean.repeat(2), "duplicate key"),
             (clean.replace('"', "\u{201c}"), "is not valid TOML"),
-            (clean.replace("retries", "Retries").replace("input", "Input"), "did you mean"),
+            (
+                clean
+                    .replace("retries", "Retries")
+                    .replace("input", "Input"),
+                "did you mean",
+            ),
         ] {
             b.write(name, form);
             b.run("refresh").exits(2).says(name).says(cause);
@@ -133,5 +159,5 @@ fn settings_as_people_save_them_give_the_same_result_or_name_the_cause() {
 #[test]
 fn a_mistyped_project_is_named_with_its_line_and_not_skipped_as_a_title() {
     let b = Benchmark::with_task("bioproject", "", "PRJNA10O002\nPRJNA1");
-    b.run("refresh").exits(2).says("ids.txt:1: `PRJNA10O002`");
+    b.run("refresh").exits(2).snapshot("refresh_bad_project");
 }

@@ -13,6 +13,7 @@ mod check;
 mod commits;
 mod confirm;
 mod crashes;
+mod doctor;
 mod downloads;
 mod faults;
 mod fetch;

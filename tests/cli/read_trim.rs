@@ -4,7 +4,10 @@ use crate::support::pairs::{mates, random_bases, record};
 use crate::support::reads::gzip;
 use crate::support::*;
 
-const ANSWER: [&str; 2] = ["answer/trimmed_forward.fastqsanger.gz", "answer/trimmed_reverse.fastqsanger.gz"];
+const ANSWER: [&str; 2] = [
+    "answer/trimmed_forward.fastqsanger.gz",
+    "answer/trimmed_reverse.fastqsanger.gz",
+];
 const FILES: &str = "forward = \"data/1.fq\"\nreverse = \"data/2.fq\"";
 
 /// Four pairs of 2x100. The first is of low quality, and the second has an insert of 50.
@@ -12,7 +15,11 @@ struct Example(Vec<[(Vec<u8>, Vec<u8>); 2]>);
 
 /// A pair's place in the input from 1, and the stretch of each mate.
 type Kept = (usize, [std::ops::Range<usize>; 2]);
-const RIGHT: [Kept; 3] = [(2, [0..50, 0..50]), (3, [0..100, 0..100]), (4, [0..100, 0..100])];
+const RIGHT: [Kept; 3] = [
+    (2, [0..50, 0..50]),
+    (3, [0..100, 0..100]),
+    (4, [0..100, 0..100]),
+];
 
 impl Example {
     fn new(seed: u64) -> Self {
@@ -21,13 +28,22 @@ impl Example {
             let insert = random_bases(&mut random, insert);
             mates(&mut random, &insert, [100; 2]).map(|sequence| (sequence, vec![score; 100]))
         };
-        Self([(300, b'#'), (50, b'I'), (300, b'I'), (300, b'I')].map(pair).into())
+        Self(
+            [(300, b'#'), (50, b'I'), (300, b'I'), (300, b'I')]
+                .map(pair)
+                .into(),
+        )
     }
 
     fn texts(&self, kept: &[Kept]) -> [String; 2] {
         let text = |mate: usize, (place, stretches): &Kept| {
-            let ((sequence, quality), stretch) = (&self.0[place - 1][mate], stretches[mate].clone());
-            record(&format!("SRR000001.{place}"), &sequence[stretch.clone()], &quality[stretch])
+            let ((sequence, quality), stretch) =
+                (&self.0[place - 1][mate], stretches[mate].clone());
+            record(
+                &format!("SRR000001.{place}"),
+                &sequence[stretch.clone()],
+                &quality[stretch],
+            )
         };
         [0, 1].map(|mate| kept.iter().map(|kept| text(mate, kept)).collect())
     }
@@ -60,47 +76,119 @@ fn from_run() -> Benchmark {
 }
 
 fn grade(b: &Benchmark, texts: [String; 2]) -> Outcome {
-    ANSWER.iter().zip(texts).for_each(|(name, text)| b.write(name, gzip(text)));
+    ANSWER
+        .iter()
+        .zip(texts)
+        .for_each(|(name, text)| b.write(name, gzip(text)));
     b.grade()
 }
 
 #[test]
 fn the_worked_example_scores_0_778599() {
+    let transcript = Transcript::new("grade_trim");
     let example = Example::new(1);
     let b = from_files(example.input([1, 2, 3, 4]));
-    b.run("refresh --json --offline").verdict("created");
-    assert_eq!(b.read("gold/t/changes.tsv"), "pair\tforward_length\treverse_length\n1\t0\t0\n2\t50\t50\n");
-    let outcome = grade(&b, example.texts(&[(2, [0..50, 0..40]), (4, [0..100, 0..100])])).exits(3);
-    let shown = ["/score", "/components/transformation_f1", "/components/retained_id_f1"]
-        .map(|place| format!("{:.6}", outcome.json().pointer(place).unwrap().as_f64().unwrap()));
-    assert_eq!((shown, outcome.failed_checks()), (["0.778599", "0.757771", "0.800000"].map(String::from), vec![5, 6]));
-    outcome
-        .says("1 missing kept id that should have been kept (SRR000001.3)")
-        .says("1 pair trimmed to other stretches");
+    b.run("refresh --json --offline")
+        .verdict("created")
+        .shown_in(&transcript);
+    assert_eq!(
+        b.read("gold/t/changes.tsv"),
+        "pair\tforward_length\treverse_length\n1\t0\t0\n2\t50\t50\n"
+    );
+    let outcome = grade(
+        &b,
+        example.texts(&[(2, [0..50, 0..40]), (4, [0..100, 0..100])]),
+    )
+    .exits(3);
+    let shown = [
+        "/score",
+        "/components/transformation_f1",
+        "/components/retained_id_f1",
+    ]
+    .map(|place| {
+        format!(
+            "{:.6}",
+            outcome.json().pointer(place).unwrap().as_f64().unwrap()
+        )
+    });
+    assert_eq!(
+        (shown, outcome.failed_checks()),
+        (
+            ["0.778599", "0.757771", "0.800000"].map(String::from),
+            vec![5, 6]
+        )
+    );
+    outcome.shown_in(&transcript);
+    b.run("grade t answer").exits(3).shown_in(&transcript);
 }
 
 #[test]
 fn each_fault_costs_what_the_formula_says_and_fails_its_check() {
     let (example, b) = (Example::new(1), from_run());
     let with = |place: usize, kept: Kept| {
-        example.texts(&RIGHT.iter().filter(|(other, _)| *other != place).cloned().chain([kept]).collect::<Vec<_>>())
+        example.texts(
+            &RIGHT
+                .iter()
+                .filter(|(other, _)| *other != place)
+                .cloned()
+                .chain([kept])
+                .collect::<Vec<_>>(),
+        )
     };
     let [forward, reverse] = example.texts(&RIGHT);
     let backwards = example.texts(&RIGHT.iter().rev().cloned().collect::<Vec<_>>());
-    let renamed = [0, 1]
-        .map(|mate| backwards[mate].replace(".2\n", &format!(".2/{}\n", mate + 1)).replace(".3\n", ".3 a comment\n"));
+    let renamed = [0, 1].map(|mate| {
+        backwards[mate]
+            .replace(".2\n", &format!(".2/{}\n", mate + 1))
+            .replace(".3\n", ".3 a comment\n")
+    });
     let stranger = record("other", &[b'A'; 20], &[b'I'; 20]);
     type Case<'a> = ([String; 2], [f64; 2], &'a [usize], &'a str);
     let cases: [Case<'_>; 9] = [
         (renamed, [1.0, 1.0], &[], ""),
-        ([forward.clone(), backwards[1].clone()], [1.0, 1.0], &[2], "same order"),
-        ([forward.repeat(2), reverse.repeat(2)], [1.0, 1.0], &[2], "repeated"),
-        (with(2, (2, [0..100, 0..100])), [2.0 / 3.0, 1.0], &[3], "1 missing trimming decision"),
-        (with(1, (1, [0..100, 0..100])), [2.0 / 3.0, 6.0 / 7.0], &[4], "1 extra kept id"),
-        (with(3, (3, [0..90, 0..100])), [4.0 / 5.0, 1.0], &[6], "1 extra trimming decision"),
+        (
+            [forward.clone(), backwards[1].clone()],
+            [1.0, 1.0],
+            &[2],
+            "same order",
+        ),
+        (
+            [forward.repeat(2), reverse.repeat(2)],
+            [1.0, 1.0],
+            &[2],
+            "repeated",
+        ),
+        (
+            with(2, (2, [0..100, 0..100])),
+            [2.0 / 3.0, 1.0],
+            &[3],
+            "1 missing trimming decision",
+        ),
+        (
+            with(1, (1, [0..100, 0..100])),
+            [2.0 / 3.0, 6.0 / 7.0],
+            &[4],
+            "1 extra kept id",
+        ),
+        (
+            with(3, (3, [0..90, 0..100])),
+            [4.0 / 5.0, 1.0],
+            &[6],
+            "1 extra trimming decision",
+        ),
         // 40 bases shared of 50, on one mate.
-        (with(2, (2, [10..50, 0..50])), [(1.0 + 0.8f64.sqrt()) / 2.0, 1.0], &[6], ""),
-        ([forward.replacen("II\n", "IJ\n", 1), reverse.clone()], [0.5, 1.0], &[6], "cut or corrected"),
+        (
+            with(2, (2, [10..50, 0..50])),
+            [(1.0 + 0.8f64.sqrt()) / 2.0, 1.0],
+            &[6],
+            "",
+        ),
+        (
+            [forward.replacen("II\n", "IJ\n", 1), reverse.clone()],
+            [0.5, 1.0],
+            &[6],
+            "cut or corrected",
+        ),
         (
             [forward.clone() + &stranger, reverse.clone() + &stranger],
             [1.0, 6.0 / 7.0],
@@ -109,31 +197,45 @@ fn each_fault_costs_what_the_formula_says_and_fails_its_check() {
         ),
     ];
     for (texts, f1s, failed, reason) in cases {
-        let outcome = grade(&b, texts).scores((f1s[0] * f1s[1]).sqrt(), f1s == [1.0; 2]).says(reason);
+        let outcome = grade(&b, texts)
+            .scores((f1s[0] * f1s[1]).sqrt(), f1s == [1.0; 2])
+            .says(reason);
         assert_eq!(outcome.failed_checks(), failed, "{}", outcome.stdout);
     }
     b.write(ANSWER[1], &gzip(&reverse)[..100]);
-    b.grade().scores(0.0, false).says("trimmed_reverse.fastqsanger.gz: the gzip data is cut off");
+    b.grade()
+        .scores(0.0, false)
+        .says("trimmed_reverse.fastqsanger.gz: the gzip data is cut off");
     assert_eq!(b.server.count(""), 0);
 }
 
 #[test]
 fn the_grader_takes_the_input_from_the_cache_the_task_or_a_flag_and_only_the_right_one() {
+    let transcript = Transcript::new("stage");
     let (example, b) = (Example::new(1), from_run());
     grade(&b, example.texts(&RIGHT)).scores(1.0, true);
     b.forget_cache();
-    b.grade().exits(1).says("run `goldref stage`");
+    b.grade().exits(1).shown_in(&transcript);
     assert!(b.files("rewards").is_empty());
     for (example, code) in [(Example::new(2), 1), (example, 0)] {
-        ["1.fq", "2.fq"].iter().zip(example.input([4, 3, 2, 1])).for_each(|(name, text)| b.write(name, text));
+        ["1.fq", "2.fq"]
+            .iter()
+            .zip(example.input([4, 3, 2, 1]))
+            .for_each(|(name, text)| b.write(name, text));
         b.run("grade t answer --reads 1.fq 2.fq").exits(code);
     }
-    b.run("stage t").exits(0).says("tasks/t/data/forward.fastqsanger.gz");
+    b.run("stage t").exits(0).shown_in(&transcript);
+    b.run("stage t --json").exits(0).shown_in(&transcript);
     b.forget_cache();
     b.server.reset();
-    b.run("solve t -o solved").exits(0);
+    b.run("solve t -o solved").exits(0).shown_in(&transcript);
     b.run("grade t solved --json").scores(1.0, true);
-    assert!(b.status().iter().all(|(name, _)| !name.starts_with("tasks/")) && b.server.count("") == 0);
+    assert!(
+        b.status()
+            .iter()
+            .all(|(name, _)| !name.starts_with("tasks/"))
+            && b.server.count("") == 0
+    );
 }
 
 #[test]
@@ -141,12 +243,13 @@ fn stage_refuses_reads_that_are_not_the_golds() {
     let b = from_run();
     b.forget_cache();
     b.set_runs([Example::new(2).run([1, 2, 3, 4])]);
-    b.run("stage t").exits(1).says("are not those that the gold was made from");
+    b.run("stage t").exits(1).snapshot("stage_other_reads");
     assert!(!b.has("tasks/t/data/forward.fastqsanger.gz"));
 }
 
 #[test]
 fn another_order_of_a_run_is_no_change_and_other_reads_are_held() {
+    let transcript = Transcript::new("refresh_trim_held");
     let b = from_run();
     b.refresh().verdict("unchanged");
     assert_eq!(b.server.count("fastq.gz"), 0);
@@ -155,29 +258,44 @@ fn another_order_of_a_run_is_no_change_and_other_reads_are_held() {
     let mut other = Example::new(1);
     other.0[3][0].1.fill(b'#');
     b.set_runs([other.run([1, 2, 3, 4])]);
-    assert_eq!(b.refresh().verdict("review").says("the input's reads have changed").task()["drift"], 0.25);
-    b.run("review").says("The reads changed under the same accession").says("now fails");
+    assert_eq!(
+        b.refresh().verdict("review").shown_in(&transcript).task()["drift"],
+        0.25
+    );
+    b.run("review").shown_in(&transcript);
     b.set_runs([Example::new(2).run([1, 2, 3, 4])]);
     b.refresh().verdict("review").counts([0, 0, 0]);
 }
 
 #[test]
 fn an_input_that_cannot_be_graded_makes_no_gold() {
-    from_files(Example::new(1).input([1, 2, 3, 3])).refresh().fails_with("two pairs named `SRR000001.3`");
+    let transcript = Transcript::new("refresh_trim_bad_input");
+    from_files(Example::new(1).input([1, 2, 3, 3]))
+        .refresh()
+        .verdict("failed")
+        .shown_in(&transcript);
     let b = Benchmark::with_task("read-trim", "run = \"SRR000001\"", "");
     b.set_runs([Run::single(1, "PRJNA1", 3)]);
-    b.refresh().fails_with("choose a paired run");
-    b.edit("tasks/t/task.toml", "run =", "forward = \"data/ids.txt\"\nrun =");
-    b.refresh().exits(2).says("needs either `run`");
+    b.refresh().verdict("failed").shown_in(&transcript);
+    b.edit(
+        "tasks/t/task.toml",
+        "run =",
+        "forward = \"data/ids.txt\"\nrun =",
+    );
+    b.refresh().exits(2).shown_in(&transcript);
 }
 
 #[test]
 fn pairs_with_other_names_are_numbered_by_their_place() {
     let example = Example::new(1);
-    let rename =
-        |texts: [String; 2]| texts.map(|text| text.replace("SRR000001.", "M05517:53:000000000-JFYL9:1:1101:2099"));
+    let rename = |texts: [String; 2]| {
+        texts.map(|text| text.replace("SRR000001.", "M05517:53:000000000-JFYL9:1:1101:2099"))
+    };
     let b = from_files(rename(example.input([4, 3, 2, 1])));
     b.refresh().verdict("created");
-    assert_eq!(b.rows("gold/t/changes.tsv", "pair forward_length"), ["3 50", "4 0"]);
+    assert_eq!(
+        b.rows("gold/t/changes.tsv", "pair forward_length"),
+        ["3 50", "4 0"]
+    );
     grade(&b, rename(example.texts(&RIGHT))).scores(1.0, true);
 }

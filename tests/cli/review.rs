@@ -9,7 +9,11 @@ fn held() -> Benchmark {
     let b = Benchmark::with_sites(20);
     b.set_sites(1..=30);
     b.server.alter("accessions", ALWAYS, |_, reply| {
-        Reply { headers: Vec::new(), ..reply }.header("X-UniProt-Release", "2027_01")
+        Reply {
+            headers: Vec::new(),
+            ..reply
+        }
+        .header("X-UniProt-Release", "2027_01")
     });
     b.refresh().verdict("review");
     b.server.reset();
@@ -19,121 +23,164 @@ fn held() -> Benchmark {
 fn store_answer(b: &Benchmark, model: &str, sites: u32) {
     b.write(
         &format!("../answers/{model}/t/features.tsv"),
-        (1..=sites).fold("accession\tstart\tend\n".to_owned(), |text, at| text + &format!("P00001\t{at}\t{at}\n")),
+        (1..=sites).fold("accession\tstart\tend\n".to_owned(), |text, at| {
+            text + &format!("P00001\t{at}\t{at}\n")
+        }),
     );
 }
 
 #[test]
 fn the_report_gives_verdict_cause_releases_scores_and_rows_in_that_order() {
+    let transcript = Transcript::new("review_held");
     let b = held();
-    [("a-poor", 5), ("new", 30), ("old", 20)].into_iter().for_each(|(model, sites)| store_answer(&b, model, sites));
-    let report = b.run("review --answers ../answers").exits(3).stdout;
-    let parts = [
-        "t: held for review",
-        "Drift is 33.3% against a threshold of 15%: 10 added, 0 removed, 0 changed of 30 features.",
-        "No known pattern fits",
-        "uniprot: 2026_04 before, 2027_01 after",
-        "right by the old gold now fails, with a score of 0.6666",
-        "new: 0.6666 (fail) before, 1.0000 (pass) after. FLIPS",
-        "old: 1.0000 (pass) before, 0.6666 (fail) after. FLIPS",
-        "a-poor: 0.2500 (fail) before, 0.1666 (fail) after\n",
-        "Added (the first 5 of 10)",
-        "`goldref review t --all` shows every row",
-    ];
-    assert!(parts.map(|part| report.find(part).unwrap_or_else(|| panic!("{part}:\n{report}"))).is_sorted(), "{report}");
-    assert_eq!(b.run("review t --all").stdout.matches("+ P00001").count(), 10);
-    assert_eq!(b.run("review --json").task()["rows"]["added"][9], json!(["P00001", "Site", "30", "30"]));
+    [("a-poor", 5), ("new", 30), ("old", 20)]
+        .into_iter()
+        .for_each(|(model, sites)| store_answer(&b, model, sites));
+    transcript
+        .both_forms(&b, "review --answers ../answers")
+        .exits(3);
+    b.run("review t --all").exits(3).shown_in(&transcript);
+    b.run("review --answers ../answers --markdown r.md")
+        .exits(3);
+    transcript.text("r.md", &b.read("r.md"));
     assert_eq!(b.server.count(""), 0);
 }
 
 #[test]
 fn accept_commits_the_candidate_with_who_when_and_why_and_asks_nobody() {
+    let transcript = Transcript::new("accept");
     let b = held();
     let candidate = b.read(".goldref/pending/t/gold/features.tsv");
     b.set_sites(1..=99);
-    Outcome::of(b.command("accept t").args(["--reason", "new sites\nwere curated"])).exits(0).says("committed as");
-    assert_eq!((b.read("gold/t/features.tsv"), b.status(), b.server.count("")), (candidate, vec![], 0));
+    Outcome::of(
+        b.command("accept t")
+            .args(["--reason", "new sites\nwere curated"]),
+    )
+    .exits(0)
+    .shown_in(&transcript);
+    assert_eq!(
+        (
+            b.read("gold/t/features.tsv"),
+            b.status(),
+            b.server.count("")
+        ),
+        (candidate, vec![], 0)
+    );
     let approval = b.json("gold/t/provenance.json")["approval"].clone();
     assert_eq!(
         (&approval["by"], &approval["reason"]),
-        (&json!("Test <test@example.org>"), &json!("new sites were curated"))
+        (
+            &json!("Test <test@example.org>"),
+            &json!("new sites were curated")
+        )
     );
-    let message = b.last_commit().0;
-    assert!(message.starts_with("refresh: DB gold sets "));
-    assert_has(
-        &message,
-        &format!("approved by Test <test@example.org> at {}: new sites were curated", approval["at"].as_str().unwrap()),
-    );
-    b.run("review").exits(0).says("The last refresh").says("t: accepted").says("10 added");
-    b.run("accept t --reason again").exits(2).says("no candidate that awaits review");
+    transcript.text("commit message", &b.last_commit().0);
+    assert_has(&b.last_commit().0, approval["at"].as_str().unwrap());
+    b.run("log").shown_in(&transcript);
+    b.run("review").exits(0).shown_in(&transcript);
+    b.run("accept t --reason again")
+        .exits(2)
+        .shown_in(&transcript);
 }
 
 #[test]
 fn accept_refuses_what_was_not_reviewed() {
+    let transcript = Transcript::new("accept_refused");
     type Change = fn(&Benchmark);
     let changes: [(Change, &str); 4] = [
-        (|b| b.edit("gold/t/features.tsv", "\t2\t2", "\t2\t3"), "the gold has changed since"),
-        (|b| b.write("tasks/t/data/ids.txt", "P00002"), "the recipe or its input has changed"),
-        (|b| b.edit(".goldref/pending/t/gold/features.tsv", "\t2\t2", "\t2\t3"), "damaged or was edited"),
-        (|b| drop((b.set_sites(1..=40), b.refresh())), "has replaced the candidate that was reviewed"),
+        (
+            |b| b.edit("gold/t/features.tsv", "\t2\t2", "\t2\t3"),
+            "the gold has changed since",
+        ),
+        (
+            |b| b.write("tasks/t/data/ids.txt", "P00002"),
+            "the recipe or its input has changed",
+        ),
+        (
+            |b| b.edit(".goldref/pending/t/gold/features.tsv", "\t2\t2", "\t2\t3"),
+            "damaged or was edited",
+        ),
+        (
+            |b| drop((b.set_sites(1..=40), b.refresh())),
+            "has replaced the candidate that was reviewed",
+        ),
     ];
     for (change, cause) in changes {
+        transcript.case(cause);
         let b = held();
         b.run("review").exits(3);
         change(&b);
         b.commit_all();
         let before = (b.head(), b.files("gold"));
-        b.run("accept t --reason fine").exits(2).says(cause);
+        b.run("accept t --reason fine")
+            .exits(2)
+            .shown_in(&transcript);
         assert_eq!((b.head(), b.files("gold")), before);
     }
 }
 
 #[test]
 fn a_rejected_candidate_is_known_when_it_comes_again_and_a_calm_refresh_clears_it() {
+    let transcript = Transcript::new("reject");
     let b = held();
     let head = b.head();
-    b.run("reject t").exits(0);
+    b.run("reject t").exits(0).shown_in(&transcript);
     assert_eq!((b.head(), b.status()), (head, vec![]));
-    b.run("review").exits(0).says("t: rejected");
-    b.refresh().verdict("review").says("rejected before");
-    b.run("review").exits(3).says("rejected before");
+    b.run("review").exits(0).shown_in(&transcript);
+    b.refresh().verdict("review").shown_in(&transcript);
+    b.run("review").exits(3).shown_in(&transcript);
+    b.run("reject t --json").exits(0).shown_in(&transcript);
+    b.refresh().verdict("review");
     b.set_sites(1..=20);
     b.refresh().verdict("unchanged");
-    b.run("review").exits(0).says("t: unchanged");
-    b.run("reject t").exits(2);
+    b.run("review").exits(0).shown_in(&transcript);
+    b.run("reject t").exits(2).shown_in(&transcript);
 }
 
 #[test]
 fn slow_drift_is_a_note_unless_it_is_set_to_hold() {
+    let transcript = Transcript::new("refresh_slow_drift");
     let b = Benchmark::with_sites(100);
     b.set_sites(1..=90);
     assert_eq!(b.refresh().verdict("accepted").task()["notes"], json!([]));
     b.set_sites(1..=81);
-    b.refresh().verdict("accepted").says("the gold has drifted 19% since it was first made");
-    b.write("refresh.toml", b.read("refresh.toml") + "[drift]\nreview_when = [\"slow_drift\"]\n");
+    b.refresh().verdict("accepted").shown_in(&transcript);
+    b.write(
+        "refresh.toml",
+        b.read("refresh.toml") + "[drift]\nreview_when = [\"slow_drift\"]\n",
+    );
     b.set_sites(1..=80);
-    b.refresh().verdict("review").says("drifted 20%");
-    b.run("accept t --reason seen").exits(0);
+    b.refresh().verdict("review").shown_in(&transcript);
+    b.run("accept t --reason seen --json")
+        .exits(0)
+        .shown_in(&transcript);
     b.set_sites(1..=76);
     b.refresh().verdict("accepted");
     b.set_sites(1..=72);
     b.refresh().verdict("accepted");
-    b.run("review").says("has drifted 10% since a person last approved it");
+    b.run("review").shown_in(&transcript);
 }
 
 #[test]
 fn old_gold_that_would_fail_is_a_note_unless_it_is_set_to_hold() {
+    let transcript = Transcript::new("refresh_old_gold_fails");
     let b = Benchmark::with_sites(100);
     b.set_sites(1..=88);
-    b.run("refresh --dry-run --json").verdict("accepted").says("would now fail");
-    b.write("refresh.toml", b.read("refresh.toml") + "[drift]\nreview_when = [\"old_gold_fails\"]\n");
-    b.refresh().verdict("review").says("would now fail");
+    b.run("refresh --dry-run --json")
+        .verdict("accepted")
+        .shown_in(&transcript);
+    b.write(
+        "refresh.toml",
+        b.read("refresh.toml") + "[drift]\nreview_when = [\"old_gold_fails\"]\n",
+    );
+    b.refresh().verdict("review").shown_in(&transcript);
     b.edit("refresh.toml", "old_gold_fails", "old_gold_fail");
-    b.run("refresh").exits(2).says("did you mean `old_gold_fails`?");
+    b.run("refresh").exits(2).shown_in(&transcript);
 }
 
 #[test]
 fn log_lists_the_cycles_and_diff_compares_any_two() {
+    let transcript = Transcript::new("log_and_diff");
     let b = Benchmark::with_sites(20);
     let first = b.head();
     b.set_sites(1..=22);
@@ -142,34 +189,64 @@ fn log_lists_the_cycles_and_diff_compares_any_two() {
     b.commit_all();
     b.edit("gold/t/features.tsv", "P00001\tSite\t1\t1\n", "");
     b.commit_all();
-    let log = b.run("log --json").exits(0).json();
+    let log = b.run("log --json").exits(0).shown_in(&transcript).json();
     let steps: Vec<_> = log["cycles"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|cycle| json!([cycle["cycle"], cycle["tasks"][0]["verdict"], cycle["tasks"][0]["drift"]]))
+        .map(|cycle| {
+            json!([
+                cycle["cycle"],
+                cycle["tasks"][0]["verdict"],
+                cycle["tasks"][0]["drift"]
+            ])
+        })
         .collect();
-    assert_eq!(steps, [json!([3, null, 1.0 / 22.0]), json!([2, "accepted", 2.0 / 22.0]), json!([1, "created", 1.0])]);
+    assert_eq!(
+        steps,
+        [
+            json!([3, null, 1.0 / 22.0]),
+            json!([2, "accepted", 2.0 / 22.0]),
+            json!([1, "created", 1.0])
+        ]
+    );
     assert_eq!(log["cycles"][2]["commit"], first);
-    b.run("diff t --json").exits(0).counts([0, 1, 0]);
+    b.run("log t").exits(0).shown_in(&transcript);
+    b.run("diff t HEAD~3").exits(0).shown_in(&transcript);
+    b.run("diff t --json")
+        .exits(0)
+        .shown_in(&transcript)
+        .counts([0, 1, 0]);
     b.run(&format!("diff t {first} --json")).counts([2, 1, 0]);
-    b.run(&format!("diff t HEAD~1 {first} --json")).counts([0, 2, 0]);
-    b.run("diff t v9").exits(2).says("git knows no revision `v9`").says(&first[..12]);
+    b.run(&format!("diff t HEAD~1 {first} --json"))
+        .counts([0, 2, 0]);
+    b.run("diff t v9")
+        .exits(2)
+        .says(&first[..12])
+        .shown_in(&transcript);
     for command in ["log u", "review u", "diff u", "reject u"] {
-        b.run(command).exits(2).says("it holds t");
+        b.run(command).exits(2).shown_in(&transcript);
     }
 }
 
 /// A held change to `count` genes, whose names hold `name`.
 pub fn renamed_genes(count: usize, name: &str) -> Benchmark {
-    let b = Benchmark::with_task("mygene-query", "query = \"q\"\nfields = [\"symbol\", \"name\"]", "");
+    let b = Benchmark::with_task(
+        "mygene-query",
+        "query = \"q\"\nfields = [\"symbol\", \"name\"]",
+        "",
+    );
     for version in ["first", name] {
         let hits: Vec<_> = (0..count)
             .map(
                 |id| json!({ "_id": id.to_string(), "symbol": format!("G{id}"), "name": format!("made-up {version}") }),
             )
             .collect();
-        b.server.answer("fetch_all", 1, Reply::json(json!({ "total": count, "hits": hits })));
+        b.server.answer(
+            "fetch_all",
+            1,
+            Reply::json(json!({ "total": count, "hits": hits })),
+        );
         b.refresh();
     }
     b
@@ -177,15 +254,20 @@ pub fn renamed_genes(count: usize, name: &str) -> Benchmark {
 
 #[test]
 fn upstream_text_stays_text_in_every_form() {
-    let b = renamed_genes(3, "<script>alert(1)</script> a|b `c` [d](e) @someone \u{202e}\x1b[2J");
-    let terminal = b.run("review --html r.html --markdown r.md").exits(3).says("made-up [-first-]{+<script>").stdout;
+    let transcript = Transcript::new("review_upstream_text");
+    let b = renamed_genes(
+        3,
+        "<script>alert(1)</script> a|b `c` [d](e) @someone \u{202e}\x1b[2J",
+    );
+    let terminal = b
+        .run("review --html r.html --markdown r.md")
+        .exits(3)
+        .shown_in(&transcript)
+        .stdout;
     assert!(!terminal.contains(['\x1b', '\u{202e}']));
     assert_eq!(b.read("r.html").matches("<script>").count(), 1);
     let markdown = b.read("r.md");
-    assert_has(
-        &markdown,
-        r"| [1](https://www.ncbi.nlm.nih.gov/gene/1) | G1 | made-up <del>first</del><ins>&lt;script&gt;alert(1)&lt;/script&gt; a\|b \`c\` \[d\](e) @&#8288;someone",
-    );
+    transcript.text("r.md", &markdown);
     assert!(!markdown.contains("<script") && !markdown.contains("@someone"));
 }
 
@@ -194,26 +276,44 @@ fn markdown_fits_a_pull_request_and_says_what_it_leaves_out() {
     let b = renamed_genes(1000, &"long|".repeat(200));
     b.run("review --markdown r.md").exits(3);
     assert!((20_000..=65_536).contains(&b.read("r.md").len()));
-    assert_has(&b.read("r.md"), "<code>goldref review t --all</code> gives them all");
+    assert_has(
+        &b.read("r.md"),
+        "<code>goldref review t --all</code> gives them all",
+    );
 }
 
 #[test]
 fn on_a_terminal_each_task_can_be_accepted_rejected_or_skipped() {
     use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
     let b = Benchmark::with_sites(20);
-    ["u", "v"].into_iter().for_each(|name| b.task(name, "uniprot-features", "", "P00001"));
+    ["u", "v"]
+        .into_iter()
+        .for_each(|name| b.task(name, "uniprot-features", "", "P00001"));
     b.commit_all();
     b.refresh().exits(0);
     b.set_sites(1..=30);
     b.refresh().exits(3);
 
-    let mut terminal =
-        std::fs::File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap());
-    grantpt(&terminal).and_then(|()| unlockpt(&terminal)).unwrap();
+    let mut terminal = std::fs::File::from(
+        openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap(),
+    );
+    grantpt(&terminal)
+        .and_then(|()| unlockpt(&terminal))
+        .unwrap();
     let side = || {
-        std::fs::File::options().read(true).write(true).open(ptsname(&terminal, []).unwrap().to_str().unwrap()).unwrap()
+        std::fs::File::options()
+            .read(true)
+            .write(true)
+            .open(ptsname(&terminal, []).unwrap().to_str().unwrap())
+            .unwrap()
     };
-    let mut child = b.command("review").stdin(side()).stdout(side()).stderr(side()).spawn().unwrap();
+    let mut child = b
+        .command("review")
+        .stdin(side())
+        .stdout(side())
+        .stderr(side())
+        .spawn()
+        .unwrap();
     for (question, answer) in [
         ("t: [a]ccept", "what\n"),
         ("t: [a]ccept", "a\n"),
@@ -245,7 +345,7 @@ fn on_a_terminal_each_task_can_be_accepted_rejected_or_skipped() {
 fn damaged_state_is_not_said_to_be_in_git() {
     let b = crate::propose::held(Benchmark::with_sites(10));
     b.write(".goldref/pending/t/entry.json", "{");
-    b.run("review").exits(1).says("entry.json is damaged").says("delete it and refresh again");
+    b.run("review").exits(1).snapshot("review_damaged_state");
     std::fs::remove_file(b.path(".goldref/pending/t/entry.json")).unwrap();
     b.refresh().verdict("review");
 }

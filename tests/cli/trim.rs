@@ -19,8 +19,12 @@ pub fn outputs(b: &Benchmark) -> [String; 2] {
 
 #[test]
 fn an_insert_is_trimmed_to_from_31_bases_on() {
+    let transcript = Transcript::new("trim");
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut input, mut expected) = ([String::new(), String::new()], [String::new(), String::new()]);
+    let (mut input, mut expected) = (
+        [String::new(), String::new()],
+        [String::new(), String::new()],
+    );
     for (insert, kept) in [(30, 100), (31, 31), (99, 99), (100, 100), (150, 100)] {
         let insert = random_bases(&mut random, insert);
         for (mate, sequence) in mates(&mut random, &insert, [100; 2]).iter().enumerate() {
@@ -29,7 +33,15 @@ fn an_insert_is_trimmed_to_from_31_bases_on() {
         }
     }
     let b = with_input(input);
-    b.run(TRIM).exits(0).says("Trimmed for adapter    2   40.0%  (140 bases)");
+    Outcome::of(b.command(TRIM).env("GOLDREF_PORTABLE", "1"))
+        .exits(0)
+        .shown_in(&transcript);
+    Outcome::of(
+        b.command(&format!("{TRIM} --json"))
+            .env("GOLDREF_PORTABLE", "1"),
+    )
+    .exits(0)
+    .shown_in(&transcript);
     assert_eq!(outputs(&b), expected);
 }
 
@@ -37,15 +49,22 @@ fn an_insert_is_trimmed_to_from_31_bases_on() {
 fn threads_instructions_compression_and_line_ends_make_no_difference() {
     let input = edge_pairs(1, 9000);
     let b = with_input(input.clone());
-    b.run(&format!("{TRIM} --threads 1 --report qc.json")).exits(0);
+    b.run(&format!("{TRIM} --threads 1 --report qc.json"))
+        .exits(0);
     let expected = (outputs(&b), b.read("qc.json"));
     b.write("1.fq", gzip(input[0].replace('\n', "\r\n")));
-    let outcome =
-        Outcome::of(b.command(&format!("{TRIM} --threads 5 --report qc.json --json")).env("GOLDREF_PORTABLE", "1"))
-            .exits(0);
+    let outcome = Outcome::of(
+        b.command(&format!("{TRIM} --threads 5 --report qc.json --json"))
+            .env("GOLDREF_PORTABLE", "1"),
+    )
+    .exits(0);
     assert!((outputs(&b), b.read("qc.json")) == expected);
-    assert_eq!((&outcome.json()["instructions"], &outcome.json()["pairs_in"]), (&json!("portable"), &json!(9000)));
-    b.run("trim -i 1.fq -I 2.fq -o plain.fq -O /dev/null").exits(0);
+    assert_eq!(
+        (&outcome.json()["instructions"], &outcome.json()["pairs_in"]),
+        (&json!("portable"), &json!(9000))
+    );
+    b.run("trim -i 1.fq -I 2.fq -o plain.fq -O /dev/null")
+        .exits(0);
     assert!(b.read("plain.fq") == expected.0[0]);
     assert!(expected.1.contains("\"made_by\": \"goldref") && !expected.1.contains("fastp"));
 }
@@ -63,31 +82,51 @@ fn no_pairs_give_valid_empty_files_and_long_reads_pass() {
 
 #[test]
 fn broken_input_names_the_file_and_record_and_leaves_no_output() {
+    let transcript = Transcript::new("trim_bad_input");
     let (forward, reverse) = (fastq(1, 1, 20_000), fastq(1, 2, 20_000));
     let cases: [([Vec<u8>; 2], &str); 5] = [
-        ([forward.clone().into(), fastq(1, 2, 19_999).into()], "2.fq: ends after record 19999, and 1.fq goes on"),
-        ([fastq(1, 1, 19_999).into(), reverse.clone().into()], "1.fq: ends after record 19999, and 2.fq goes on"),
         (
-            [forward.clone().into(), reverse.replace("@made-up.15000 ", "@other ").into()],
+            [forward.clone().into(), fastq(1, 2, 19_999).into()],
+            "2.fq: ends after record 19999, and 1.fq goes on",
+        ),
+        (
+            [fastq(1, 1, 19_999).into(), reverse.clone().into()],
+            "1.fq: ends after record 19999, and 2.fq goes on",
+        ),
+        (
+            [
+                forward.clone().into(),
+                reverse.replace("@made-up.15000 ", "@other ").into(),
+            ],
             "2.fq: record 15000 is `other`, and its mate in 1.fq is `made-up.15000`",
         ),
         (
-            [forward.replace(" 15000/1\n", " 15000/1\nA").into(), reverse.clone().into()],
+            [
+                forward.replace(" 15000/1\n", " 15000/1\nA").into(),
+                reverse.clone().into(),
+            ],
             "1.fq: record 15000 (line 59997) has 51 bases and 50 qualities",
         ),
-        ([forward.clone().into(), gzip(&reverse)[..600_000].into()], "2.fq: the gzip data is cut off after record"),
+        (
+            [forward.clone().into(), gzip(&reverse)[..600_000].into()],
+            "2.fq: the gzip data is cut off after record",
+        ),
     ];
     for (input, cause) in cases {
+        transcript.case(cause);
         let b = with_input(input);
         b.write("out1.fq.gz", "from before");
         let before = b.files("");
-        b.run(&format!("{TRIM} --threads 3 --report qc.json")).exits(2).says(cause);
+        b.run(&format!("{TRIM} --threads 3 --report qc.json"))
+            .exits(2)
+            .shown_in(&transcript);
         assert!(b.files("") == before);
     }
 }
 
 #[test]
 fn an_output_that_is_also_an_input_is_refused() {
+    let transcript = Transcript::new("trim_bad_outputs");
     let b = with_input([fastq(1, 1, 3), fastq(1, 2, 3)]);
     std::os::unix::fs::symlink("2.fq", b.path("link")).unwrap();
     let before = b.files("");
@@ -97,7 +136,10 @@ fn an_output_that_is_also_an_input_is_refused() {
         ("-o a -O b --report 1.fq", "is also an input"),
         ("-o a -O ./a", "two outputs"),
     ] {
-        b.run(&format!("trim -i 1.fq -I 2.fq {outputs}")).exits(2).says(cause);
+        transcript.case(cause);
+        b.run(&format!("trim -i 1.fq -I 2.fq {outputs}"))
+            .exits(2)
+            .shown_in(&transcript);
     }
     assert_eq!(b.files(""), before);
 }

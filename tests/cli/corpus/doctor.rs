@@ -7,7 +7,10 @@ use crate::support::*;
 fn healthy() -> Benchmark {
     let b = Benchmark::without_git();
     for (pattern, name) in [
-        ("esummary & db=gene", "entrez-gene/esummary_LMP10_live_replaced_mouse.json"),
+        (
+            "esummary & db=gene",
+            "entrez-gene/esummary_LMP10_live_replaced_mouse.json",
+        ),
         ("efetch & db=sra", "ncbi/runinfo_SRX26261721.csv"),
         ("filereport", "ena/filereport_SRR8426358_pair.tsv"),
         ("mygene.info", "mygene/query_symbol_BRCA1.json"),
@@ -15,7 +18,11 @@ fn healthy() -> Benchmark {
     ] {
         b.server.answer(pattern, 1, replay(name));
     }
-    b.server.answer("ensembl", 1, Reply::json(json!({ "BRCA2": recorded("ensembl/lookup_symbol_BRCA2.json") })));
+    b.server.answer(
+        "ensembl",
+        1,
+        Reply::json(json!({ "BRCA2": recorded("ensembl/lookup_symbol_BRCA2.json") })),
+    );
     b
 }
 
@@ -24,14 +31,30 @@ fn healthy() -> Benchmark {
 fn real_answers_pass_with_one_request_each() {
     let b = healthy();
     b.write("bin/bwrap", "");
-    let found = Outcome::of(b.command("doctor --json").env("PATH", b.path("bin"))).exits(0).json();
+    let found = Outcome::of(b.command("doctor --json").env("PATH", b.path("bin")))
+        .exits(0)
+        .json();
     assert_eq!(
-        (found["services"].as_array().unwrap().len(), b.server.count(""), &found["api_key"]),
+        (
+            found["services"].as_array().unwrap().len(),
+            b.server.count(""),
+            &found["api_key"]
+        ),
         (6, 6, &json!("accepted"))
     );
-    let present = found["programs"].as_array().unwrap().iter().filter(|program| !program["path"].is_null());
-    assert_eq!(Vec::from_iter(present.map(|program| &program["name"])), ["bwrap"]);
-    b.run("doctor --offline").exits(0).says("no service was asked").says("untried");
+    let present = found["programs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|program| !program["path"].is_null());
+    assert_eq!(
+        Vec::from_iter(present.map(|program| &program["name"])),
+        ["bwrap"]
+    );
+    b.run("doctor --offline")
+        .exits(0)
+        .says("no service was asked")
+        .says("untried");
     assert_eq!(b.server.count(""), 6);
 }
 
@@ -42,12 +65,20 @@ fn a_changed_shape_an_outage_and_a_refused_key_are_each_named() {
     b.server.answer(
         "eutils",
         ALWAYS,
-        Reply::new(400, json!({ "error": "API key invalid", "api-key": KEY }).to_string()),
+        Reply::new(
+            400,
+            json!({ "error": "API key invalid", "api-key": KEY }).to_string(),
+        ),
     );
-    let renamed = super::text("uniprot/entry_P30542.json").replace("\"features\"", "\"annotations\"");
+    let renamed =
+        super::text("uniprot/entry_P30542.json").replace("\"features\"", "\"annotations\"");
     b.server.answer("uniprot", ALWAYS, Reply::ok(renamed));
     b.server.answer("mygene", ALWAYS, Reply::new(503, ""));
-    let outcome =
-        b.run("doctor").exits(1).says("NCBI_API_KEY  refused").says("P30542 with its features").says("HTTP 503");
+    let outcome = b
+        .run("doctor")
+        .exits(1)
+        .says("NCBI_API_KEY  refused")
+        .says("P30542 with its features")
+        .says("HTTP 503");
     assert!(!outcome.stdout.contains(KEY));
 }

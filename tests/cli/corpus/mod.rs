@@ -15,7 +15,8 @@ use std::path::PathBuf;
 use crate::support::{Reply, Value};
 
 pub fn path(name: &str) -> PathBuf {
-    PathBuf::from(std::env::var_os("GOLDREF_CORPUS").expect("GOLDREF_CORPUS must name the corpus")).join(name)
+    PathBuf::from(std::env::var_os("GOLDREF_CORPUS").expect("GOLDREF_CORPUS must name the corpus"))
+        .join(name)
 }
 
 pub fn bytes(name: &str) -> Vec<u8> {
@@ -36,7 +37,9 @@ pub fn replay(name: &str) -> Reply {
 
 /// The names in `folder` that start and end so. There is at least one.
 pub fn named(folder: &str, start: &str, end: &str) -> Vec<String> {
-    let names = std::fs::read_dir(path(folder)).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = std::fs::read_dir(path(folder))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut names: Vec<_> = names
         .filter(|name| name.starts_with(start) && name.ends_with(end))
         .map(|name| format!("{folder}/{name}"))
@@ -51,5 +54,10 @@ pub fn table(name: &str) -> Vec<BTreeMap<String, String>> {
     if name.ends_with(".tsv") {
         builder.delimiter(b'\t').quoting(false);
     }
-    builder.from_path(path(name)).unwrap().deserialize().map(Result::unwrap).collect()
+    builder
+        .from_path(path(name))
+        .unwrap()
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
 }

@@ -20,13 +20,20 @@ fn search_reply(experiments: usize) -> Reply {
 
 fn find<'a>(node: Node<'a, 'a>, path: &str) -> Node<'a, 'a> {
     path.split('/').fold(node, |node, name| {
-        node.children().find(|child| child.is_element() && (name == "*" || child.has_tag_name(name))).expect(path)
+        node.children()
+            .find(|child| child.is_element() && (name == "*" || child.has_tag_name(name)))
+            .expect(path)
     })
 }
 
 fn rows_of<'a>(package: Node<'a, 'a>) -> Vec<[&'a str; 15]> {
     let text = |path| find(package, path).text().unwrap();
-    let library = |name: &str| find(package, &format!("EXPERIMENT/DESIGN/LIBRARY_DESCRIPTOR/LIBRARY_{name}"));
+    let library = |name: &str| {
+        find(
+            package,
+            &format!("EXPERIMENT/DESIGN/LIBRARY_DESCRIPTOR/LIBRARY_{name}"),
+        )
+    };
     let accession = |path| find(package, path).attribute("accession").unwrap();
     let external = |path, namespace| {
         find(package, path)
@@ -53,14 +60,24 @@ fn rows_of<'a>(package: Node<'a, 'a>) -> Vec<[&'a str; 15]> {
             run.attribute("total_bases").unwrap(),
         ]
     };
-    find(package, "RUN_SET").children().filter(|run| run.has_tag_name("RUN")).map(row).collect()
+    find(package, "RUN_SET")
+        .children()
+        .filter(|run| run.has_tag_name("RUN"))
+        .map(row)
+        .collect()
 }
 
 /// Fetches each project of `expected` from NCBI alone, and compares the 15 columns.
 fn assert_metadata(b: &Benchmark, name: &str, expected: &[[&str; 15]]) {
     for project in expected.iter().map(|row| row[0]).collect::<BTreeSet<_>>() {
-        b.run(&format!("fetch {project} -o out --metadata-only --source ncbi")).exits(0);
-        let rows = expected.iter().filter(|row| row[0] == project).map(|row| row.map(str::trim).join(" "));
+        b.run(&format!(
+            "fetch {project} -o out --metadata-only --source ncbi"
+        ))
+        .exits(0);
+        let rows = expected
+            .iter()
+            .filter(|row| row[0] == project)
+            .map(|row| row.map(str::trim).join(" "));
         assert_eq!(
             BTreeSet::from_iter(b.rows(&format!("out/metadata/{project}.tsv"), COLUMNS)),
             rows.collect(),
@@ -72,19 +89,33 @@ fn assert_metadata(b: &Benchmark, name: &str, expected: &[[&str; 15]]) {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_15_columns_equal_ncbis_xml() {
-    for name in named("ncbi", "efetch_", ".xml").iter().filter(|name| !name.contains("error")) {
+    for name in named("ncbi", "efetch_", ".xml")
+        .iter()
+        .filter(|name| !name.contains("error"))
+    {
         let xml = text(name);
         let document = roxmltree::Document::parse_with_options(
             &xml,
-            roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() },
+            roxmltree::ParsingOptions {
+                allow_dtd: true,
+                ..Default::default()
+            },
         )
         .unwrap();
-        let packages: Vec<_> = document.descendants().filter(|node| node.has_tag_name("EXPERIMENT_PACKAGE")).collect();
+        let packages: Vec<_> = document
+            .descendants()
+            .filter(|node| node.has_tag_name("EXPERIMENT_PACKAGE"))
+            .collect();
         let b = Benchmark::without_git();
-        b.server.answer("esearch & db=sra", ALWAYS, search_reply(packages.len()));
+        b.server
+            .answer("esearch & db=sra", ALWAYS, search_reply(packages.len()));
         b.server.answer("runinfo", ALWAYS, Reply::ok("\n"));
         b.server.answer("efetch", ALWAYS, replay(name));
-        assert_metadata(&b, name, &packages.into_iter().flat_map(rows_of).collect::<Vec<_>>());
+        assert_metadata(
+            &b,
+            name,
+            &packages.into_iter().flat_map(rows_of).collect::<Vec<_>>(),
+        );
     }
 }
 
@@ -93,12 +124,23 @@ fn the_15_columns_equal_ncbis_xml() {
 fn the_15_columns_equal_ncbis_runinfo() {
     let fields = "BioProject Run SRAStudy Experiment Sample BioSample TaxID ScientificName LibraryStrategy LibrarySource LibrarySelection LibraryLayout Model spots bases";
     for name in named("ncbi", "runinfo_", ".csv") {
-        let csv = if name.contains("no_header") { format!("{RUNINFO_HEADER}\n{}", text(&name)) } else { text(&name) };
-        let rows: Vec<BTreeMap<String, String>> =
-            csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect();
-        let experiments = rows.iter().map(|row| &row["Experiment"]).collect::<BTreeSet<_>>().len();
+        let csv = if name.contains("no_header") {
+            format!("{RUNINFO_HEADER}\n{}", text(&name))
+        } else {
+            text(&name)
+        };
+        let rows: Vec<BTreeMap<String, String>> = csv::Reader::from_reader(csv.as_bytes())
+            .deserialize()
+            .map(Result::unwrap)
+            .collect();
+        let experiments = rows
+            .iter()
+            .map(|row| &row["Experiment"])
+            .collect::<BTreeSet<_>>()
+            .len();
         let b = Benchmark::without_git();
-        b.server.answer("esearch & db=sra", ALWAYS, search_reply(experiments));
+        b.server
+            .answer("esearch & db=sra", ALWAYS, search_reply(experiments));
         b.server.answer("runinfo", ALWAYS, replay(&name));
         // No XML was recorded for most of these, so packages without content stand in for it.
         b.server.answer(
@@ -111,7 +153,14 @@ fn the_15_columns_equal_ncbis_runinfo() {
         );
         let expected: Vec<[&str; 15]> = rows
             .iter()
-            .map(|row| fields.split(' ').map(|field| &*row[field]).collect::<Vec<_>>().try_into().unwrap())
+            .map(|row| {
+                fields
+                    .split(' ')
+                    .map(|field| &*row[field])
+                    .collect::<Vec<_>>()
+                    .try_into()
+                    .unwrap()
+            })
             .collect();
         assert_metadata(&b, &name, &expected);
     }
@@ -123,33 +172,74 @@ fn recorded_xml_gives_attributes_and_the_normalized_archive() {
     let b = Benchmark::without_git();
     b.server.answer("esearch", ALWAYS, search_reply(1));
     b.server.answer("runinfo", ALWAYS, Reply::ok(""));
-    b.server.answer("efetch", 2, replay("ncbi/efetch_SRX29529383.xml"));
-    assert_eq!(b.run("fetch SRX29529383 -o out --source ncbi --dry-run --json").json()["bytes"], 2_623_056_526u64);
-    b.run("fetch SRX29529383 -o out --source ncbi --metadata-only").exits(0);
+    b.server
+        .answer("efetch", 2, replay("ncbi/efetch_SRX29529383.xml"));
     assert_eq!(
-        b.rows("out/metadata/PRJNA1285711.tsv", "sample_title library_name treatment"),
+        b.run("fetch SRX29529383 -o out --source ncbi --dry-run --json")
+            .json()["bytes"],
+        2_623_056_526u64
+    );
+    b.run("fetch SRX29529383 -o out --source ncbi --metadata-only")
+        .exits(0);
+    assert_eq!(
+        b.rows(
+            "out/metadata/PRJNA1285711.tsv",
+            "sample_title library_name treatment"
+        ),
         ["TIGR4_2 GSM9086313 Spn-infected 4 h"]
     );
-    b.server.answer("efetch", 1, replay("ncbi/efetch_SRX1772599.xml"));
-    b.run("fetch SRX1772599 -o lite --source ncbi").exits(1).says("only SRA Lite is to be had");
+    b.server
+        .answer("efetch", 1, replay("ncbi/efetch_SRX1772599.xml"));
+    b.run("fetch SRX1772599 -o lite --source ncbi")
+        .exits(1)
+        .says("only SRA Lite is to be had");
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn recorded_errors_of_the_sra_are_refused_for_the_right_reason() {
     for (pattern, name, status, cause) in [
-        ("efetch", "efetch_error_history.xml", 200, "Unable to obtain query #1"),
+        (
+            "efetch",
+            "efetch_error_history.xml",
+            200,
+            "Unable to obtain query #1",
+        ),
         ("efetch", "efetch_error_not_public.xml", 200, "not public"),
         ("efetch", "error_429.json", 429, "API rate limit exceeded"),
-        ("esearch", "esearch_sra_zero_hits.json", 200, "has no public run"),
-        ("esearch", "esearch_sra_one_hit.json", 200, "no history handle"),
-        ("esearch", "esummary_error_too_many_uids.json", 200, "Too many UIDs"),
+        (
+            "esearch",
+            "esearch_sra_zero_hits.json",
+            200,
+            "has no public run",
+        ),
+        (
+            "esearch",
+            "esearch_sra_one_hit.json",
+            200,
+            "no history handle",
+        ),
+        (
+            "esearch",
+            "esummary_error_too_many_uids.json",
+            200,
+            "Too many UIDs",
+        ),
     ] {
         let b = Benchmark::with_task("bioproject", "", "PRJNA1");
         b.set_runs([Run::new(1, "PRJNA1")]);
-        b.server.answer(pattern, ALWAYS, Reply::new(status, bytes(&format!("ncbi/{name}"))));
-        b.server.answer("filereportcount", ALWAYS, Reply::ok("count\n0\n"));
-        b.server.answer("filereport", ALWAYS, replay("ena/filereport_unknown_accession.tsv"));
+        b.server.answer(
+            pattern,
+            ALWAYS,
+            Reply::new(status, bytes(&format!("ncbi/{name}"))),
+        );
+        b.server
+            .answer("filereportcount", ALWAYS, Reply::ok("count\n0\n"));
+        b.server.answer(
+            "filereport",
+            ALWAYS,
+            replay("ena/filereport_unknown_accession.tsv"),
+        );
         b.refresh().fails_with(cause);
     }
 }
@@ -160,16 +250,26 @@ fn every_recorded_file_report_is_read_by_its_header_or_refused() {
     for name in named("ena", "filereport_", ".tsv") {
         let rows = table(&name);
         let b = Benchmark::without_git();
-        b.server.answer("filereportcount", ALWAYS, Reply::ok(format!("count\n{}\n", rows.len())));
+        b.server.answer(
+            "filereportcount",
+            ALWAYS,
+            Reply::ok(format!("count\n{}\n", rows.len())),
+        );
         b.server.answer("filereport", ALWAYS, replay(&name));
         let outcome = b.run("fetch PRJNA1 -o out --source ena --dry-run --json");
         match rows.first() {
             None => drop(outcome.exits(1).says("has no public run")),
-            Some(row) if !row.contains_key("fastq_md5") => drop(outcome.exits(1).says("there is no column fastq_")),
+            Some(row) if !row.contains_key("fastq_md5") => {
+                drop(outcome.exits(1).says("there is no column fastq_"))
+            }
             Some(_) => {
                 let sizes: Vec<u64> = rows
                     .iter()
-                    .flat_map(|row| row["fastq_bytes"].split(';').filter_map(|size| size.parse().ok()))
+                    .flat_map(|row| {
+                        row["fastq_bytes"]
+                            .split(';')
+                            .filter_map(|size| size.parse().ok())
+                    })
                     .collect();
                 assert_eq!(
                     (&outcome.json()["files"], &outcome.json()["bytes"]),
@@ -188,16 +288,24 @@ fn recorded_runinfo_and_real_reads_make_gold() {
     let b = Benchmark::with_task("bioproject", "", "PRJNA1168106");
     let (mut runinfo, mut expected) = (text("ncbi/runinfo_SRX26261721.csv"), Vec::new());
     let mut runs = Vec::new();
-    for (number, set, counts) in
-        [(30863712, "ebola_SRR1734993", "182659799,25207052262"), (30863713, "its_miseq", "183184846,25279508748")]
-    {
+    for (number, set, counts) in [
+        (30863712, "ebola_SRR1734993", "182659799,25207052262"),
+        (30863713, "its_miseq", "183184846,25279508748"),
+    ] {
         let names = [1, 2].map(|mate| format!("reads/{set}_{mate}.fastq.gz"));
         let all = gunzip(path(&names[0])) + &gunzip(path(&names[1]));
-        let pairs: u64 =
-            table("reads/expected.tsv").iter().find(|row| row["set"] == set).unwrap()["pairs_in"].parse().unwrap();
+        let pairs: u64 = table("reads/expected.tsv")
+            .iter()
+            .find(|row| row["set"] == set)
+            .unwrap()["pairs_in"]
+            .parse()
+            .unwrap();
         runinfo = runinfo.replace(counts, &format!("{pairs},{}", bases(&all)));
         let mut run = Run::new(number, "PRJNA1168106");
-        run.fastq = vec![run.ena_file("_1", bytes(&names[0])), run.ena_file("_2", bytes(&names[1]))];
+        run.fastq = vec![
+            run.ena_file("_1", bytes(&names[0])),
+            run.ena_file("_2", bytes(&names[1])),
+        ];
         expected.push(format!("{} {} {}", run.id, pairs * 2, fingerprint(&all)));
         runs.push(run);
     }
@@ -205,9 +313,15 @@ fn recorded_runinfo_and_real_reads_make_gold() {
     b.server.answer("esearch", ALWAYS, search_reply(1));
     b.server.answer("runinfo", ALWAYS, Reply::ok(runinfo));
     assert_eq!(b.refresh().verdict("created").json()["commit"], b.head());
-    assert_eq!(b.rows("gold/t/runs.tsv", "run_accession records fingerprint"), expected);
     assert_eq!(
-        b.rows("gold/t/metadata/PRJNA1168106.tsv", "biosample library_source")[0],
+        b.rows("gold/t/runs.tsv", "run_accession records fingerprint"),
+        expected
+    );
+    assert_eq!(
+        b.rows(
+            "gold/t/metadata/PRJNA1168106.tsv",
+            "biosample library_source"
+        )[0],
         "SAMN44025212 TRANSCRIPTOMIC SINGLE CELL"
     );
 }

@@ -26,10 +26,9 @@ fn every_read_set_gives_the_digests_and_counters_of_fastp_1_3_5() {
             outputs(&b).map(|text| hex::encode(sha2::Sha256::digest(text))),
             ["sha256_out1", "sha256_out2"].map(|column| row[column].clone())
         );
-        for (name, value) in row
-            .iter()
-            .filter(|(name, _)| name.starts_with("pairs_") || name.ends_with("_reads") || name.ends_with("_bases"))
-        {
+        for (name, value) in row.iter().filter(|(name, _)| {
+            name.starts_with("pairs_") || name.ends_with("_reads") || name.ends_with("_bases")
+        }) {
             assert_eq!(&counters[name].to_string(), value, "{} {name}", row["set"]);
         }
     }
@@ -38,15 +37,25 @@ fn every_read_set_gives_the_digests_and_counters_of_fastp_1_3_5() {
 /// Every number in `ours` is in `theirs` too, to fastp's six digits.
 fn assert_agrees(ours: &Value, theirs: &Value, place: &str) {
     match ours {
-        Value::Object(members) => {
-            members.iter().for_each(|(name, value)| assert_agrees(value, &theirs[name], &format!("{place}/{name}")))
-        }
+        Value::Object(members) => members.iter().for_each(|(name, value)| {
+            assert_agrees(value, &theirs[name], &format!("{place}/{name}"))
+        }),
         Value::Array(items) => {
-            assert_eq!(items.len(), theirs.as_array().expect(place).len(), "{place}");
-            items.iter().enumerate().for_each(|(index, item)| assert_agrees(item, &theirs[index], place));
+            assert_eq!(
+                items.len(),
+                theirs.as_array().expect(place).len(),
+                "{place}"
+            );
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| assert_agrees(item, &theirs[index], place));
         }
         Value::Number(number) => {
-            assert!((number.as_f64().unwrap() - theirs.as_f64().expect(place)).abs() < 1e-4, "{place}: {ours} {theirs}")
+            assert!(
+                (number.as_f64().unwrap() - theirs.as_f64().expect(place)).abs() < 1e-4,
+                "{place}: {ours} {theirs}"
+            )
         }
         _ => {}
     }
@@ -58,21 +67,66 @@ fn the_report_has_fastps_numbers_and_multiqc_shows_them_in_every_plot() {
     let b = with_set("ebola_SRR1734993");
     b.run(&format!("{TRIM} --report qc/sample.json")).exits(0);
     let ours = b.json("qc/sample.json");
-    assert_agrees(&ours, &recorded("reads/ebola_SRR1734993.fastp-1.3.5.json"), "");
+    assert_agrees(
+        &ours,
+        &recorded("reads/ebola_SRR1734993.fastp-1.3.5.json"),
+        "",
+    );
 
-    Outcome::of(b.program("multiqc").args(["qc", "--no-version-check", "--strict", "--no-ai", "-o", "shown"])).exits(0);
+    Outcome::of(b.program("multiqc").args([
+        "qc",
+        "--no-version-check",
+        "--strict",
+        "--no-ai",
+        "-o",
+        "shown",
+    ]))
+    .exits(0);
     let shown = b.json("shown/multiqc_data/multiqc_data.json");
-    let plots: Vec<&String> = shown["report_plot_data"].as_object().unwrap().keys().collect();
-    for plot in ["filtered_reads", "insert-size", "seq-quality", "seq-content-gc", "seq-content-n"] {
-        assert!(plots.iter().any(|name| name.contains(plot)), "{plot}: {plots:?}");
+    let plots: Vec<&String> = shown["report_plot_data"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .collect();
+    for plot in [
+        "filtered_reads",
+        "insert-size",
+        "seq-quality",
+        "seq-content-gc",
+        "seq-content-n",
+    ] {
+        assert!(
+            plots.iter().any(|name| name.contains(plot)),
+            "{plot}: {plots:?}"
+        );
     }
-    let parsed = shown["report_saved_raw_data"]["multiqc_fastp"].as_object().unwrap().values().next().unwrap();
-    ["summary", "filtering_result", "adapter_cutting", "insert_size"]
-        .iter()
-        .for_each(|part| assert_agrees(&ours[part], &parsed[part], part));
-    let general = shown["report_saved_raw_data"]["multiqc_general_stats"].as_object().unwrap().values().next().unwrap();
+    let parsed = shown["report_saved_raw_data"]["multiqc_fastp"]
+        .as_object()
+        .unwrap()
+        .values()
+        .next()
+        .unwrap();
+    [
+        "summary",
+        "filtering_result",
+        "adapter_cutting",
+        "insert_size",
+    ]
+    .iter()
+    .for_each(|part| assert_agrees(&ours[part], &parsed[part], part));
+    let general = shown["report_saved_raw_data"]["multiqc_general_stats"]
+        .as_object()
+        .unwrap()
+        .values()
+        .next()
+        .unwrap();
     assert!(
-        (general["fastp-pct_surviving_reads"].as_f64().unwrap_or_default() - 100.0 * 506.0 / 939.0).abs() < 1e-6,
+        (general["fastp-pct_surviving_reads"]
+            .as_f64()
+            .unwrap_or_default()
+            - 100.0 * 506.0 / 939.0)
+            .abs()
+            < 1e-6,
         "{general}"
     );
 }
@@ -81,13 +135,31 @@ fn the_report_has_fastps_numbers_and_multiqc_shows_them_in_every_plot() {
 #[ignore = "needs the corpus and fastp"]
 fn fastps_output_scores_1_and_less_with_more_switched_on() {
     let b = Benchmark::new().with_programs();
-    let inputs = [1, 2].map(|mate| path(&format!("reads/novaseqx_polyg_{mate}.fastq.gz")).display().to_string());
-    b.task("t", "read-trim", &format!("forward = \"{}\"\nreverse = \"{}\"", inputs[0], inputs[1]), "");
+    let inputs = [1, 2].map(|mate| {
+        path(&format!("reads/novaseqx_polyg_{mate}.fastq.gz"))
+            .display()
+            .to_string()
+    });
+    b.task(
+        "t",
+        "read-trim",
+        &format!("forward = \"{}\"\nreverse = \"{}\"", inputs[0], inputs[1]),
+        "",
+    );
     b.commit_all();
     b.refresh().verdict("created");
-    for (flags, failed) in [("-G", &[][..]), ("-g", &[5, 6]), ("-G --cut_tail", &[6]), ("-G -A", &[3]), ("-G -Q", &[4])]
-    {
-        fastp(&b, [&inputs[0], &inputs[1]], &format!("-q 20 -u 40 -n 5 -l 15 {flags}"));
+    for (flags, failed) in [
+        ("-G", &[][..]),
+        ("-g", &[5, 6]),
+        ("-G --cut_tail", &[6]),
+        ("-G -A", &[3]),
+        ("-G -Q", &[4]),
+    ] {
+        fastp(
+            &b,
+            [&inputs[0], &inputs[1]],
+            &format!("-q 20 -u 40 -n 5 -l 15 {flags}"),
+        );
         let outcome = b.grade().exits(if failed.is_empty() { 0 } else { 3 });
         assert_eq!(
             (outcome.failed_checks(), outcome.json()["score"] == 1.0),

@@ -26,15 +26,23 @@ fn p05067_drifts_slowly_and_is_accepted_twice() {
 #[test]
 #[ignore = "needs the corpus"]
 fn p0dtr4_is_held_for_a_renamed_type_and_later_unchanged() {
-    for (from, to, verdict, drift) in
-        [("2021-10-15", "2022-08-02", "review", 4.0 / 18.0), ("2022-08-02", "2026-06-04", "unchanged", 0.0)]
-    {
+    for (from, to, verdict, drift) in [
+        ("2021-10-15", "2022-08-02", "review", 4.0 / 18.0),
+        ("2022-08-02", "2026-06-04", "unchanged", 0.0),
+    ] {
         let b = Benchmark::with_task("uniprot-features", "", "P0DTR4");
         serve(&b, &format!("drift/uniprot_P0DTR4.{from}.json"));
         b.refresh().verdict("created");
         let before = (b.files("gold"), b.head());
         serve(&b, &format!("drift/uniprot_P0DTR4.{to}.json"));
-        assert!((b.refresh().verdict(verdict).task()["drift"].as_f64().unwrap() - drift).abs() < 1e-12);
+        assert!(
+            (b.refresh().verdict(verdict).task()["drift"]
+                .as_f64()
+                .unwrap()
+                - drift)
+                .abs()
+                < 1e-12
+        );
         assert_eq!((b.files("gold"), b.head()), before);
     }
 }
@@ -48,9 +56,14 @@ fn every_recorded_entry_gives_its_canonical_features() {
         "uniprot/search_two_hits_selected_fields.json",
         "drift/uniprot_search_glucose_top2.2026-06-04.json",
     ];
-    let listed = lists.into_iter().flat_map(|name| recorded(name)["results"].as_array().unwrap().clone());
-    let entries: Vec<Value> =
-        named("uniprot", "entry_", ".json").iter().map(|name| recorded(name)).chain(listed).collect();
+    let listed = lists
+        .into_iter()
+        .flat_map(|name| recorded(name)["results"].as_array().unwrap().clone());
+    let entries: Vec<Value> = named("uniprot", "entry_", ".json")
+        .iter()
+        .map(|name| recorded(name))
+        .chain(listed)
+        .collect();
     let mut expected = BTreeSet::new();
     for entry in &entries {
         for feature in entry["features"]
@@ -65,16 +78,26 @@ fn every_recorded_entry_gives_its_canonical_features() {
                 &feature["location"]["start"]["value"],
                 &feature["location"]["end"]["value"],
             ];
-            expected.insert(cells.map(|cell| cell.to_string().replace('"', "").replace("null", "NA")).join(" "));
+            expected.insert(
+                cells
+                    .map(|cell| cell.to_string().replace('"', "").replace("null", "NA"))
+                    .join(" "),
+            );
         }
     }
-    let accessions: Vec<&str> = entries.iter().map(|entry| entry["primaryAccession"].as_str().unwrap()).collect();
+    let accessions: Vec<&str> = entries
+        .iter()
+        .map(|entry| entry["primaryAccession"].as_str().unwrap())
+        .collect();
     let b = Benchmark::with_task("uniprot-features", "", &accessions.join("\n"));
     b.server.world().services.proteins = entries;
-    b.refresh().verdict("created").says("no feature of the wanted types");
+    b.refresh()
+        .verdict("created")
+        .says("no feature of the wanted types");
     let rows = BTreeSet::from_iter(b.rows("gold/t/features.tsv", "accession type start end"));
     assert!(
-        rows.iter().any(|row| row.starts_with("Q75N34") && row.contains("NA"))
+        rows.iter()
+            .any(|row| row.starts_with("Q75N34") && row.contains("NA"))
             && !rows.contains("Q16851 Modified residue 2 2")
     );
     assert_eq!(rows, expected);
@@ -84,14 +107,39 @@ fn every_recorded_entry_gives_its_canonical_features() {
 #[ignore = "needs the corpus"]
 fn recorded_inactive_entries_and_errors_are_refused_for_the_right_reason() {
     for (accession, name, status, cause) in [
-        ("C0H4F3", "inactive_deleted_C0H4F3.json", 200, "C0H4F3 has been deleted"),
-        ("I8FBX0", "inactive_deleted_I8FBX0.json", 200, "I8FBX0 has been deleted"),
-        ("Q00007", "inactive_demerged_Q00007.json", 200, "Q00007 has been split into P63151 and P63150"),
-        ("P00001", "error_400_bad_accession.txt", 400, "has invalid format"),
+        (
+            "C0H4F3",
+            "inactive_deleted_C0H4F3.json",
+            200,
+            "C0H4F3 has been deleted",
+        ),
+        (
+            "I8FBX0",
+            "inactive_deleted_I8FBX0.json",
+            200,
+            "I8FBX0 has been deleted",
+        ),
+        (
+            "Q00007",
+            "inactive_demerged_Q00007.json",
+            200,
+            "Q00007 has been split into P63151 and P63150",
+        ),
+        (
+            "P00001",
+            "error_400_bad_accession.txt",
+            400,
+            "has invalid format",
+        ),
     ] {
         let b = Benchmark::with_task("uniprot-features", "", accession);
-        b.server.answer("accessions", ALWAYS, replay("uniprot/stream_no_hits.json"));
-        b.server.answer(".json", ALWAYS, Reply::new(status, bytes(&format!("uniprot/{name}"))));
+        b.server
+            .answer("accessions", ALWAYS, replay("uniprot/stream_no_hits.json"));
+        b.server.answer(
+            ".json",
+            ALWAYS,
+            Reply::new(status, bytes(&format!("uniprot/{name}"))),
+        );
         b.refresh().fails_with(cause);
     }
 }

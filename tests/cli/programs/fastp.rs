@@ -11,7 +11,10 @@ pub fn fastp(b: &Benchmark, inputs: [&str; 2], flags: &str) -> Value {
     std::fs::create_dir_all(b.path("answer")).unwrap();
     let rest = "-o answer/trimmed_forward.fastqsanger.gz -O answer/trimmed_reverse.fastqsanger.gz --dont_eval_duplication -w 1 -j fastp.json -h /dev/null";
     Outcome::of(
-        b.program("fastp").args(["-i", inputs[0], "-I", inputs[1]]).args(rest.split(' ')).args(flags.split(' ')),
+        b.program("fastp")
+            .args(["-i", inputs[0], "-I", inputs[1]])
+            .args(rest.split(' '))
+            .args(flags.split(' ')),
     )
     .exits(0);
     b.json("fastp.json")
@@ -20,20 +23,33 @@ pub fn fastp(b: &Benchmark, inputs: [&str; 2], flags: &str) -> Value {
 #[test]
 #[ignore = "needs fastp"]
 fn pairs_at_every_threshold_give_fastps_records_on_both_paths() {
-    for (seed, count, thresholds) in
-        [(1, 30_000, "-q 20 -u 40 -n 5 -l 15"), (2, 5_000, "-q 21 -u 39 -n 4 -l 31"), (3, 5_000, "-q 0 -u 0 -n 0 -l 3")]
-    {
+    for (seed, count, thresholds) in [
+        (1, 30_000, "-q 20 -u 40 -n 5 -l 15"),
+        (2, 5_000, "-q 21 -u 39 -n 4 -l 31"),
+        (3, 5_000, "-q 0 -u 0 -n 0 -l 3"),
+    ] {
         let b = with_input(edge_pairs(seed, count)).with_programs();
         let report = fastp(&b, ["1.fq", "2.fq"], &format!("-G {thresholds}"));
-        let expected =
-            ["forward", "reverse"].map(|mate| gunzip(b.path(&format!("answer/trimmed_{mate}.fastqsanger.gz"))));
-        let trimmed = report["adapter_cutting"]["adapter_trimmed_reads"].as_u64().unwrap();
+        let expected = ["forward", "reverse"]
+            .map(|mate| gunzip(b.path(&format!("answer/trimmed_{mate}.fastqsanger.gz"))));
+        let trimmed = report["adapter_cutting"]["adapter_trimmed_reads"]
+            .as_u64()
+            .unwrap();
         let kept = expected[0].lines().count() / 4;
-        assert!(trimmed > count as u64 / 5 && kept > 100, "seed {seed}: {trimmed} trimmed, {kept} kept");
+        assert!(
+            trimmed > count as u64 / 5 && kept > 100,
+            "seed {seed}: {trimmed} trimmed, {kept} kept"
+        );
         for portable in ["0", "1"] {
-            Outcome::of(b.command(&format!("{TRIM} {thresholds} --report qc.json")).env("GOLDREF_PORTABLE", portable))
-                .exits(0);
-            assert!(outputs(&b) == expected, "seed {seed}, GOLDREF_PORTABLE={portable}");
+            Outcome::of(
+                b.command(&format!("{TRIM} {thresholds} --report qc.json"))
+                    .env("GOLDREF_PORTABLE", portable),
+            )
+            .exits(0);
+            assert!(
+                outputs(&b) == expected,
+                "seed {seed}, GOLDREF_PORTABLE={portable}"
+            );
             for place in [
                 "/insert_size/histogram",
                 "/insert_size/unknown",
@@ -41,7 +57,11 @@ fn pairs_at_every_threshold_give_fastps_records_on_both_paths() {
                 "/filtering_result/too_many_N_reads",
                 "/summary/after_filtering/q30_bases",
             ] {
-                assert_eq!(b.json("qc.json").pointer(place), report.pointer(place), "{place}");
+                assert_eq!(
+                    b.json("qc.json").pointer(place),
+                    report.pointer(place),
+                    "{place}"
+                );
             }
         }
     }

@@ -4,14 +4,22 @@ use super::write_script;
 use crate::support::*;
 
 fn git(b: &Benchmark, arguments: &str) -> String {
-    Outcome::of(b.program("git").args(arguments.split(' '))).exits(0).stdout
+    Outcome::of(b.program("git").args(arguments.split(' ')))
+        .exits(0)
+        .stdout
 }
 
 fn repository(init: &str) -> Benchmark {
     let b = Benchmark::without_git().with_programs();
     b.task("t", "uniprot-features", "", "P00001");
     b.set_sites(1..=20);
-    for step in [init, "config user.name Test", "config user.email test@example.org", "add .", "commit -m start"] {
+    for step in [
+        init,
+        "config user.name Test",
+        "config user.email test@example.org",
+        "add .",
+        "commit -m start",
+    ] {
         git(&b, step);
     }
     b
@@ -23,9 +31,15 @@ fn assert_commits_gold_alone(b: &Benchmark) {
     git(b, "add staged.txt");
     let commit = b.refresh().verdict("created").json()["commit"].clone();
     assert_eq!(commit, git(b, "rev-parse HEAD").trim());
-    assert_eq!(git(b, "show --name-only --format="), "gold/t/features.tsv\ngold/t/provenance.json\n");
+    assert_eq!(
+        git(b, "show --name-only --format="),
+        "gold/t/features.tsv\ngold/t/provenance.json\n"
+    );
     assert_eq!(git(b, "status --porcelain"), "A  staged.txt\n");
-    assert_eq!(b.refresh().verdict("unchanged").json()["commit"], Value::Null);
+    assert_eq!(
+        b.refresh().verdict("unchanged").json()["commit"],
+        Value::Null
+    );
     git(b, "fsck --strict");
 }
 
@@ -58,13 +72,22 @@ fn hooks_run_and_do_not_see_the_key() {
 #[ignore = "needs git"]
 fn a_hook_that_refuses_fails_the_commit_and_the_next_refresh_makes_it() {
     let b = repository("init");
-    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\necho not today\nexit 1\n");
-    b.run("refresh").exits(1).says("written but not committed").says("not today");
+    write_script(
+        &b,
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\necho not today\nexit 1\n",
+    );
+    b.run("refresh")
+        .exits(1)
+        .says("written but not committed")
+        .says("not today");
     assert_eq!(git(&b, "status --porcelain"), "?? gold/\n");
     write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\n");
     b.run("refresh").exits(0).says("Committed");
     b.edit("gold/t/features.tsv", "Site\t2\t2", "Site\t2\t3");
-    b.run("refresh").exits(2).says("gold/t/features.tsv: has uncommitted changes");
+    b.run("refresh")
+        .exits(2)
+        .says("gold/t/features.tsv: has uncommitted changes");
 }
 
 #[test]
@@ -72,8 +95,17 @@ fn a_hook_that_refuses_fails_the_commit_and_the_next_refresh_makes_it() {
 fn commits_are_signed_where_the_user_signs() {
     let b = repository("init");
     let key = b.home.path().join("key");
-    Outcome::of(b.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key)).exits(0);
-    for setting in ["gpg.format ssh", &format!("user.signingkey {}", key.display()), "commit.gpgsign true"] {
+    Outcome::of(
+        b.program("ssh-keygen")
+            .args(["-q", "-t", "ed25519", "-N", "", "-f"])
+            .arg(&key),
+    )
+    .exits(0);
+    for setting in [
+        "gpg.format ssh",
+        &format!("user.signingkey {}", key.display()),
+        "commit.gpgsign true",
+    ] {
         git(&b, &format!("config {setting}"));
     }
     assert_commits_gold_alone(&b);
@@ -85,12 +117,20 @@ fn commits_are_signed_where_the_user_signs() {
 fn gold_under_lfs_is_committed_as_a_pointer() {
     let b = repository("init");
     // Without its hooks, so that the filter alone must be noticed.
-    for step in ["lfs install --local --skip-repo", "lfs track *.tsv", "add .gitattributes", "commit -m lfs"] {
+    for step in [
+        "lfs install --local --skip-repo",
+        "lfs track *.tsv",
+        "add .gitattributes",
+        "commit -m lfs",
+    ] {
         git(&b, step);
     }
     std::fs::remove_dir_all(b.path(".git/hooks")).unwrap();
     assert_commits_gold_alone(&b);
-    assert_has(&git(&b, "cat-file blob HEAD:gold/t/features.tsv"), "git-lfs");
+    assert_has(
+        &git(&b, "cat-file blob HEAD:gold/t/features.tsv"),
+        "git-lfs",
+    );
 }
 
 #[test]
@@ -111,7 +151,10 @@ fn gold_that_git_checked_out_with_crlf_is_unchanged() {
     std::fs::remove_dir_all(b.path("gold")).unwrap();
     git(&b, "checkout .");
     assert_has(&b.read("gold/t/features.tsv"), "\r\n");
-    assert_eq!(b.refresh().verdict("unchanged").task()["reasons"], json!([]));
+    assert_eq!(
+        b.refresh().verdict("unchanged").task()["reasons"],
+        json!([])
+    );
 }
 
 #[test]
@@ -120,7 +163,12 @@ fn cycles_are_read_through_git_where_gold_is_under_lfs() {
     use crate::leaderboard::{board, record, serve, two_tasks};
     let b = repository("init");
     two_tasks(&b);
-    for step in ["lfs install --local", "lfs track *.tsv", "add .", "commit -m lfs"] {
+    for step in [
+        "lfs install --local",
+        "lfs track *.tsv",
+        "add .",
+        "commit -m lfs",
+    ] {
         git(&b, step);
     }
     for sites in [20, 21] {
@@ -129,7 +177,10 @@ fn cycles_are_read_through_git_where_gold_is_under_lfs() {
         record(&b, "t", "a", 20);
     }
     let cycles = board(&b)["cycles"].clone();
-    assert_eq!((&cycles[0]["gold_commit"], &cycles[1]["live"][0]["mean"]), (&json!(b.head()), &json!(1.0)));
+    assert_eq!(
+        (&cycles[0]["gold_commit"], &cycles[1]["live"][0]["mean"]),
+        (&json!(b.head()), &json!(1.0))
+    );
     assert_has(&b.read("../scores.jsonl"), &b.head());
 }
 
@@ -137,15 +188,32 @@ fn cycles_are_read_through_git_where_gold_is_under_lfs() {
 #[ignore = "needs git and bash"]
 fn the_readmes_walk_through_works() {
     let b = Benchmark::without_git().with_programs();
-    Outcome::of(b.program(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/next-cycle.sh")).arg("demo")).exits(0);
-    b.run("-C demo refresh --offline").exits(3).says("1 accepted, 1 held for review");
+    Outcome::of(
+        b.program(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/examples/next-cycle.sh"
+        ))
+        .arg("demo"),
+    )
+    .exits(0);
+    b.run("-C demo refresh --offline")
+        .exits(3)
+        .says("1 accepted, 1 held for review");
     b.run("-C demo review --html review.html")
         .exits(3)
         .says("`Topological domain` became `Domain`")
         .says("still passes");
-    b.run("-C demo accept uniprot-fetch-features --reason renamed").exits(0).says("committed");
+    b.run("-C demo accept uniprot-fetch-features --reason renamed")
+        .exits(0)
+        .says("committed");
     git(&b, "-C demo config commit.gpgsign true");
-    b.run("-C demo log").exits(0).says("Cycle 3").says("approved by goldref example <example@example.org>: renamed");
-    b.run("-C demo diff uniprot-fetch-features HEAD~1 HEAD").exits(0).says("became `Domain`");
-    b.run("-C demo diff uniprot-fetch-features nowhere").exits(2);
+    b.run("-C demo log")
+        .exits(0)
+        .says("Cycle 3")
+        .says("approved by goldref example <example@example.org>: renamed");
+    b.run("-C demo diff uniprot-fetch-features HEAD~1 HEAD")
+        .exits(0)
+        .says("became `Domain`");
+    b.run("-C demo diff uniprot-fetch-features nowhere")
+        .exits(2);
 }

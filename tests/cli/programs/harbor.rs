@@ -17,11 +17,18 @@ fn tasks() -> Vec<String> {
 fn script(b: &Benchmark, path: &str) -> Outcome {
     let programs = format!(
         "{}:{}",
-        Path::new(env!("CARGO_BIN_EXE_goldref")).parent().unwrap().display(),
+        Path::new(env!("CARGO_BIN_EXE_goldref"))
+            .parent()
+            .unwrap()
+            .display(),
         std::env::var("PATH").unwrap()
     );
-    let places =
-        [("APP_DIR", "app"), ("OUTPUT_DIR", "app/output"), ("GOLD_DIR", "mounted"), ("REWARD_DIR", "logs/verifier")];
+    let places = [
+        ("APP_DIR", "app"),
+        ("OUTPUT_DIR", "app/output"),
+        ("GOLD_DIR", "mounted"),
+        ("REWARD_DIR", "logs/verifier"),
+    ];
     Outcome::of(
         b.program("bash")
             .arg(b.path(path))
@@ -84,10 +91,15 @@ fn each_solution_earns_1_and_no_answer_0_in_a_container_and_in_a_checkout() {
 fn each_solution_has_a_true_copy_of_its_recipe() {
     for task in tasks() {
         let [original, copy] = ["task.toml", "solution/recipe.toml"].map(|name| {
-            std::fs::read_to_string(format!("{PROJECT}/tasks/{task}/{name}")).unwrap().parse::<toml::Table>().unwrap()
+            std::fs::read_to_string(format!("{PROJECT}/tasks/{task}/{name}"))
+                .unwrap()
+                .parse::<toml::Table>()
+                .unwrap()
         });
         let hosts = |toml: &toml::Table| {
-            toml.get("environment").and_then(|environment| environment.get("allowed_hosts")).cloned()
+            toml.get("environment")
+                .and_then(|environment| environment.get("allowed_hosts"))
+                .cloned()
         };
         assert_eq!(
             (&copy["metadata"]["refresh"], hosts(&copy)),
@@ -100,28 +112,44 @@ fn each_solution_has_a_true_copy_of_its_recipe() {
 #[test]
 #[ignore = "needs Harbor"]
 fn harbor_loads_each_task_with_its_hosts_in_force_and_reads_the_rewards() {
-    let python = std::env::var("GOLDREF_PYTHON").expect("GOLDREF_PYTHON must name a Python that has Harbor");
+    let python =
+        std::env::var("GOLDREF_PYTHON").expect("GOLDREF_PYTHON must name a Python that has Harbor");
     for task in tasks() {
         let b = container(&task);
         assert_rewards(&b, "");
         let dir = format!("{PROJECT}/tasks/{task}");
         let mut command = b.program(&python);
         command
-            .args([&format!("{PROJECT}/tests/cli/programs/ask_harbor.py"), &dir, "logs"])
+            .args([
+                &format!("{PROJECT}/tests/cli/programs/ask_harbor.py"),
+                &dir,
+                "logs",
+            ])
             .env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
         let seen = Outcome::of(&mut command).exits(0).json();
-        let toml: toml::Table = std::fs::read_to_string(format!("{dir}/task.toml")).unwrap().parse().unwrap();
+        let toml: toml::Table = std::fs::read_to_string(format!("{dir}/task.toml"))
+            .unwrap()
+            .parse()
+            .unwrap();
         let hosts = toml["environment"].get("allowed_hosts");
         assert_eq!(
             (&seen["network"], &seen["hosts"]),
             (
-                &json!(if hosts.is_some() { "allowlist" } else { "no-network" }),
+                &json!(if hosts.is_some() {
+                    "allowlist"
+                } else {
+                    "no-network"
+                }),
                 &hosts.map_or(json!([]), |hosts| json!(hosts))
             )
         );
         assert_eq!(
             (&seen["recipe"], &seen["text"], &seen["json"]),
-            (&json!(toml["metadata"]["refresh"]), &json!({ "reward": 1.0 }), &b.json("logs/verifier/reward.json"))
+            (
+                &json!(toml["metadata"]["refresh"]),
+                &json!({ "reward": 1.0 }),
+                &b.json("logs/verifier/reward.json")
+            )
         );
     }
 }

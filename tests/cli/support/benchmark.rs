@@ -22,6 +22,8 @@ pub struct Benchmark {
 }
 
 pub struct Outcome {
+    /// Empty for a process that the test started by itself.
+    pub command_line: String,
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
@@ -327,10 +329,19 @@ impl Benchmark {
 
 impl Outcome {
     pub fn of(command: &mut Command) -> Self {
-        command
+        let output = command
             .output()
-            .unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()))
-            .into()
+            .unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
+        let program = Path::new(command.get_program()).file_name().unwrap();
+        let words: Vec<_> = [program]
+            .into_iter()
+            .chain(command.get_args())
+            .map(|word| word.to_string_lossy())
+            .collect();
+        Self {
+            command_line: words.join(" "),
+            ..output.into()
+        }
     }
 
     #[track_caller]
@@ -421,8 +432,10 @@ impl Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let code = output.status.code().unwrap_or(-1);
         Self {
-            code: output.status.code().unwrap_or(-1),
+            command_line: String::new(),
+            code,
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         }

@@ -5,6 +5,7 @@ pub mod reads;
 pub mod served;
 pub mod server;
 pub mod services;
+pub mod transcript;
 
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,7 @@ pub use serde_json::{Value, json};
 pub use served::Served;
 pub use server::{Reply, Server};
 pub use services::{gene, protein};
+pub use transcript::Transcript;
 
 pub const ALWAYS: usize = usize::MAX;
 
