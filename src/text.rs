@@ -22,38 +22,43 @@ const LARGEST_FILE_MIB: u64 = 32;
 /// Reads a list or a settings file. A byte that is not UTF-8 becomes U+FFFD: harmless in a comment,
 /// and refused with its line in anything that is parsed.
 pub fn read(path: &Path) -> Result<String, Problem> {
+    const LARGEST_FILE: u64 = LARGEST_FILE_MIB << 20;
+
     let problem = |message: String| Problem::in_file(path, message);
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| {
-            file.take((LARGEST_FILE_MIB << 20) + 1)
-                .read_to_end(&mut bytes)
-        })
+    let bytes = read_start(path, LARGEST_FILE + 1)
         .map_err(|error| problem(format!("cannot be read: {error}; check the path")))?;
-    if bytes.len() as u64 > LARGEST_FILE_MIB << 20 {
+    if bytes.len() as u64 > LARGEST_FILE {
         return Err(problem(format!(
             "is over the limit of {LARGEST_FILE_MIB} MiB; check that it is the right file"
         )));
     }
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
     if text.contains('\0') {
         return Err(problem("is not plain text; save it as UTF-8 text".into()));
     }
     Ok(text.into_owned())
 }
 
+fn read_start(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?
+        .take(limit)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 /// The start of a long text, on one line.
 pub fn excerpt(text: &str, characters: usize) -> String {
-    let mut spaced = text
+    // Lazy, since the text may be a whole page. The space before the first word is skipped.
+    let mut one_line = text
         .split_whitespace()
-        .flat_map(|word| [' '].into_iter().chain(word.chars()))
+        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
         .skip(1);
-    let start: String = spaced.by_ref().take(characters).collect();
-    if spaced.next().is_some() {
-        start + "..."
-    } else {
-        start
+    let mut start: String = one_line.by_ref().take(characters).collect();
+    if one_line.next().is_some() {
+        start.push_str("...");
     }
+    start
 }
 
 /// `1 run`, `2 runs`.
@@ -106,14 +111,19 @@ pub fn suggestion(word: &str, choices: &[&str]) -> String {
 
 /// A size in decimal units, as the archives give them.
 pub fn size(bytes: u64) -> String {
-    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
-    match units.into_iter().find(|(unit, _)| bytes as f64 >= *unit) {
-        Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),
-        None => counted(bytes, "byte"),
+    for (unit, name) in [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")] {
+        if bytes as f64 >= unit {
+            return format!("{:.1} {name}", bytes as f64 / unit);
+        }
     }
+    counted(bytes, "byte")
 }
 
 /// `text` as one word for a POSIX shell.
 pub fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).map_or_else(|_| "''".into(), Into::into)
+    match shlex::try_quote(text) {
+        Ok(word) => word.into(),
+        // Only a NUL cannot be quoted, and no shell can pass one on.
+        Err(_) => "''".into(),
+    }
 }

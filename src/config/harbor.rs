@@ -25,56 +25,63 @@ pub struct Harbor {
 impl Harbor {
     pub(super) fn read(top: &mut Keys, metadata: &mut Keys, environment: &mut Keys) -> Self {
         let mut agent = top.table("agent");
+        let agent_mode = setting(&mut agent, "network_mode");
+        let allows_internet = lenient(environment, "allow_internet", Value::flag);
         let mut harbor = Self {
-            image: setting(environment, "docker_image").map(|(image, _)| image),
-            agent_timeout: agent
-                .get("timeout_sec", |value| {
-                    Ok(value.number(0.1..=604_800.0).ok())
-                })
-                .flatten(),
-            forbids_internet: environment
-                .get("allow_internet", |value| Ok(value.flag() == Ok(false)))
-                .unwrap_or_default(),
+            image: lenient(environment, "docker_image", Value::text),
+            agent_timeout: lenient(&mut agent, "timeout_sec", |value| {
+                value.number(0.1..=604_800.0)
+            }),
+            agent_is_public: line_if(&agent_mode, "public"),
+            forbids_internet: allows_internet == Some(false),
             environment: environment.line(),
             allowed_hosts: environment.line_of("allowed_hosts"),
             ..Self::default()
         };
-        let line_if = |setting: &Setting, word: &str| {
-            Some(
-                setting
-                    .as_ref()
-                    .filter(|(value, _)| value.eq_ignore_ascii_case(word))?
-                    .1,
-            )
-        };
-        harbor.agent_is_public = line_if(&setting(&mut agent, "network_mode"), "public");
+        // `environment` comes last, so its `network_mode` is the one that is kept.
         for table in [top, metadata, &mut agent, environment] {
-            harbor.restricted = harbor
-                .restricted
-                .or(line_if(&setting(table, "network"), "restricted"));
+            let restricted = line_if(&setting(table, "network"), "restricted");
+            harbor.restricted = harbor.restricted.or(restricted);
             harbor.network_mode = setting(table, "network_mode");
-            harbor.is_network_task |= harbor
-                .restricted
-                .or(line_if(&harbor.network_mode, "allowlist"))
-                .is_some();
+            let has_allowlist = line_if(&harbor.network_mode, "allowlist").is_some();
+            if restricted.is_some() || has_allowlist {
+                harbor.is_network_task = true;
+            }
         }
         harbor
     }
 
     /// Whether the task says that it has no network.
     pub fn is_closed(&self) -> bool {
-        !self.is_network_task
-            && self
-                .network_mode
-                .as_ref()
-                .map_or(self.forbids_internet, |(mode, _)| mode == "no-network")
+        if self.is_network_task {
+            return false;
+        }
+        match &self.network_mode {
+            Some((mode, _)) => mode == "no-network",
+            None => self.forbids_internet,
+        }
     }
+}
+
+/// The value of `key`. One that `parse` does not take is Harbor's to report, and counts as missing.
+fn lenient<T>(
+    table: &mut Keys,
+    key: &'static str,
+    parse: impl FnOnce(&Value) -> Result<T, String>,
+) -> Option<T> {
+    table.get(key, |value| Ok(parse(value).ok())).flatten()
 }
 
 fn setting(table: &mut Keys, key: &'static str) -> Setting {
     let line = table.line_of(key);
-    table
-        .get(key, |value: &Value| Ok(value.text().ok()))
-        .flatten()
-        .zip(line)
+    let text = lenient(table, key, Value::text);
+    text.zip(line)
+}
+
+/// The setting's line, if its value is `word`.
+fn line_if(setting: &Setting, word: &str) -> Option<usize> {
+    match setting {
+        Some((value, line)) if value.eq_ignore_ascii_case(word) => Some(*line),
+        _ => None,
+    }
 }

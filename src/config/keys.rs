@@ -1,104 +1,12 @@
 //! One table of a TOML file, read key by key so that every mistake is found, each with its line.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
-use toml::de::{DeTable, DeValue};
-
-use crate::drift::Fraction;
-use crate::error::{Error, Problem, Result};
-use crate::text::{self, closest, suggestion};
-
-/// The mistakes found so far.
-#[derive(Debug, Clone, Default)]
-pub struct Problems(Rc<RefCell<Vec<Problem>>>);
-
-impl Problems {
-    pub fn add(&self, problem: Problem) {
-        self.0.borrow_mut().push(problem);
-    }
-
-    pub fn add_all(&self, problems: Vec<Problem>) {
-        self.0.borrow_mut().extend(problems);
-    }
-
-    /// All of them as one error, in the order of files and lines.
-    pub fn check(&self) -> Result<()> {
-        let mut problems = self.0.take();
-        problems.sort();
-        problems.dedup();
-        Error::unless_empty(problems)
-    }
-}
-
-#[derive(Debug)]
-pub enum Value {
-    Text(String),
-    /// As typed, so that a decimal stays exact.
-    Number(String),
-    Flag(bool),
-    List(Vec<Entry>),
-    Table(BTreeMap<String, Entry>),
-    Date,
-}
-
-#[derive(Debug)]
-pub struct Entry {
-    line: usize,
-    value: Value,
-}
-
-impl Value {
-    pub fn text(&self) -> Result<String, String> {
-        match self {
-            Self::Text(text) if !text.trim().is_empty() => Ok(text.trim().to_owned()),
-            _ => Err("must be text in quotes, and not empty".into()),
-        }
-    }
-
-    pub fn flag(&self) -> Result<bool, String> {
-        match self {
-            Self::Flag(flag) => Ok(*flag),
-            _ => Err("must be true or false, without quotes".into()),
-        }
-    }
-
-    pub fn number(&self, range: RangeInclusive<f64>) -> Result<f64, String> {
-        let number = self.digits().and_then(|digits| digits.parse().ok());
-        number
-            .filter(|number| range.contains(number))
-            .ok_or_else(|| format!("must be a number from {} to {}", range.start(), range.end()))
-    }
-
-    pub fn whole(&self, range: RangeInclusive<u64>) -> Result<u64, String> {
-        let number = self.digits().and_then(|digits| digits.parse().ok());
-        number
-            .filter(|number| range.contains(number))
-            .ok_or_else(|| {
-                format!(
-                    "must be a whole number from {} to {}",
-                    range.start(),
-                    range.end()
-                )
-            })
-    }
-
-    pub fn fraction(&self) -> Result<Fraction, String> {
-        self.digits()
-            .and_then(Fraction::parse)
-            .ok_or_else(|| "must be a fraction from 0 to 1, such as 0.15 for 15%".into())
-    }
-
-    fn digits(&self) -> Option<&str> {
-        match self {
-            Self::Number(digits) | Self::Text(digits) => Some(digits.trim()),
-            _ => None,
-        }
-    }
-}
+use super::Problems;
+use super::value::{self, Entry, Value};
+use crate::error::Problem;
+use crate::text::{closest, suggestion};
 
 #[derive(Debug)]
 pub struct Keys {
@@ -108,7 +16,8 @@ pub struct Keys {
     /// The heading's line, if the file has this table.
     line: Option<usize>,
     unread: BTreeMap<String, Entry>,
-    asked: Vec<&'static str>,
+    /// Every key that was asked for, whether or not the file has it.
+    known: Vec<&'static str>,
     problems: Problems,
 }
 
@@ -119,41 +28,23 @@ impl Keys {
             name: String::new(),
             line: None,
             unread: BTreeMap::new(),
-            asked: Vec::new(),
+            known: Vec::new(),
             problems: problems.clone(),
         }
     }
 
+    /// The top of `file`, or `None` after reporting why it cannot be read.
     pub(super) fn read(file: &Path, problems: &Problems) -> Option<Self> {
-        let text = text::read(file)
-            .map_err(|problem| problems.add(problem))
-            .ok()?
-            .replace('\u{a0}', " ");
-        let ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        let line_of = |offset: usize| ends.partition_point(|end| *end < offset) + 1;
-        let (table, errors) = DeTable::parse_recoverable(&text);
-        // What the parser says after the first error of a line only follows from that one.
-        let errors: BTreeMap<usize, _> = errors
-            .iter()
-            .rev()
-            .map(|error| {
-                (
-                    line_of(error.span().unwrap_or_default().start),
-                    error.message(),
-                )
-            })
-            .collect();
-        for (line, message) in errors.iter().take(20) {
-            problems.add(Problem::at(
-                file,
-                *line,
-                format!("is not valid TOML: {message}; correct this line"),
-            ));
+        match value::read_file(file) {
+            Ok(unread) => Some(Self {
+                unread,
+                ..Self::empty(file, problems)
+            }),
+            Err(mistakes) => {
+                problems.add_all(mistakes);
+                None
+            }
         }
-        errors.is_empty().then(|| Self {
-            unread: entries(table.get_ref(), &line_of),
-            ..Self::empty(file, problems)
-        })
     }
 
     pub fn problems(&self) -> &Problems {
@@ -164,10 +55,12 @@ impl Keys {
         self.line
     }
 
+    /// The line of a key that has not been read yet.
     pub fn line_of(&self, key: &str) -> Option<usize> {
         self.unread.get(key).map(|entry| entry.line)
     }
 
+    /// Reports a mistake at `line`, or else at the table's heading.
     pub fn complain(&self, line: Option<usize>, message: impl Into<String>) {
         self.problems.add(Problem {
             line: line.or(self.line),
@@ -182,21 +75,22 @@ impl Keys {
         parse: impl FnOnce(&Value) -> Result<T, String>,
     ) -> Option<T> {
         let entry = self.take(key)?;
-        parse(&entry.value)
-            .map_err(|message| self.complain(Some(entry.line), format!("`{key}` {message}")))
-            .ok()
+        match parse(&entry.value) {
+            Ok(value) => Some(value),
+            Err(message) => {
+                self.complain(Some(entry.line), format!("`{key}` {message}"));
+                None
+            }
+        }
     }
 
     /// Reports `key` if it is missing. One that is only misspelt is reported once, as an unknown key.
     pub fn require(&mut self, key: &'static str, example: &str) -> &mut Self {
-        if closest(key, self.unread.keys().map(String::as_str)).is_none() {
-            self.complain(
-                None,
-                format!(
-                    "[{}] lacks `{key}`; add a line such as {key} = {example}",
-                    self.name
-                ),
-            );
+        let present = self.unread.keys().map(String::as_str);
+        if closest(key, present).is_none() {
+            let name = &self.name;
+            let message = format!("[{name}] lacks `{key}`; add a line such as {key} = {example}");
+            self.complain(None, message);
         }
         self
     }
@@ -208,52 +102,40 @@ impl Keys {
         parse: impl Fn(&str) -> Result<T, String>,
     ) -> Option<Vec<T>> {
         let entry = self.take(key)?;
-        let items: Vec<(usize, Result<String, String>)> = match &entry.value {
-            Value::List(items) => items
-                .iter()
-                .map(|item| (item.line, item.value.text()))
-                .collect(),
-            Value::Text(text) => text
-                .split(',')
-                .map(|item| (entry.line, Ok(item.trim().to_owned())))
-                .collect(),
-            _ => vec![(entry.line, Err(String::new()))],
-        };
-        let parsed = items.into_iter().filter_map(|(line, item)| {
-            let item = item.map_err(|_| {
-                format!("`{key}` must be a list of texts in quotes, as in {key} = [\"a\", \"b\"]")
-            });
-            item.and_then(|text| parse(&text))
-                .map_err(|message| self.complain(Some(line), message))
-                .ok()
-        });
-        Some(parsed.collect())
+        let mut values = Vec::new();
+        for (line, text) in list_items(&entry) {
+            let parsed = match text {
+                Some(text) => parse(&text),
+                None => Err(format!(
+                    "`{key}` must be a list of texts in quotes, as in {key} = [\"a\", \"b\"]"
+                )),
+            };
+            match parsed {
+                Ok(value) => values.push(value),
+                Err(message) => self.complain(Some(line), message),
+            }
+        }
+        Some(values)
     }
 
     /// The table under `key`; an empty one if there is none.
     pub fn table(&mut self, key: &'static str) -> Self {
-        let name = if self.name.is_empty() {
+        let mut table = Self::empty(&self.file, &self.problems);
+        table.name = if self.name.is_empty() {
             key.into()
         } else {
             format!("{}.{key}", self.name)
         };
-        let mut table = Self {
-            name,
-            ..Self::empty(&self.file, &self.problems)
+        let Some(entry) = self.take(key) else {
+            return table;
         };
-        match self.take(key) {
-            Some(Entry {
-                line,
-                value: Value::Table(entries),
-            }) => (table.line, table.unread) = (Some(line), entries),
-            Some(Entry { line, .. }) => self.complain(
-                Some(line),
-                format!(
-                    "`{key}` must be a table; start it with the line [{}]",
-                    table.name
-                ),
-            ),
-            None => {}
+        if let Value::Table(entries) = entry.value {
+            table.line = Some(entry.line);
+            table.unread = entries;
+        } else {
+            let name = &table.name;
+            let message = format!("`{key}` must be a table; start it with the line [{name}]");
+            self.complain(Some(entry.line), message);
         }
         table
     }
@@ -266,67 +148,39 @@ impl Keys {
             format!(" in [{}]", self.name)
         };
         for (key, entry) in &self.unread {
-            self.complain(
-                Some(entry.line),
-                format!(
-                    "unknown key `{key}`{place}; {}",
-                    suggestion(key, &self.asked)
-                ),
-            );
+            let hint = suggestion(key, &self.known);
+            let message = format!("unknown key `{key}`{place}; {hint}");
+            self.complain(Some(entry.line), message);
         }
     }
 
-    /// In a table that is not ours alone, reports a key that is a slip away from `key`.
-    pub(super) fn refuse_near(&self, key: &str, remedy: &str) {
+    /// In a table that is not ours alone, reports each key that looks like a misspelling of `key`.
+    pub(super) fn refuse_misspelt(&self, key: &str, hint: &str) {
         for (found, entry) in &self.unread {
             if strsim::damerau_levenshtein(&found.to_lowercase(), key) <= 2 {
-                self.complain(
-                    Some(entry.line),
-                    format!("`{found}` has no effect here; {remedy}"),
-                );
+                let message = format!("`{found}` has no effect here; {hint}");
+                self.complain(Some(entry.line), message);
             }
         }
     }
 
     fn take(&mut self, key: &'static str) -> Option<Entry> {
-        self.asked.push(key);
+        self.known.push(key);
         self.unread.remove(key)
     }
 }
 
-fn entries(table: &DeTable<'_>, line_of: &impl Fn(usize) -> usize) -> BTreeMap<String, Entry> {
-    let entry = |key: &toml::Spanned<_>, value| Entry {
-        line: line_of(key.span().start),
-        value: owned(value, line_of),
-    };
-    table
-        .iter()
-        .map(|(key, value)| (key.get_ref().to_string(), entry(key, value.get_ref())))
-        .collect()
-}
-
-fn owned(value: &DeValue<'_>, line_of: &impl Fn(usize) -> usize) -> Value {
-    match value {
-        DeValue::String(text) => Value::Text(text.to_string()),
-        DeValue::Integer(number) => Value::Number(number.to_string()),
-        DeValue::Float(number) => Value::Number(
-            number
-                .as_str()
-                .parse::<f64>()
-                .unwrap_or(f64::NAN)
-                .to_string(),
-        ),
-        DeValue::Boolean(flag) => Value::Flag(*flag),
-        DeValue::Datetime(_) => Value::Date,
-        DeValue::Array(items) => Value::List(
-            items
-                .iter()
-                .map(|item| Entry {
-                    line: line_of(item.span().start),
-                    value: owned(item.get_ref(), line_of),
-                })
-                .collect(),
-        ),
-        DeValue::Table(table) => Value::Table(entries(table, line_of)),
+/// The line of each item, and its text if it is one.
+fn list_items(entry: &Entry) -> Vec<(usize, Option<String>)> {
+    match &entry.value {
+        Value::List(items) => items
+            .iter()
+            .map(|item| (item.line, item.value.text().ok()))
+            .collect(),
+        Value::Text(text) => text
+            .split(',')
+            .map(|item| (entry.line, Some(item.trim().to_owned())))
+            .collect(),
+        _ => vec![(entry.line, None)],
     }
 }

@@ -2,20 +2,24 @@
 
 mod harbor;
 mod keys;
+mod problems;
 mod settings;
 mod task;
+mod value;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use self::harbor::Harbor;
-pub use self::keys::{Keys, Problems, Value};
+pub use self::keys::Keys;
+pub use self::problems::Problems;
 pub use self::settings::{Sandbox, Settings};
 pub use self::task::TaskConfig;
+pub use self::value::Value;
 use crate::drift::Fraction;
 use crate::error::Problem;
 use crate::http::Policy;
-use crate::text::{closest, some_of};
+use crate::text::{closest, some_of, suggestion};
 
 pub const FILE: &str = "refresh.toml";
 const DEFAULT_TASKS_DIR: &str = "tasks";
@@ -27,12 +31,13 @@ pub struct Config {
     pub review_when: ReviewWhen,
     pub policy: Policy,
     pub tasks_dir: PathBuf,
-    /// The settings, with `{task}` in them.
+    /// `gold_dir`, with `{task}` in it.
     pub gold_pattern: Option<String>,
+    /// `fixtures_dir`, with `{task}` in it.
     pub fixtures_pattern: Option<String>,
 }
 
-/// Signs that hold a task, and are otherwise only noted.
+/// The review triggers that hold a candidate. The others are only noted.
 #[derive(Debug, Clone, Copy)]
 pub struct ReviewWhen {
     pub slow_drift: bool,
@@ -49,40 +54,39 @@ impl Config {
         } else {
             None
         };
-        Self::read(
-            root,
-            keys.unwrap_or_else(|| Keys::empty(&file, problems)),
-            tasks_dir.map(|given| dir.join(given)),
-        )
+        let keys = keys.unwrap_or_else(|| Keys::empty(&file, problems));
+        let tasks_dir = tasks_dir.map(|given| dir.join(given));
+        Self::read(root, keys, tasks_dir)
     }
 
     /// With every setting at its default, whatever lies above `root`.
     pub fn bare(root: &Path) -> Self {
-        Self::read(
-            root.into(),
-            Keys::empty(&root.join(FILE), &Problems::default()),
-            None,
-        )
+        let no_keys = Keys::empty(&root.join(FILE), &Problems::default());
+        Self::read(root.into(), no_keys, None)
     }
 
-    fn read(root: PathBuf, mut keys: Keys, tasks_dir: Option<PathBuf>) -> Self {
-        let configured = keys.get("tasks_dir", Value::text);
+    fn read(root: PathBuf, mut keys: Keys, given_tasks_dir: Option<PathBuf>) -> Self {
+        let tasks_dir = keys.get("tasks_dir", Value::text);
+        let tasks_dir = root.join(tasks_dir.as_deref().unwrap_or(DEFAULT_TASKS_DIR));
+
         let mut drift = keys.table("drift");
-        let config = Self {
-            threshold: drift
-                .get("threshold", Value::fraction)
-                .unwrap_or(Fraction::percent(15)),
-            review_when: read_review_when(&mut drift),
-            policy: read_policy(keys.table("network")),
-            tasks_dir: tasks_dir
-                .unwrap_or_else(|| root.join(configured.as_deref().unwrap_or(DEFAULT_TASKS_DIR))),
-            gold_pattern: keys.get("gold_dir", folder_pattern),
-            fixtures_pattern: keys.get("fixtures_dir", folder_pattern),
-            root,
-        };
+        let threshold = drift.get("threshold", Value::fraction);
+        let review_when = read_review_when(&mut drift);
         drift.refuse_unknown();
+
+        let policy = read_policy(keys.table("network"));
+        let gold_pattern = keys.get("gold_dir", folder_pattern);
+        let fixtures_pattern = keys.get("fixtures_dir", folder_pattern);
         keys.refuse_unknown();
-        config
+        Self {
+            root,
+            threshold: threshold.unwrap_or(Fraction::percent(15)),
+            review_when,
+            policy,
+            tasks_dir: given_tasks_dir.unwrap_or(tasks_dir),
+            gold_pattern,
+            fixtures_pattern,
+        }
     }
 
     /// The tasks called `only`, or all, in name order.
@@ -99,38 +103,34 @@ impl Config {
             Ok(names) => names,
             Err(error) => {
                 let message = format!(
-                    "cannot be read as the folder of tasks: {error}; run goldref in the benchmark, or let `goldref init` find the tasks"
+                    "cannot be read as the folder of tasks: {error}; \
+                     run goldref in the benchmark, or let `goldref init` find the tasks"
                 );
                 problems.add(Problem::in_file(&self.tasks_dir, message));
                 return Vec::new();
             }
         };
-        // A shell completes a task to `tasks/name/`.
-        let only: Vec<&str> = only
-            .iter()
-            .map(|name| {
-                name.trim_end_matches('/')
-                    .rsplit('/')
-                    .next()
-                    .unwrap_or(name)
-            })
-            .collect();
-        for name in only
-            .iter()
-            .filter(|name| !names.iter().any(|known| known == *name))
-        {
-            let hint = match closest(name, names.iter().map(String::as_str)) {
-                Some(known) => format!("did you mean `{known}`? It holds {}", some_of(&names)),
-                None if names.is_empty() => "it holds no task".into(),
-                None => format!("it holds {}", some_of(&names)),
-            };
-            problems.add(Problem::new(format!(
-                "there is no task `{name}` in {}; {hint}",
-                self.tasks_dir.display()
-            )));
+        if only.is_empty() {
+            return names;
         }
-        names.retain(|name| only.is_empty() || only.contains(&name.as_str()));
+        let wanted: Vec<&str> = only.iter().map(|typed| task_name(typed)).collect();
+        for name in &wanted {
+            if !names.iter().any(|known| known == name) {
+                problems.add(self.no_such_task(name, &names));
+            }
+        }
+        names.retain(|name| wanted.contains(&name.as_str()));
         names
+    }
+
+    fn no_such_task(&self, name: &str, names: &[String]) -> Problem {
+        let hint = match closest(name, names.iter().map(String::as_str)) {
+            Some(known) => format!("did you mean `{known}`? It holds {}", some_of(names)),
+            None if names.is_empty() => "it holds no task".into(),
+            None => format!("it holds {}", some_of(names)),
+        };
+        let dir = self.tasks_dir.display();
+        Problem::new(format!("there is no task `{name}` in {dir}; {hint}"))
     }
 
     pub fn has_task(&self, name: &str) -> bool {
@@ -138,11 +138,8 @@ impl Config {
     }
 
     pub fn gold_dir(&self, task: &str) -> PathBuf {
-        self.folder(
-            task,
-            self.gold_pattern.as_deref(),
-            task::own_gold_dir(&self.tasks_dir.join(task)),
-        )
+        let default = task::own_gold_dir(&self.tasks_dir.join(task));
+        self.folder(task, self.gold_pattern.as_deref(), default)
     }
 
     pub fn fixtures_dir(&self, task: &str) -> PathBuf {
@@ -150,10 +147,10 @@ impl Config {
     }
 
     fn folder(&self, task: &str, pattern: Option<&str>, default: &str) -> PathBuf {
-        pattern.map_or_else(
-            || self.tasks_dir.join(task).join(default),
-            |pattern| self.root.join(pattern.replace("{task}", task)),
-        )
+        match pattern {
+            Some(pattern) => self.root.join(pattern.replace("{task}", task)),
+            None => self.tasks_dir.join(task).join(default),
+        }
     }
 
     pub fn task_names(&self) -> std::io::Result<Vec<String>> {
@@ -170,61 +167,62 @@ impl Config {
     }
 }
 
+/// A shell completes a task's name to `tasks/name/`.
+fn task_name(typed: &str) -> &str {
+    let path = typed.trim_end_matches('/');
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// `dir`, or the nearest folder above it in the same repository that has a `refresh.toml`.
 fn find_root(dir: &Path) -> PathBuf {
     let depth = std::fs::canonicalize(dir.join(".")).map_or(1, |real| real.components().count());
-    for folder in
-        std::iter::successors(Some(dir.to_owned()), |folder| Some(folder.join(".."))).take(depth)
-    {
+    // Going up by `..` keeps the paths in messages as short as the user typed them.
+    let mut folder = dir.to_owned();
+    for _ in 0..depth {
         if folder.join(FILE).exists() {
             return folder;
         }
         if folder.join(".git").exists() || folder.join(DEFAULT_TASKS_DIR).is_dir() {
             break;
         }
+        folder.push("..");
     }
     dir.to_owned()
 }
 
 fn read_review_when(keys: &mut Keys) -> ReviewWhen {
-    let signs = ["slow_drift", "old_gold_fails"];
-    let known = |word: &str| {
-        let sign = signs
-            .into_iter()
-            .find(|sign| *sign == word.replace('-', "_"));
-        sign.ok_or_else(|| {
-            format!(
-                "`review_when` cannot hold `{word}`; {}",
-                crate::text::suggestion(word, &signs)
-            )
-        })
-    };
-    let listed = keys.list("review_when", known).unwrap_or_default();
-    let [slow_drift, old_gold_fails] = signs.map(|sign| listed.contains(&sign));
+    let listed = keys.list("review_when", review_trigger).unwrap_or_default();
     ReviewWhen {
-        slow_drift,
-        old_gold_fails,
+        slow_drift: listed.contains(&"slow_drift"),
+        old_gold_fails: listed.contains(&"old_gold_fails"),
     }
 }
 
+fn review_trigger(word: &str) -> Result<&'static str, String> {
+    const TRIGGERS: [&str; 2] = ["slow_drift", "old_gold_fails"];
+
+    let name = word.replace('-', "_");
+    let trigger = TRIGGERS.into_iter().find(|trigger| *trigger == name);
+    trigger.ok_or_else(|| {
+        let hint = suggestion(word, &TRIGGERS);
+        format!("`review_when` cannot hold `{word}`; {hint}")
+    })
+}
+
 fn read_policy(mut keys: Keys) -> Policy {
-    let default = Policy::default();
-    let seconds = |range| move |value: &Value| value.number(range).map(Duration::from_secs_f64);
-    let policy = Policy {
-        retries: keys
-            .get("retries", |value| value.whole(0..=100))
-            .map_or(default.retries, |retries| retries as usize),
-        retry_delay: keys
-            .get("retry_delay_secs", seconds(0.0..=3600.0))
-            .unwrap_or(default.retry_delay),
-        timeout: keys
-            .get("timeout_secs", seconds(0.01..=3600.0))
-            .unwrap_or(default.timeout),
-        connections: keys
-            .get("connections", |value| value.whole(1..=64))
-            .map_or(default.connections, |count| count as usize),
-        ..default
-    };
+    let mut policy = Policy::default();
+    if let Some(retries) = keys.get("retries", |value| value.whole(0..=100)) {
+        policy.retries = retries as usize;
+    }
+    if let Some(seconds) = keys.get("retry_delay_secs", |value| value.number(0.0..=3600.0)) {
+        policy.retry_delay = Duration::from_secs_f64(seconds);
+    }
+    if let Some(seconds) = keys.get("timeout_secs", |value| value.number(0.01..=3600.0)) {
+        policy.timeout = Duration::from_secs_f64(seconds);
+    }
+    if let Some(connections) = keys.get("connections", |value| value.whole(1..=64)) {
+        policy.connections = connections as usize;
+    }
     keys.refuse_unknown();
     policy
 }
@@ -233,11 +231,8 @@ fn read_policy(mut keys: Keys) -> Policy {
 fn folder_pattern(value: &Value) -> Result<String, String> {
     let pattern = value.text()?;
     if pattern.contains("{task}") {
-        Ok(pattern)
-    } else {
-        Err(format!(
-            "must hold {{task}}, as in \"{}/{{task}}\"",
-            pattern.trim_end_matches('/')
-        ))
+        return Ok(pattern);
     }
+    let folder = pattern.trim_end_matches('/');
+    Err(format!("must hold {{task}}, as in \"{folder}/{{task}}\""))
 }

@@ -27,13 +27,13 @@ pub enum Sandbox {
     None,
 }
 
-/// Where a command works, and where its answers come from.
+/// Where a command works, and where its responses come from.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Settings {
     /// A folder in the benchmark. Empty means the current one.
     pub dir: PathBuf,
-    /// Answer from fixtures, and open no connection.
+    /// Take responses from fixtures, and open no connection.
     pub offline: bool,
     /// A server that stands in for the services.
     pub mirror: Option<Mirror>,
@@ -95,9 +95,10 @@ impl Settings {
     }
 
     pub(crate) fn session(&self, config: &Config, problems: &Problems) -> Rc<Session> {
-        let identity = Identity::from_env()
-            .map_err(|problem| problems.add(problem))
-            .unwrap_or_default();
+        let identity = Identity::from_env().unwrap_or_else(|problem| {
+            problems.add(problem);
+            Identity::default()
+        });
         Session::new(
             config.policy,
             identity,

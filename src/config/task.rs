@@ -29,44 +29,47 @@ pub struct TaskConfig {
 impl TaskConfig {
     pub(super) fn of_config(config: &Config, name: String, problems: &Problems) -> Option<Self> {
         let dir = config.tasks_dir.join(&name);
-        if config.gold_pattern.is_none()
-            && [GOLD_DIR, MOVED_GOLD_DIR]
-                .iter()
-                .all(|place| has_files(&dir.join(place)))
-        {
-            let message = "has files in both gold/ and tests/gold/; remove one, or set `gold_dir` in refresh.toml";
+        let has_gold_twice = config.gold_pattern.is_none()
+            && has_files(&dir.join(GOLD_DIR))
+            && has_files(&dir.join(MOVED_GOLD_DIR));
+        if has_gold_twice {
+            let message = "has files in both gold/ and tests/gold/; \
+                           remove one, or set `gold_dir` in refresh.toml";
             problems.add(Problem::in_file(&dir, message));
         }
-        Some(Self {
-            gold_dir: config.gold_dir(&name),
-            fixtures_dir: config.fixtures_dir(&name),
-            ..Self::load(name.clone(), dir.join(FILE), dir, problems)?
-        })
+        let mut task = Self::load(name, dir.join(FILE), dir, problems)?;
+        task.gold_dir = config.gold_dir(&task.name);
+        task.fixtures_dir = config.fixtures_dir(&task.name);
+        Some(task)
     }
 
     /// The task that `file` describes, whose folder is `dir`.
     pub fn load(name: String, file: PathBuf, dir: PathBuf, problems: &Problems) -> Option<Self> {
         let mut top = Keys::read(&file, problems)?;
-        let (mut metadata, mut environment) = (top.table("metadata"), top.table("environment"));
+        let mut metadata = top.table("metadata");
+        let mut environment = top.table("environment");
         let mut recipe = metadata.table("refresh");
-        if recipe.line().is_none() {
+        let recipe_line = recipe.line();
+        if recipe_line.is_none() {
             // Otherwise the task would be skipped without a word.
             for table in [&top, &metadata, &environment] {
-                table.refuse_near("refresh", "the recipe goes under [metadata.refresh]");
+                table.refuse_misspelt("refresh", "the recipe goes under [metadata.refresh]");
             }
-            top.refuse_near("metadata", "did you mean `metadata`?");
+            top.refuse_misspelt("metadata", "did you mean `metadata`?");
         }
         let harbor = Harbor::read(&mut top, &mut metadata, &mut environment);
+        let hosts = read_hosts(&file, &mut environment, &mut recipe);
+        let is_refreshed = recipe_line.is_some() || harbor.is_network_task;
         Some(Self {
+            name,
             gold_dir: dir.join(GOLD_DIR),
             fixtures_dir: dir.join(FIXTURES_DIR),
-            hosts: read_hosts(&file.display().to_string(), &mut environment, &mut recipe),
-            file,
-            recipe_line: recipe.line(),
-            recipe: (recipe.line().is_some() || harbor.is_network_task).then_some(recipe),
-            harbor,
-            name,
             dir,
+            file,
+            hosts,
+            harbor,
+            recipe: is_refreshed.then_some(recipe),
+            recipe_line,
         })
     }
 }
@@ -79,34 +82,35 @@ fn has_files(dir: &Path) -> bool {
 
 /// Where the task in `dir` keeps its gold. A `gold/` may be left behind with only a `.gitkeep`.
 pub(super) fn own_gold_dir(dir: &Path) -> &'static str {
-    let [first, moved] = [GOLD_DIR, MOVED_GOLD_DIR].map(|place| dir.join(place));
-    if moved.is_dir() && !has_files(&first) {
+    if dir.join(MOVED_GOLD_DIR).is_dir() && !has_files(&dir.join(GOLD_DIR)) {
         MOVED_GOLD_DIR
     } else {
         GOLD_DIR
     }
 }
 
-fn read_hosts(file: &str, environment: &mut Keys, recipe: &mut Keys) -> AllowList {
-    let remedy = match (
-        environment.line_of("allowed_hosts"),
-        recipe.line_of("hosts"),
-    ) {
-        (Some(line), _) => {
-            format!("to allow it, add \"{{host}}\" to `allowed_hosts` at {file}:{line}")
-        }
-        (None, Some(line)) => format!("to allow it, add \"{{host}}\" to `hosts` at {file}:{line}"),
-        (None, None) => format!(
-            "to allow it, add the line hosts = [\"{{host}}\"] under [metadata.refresh] in {file}"
-        ),
-    };
-    let lists = [
-        environment.list("allowed_hosts", HostPattern::parse),
-        recipe.list("hosts", HostPattern::parse),
-    ];
-    environment.refuse_near("allowed_hosts", "did you mean `allowed_hosts`?");
+fn read_hosts(file: &Path, environment: &mut Keys, recipe: &mut Keys) -> AllowList {
+    let hint = how_to_allow_host(file, environment, recipe);
+    let harbor_hosts = environment.list("allowed_hosts", HostPattern::parse);
+    let recipe_hosts = recipe.list("hosts", HostPattern::parse);
+    environment.refuse_misspelt("allowed_hosts", "did you mean `allowed_hosts`?");
+
+    let mut patterns = harbor_hosts.unwrap_or_default();
+    patterns.extend(recipe_hosts.unwrap_or_default());
     AllowList {
-        patterns: lists.into_iter().flatten().flatten().collect(),
-        remedy,
+        patterns,
+        remedy: hint,
     }
+}
+
+/// With `{host}` in place of the host that was refused.
+fn how_to_allow_host(file: &Path, environment: &Keys, recipe: &Keys) -> String {
+    let file = file.display();
+    if let Some(line) = environment.line_of("allowed_hosts") {
+        return format!("to allow it, add \"{{host}}\" to `allowed_hosts` at {file}:{line}");
+    }
+    if let Some(line) = recipe.line_of("hosts") {
+        return format!("to allow it, add \"{{host}}\" to `hosts` at {file}:{line}");
+    }
+    format!("to allow it, add the line hosts = [\"{{host}}\"] under [metadata.refresh] in {file}")
 }

@@ -19,10 +19,12 @@ pub struct Versioned {
 }
 
 impl Versioned {
+    /// Gives `None` if there is no such file.
     pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>> {
-        if_present(fs::read(path))?
-            .map(|bytes| self.parse(path, &bytes))
-            .transpose()
+        let Some(bytes) = if_present(fs::read(path))? else {
+            return Ok(None);
+        };
+        Ok(Some(self.parse(path, &bytes)?))
     }
 
     /// The format is read first, since the rest of a later one may have any shape.
@@ -35,18 +37,13 @@ impl Versioned {
         let Head { format } = serde_json::from_slice(bytes).map_err(damaged)?;
         if format > self.format {
             let path = path.display();
-            return Err(Error::failed(format!(
-                "{path} has format {format}, from a newer goldref; upgrade goldref"
-            )));
+            let cause = format!("{path} has format {format}, from a newer goldref");
+            return Err(Error::data(cause).hint("upgrade goldref"));
         }
         serde_json::from_slice(bytes).map_err(damaged)
     }
 
     pub fn damaged(&self, path: &Path, cause: impl Display) -> Error {
-        Error::failed(format!(
-            "{} is damaged: {cause}; {}",
-            path.display(),
-            self.remedy
-        ))
+        Error::data(format!("{} is damaged: {cause}", path.display())).hint(self.remedy)
     }
 }

@@ -1,143 +1,172 @@
 //! Git's lock files, taken so that one which a killed goldref left can be told from anyone else's.
 //!
-//! Git, and libgit2, make a lock as a plain file that does not say whose it is. Ours is a link that
-//! does, and that keeps git out all the same. While we hold it, a draft is changed and then renamed.
+//! Git and libgit2 make a lock as a plain file that does not say whose it is. Ours is a symbolic link
+//! that does, and that keeps git out all the same. While we hold it, a draft is changed and then renamed.
 
 use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 
 use crate::error::{Error, Result};
-use crate::files::{if_present, write_durably};
+use crate::files::{create_parent, if_present, write_durably};
 
-const OURS: &str = "left by goldref, whose next run removes it";
+/// The target of the link that is one of our locks.
+const LEFT_BY_GOLDREF: &str = "left by goldref, whose next run removes it";
+/// Every release must lock the same file, or two releases could change one repository at once.
+const REPOSITORY_LOCK_FILE: &str = "goldref-turn";
 
-/// The repository's folder for this work tree, and the one that all its work trees share.
-pub(super) struct Dirs {
+/// Where git keeps a repository's own files.
+pub(super) struct GitDirs {
+    /// The folder for this work tree, with its index and its HEAD.
     pub own: PathBuf,
+    /// The folder that all work trees share, with the branches.
     pub common: PathBuf,
 }
 
-/// One goldref at a time changes a repository. The system ends a turn however its holder ends.
+impl GitDirs {
+    fn holding(&self, reference: &str) -> &Path {
+        if reference == "HEAD" {
+            &self.own
+        } else {
+            &self.common
+        }
+    }
+}
+
+/// Lets one goldref at a time change a repository. The system releases it however its holder ends.
 pub(super) struct RepositoryLock<'a> {
-    dirs: &'a Dirs,
+    dirs: &'a GitDirs,
     pub file: std::fs::File,
 }
 
-struct Lock(PathBuf);
+/// A move of a branch, or of a detached HEAD, to a new commit.
+pub(super) struct ReferenceUpdate<'a> {
+    pub reference: &'a str,
+    pub commit: &'a str,
+    /// The references whose logs get `log_line`.
+    pub logs: &'a [&'a str],
+    pub log_line: &'a str,
+}
 
-impl Dirs {
-    /// Waits for the turn, and clears away what an earlier holder left.
-    pub fn turn(&self) -> Result<RepositoryLock<'_>> {
+impl<'a> RepositoryLock<'a> {
+    /// Waits for the lock, and clears away what an earlier holder left.
+    pub fn acquire(dirs: &'a GitDirs) -> Result<Self> {
         let file = fs::OpenOptions::new()
             .read(true)
             .write(true)
             .create(true)
             .truncate(false)
-            .open(self.common.join("goldref-turn"))?;
+            .open(dirs.common.join(REPOSITORY_LOCK_FILE))?;
         // Whoever shares the repository shares this file. The folder's own rights guard it.
-        let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let _ = file.set_permissions(PermissionsExt::from_mode(0o666));
         file.file().lock()?;
-        let branches = walkdir::WalkDir::new(self.common.join("refs/heads"))
-            .into_iter()
-            .flatten()
-            .map(walkdir::DirEntry::into_path);
-        for path in branches.chain(["index.lock", "HEAD.lock"].map(|name| self.own.join(name))) {
-            if path
-                .read_link()
-                .is_ok_and(|target| target == Path::new(OURS))
-            {
-                fs::remove_file(path)?;
-            }
-        }
-        Ok(RepositoryLock {
-            dirs: self,
+        remove_our_stale_locks(dirs)?;
+        Ok(Self {
+            dirs,
             file: file.into_file(),
         })
     }
-}
 
-impl Lock {
-    fn take(file: &Path) -> Result<Self> {
-        let path = PathBuf::from(format!("{}.lock", file.display()));
-        path.parent().map(fs::create_dir_all).transpose()?;
-        // Some file systems have no links.
-        let taken = fs::os::unix::fs::symlink(OURS, &path)
-            .or_else(|_| fs::File::create_new(&path).map(drop));
-        match taken {
-            Ok(()) => Ok(Self(path)),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Error::failed(format!(
-                "another program has locked {}; wait for it to end, or delete that file if it has crashed",
-                path.display()
-            ))),
-            Err(error) => Err(error.into()),
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
-    }
-}
-
-impl RepositoryLock<'_> {
     /// A copy of the index that is ours alone.
     pub fn draft_index(&self) -> Result<PathBuf> {
-        let (index, draft) = (
-            self.dirs.own.join("index"),
-            self.dirs.own.join("goldref-index"),
-        );
-        [&draft, &draft.with_extension("lock")]
-            .into_iter()
-            .try_for_each(|left| if_present(fs::remove_file(left)).map(drop))?;
-        if let Some(found) = if_present(fs::metadata(&index))? {
+        let index = self.dirs.own.join("index");
+        let draft = self.dirs.own.join("goldref-index");
+        if_present(fs::remove_file(&draft))?;
+        if_present(fs::remove_file(draft.with_extension("lock")))?;
+        if let Some(metadata) = if_present(fs::metadata(&index))? {
             fs::copy(&index, &draft)?;
-            // By this time git tells which of its entries it must not trust.
-            fs::File::open(&draft)?.set_modified(found.modified()?)?;
+            // Git distrusts the entries that are as new as the index, so the copy must keep its time.
+            fs::File::open(&draft)?.set_modified(metadata.modified()?)?;
         }
         Ok(draft)
     }
 
+    /// Lets `change` work on a copy of the index, which replaces the index if it succeeds.
     pub fn change_index<T>(&self, change: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
         let index = self.dirs.own.join("index");
-        let (_lock, draft) = (Lock::take(&index)?, self.draft_index()?);
+        let _lock = LockFile::take(&index)?;
+        let draft = self.draft_index()?;
         let outcome = change(&draft)?;
         if_present(fs::rename(draft, index))?;
         Ok(outcome)
     }
 
-    /// Points the reference `name` at `new`, if it `is_unmoved` once it is locked. Each of `logs` gets the line `log`.
-    pub fn set_reference(
+    /// Makes the update, if the reference `is_unmoved` once it is locked.
+    pub fn update_reference(
         &self,
-        name: &str,
-        new: &str,
+        update: &ReferenceUpdate<'_>,
         is_unmoved: impl Fn() -> bool,
-        logs: &[&str],
-        log: &str,
     ) -> Result<()> {
-        let home = |name: &str| {
-            if name == "HEAD" {
-                &self.dirs.own
-            } else {
-                &self.dirs.common
-            }
-        };
-        let (file, draft) = (home(name).join(name), home(name).join("goldref-reference"));
-        let _lock = Lock::take(&file)?;
+        let dir = self.dirs.holding(update.reference);
+        let file = dir.join(update.reference);
+        let _lock = LockFile::take(&file)?;
         if !is_unmoved() {
-            return Err(Error::failed(format!("{name} was moved meanwhile")));
+            let cause = format!("{} was moved meanwhile", update.reference);
+            return Err(Error::git(cause));
         }
-        write_durably(&draft, |draft| writeln!(draft, "{new}"))?;
-        for path in logs.iter().map(|name| home(name).join("logs").join(name)) {
-            path.parent().map(fs::create_dir_all).transpose()?;
-            fs::OpenOptions::new()
-                .create(true)
-                .append(true)
-                .open(path)?
-                .write_all(log.as_bytes())?;
+        let draft = dir.join("goldref-reference");
+        write_durably(&draft, |draft| writeln!(draft, "{}", update.commit))?;
+        for reference in update.logs {
+            self.append_to_log(reference, update.log_line)?;
         }
-        Ok(fs::rename(draft, file)?)
+        fs::rename(draft, file)?;
+        Ok(())
+    }
+
+    fn append_to_log(&self, reference: &str, line: &str) -> Result<()> {
+        let path = self.dirs.holding(reference).join("logs").join(reference);
+        create_parent(&path)?;
+        let mut log = fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)?;
+        log.write_all(line.as_bytes())?;
+        Ok(())
+    }
+}
+
+fn remove_our_stale_locks(dirs: &GitDirs) -> Result<()> {
+    let branches = walkdir::WalkDir::new(dirs.common.join("refs/heads"));
+    let mut paths = vec![dirs.own.join("index.lock"), dirs.own.join("HEAD.lock")];
+    for entry in branches.into_iter().flatten() {
+        paths.push(entry.into_path());
+    }
+    for path in paths {
+        let target = path.read_link().unwrap_or_default();
+        if target == Path::new(LEFT_BY_GOLDREF) {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
+/// Git's lock on one file, which is released when this is dropped.
+struct LockFile(PathBuf);
+
+impl LockFile {
+    fn take(file: &Path) -> Result<Self> {
+        let path = PathBuf::from(format!("{}.lock", file.display()));
+        create_parent(&path)?;
+        if fs::os::unix::fs::symlink(LEFT_BY_GOLDREF, &path).is_ok() {
+            return Ok(Self(path));
+        }
+        // Either the lock is taken, or the file system has no links.
+        match fs::File::create_new(&path) {
+            Ok(_) => Ok(Self(path)),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                let cause = format!("another program has locked {}", path.display());
+                Err(Error::git(cause)
+                    .hint("wait for it to end, or delete that file if it has crashed"))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+impl Drop for LockFile {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
     }
 }

@@ -1,0 +1,34 @@
+//! SHA-256 of bytes and of files.
+
+use std::io::{self, BufRead};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+pub fn sha256_of(source: impl io::Read) -> io::Result<String> {
+    let mut source = io::BufReader::with_capacity(256 << 10, source);
+    let mut hasher = Sha256::new();
+    loop {
+        let chunk = source.fill_buf()?;
+        if chunk.is_empty() {
+            return Ok(hex::encode(hasher.finalize()));
+        }
+        hasher.update(chunk);
+        let length = chunk.len();
+        source.consume(length);
+    }
+}
+
+/// A digest as stored: it names its scheme.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("sha256:{}", sha256(bytes))
+}
+
+pub fn digest_of_file(path: &Path) -> io::Result<String> {
+    let file = std::fs::File::open(path)?;
+    Ok(format!("sha256:{}", sha256_of(file)?))
+}

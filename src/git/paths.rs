@@ -1,0 +1,28 @@
+//! Paths as git wants them: relative to the top of the work tree.
+
+use std::path::{Path, PathBuf};
+
+/// `path` relative to `top`, unless it lies outside or in a repository of its own.
+pub(super) fn within(top: &Path, path: &Path) -> Option<PathBuf> {
+    let path = absolute(path);
+    let relative = path.strip_prefix(top).ok()?;
+    let mut folders_below_top = path.ancestors().take_while(|folder| *folder != top);
+    if folders_below_top.any(|folder| folder.join(".git").exists()) {
+        return None;
+    }
+    Some(relative.to_owned())
+}
+
+/// Resolves links and `..` in as much of `path` as exists.
+pub(super) fn absolute(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    for start in path.ancestors() {
+        if let Ok(real_start) = start.canonicalize()
+            && let Ok(rest) = path.strip_prefix(start)
+        {
+            // Joining an empty rest would add a slash at the end.
+            return real_start.components().chain(rest.components()).collect();
+        }
+    }
+    path
+}
