@@ -220,6 +220,10 @@ impl Benchmark {
         command
             .env("GOLDREF_MIRROR", &self.server.url)
             .env("NCBI_API_KEY", KEY);
+        // The benchmarks are release builds, and keep the real rates.
+        if cfg!(debug_assertions) {
+            command.env("GOLDREF_TEST_NO_RATE_LIMIT", "1");
+        }
         command
     }
 

@@ -47,6 +47,8 @@ impl Served {
             .build()
             .unwrap()
             .block_on(async {
+                // An error means that another test has installed it.
+                let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
                 let client = reqwest::Client::builder()
                     .no_proxy()
                     .tls_certs_only([])
