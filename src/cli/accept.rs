@@ -2,7 +2,7 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Make the candidate that awaits review the task's gold, and commit it
+/// Make the held candidate the task's gold, and commit it
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  goldref accept uniprot-fetch-features --reason \"UniProt renamed a feature type\""
@@ -18,6 +18,7 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let decision = internal::accept(&console.settings, &self.task, &self.reason)?;
-        Ok(console.finish(&decision, Exit::of(decision.commit_error.is_some(), false)))
+        let exit = Exit::failed_if(decision.commit_error.is_some());
+        Ok(console.finish(&decision, exit))
     }
 }

@@ -58,19 +58,19 @@ enum Step {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let settings = &console.settings;
-        Ok(match self.step {
+        match self.step {
             Step::Plan {
                 task,
                 output,
                 fixtures,
-            } => console.finish(
-                &internal::plan_batch(settings, &task, &output, fixtures)?,
-                Exit::Done,
-            ),
-            Step::Run { job, output } => console.finish(
-                &internal::run_batch_job(settings, &job, &output)?,
-                Exit::Done,
-            ),
+            } => {
+                let plan = internal::plan_batch(settings, &task, &output, fixtures)?;
+                Ok(console.finish(&plan, Exit::Done))
+            }
+            Step::Run { job, output } => {
+                let result = internal::run_batch_job(settings, &job, &output)?;
+                Ok(console.finish(&result, Exit::Done))
+            }
             Step::Gather {
                 plan,
                 results,
@@ -78,13 +78,12 @@ impl Arguments {
                 no_commit,
             } => {
                 let mut options = RefreshOptions::default();
-                (options.dry_run, options.no_commit) = (dry_run, no_commit);
+                options.dry_run = dry_run;
+                options.no_commit = no_commit;
                 let refresh = internal::gather_batch(settings, &plan, &results, &options)?;
-                console.finish(
-                    &refresh,
-                    Exit::of(refresh.has_failure(), refresh.needs_review()),
-                )
+                let exit = Exit::of(refresh.has_failure(), refresh.needs_review());
+                Ok(console.finish(&refresh, exit))
             }
-        })
+        }
     }
 }

@@ -14,6 +14,6 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let checked = internal::check(&console.settings, &self.only)?;
-        Ok(console.finish(&checked, Exit::of(false, checked.has_error())))
+        Ok(console.finish(&checked, Exit::needs_person_if(checked.has_error())))
     }
 }

@@ -1,6 +1,6 @@
 use goldref::internal::{self, Error};
 
-use super::review::Forms;
+use super::review::ReportArguments;
 use super::{Console, Exit};
 
 /// Report on the change of a task's gold between two revisions
@@ -18,17 +18,13 @@ pub struct Arguments {
     #[arg(long)]
     counts: bool,
     #[command(flatten)]
-    forms: Forms,
+    report: ReportArguments,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let review = internal::diff(
-            &console.settings,
-            &self.forms.options(Some(&self.task)),
-            &self.revisions,
-            self.counts,
-        )?;
-        self.forms.show(console, &review, Exit::Done)
+        let options = self.report.options(Some(&self.task));
+        let review = internal::diff(&console.settings, &options, &self.revisions, self.counts)?;
+        self.report.show(console, &review, Exit::Done)
     }
 }

@@ -10,6 +10,6 @@ pub struct Arguments {}
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let diagnosis = internal::doctor(&console.settings)?;
-        Ok(console.finish(&diagnosis, Exit::of(diagnosis.has_failure(), false)))
+        Ok(console.finish(&diagnosis, Exit::failed_if(diagnosis.has_failure())))
     }
 }

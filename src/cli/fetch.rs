@@ -25,7 +25,7 @@ pub struct Arguments {
     /// Give the runs, files and bytes, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Take a run that is only to be had with SRA Lite's simplified qualities
+    /// Take a run that is available only with SRA Lite's simplified qualities
     #[arg(long)]
     allow_lite: bool,
     /// Downloads at once from one host [default: 4]
@@ -46,21 +46,21 @@ enum Source {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = FetchOptions::default();
-        (options.inputs, options.output) = (self.inputs, self.output);
-        (options.metadata_only, options.dry_run, options.allow_lite) =
-            (self.metadata_only, self.dry_run, self.allow_lite);
-        options.connections = self
-            .connections
-            .and_then(|count| NonZeroUsize::new(count.into()));
+        options.inputs = self.inputs;
+        options.output = self.output;
+        options.metadata_only = self.metadata_only;
+        options.dry_run = self.dry_run;
+        options.allow_lite = self.allow_lite;
+        if let Some(connections) = self.connections {
+            options.connections = NonZeroUsize::new(connections.into());
+        }
         options.archives = match self.source {
             Source::Auto => Archives::Both,
             Source::Ena => Archives::Ena,
             Source::Ncbi => Archives::Ncbi,
         };
         let delivery = internal::fetch(&console.settings, &options)?;
-        Ok(console.finish(
-            &delivery,
-            Exit::of(delivery.has_failure(), delivery.left_runs_out()),
-        ))
+        let exit = Exit::of(delivery.has_failure(), delivery.left_runs_out());
+        Ok(console.finish(&delivery, exit))
     }
 }

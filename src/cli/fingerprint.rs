@@ -17,6 +17,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&internal::fingerprint(&self.files)?, Exit::Done))
+        let fingerprint = internal::fingerprint(&self.files)?;
+        Ok(console.finish(&fingerprint, Exit::Done))
     }
 }

@@ -7,7 +7,7 @@ use goldref::internal::{self, Error, ExecOptions, Inert, ServeOptions, Served, W
 
 use super::{Console, Exit};
 
-/// Verify, pack and serve recorded answers, for labs with no network
+/// Verify, pack and serve recorded responses, for labs with no network
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  goldref fixtures exec -- curl -s https://rest.uniprot.org/uniprotkb/P05067.gff"
@@ -31,7 +31,7 @@ enum Action {
         /// The tar file to write
         file: PathBuf,
     },
-    /// Answer on 127.0.0.1, as an HTTPS proxy and as a mirror
+    /// Serve the fixtures on 127.0.0.1, as an HTTPS proxy and as a mirror
     #[command(after_help = "Example:\n  goldref fixtures serve --port 8080 --ca ca.pem")]
     Serve {
         /// The port [default: a free one]
@@ -41,13 +41,13 @@ enum Action {
         #[arg(long, value_name = "FILE")]
         ca: Option<PathBuf>,
         #[command(flatten)]
-        log: Log,
+        log: MissLog,
     },
-    /// Run a command with its requests answered from the fixtures, and end with its exit code
+    /// Run a command with its requests served from the fixtures, and end with its exit code
     #[command(after_help = "Example:\n  goldref fixtures exec -- python3 solve.py")]
     Exec {
         #[command(flatten)]
-        log: Log,
+        log: MissLog,
         #[arg(long, hide = true)]
         wrapped: Option<PathBuf>,
         /// The program and its arguments
@@ -69,8 +69,8 @@ enum Action {
 }
 
 #[derive(Args)]
-struct Log {
-    /// Add a line of JSON to FILE for each request that is not answered in full
+struct MissLog {
+    /// Add a line of JSON to FILE for each request that is not served in full
     #[arg(
         long,
         value_name = "FILE",
@@ -82,25 +82,23 @@ struct Log {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let (settings, only) = (&console.settings, self.only);
+        let settings = &console.settings;
         match self.action {
             Action::Verify => {
-                let verification = internal::verify_fixtures(settings, &only)?;
-                Ok(console.finish(&verification, Exit::of(verification.has_failure(), false)))
+                let verification = internal::verify_fixtures(settings, &self.only)?;
+                Ok(console.finish(&verification, Exit::failed_if(verification.has_failure())))
             }
             Action::Pack { file } => {
-                let packed = internal::pack_fixtures(settings, &only, &file)?;
-                Ok(console.finish(&packed, Exit::of(packed.file.is_none(), false)))
+                let packed = internal::pack_fixtures(settings, &self.only, &file)?;
+                Ok(console.finish(&packed, Exit::failed_if(packed.file.is_none())))
             }
             Action::Serve { port, ca, log } => {
                 let mut options = ServeOptions::default();
-                (options.only, options.port, options.ca, options.misses) =
-                    (only, port.unwrap_or(0), ca, log.misses);
-                let served = internal::serve(settings, &options, |listening| {
-                    _ = console.finish(listening, Exit::Done)
-                })?;
-                tell(console, &served, &served, &[]);
-                Ok(Exit::Done)
+                options.only = self.only;
+                options.port = port.unwrap_or(0);
+                options.ca = ca;
+                options.misses = log.misses;
+                serve(console, &options)
             }
             Action::Exec {
                 log,
@@ -108,38 +106,58 @@ impl Arguments {
                 command,
             } => {
                 let mut options = ExecOptions::default();
-                (
-                    options.only,
-                    options.command,
-                    options.misses,
-                    options.wrapped,
-                ) = (only, command, log.misses, wrapped);
-                let executed = internal::exec(settings, &options)?;
-                if options.wrapped.is_none() || executed.served.missed > 0 {
-                    tell(console, &executed, &executed.served, &executed.notes);
-                }
-                Ok(Exit::Passed(executed.exit_code))
+                options.only = self.only;
+                options.command = command;
+                options.misses = log.misses;
+                options.wrapped = wrapped;
+                exec(console, &options)
             }
             Action::Wrappers { folder, also } => {
                 let mut options = WrapperOptions::default();
-                (options.only, options.dir, options.also, options.goldref) =
-                    (only, folder, also, std::env::current_exe()?);
-                Ok(console.finish(&internal::wrappers(settings, &options)?, Exit::Done))
+                options.only = self.only;
+                options.dir = folder;
+                options.also = also;
+                options.goldref = std::env::current_exe()?;
+                let wrappers = internal::wrappers(settings, &options)?;
+                Ok(console.finish(&wrappers, Exit::Done))
             }
         }
     }
 }
 
+fn serve(console: &Console, options: &ServeOptions) -> Result<Exit, Error> {
+    let served = internal::serve(&console.settings, options, |listening| {
+        console.finish(listening, Exit::Done);
+    })?;
+    print_summary(console, &served, &served, &[]);
+    Ok(Exit::Done)
+}
+
+fn exec(console: &Console, options: &ExecOptions) -> Result<Exit, Error> {
+    let executed = internal::exec(&console.settings, options)?;
+    // A wrapper stands in for a program, and so prints nothing of its own while all goes well.
+    let is_quiet = options.wrapped.is_some() && executed.served.missed == 0;
+    if !is_quiet {
+        print_summary(console, &executed, &executed.served, &executed.notes);
+    }
+    Ok(Exit::OfCommand(executed.exit_code))
+}
+
 /// On stderr, since stdout is the command's own, or has told how to reach the server.
-fn tell(console: &Console, result: &impl serde::Serialize, served: &Served, notes: &[String]) {
-    let notes: String = notes
-        .iter()
-        .map(|note| format!("    note: {}\n", Inert(note)))
-        .collect();
-    let text = if console.json {
-        format!("{}\n", serde_json::json!(result))
+fn print_summary(
+    console: &Console,
+    result: &impl serde::Serialize,
+    served: &Served,
+    notes: &[String],
+) {
+    let mut text = String::new();
+    if console.json {
+        text += &format!("{}\n", serde_json::json!(result));
     } else {
-        format!("{served}{notes}")
-    };
+        text += &served.to_string();
+        for note in notes {
+            text += &format!("    note: {}\n", Inert(note));
+        }
+    }
     let _ = std::io::stderr().write_all(text.as_bytes());
 }

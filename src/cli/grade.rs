@@ -39,11 +39,14 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = GradeOptions::default();
-        (options.task, options.answer, options.gold) = (self.task, self.answer, self.gold);
-        (options.confirm, options.reward_dir, options.record) =
-            (self.confirm, self.reward_dir, self.record.zip(self.model));
+        options.task = self.task;
+        options.answer = self.answer;
+        options.gold = self.gold;
         options.reads = self.reads.try_into().ok();
+        options.confirm = self.confirm;
+        options.reward_dir = self.reward_dir;
+        options.record = self.record.zip(self.model);
         let grade = internal::grade(&console.settings, &options)?;
-        Ok(console.finish(&grade, Exit::of(false, !grade.passed)))
+        Ok(console.finish(&grade, Exit::needs_person_if(!grade.passed)))
     }
 }

@@ -23,12 +23,11 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = InitOptions::default();
-        (
-            options.kind,
-            options.task,
-            options.tasks_dir,
-            options.helpers,
-        ) = (self.kind, self.task, self.tasks_dir, self.helpers);
-        Ok(console.finish(&internal::init(&console.settings, &options)?, Exit::Done))
+        options.kind = self.kind;
+        options.task = self.task;
+        options.tasks_dir = self.tasks_dir;
+        options.helpers = self.helpers;
+        let created = internal::init(&console.settings, &options)?;
+        Ok(console.finish(&created, Exit::Done))
     }
 }

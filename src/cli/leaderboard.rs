@@ -19,10 +19,9 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let board = internal::leaderboard(&console.settings, &self.files)?;
-        Ok(if self.markdown {
-            print(&board.to_markdown(), Exit::Done)
-        } else {
-            console.finish(&board, Exit::Done)
-        })
+        if self.markdown {
+            return Ok(print(&board.to_markdown(), Exit::Done));
+        }
+        Ok(console.finish(&board, Exit::Done))
     }
 }

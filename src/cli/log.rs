@@ -12,9 +12,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(
-            &internal::log(&console.settings, self.task.as_deref())?,
-            Exit::Done,
-        ))
+        let history = internal::log(&console.settings, self.task.as_deref())?;
+        Ok(console.finish(&history, Exit::Done))
     }
 }

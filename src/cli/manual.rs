@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::StyledStr;
 use clap::{Arg, Args, Command, CommandFactory};
 use goldref::internal::Error;
 use serde::Serialize;
@@ -41,126 +42,114 @@ impl std::fmt::Display for Document {
     }
 }
 
-fn show(console: &Console, bytes: &[u8]) -> Result<Exit, Error> {
-    Ok(console.finish(
-        &Document {
-            text: String::from_utf8_lossy(bytes).into(),
-        },
-        Exit::Done,
-    ))
+fn show(console: &Console, text: &[u8]) -> Exit {
+    let text = String::from_utf8_lossy(text).into();
+    console.finish(&Document { text }, Exit::Done)
 }
 
 impl Completions {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "goldref", &mut script);
-        show(console, &script)
+        Ok(show(console, &script))
     }
 }
 
 impl Man {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let (program, mut text) = (Cli::command().disable_help_subcommand(true), Vec::new());
+        let program = Cli::command().disable_help_subcommand(true);
         if let Some(dir) = &self.output {
             fs_err::create_dir_all(dir)?;
             clap_mangen::generate_to(program, dir)?;
-            text = format!("Wrote the man pages to {}.\n", dir.display()).into();
-        } else if self.markdown {
-            text = reference(program).into();
-        } else {
-            clap_mangen::Man::new(program).render(&mut text)?;
+            let message = format!("Wrote the man pages to {}.\n", dir.display());
+            return Ok(show(console, message.as_bytes()));
         }
-        show(console, &text)
+        if self.markdown {
+            return Ok(show(console, reference(program).as_bytes()));
+        }
+        let mut page = Vec::new();
+        clap_mangen::Man::new(program).render(&mut page)?;
+        Ok(show(console, &page))
     }
 }
 
+/// The text of `docs/commands.md`.
 fn reference(mut program: Command) -> String {
     program.build();
     let options = table(program.get_arguments());
-    let notes = program
-        .get_after_help()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    let commands: String = program
-        .get_subcommands()
-        .map(|command| section(command, "goldref"))
-        .collect();
+    let notes = plain(program.get_after_help());
+    let commands = sections(&program, "goldref");
     format!(
-        "# Commands\n\n<!-- Made by `goldref man --markdown`. -->\n\nOn every command:\n{options}\n```text\n{notes}\n```\n{commands}"
+        "# Commands\n\n<!-- Made by `goldref man --markdown`. -->\n\n\
+         On every command:\n{options}\n```text\n{notes}\n```\n{commands}"
     )
 }
 
-fn section(command: &Command, parent: &str) -> String {
-    let name = format!("{parent} {}", command.get_name());
-    if command.has_subcommands() {
-        return command
-            .get_subcommands()
-            .map(|step| section(step, &name))
-            .collect();
+/// A section for each command below `parent`, which is typed as `parent_name`.
+fn sections(parent: &Command, parent_name: &str) -> String {
+    let mut text = String::new();
+    for command in parent.get_subcommands() {
+        let name = format!("{parent_name} {}", command.get_name());
+        if command.has_subcommands() {
+            text += &sections(command, &name);
+        } else {
+            text += &section(command, &name);
+        }
     }
-    let about = command
-        .get_about()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    let example = command
-        .get_after_help()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    let example: String = example
-        .lines()
-        .skip(1)
-        .map(|line| format!("{}\n", line.trim()))
-        .collect();
+    text
+}
+
+fn section(command: &Command, name: &str) -> String {
+    let about = plain(command.get_about());
+    let mut example = String::new();
+    // The first line is the heading "Example:".
+    for line in plain(command.get_after_help()).lines().skip(1) {
+        example += &format!("{}\n", line.trim());
+    }
+    // `--only` is global to the steps of `fixtures` alone.
     let is_own = |argument: &&Arg| !argument.is_global_set() || argument.get_id() == "only";
-    format!(
-        "\n## {name}\n\n{about}.\n\n```sh\n{example}```\n{}",
-        table(command.get_arguments().filter(is_own))
-    )
+    let arguments = table(command.get_arguments().filter(is_own));
+    format!("\n## {name}\n\n{about}.\n\n```sh\n{example}```\n{arguments}")
 }
 
 fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
-    let row = |argument: &Arg| {
-        let short = argument
-            .get_short()
-            .filter(|_| argument.get_long().is_some())
-            .map(|short| format!("-{short}, "));
-        let mut help = argument
-            .get_help()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        if argument.get_action().takes_values() {
-            let choices = Vec::from_iter(
-                argument
-                    .get_possible_values()
-                    .iter()
-                    .map(|value| value.get_name().to_owned()),
-            );
-            help.extend((!choices.is_empty()).then(|| format!(": {}", choices.join(", "))));
-            help.extend(
-                argument
-                    .get_default_values()
-                    .iter()
-                    .map(|value| format!(" [default: {}]", value.display())),
-            );
-        }
-        help.extend(
-            argument
-                .get_env()
-                .map(|name| format!(" (also `{}`)", name.display())),
-        );
-        format!(
-            "| `{}{argument}` | {} |\n",
-            short.unwrap_or_default(),
-            help.replace('|', "\\|")
-        )
-    };
     let rows: String = arguments
         .filter(|argument| !argument.is_hide_set() && argument.get_id() != "help")
         .map(row)
         .collect();
     if rows.is_empty() {
-        rows
-    } else {
-        format!("\n| Argument | Meaning |\n|---|---|\n{rows}")
+        return rows;
     }
+    format!("\n| Argument | Meaning |\n|---|---|\n{rows}")
+}
+
+fn row(argument: &Arg) -> String {
+    let spelling = match argument.get_short() {
+        Some(short) if argument.get_long().is_some() => format!("-{short}, {argument}"),
+        _ => argument.to_string(),
+    };
+    let meaning = meaning(argument).replace('|', "\\|");
+    format!("| `{spelling}` | {meaning} |\n")
+}
+
+fn meaning(argument: &Arg) -> String {
+    let mut text = plain(argument.get_help());
+    if argument.get_action().takes_values() {
+        let values = argument.get_possible_values();
+        let choices: Vec<&str> = values.iter().map(|value| value.get_name()).collect();
+        if !choices.is_empty() {
+            text += &format!(": {}", choices.join(", "));
+        }
+        for value in argument.get_default_values() {
+            text += &format!(" [default: {}]", value.display());
+        }
+    }
+    if let Some(variable) = argument.get_env() {
+        text += &format!(" (also `{}`)", variable.display());
+    }
+    text
+}
+
+fn plain(text: Option<&StyledStr>) -> String {
+    text.map(ToString::to_string).unwrap_or_default()
 }

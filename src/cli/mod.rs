@@ -12,6 +12,7 @@ mod grade;
 mod init;
 mod leaderboard;
 mod log;
+mod logging;
 mod manual;
 mod output;
 mod progress;
@@ -28,10 +29,11 @@ use std::process::ExitCode;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
-use goldref::{Mirror, Sandbox, Settings};
+use goldref::internal::Error;
+use goldref::{Sandbox, Settings};
 
-use self::output::{Console, Exit, complain, print};
-use self::progress::Display as ProgressDisplay;
+use self::output::{Console, Exit, print, print_bad_arguments_as_json, print_error};
+use self::progress::ProgressDisplay;
 
 const AFTER_HELP: &str = "\
 Environment:
@@ -64,7 +66,7 @@ struct Global {
     /// Print one JSON document on stdout
     #[arg(long, global = true)]
     json: bool,
-    /// Answer from fixtures, and open no connection
+    /// Take responses from fixtures, and open no connection
     #[arg(long, global = true, env = "BIOTERM_OFFLINE", hide_env_values = true, value_parser = FalseyValueParser::new())]
     offline: bool,
     /// Send a request for https://HOST/PATH to URL/HOST/PATH
@@ -79,6 +81,49 @@ struct Global {
     /// Take fixtures from this pack, and work offline
     #[arg(long, value_name = "FILE", global = true)]
     pack: Option<PathBuf>,
+    /// Print a line on stderr for each request
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    /// Append a line to FILE for each request
+    #[arg(long, value_name = "FILE", global = true)]
+    log_file: Option<PathBuf>,
+}
+
+impl Global {
+    /// Does what these options ask before any command runs. The error is a mistake in one of them.
+    fn open_console(self) -> Result<Console, String> {
+        if let Some(dir) = &self.dir
+            && let Err(error) = std::env::set_current_dir(dir)
+        {
+            let dir = dir.display();
+            return Err(format!(
+                "cannot work in {dir}: {error}; check the path after -C"
+            ));
+        }
+        let mut settings = Settings::default();
+        settings.offline = self.offline || self.pack.is_some();
+        settings.pack = self.pack.or_else(pack_from_environment);
+        if let Some(url) = self.mirror.filter(|url| !url.is_empty()) {
+            settings.mirror = Some(url.parse()?);
+        }
+        let progress = ProgressDisplay::new();
+        settings.progress = progress.listener();
+        logging::start(self.verbose, self.log_file.as_deref(), &progress)?;
+        Ok(Console {
+            settings,
+            progress,
+            json: self.json,
+        })
+    }
+}
+
+/// Unlike `--pack`, this does not make a command work offline.
+fn pack_from_environment() -> Option<PathBuf> {
+    let file = std::env::var_os("GOLDREF_PACK")?;
+    if file.is_empty() {
+        return None;
+    }
+    Some(file.into())
 }
 
 #[derive(Args)]
@@ -95,14 +140,22 @@ struct Isolation {
 impl Isolation {
     fn applied_to(&self, settings: &Settings) -> Settings {
         let mut settings = settings.clone();
-        settings.sandbox = match self.sandbox.as_deref().map(str::to_lowercase).as_deref() {
-            _ if self.no_isolation => Sandbox::None,
-            Some("docker") => Sandbox::Docker,
-            Some("podman") => Sandbox::Podman,
-            Some(_) => Sandbox::Bubblewrap,
-            None => Sandbox::Auto,
-        };
+        settings.sandbox = self.sandbox();
         settings
+    }
+
+    fn sandbox(&self) -> Sandbox {
+        if self.no_isolation {
+            return Sandbox::None;
+        }
+        let Some(name) = &self.sandbox else {
+            return Sandbox::Auto;
+        };
+        match name.to_lowercase().as_str() {
+            "docker" => Sandbox::Docker,
+            "podman" => Sandbox::Podman,
+            _ => Sandbox::Bubblewrap,
+        }
     }
 }
 
@@ -131,62 +184,69 @@ enum Command {
     Man(manual::Man),
 }
 
-fn open(global: Global) -> Result<Console, String> {
-    if let Some(dir) = &global.dir {
-        std::env::set_current_dir(dir).map_err(|error| {
-            format!(
-                "cannot work in {}: {error}; check the path after -C",
-                dir.display()
-            )
-        })?;
+impl Command {
+    fn run(self, console: &Console) -> Result<Exit, Error> {
+        match self {
+            Self::Init(arguments) => arguments.run(console),
+            Self::Check(arguments) => arguments.run(console),
+            Self::Doctor(arguments) => arguments.run(console),
+            Self::Refresh(arguments) => arguments.run(console),
+            Self::Review(arguments) => arguments.run(console),
+            Self::Accept(arguments) => arguments.run(console),
+            Self::Reject(arguments) => arguments.run(console),
+            Self::Propose(arguments) => arguments.run(console),
+            Self::Diff(arguments) => arguments.run(console),
+            Self::Log(arguments) => arguments.run(console),
+            Self::Fetch(arguments) => arguments.run(console),
+            Self::Fingerprint(arguments) => arguments.run(console),
+            Self::Trim(arguments) => arguments.run(console),
+            Self::Grade(arguments) => arguments.run(console),
+            Self::Solve(arguments) => arguments.run(console),
+            Self::Stage(arguments) => arguments.run(console),
+            Self::Leaderboard(arguments) => arguments.run(console),
+            Self::Fixtures(arguments) => arguments.run(console),
+            Self::Batch(arguments) => arguments.run(console),
+            Self::Completions(arguments) => arguments.run(console),
+            Self::Man(arguments) => arguments.run(console),
+        }
     }
-    let progress = ProgressDisplay::new();
-    let mut settings = Settings::default();
-    settings.offline = global.offline || global.pack.is_some();
-    settings.pack = global.pack.or(std::env::var_os("GOLDREF_PACK")
-        .filter(|file| !file.is_empty())
-        .map(Into::into));
-    settings.mirror = global
-        .mirror
-        .filter(|url| !url.is_empty())
-        .map(|url| url.parse::<Mirror>())
-        .transpose()?;
-    settings.progress = progress.listener();
-    Ok(Console {
-        settings,
-        progress,
-        json: global.json,
-    })
 }
 
 pub fn run() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
-    let exit = match open(global) {
-        Err(message) => complain(&[message], Exit::BadInput),
-        Ok(console) => match command {
-            Command::Refresh(arguments) => arguments.run(&console),
-            Command::Review(arguments) => arguments.run(&console),
-            Command::Accept(arguments) => arguments.run(&console),
-            Command::Reject(arguments) => arguments.run(&console),
-            Command::Diff(arguments) => arguments.run(&console),
-            Command::Log(arguments) => arguments.run(&console),
-            Command::Fetch(arguments) => arguments.run(&console),
-            Command::Fingerprint(arguments) => arguments.run(&console),
-            Command::Grade(arguments) => arguments.run(&console),
-            Command::Leaderboard(arguments) => arguments.run(&console),
-            Command::Trim(arguments) => arguments.run(&console),
-            Command::Stage(arguments) => arguments.run(&console),
-            Command::Fixtures(arguments) => arguments.run(&console),
-            Command::Init(arguments) => arguments.run(&console),
-            Command::Check(arguments) => arguments.run(&console),
-            Command::Propose(arguments) => arguments.run(&console),
-            Command::Batch(arguments) => arguments.run(&console),
-            Command::Completions(arguments) => arguments.run(&console),
-            Command::Man(arguments) => arguments.run(&console),
-            Command::Doctor(arguments) => arguments.run(&console),
-            Command::Solve(arguments) => arguments.run(&console),
-        }
-        .unwrap_or_else(|error| console.fail(&error)),
+    let exit = match Cli::try_parse() {
+        Ok(cli) => run_command(cli),
+        Err(error) => refuse_arguments(&error),
     };
     ExitCode::from(exit.code())
+}
+
+fn run_command(Cli { command, global }: Cli) -> Exit {
+    let json = global.json;
+    let console = match global.open_console() {
+        Ok(console) => console,
+        Err(message) => {
+            print_error(&message);
+            if json {
+                return print_bad_arguments_as_json(&message);
+            }
+            return Exit::BadInput;
+        }
+    };
+    match command.run(&console) {
+        Ok(exit) => exit,
+        Err(error) => console.fail(&error),
+    }
+}
+
+fn refuse_arguments(error: &clap::Error) -> Exit {
+    // Nothing was parsed, so the flag is looked for as it was typed.
+    let mut own_arguments = std::env::args_os().take_while(|argument| argument != "--");
+    let wants_json = own_arguments.any(|argument| argument == "--json");
+    // `--help` and `--version` come as errors too, but for stdout.
+    if !wants_json || !error.use_stderr() {
+        error.exit();
+    }
+    let _ = error.print();
+    let message = error.to_string();
+    print_bad_arguments_as_json(message.trim().trim_start_matches("error: "))
 }

@@ -1,13 +1,15 @@
 //! Printing results and errors, and the exit codes.
 
-use super::progress::Display as ProgressDisplay;
-use console::style;
-use goldref::Settings;
-use goldref::internal::{Error, Inert};
-use serde::Serialize;
-use serde_json::json;
 use std::fmt::Display;
 use std::io::{self, Write};
+
+use console::style;
+use goldref::internal::{Error, Inert};
+use goldref::{ErrorKind, Settings};
+use serde::Serialize;
+use serde_json::json;
+
+use super::progress::ProgressDisplay;
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -15,8 +17,8 @@ pub enum Exit {
     Failed,
     BadInput,
     NeedsPerson,
-    /// That of a command which goldref ran.
-    Passed(u8),
+    /// The exit code of a command that goldref ran.
+    OfCommand(u8),
 }
 
 impl Exit {
@@ -26,15 +28,28 @@ impl Exit {
             Self::Failed => 1,
             Self::BadInput => 2,
             Self::NeedsPerson => 3,
-            Self::Passed(code) => code,
+            Self::OfCommand(code) => code,
         }
     }
 
+    /// A failure counts for more than a result that a person should look at.
     pub fn of(failed: bool, needs_person: bool) -> Self {
-        match (failed, needs_person) {
-            (true, _) => Self::Failed,
-            (false, true) => Self::NeedsPerson,
-            (false, false) => Self::Done,
+        if failed {
+            Self::Failed
+        } else {
+            Self::needs_person_if(needs_person)
+        }
+    }
+
+    pub fn failed_if(failed: bool) -> Self {
+        if failed { Self::Failed } else { Self::Done }
+    }
+
+    pub fn needs_person_if(needs_person: bool) -> Self {
+        if needs_person {
+            Self::NeedsPerson
+        } else {
+            Self::Done
         }
     }
 }
@@ -55,54 +70,63 @@ impl Console {
         }
         match serde_json::to_string_pretty(result) {
             Ok(document) => print(&format_args!("{document}\n"), exit),
-            Err(error) => complain(&[format!("cannot write JSON: {error}")], Exit::Failed),
+            Err(error) => {
+                print_error(&format!("cannot write JSON: {error}"));
+                Exit::Failed
+            }
         }
     }
 
+    /// Prints why a command failed: on stderr, and with `--json` on stdout too.
     pub fn fail(&self, error: &Error) -> Exit {
         self.progress.clear();
         let (problems, exit) = match error {
             Error::Problems(problems) => (problems.as_slice(), Exit::BadInput),
-            _ => (&[][..], Exit::Failed),
+            Error::Failed(_) => (&[][..], Exit::Failed),
         };
-        let messages = if problems.is_empty() {
-            vec![error.to_string()]
-        } else {
-            problems.iter().map(ToString::to_string).collect()
-        };
-        complain(&messages, exit);
-        if self.json {
-            print(
-                &format_args!(
-                    "{:#}\n",
-                    json!({ "error": error.to_string(), "problems": problems })
-                ),
-                exit,
-            )
-        } else {
-            exit
+        if problems.is_empty() {
+            print_error(&error.to_string());
         }
+        for problem in problems {
+            print_error(&problem.to_string());
+        }
+        if self.json {
+            return print_json_error(&error.to_string(), error.kind(), problems, exit);
+        }
+        exit
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
+/// The JSON for a mistake in the arguments, which stops goldref before any command has begun.
+pub fn print_bad_arguments_as_json(message: &str) -> Exit {
+    let problem = json!({ "file": null, "line": null, "message": message });
+    print_json_error(message, ErrorKind::Input, &[problem], Exit::BadInput)
+}
+
+fn print_json_error(
+    message: &str,
+    kind: ErrorKind,
+    problems: &[impl Serialize],
+    exit: Exit,
+) -> Exit {
+    let document = json!({ "error": message, "error_kind": kind, "problems": problems });
+    print(&format_args!("{document:#}\n"), exit)
+}
+
+/// Prints on stdout, and gives `exit` if that could be done.
 pub fn print(text: &impl Display, exit: Exit) -> Exit {
     match io::stdout().write_all(text.to_string().as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            complain(&[format!("cannot write the result: {error}")], Exit::Failed)
+        Ok(()) => exit,
+        // A reader that has seen enough, such as `head`, is no failure.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => exit,
+        Err(error) => {
+            print_error(&format!("cannot write the result: {error}"));
+            Exit::Failed
         }
-        _ => exit,
     }
 }
 
-pub fn complain(messages: &[String], exit: Exit) -> Exit {
-    for message in messages {
-        let _ = writeln!(
-            io::stderr(),
-            "{} {}",
-            style("error:").for_stderr().red().bold(),
-            Inert(message)
-        );
-    }
-    exit
+pub fn print_error(message: &str) {
+    let label = style("error:").for_stderr().red().bold();
+    let _ = writeln!(io::stderr(), "{label} {}", Inert(message));
 }

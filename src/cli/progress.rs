@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use goldref::internal::Inert;
 use goldref::{Event, Progress};
-use indicatif::{DecimalBytes, MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{DecimalBytes, HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 
 /// Off a terminal, how often a long download shows that it is alive.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 const STAGE: &str = "{spinner:.cyan} {prefix} {wide_msg:.dim}";
 const TRANSFER: &str = "  {prefix:28!} {bar:20.cyan/blue} {decimal_bytes:>10} of {decimal_total_bytes:10} {decimal_bytes_per_sec:>12}  {eta} left";
 
-pub(super) struct Display(Arc<Mutex<Bars>>);
+/// A clone shows the same bars.
+#[derive(Clone)]
+pub struct ProgressDisplay(Arc<Mutex<Bars>>);
 
 struct Bars {
     /// Hidden off a terminal, where the bars still keep the counts.
@@ -22,12 +24,13 @@ struct Bars {
     stage: Option<ProgressBar>,
     total: Option<ProgressBar>,
     files: HashMap<String, ProgressBar>,
+    /// Since the stage began.
     requests: usize,
     last_line: Instant,
 }
 
-impl Display {
-    pub(super) fn new() -> Self {
+impl ProgressDisplay {
+    pub fn new() -> Self {
         let bars = Bars {
             all: MultiProgress::new(),
             stage: None,
@@ -39,143 +42,150 @@ impl Display {
         Self(Arc::new(Mutex::new(bars)))
     }
 
-    pub(super) fn listener(&self) -> Progress {
-        let bars = self.0.clone();
-        Progress::new(move |event| {
-            bars.lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .show(event)
-        })
+    pub fn listener(&self) -> Progress {
+        let display = self.clone();
+        Progress::new(move |event| display.bars().show(event))
     }
 
-    pub(super) fn clear(&self) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
+    /// Prints `text` as one inert line, above any bars.
+    pub fn print_line(&self, text: &str) {
+        self.bars().print_line(text);
+    }
+
+    pub fn clear(&self) {
+        self.bars().clear();
+    }
+
+    fn bars(&self) -> MutexGuard<'_, Bars> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Bars {
     fn show(&mut self, event: Event<'_>) {
         match event {
-            Event::Stage(name) => self.begin(name),
-            Event::Request(host) => {
-                self.requests += 1;
-                self.stage.iter().for_each(|stage| {
-                    stage.set_message(format!("request {}, to {}", self.requests, Inert(host)))
-                });
+            Event::Stage(name) => self.begin_stage(name),
+            Event::Request(host) => self.count_request(host),
+            Event::Retry(cause, delay) => {
+                let seconds = delay.as_secs_f64();
+                self.print_line(&format!("  trying again in {seconds:.1} s: {cause}"));
             }
-            Event::Retry(cause, delay) => self.line(&format!(
-                "  trying again in {:.1} s: {cause}",
-                delay.as_secs_f64()
-            )),
-            Event::Planned(files, bytes) => {
-                self.plain_line(&format!(
-                    "  downloading {files} file{}, {}",
-                    if files == 1 { "" } else { "s" },
-                    DecimalBytes(bytes)
-                ));
-                self.total = Some(self.bar("all files", bytes, TRANSFER));
-            }
-            Event::FileStarted(name, bytes) if self.total.is_some() => {
-                let bar = self.bar(name, bytes, TRANSFER);
-                self.files.insert(name.into(), bar);
-            }
-            Event::Measured(position, size) => {
-                let total = self
-                    .total
-                    .take()
-                    .unwrap_or_else(|| self.bar("input", size, TRANSFER));
-                total.set_position(position);
-                self.total = Some(total);
-                self.heartbeat();
-            }
-            Event::FileAdvanced(name, position) => self.advance(name, position),
-            Event::FileEnded(name, verified) => self.end(name, verified),
+            Event::Measured(position, size) => self.advance_input(position, size),
+            Event::Planned(files, bytes) => self.begin_downloads(files, bytes),
+            Event::FileStarted(name, bytes) => self.begin_file(name, bytes),
+            Event::FileAdvanced(name, position) => self.advance_file(name, position),
+            Event::FileEnded(name, verified) => self.end_file(name, verified),
             _ => {}
         }
     }
 
-    fn begin(&mut self, name: &str) {
+    fn begin_stage(&mut self, name: &str) {
         self.clear();
-        self.plain_line(&format!("{name} ..."));
-        let stage = self.bar(name, 0, STAGE);
+        self.print_off_terminal(&format!("{name} ..."));
+        let stage = self.add_bar(name, 0, STAGE);
         stage.enable_steady_tick(Duration::from_millis(120));
-        (self.stage, self.requests) = (Some(stage), 0);
+        self.stage = Some(stage);
+        self.requests = 0;
     }
 
-    fn advance(&mut self, name: &str, position: u64) {
-        let (Some(file), Some(total)) = (self.files.get(name), self.total.clone()) else {
-            return;
-        };
-        total.inc(position.saturating_sub(file.position()));
-        file.set_position(position);
-        self.heartbeat();
-    }
-
-    fn heartbeat(&mut self) {
-        if let Some(total) = self
-            .total
-            .clone()
-            .filter(|_| self.last_line.elapsed() > HEARTBEAT)
-        {
-            let (done, all) = (
-                DecimalBytes(total.position()),
-                DecimalBytes(total.length().unwrap_or_default()),
-            );
-            self.plain_line(&format!(
-                "  {done} of {all}, {}/s, {:#} left",
-                DecimalBytes(total.per_sec() as u64),
-                indicatif::HumanDuration(total.eta())
-            ));
+    fn count_request(&mut self, host: &str) {
+        self.requests += 1;
+        if let Some(stage) = &self.stage {
+            stage.set_message(format!("request {}, to {}", self.requests, Inert(host)));
         }
     }
 
-    fn end(&mut self, name: &str, verified: bool) {
+    fn advance_input(&mut self, position: u64, size: u64) {
+        if self.total.is_none() {
+            self.total = Some(self.add_bar("input", size, TRANSFER));
+        }
+        if let Some(total) = &self.total {
+            total.set_position(position);
+        }
+        self.heartbeat();
+    }
+
+    fn begin_downloads(&mut self, files: usize, bytes: u64) {
+        let noun = if files == 1 { "file" } else { "files" };
+        let size = DecimalBytes(bytes);
+        self.print_off_terminal(&format!("  downloading {files} {noun}, {size}"));
+        self.total = Some(self.add_bar("all files", bytes, TRANSFER));
+    }
+
+    fn begin_file(&mut self, name: &str, bytes: u64) {
+        if self.total.is_some() {
+            let bar = self.add_bar(name, bytes, TRANSFER);
+            self.files.insert(name.into(), bar);
+        }
+    }
+
+    fn advance_file(&mut self, name: &str, position: u64) {
+        if let Some(file) = self.files.get(name)
+            && let Some(total) = &self.total
+        {
+            total.inc(position.saturating_sub(file.position()));
+            file.set_position(position);
+            self.heartbeat();
+        }
+    }
+
+    fn end_file(&mut self, name: &str, verified: bool) {
         let Some(file) = self.files.remove(name) else {
             return;
         };
         if verified {
-            self.plain_line(&format!(
-                "  {name}: {}, md5 matches",
-                DecimalBytes(file.position())
-            ));
+            let size = DecimalBytes(file.position());
+            self.print_off_terminal(&format!("  {name}: {size}, md5 matches"));
         } else if let Some(total) = &self.total {
             total.dec(file.position());
         }
         file.finish_and_clear();
     }
 
-    fn bar(&self, name: &str, length: u64, template: &str) -> ProgressBar {
+    fn heartbeat(&mut self) {
+        let Some(total) = &self.total else {
+            return;
+        };
+        if self.last_line.elapsed() <= HEARTBEAT {
+            return;
+        }
+        let done = DecimalBytes(total.position());
+        let size = DecimalBytes(total.length().unwrap_or_default());
+        let speed = DecimalBytes(total.per_sec() as u64);
+        let left = HumanDuration(total.eta());
+        self.print_off_terminal(&format!("  {done} of {size}, {speed}/s, {left:#} left"));
+    }
+
+    fn add_bar(&self, name: &str, length: u64, template: &str) -> ProgressBar {
         let style = ProgressStyle::with_template(template)
             .expect("the template is a valid literal")
             .progress_chars("=> ");
-        self.all.add(
-            ProgressBar::new(length)
-                .with_style(style)
-                .with_prefix(Inert(name).to_string()),
-        )
+        let bar = ProgressBar::new(length)
+            .with_style(style)
+            .with_prefix(Inert(name).to_string());
+        self.all.add(bar)
     }
 
-    fn line(&mut self, text: &str) {
+    fn print_line(&mut self, text: &str) {
         let _ = self
             .all
             .suspend(|| writeln!(io::stderr(), "{}", Inert(text)));
         self.last_line = Instant::now();
     }
 
-    fn plain_line(&mut self, text: &str) {
+    /// On a terminal the bars say the same.
+    fn print_off_terminal(&mut self, text: &str) {
         if self.all.is_hidden() {
-            self.line(text);
+            self.print_line(text);
         }
     }
 
     fn clear(&mut self) {
-        let files = self.files.drain().map(|(_, bar)| bar);
-        files
-            .chain(self.total.take())
-            .chain(self.stage.take())
-            .for_each(|bar| bar.finish_and_clear());
+        for (_, file) in self.files.drain() {
+            file.finish_and_clear();
+        }
+        for bar in [self.total.take(), self.stage.take()].into_iter().flatten() {
+            bar.finish_and_clear();
+        }
     }
 }

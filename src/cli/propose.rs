@@ -12,9 +12,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(
-            &internal::propose(&console.settings, &self.task)?,
-            Exit::Done,
-        ))
+        let proposal = internal::propose(&console.settings, &self.task)?;
+        Ok(console.finish(&proposal, Exit::Done))
     }
 }

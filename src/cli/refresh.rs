@@ -21,7 +21,7 @@ pub struct Arguments {
     /// Write the gold, but make no commit
     #[arg(long)]
     no_commit: bool,
-    /// Record what the services say as offline fixtures, and commit them with the gold
+    /// Record the services' responses as offline fixtures, and commit them with the gold
     #[arg(long)]
     fixtures: bool,
     #[command(flatten)]
@@ -31,13 +31,14 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = RefreshOptions::default();
-        (options.only, options.tasks_dir) = (self.only, self.tasks_dir);
-        (options.dry_run, options.no_commit, options.fixtures) =
-            (self.dry_run, self.no_commit, self.fixtures);
-        let refresh = internal::refresh(&self.isolation.applied_to(&console.settings), &options)?;
-        Ok(console.finish(
-            &refresh,
-            Exit::of(refresh.has_failure(), refresh.needs_review()),
-        ))
+        options.only = self.only;
+        options.tasks_dir = self.tasks_dir;
+        options.dry_run = self.dry_run;
+        options.no_commit = self.no_commit;
+        options.fixtures = self.fixtures;
+        let settings = self.isolation.applied_to(&console.settings);
+        let refresh = internal::refresh(&settings, &options)?;
+        let exit = Exit::of(refresh.has_failure(), refresh.needs_review());
+        Ok(console.finish(&refresh, exit))
     }
 }

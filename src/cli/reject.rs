@@ -2,7 +2,7 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Discard the candidate that awaits review, and remember it
+/// Discard the held candidate, and remember it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref reject uniprot-fetch-features")]
 pub struct Arguments {
@@ -12,9 +12,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(
-            &internal::reject(&console.settings, &self.task)?,
-            Exit::Done,
-        ))
+        let decision = internal::reject(&console.settings, &self.task)?;
+        Ok(console.finish(&decision, Exit::Done))
     }
 }

@@ -1,12 +1,12 @@
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use goldref::internal::{self, Error, Inert};
-use goldref::{Review, ReviewOptions};
+use goldref::{Decision, Review, ReviewOptions};
 
 use super::{Console, Exit, print};
 
-/// Show what awaits review and its likely cause; with nothing waiting, the last refresh
+/// Show each held candidate and its likely cause; with none held, the last refresh
 ///
 /// On a terminal, and unless a report is written, it asks for each task whether to accept, reject or skip.
 #[derive(clap::Args)]
@@ -15,12 +15,12 @@ pub struct Arguments {
     /// Show this task alone
     task: Option<String>,
     #[command(flatten)]
-    forms: Forms,
+    report: ReportArguments,
 }
 
-/// The forms of a report.
+/// What `review` and `diff` put in their report, and where it goes.
 #[derive(clap::Args)]
-pub struct Forms {
+pub struct ReportArguments {
     /// Also write the report as one self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -35,107 +35,134 @@ pub struct Forms {
     all: bool,
 }
 
-impl Forms {
+impl ReportArguments {
     pub(super) fn options(&self, task: Option<&str>) -> ReviewOptions {
         let mut options = ReviewOptions::default();
-        (options.task, options.answers) = (task.map(Into::into), self.answers.clone());
+        options.task = task.map(Into::into);
+        options.answers = self.answers.clone();
         options
     }
 
+    /// Writes the files that were asked for, and prints the review.
     pub(super) fn show(
         &self,
         console: &Console,
         review: &Review,
         exit: Exit,
     ) -> Result<Exit, Error> {
-        let reports = self.html.iter().map(|file| (file, review.to_html())).chain(
-            self.markdown
-                .iter()
-                .map(|file| (file, review.to_markdown())),
-        );
-        for (file, report) in reports {
-            file.parent().map(fs_err::create_dir_all).transpose()?;
-            fs_err::write(file, report)?;
-            let _ = writeln!(io::stderr(), "Wrote {}", Inert(&file.to_string_lossy()));
+        if let Some(file) = &self.html {
+            write_report(file, &review.to_html())?;
         }
-        Ok(if self.all && !console.json {
-            print(&format_args!("{review:#}"), exit)
-        } else {
-            console.finish(review, exit)
-        })
+        if let Some(file) = &self.markdown {
+            write_report(file, &review.to_markdown())?;
+        }
+        if self.all && !console.json {
+            return Ok(print(&format_args!("{review:#}"), exit));
+        }
+        Ok(console.finish(review, exit))
     }
+}
+
+fn write_report(file: &Path, report: &str) -> io::Result<()> {
+    if let Some(folder) = file.parent() {
+        fs_err::create_dir_all(folder)?;
+    }
+    fs_err::write(file, report)?;
+    let _ = writeln!(io::stderr(), "Wrote {}", Inert(&file.to_string_lossy()));
+    Ok(())
+}
+
+/// What a person wants done with a held candidate.
+enum Choice {
+    Accept { reason: String },
+    Reject,
+    Skip,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let review =
-            internal::review(&console.settings, &self.forms.options(self.task.as_deref()))?;
-        let wants_report =
-            console.json || self.forms.html.is_some() || self.forms.markdown.is_some();
-        if review.waiting().is_empty()
-            || wants_report
-            || !io::stdin().is_terminal()
-            || !io::stdout().is_terminal()
-        {
-            return self.forms.show(
-                console,
-                &review,
-                Exit::of(false, !review.waiting().is_empty()),
-            );
+        let review = self.review(console, self.task.as_deref())?;
+        let held = review.waiting();
+        if !held.is_empty() && self.is_interactive(console) {
+            return self.decide_each(console, &held);
         }
-        let (mut failed, mut skipped) = (false, false);
-        for task in review.waiting() {
-            self.forms.show(
-                console,
-                &internal::review(&console.settings, &self.forms.options(Some(task)))?,
-                Exit::Done,
-            )?;
-            match ask(console, task)? {
-                Some(Ok(decision)) => {
-                    failed |= decision.commit_error.is_some();
-                    console.finish(&decision, Exit::Done);
-                }
-                Some(Err(refusal)) => {
-                    skipped = true;
-                    console.fail(&refusal);
-                }
-                None => skipped = true,
+        let exit = Exit::needs_person_if(!held.is_empty());
+        self.report.show(console, &review, exit)
+    }
+
+    fn review(&self, console: &Console, task: Option<&str>) -> Result<Review, Error> {
+        internal::review(&console.settings, &self.report.options(task))
+    }
+
+    fn is_interactive(&self, console: &Console) -> bool {
+        let wants_report =
+            console.json || self.report.html.is_some() || self.report.markdown.is_some();
+        !wants_report && io::stdin().is_terminal() && io::stdout().is_terminal()
+    }
+
+    fn decide_each(&self, console: &Console, held: &[&str]) -> Result<Exit, Error> {
+        let mut has_failed_commit = false;
+        let mut is_any_still_held = false;
+        for task in held {
+            let review = self.review(console, Some(task))?;
+            self.report.show(console, &review, Exit::Done)?;
+            let choice = ask(task)?;
+            match carry_out(console, task, choice) {
+                Some(decision) => has_failed_commit |= decision.commit_error.is_some(),
+                None => is_any_still_held = true,
             }
         }
-        Ok(Exit::of(failed, skipped))
+        Ok(Exit::of(has_failed_commit, is_any_still_held))
     }
 }
 
-/// `None` is a skip, which is also what the end of input means.
-fn ask(console: &Console, task: &str) -> io::Result<Option<Result<goldref::Decision, Error>>> {
-    loop {
-        match prompt(&format!(
-            "\n{}: [a]ccept, [r]eject or [s]kip? ",
-            Inert(task)
-        ))?
-        .map(|answer| answer.to_lowercase())
-        .as_deref()
-        {
-            Some("a" | "accept") => match prompt("Why is the change right? ")? {
-                Some(reason) if reason.is_empty() => {}
-                reason => {
-                    return Ok(
-                        reason.map(|reason| internal::accept(&console.settings, task, &reason))
-                    );
-                }
-            },
-            Some("r" | "reject") => return Ok(Some(internal::reject(&console.settings, task))),
-            Some("s" | "skip") | None => return Ok(None),
-            Some(_) => {}
+/// Prints the outcome. `None` means that the candidate stays held.
+fn carry_out(console: &Console, task: &str, choice: Choice) -> Option<Decision> {
+    let decided = match choice {
+        Choice::Accept { reason } => internal::accept(&console.settings, task, &reason),
+        Choice::Reject => internal::reject(&console.settings, task),
+        Choice::Skip => return None,
+    };
+    match decided {
+        Ok(decision) => {
+            console.finish(&decision, Exit::Done);
+            Some(decision)
+        }
+        Err(refusal) => {
+            console.fail(&refusal);
+            None
         }
     }
 }
 
+/// Asks until it is told. The end of input means skip.
+fn ask(task: &str) -> io::Result<Choice> {
+    let question = format!("\n{}: [a]ccept, [r]eject or [s]kip? ", Inert(task));
+    while let Some(typed) = prompt(&question)? {
+        match typed.to_lowercase().as_str() {
+            "a" | "accept" => {
+                let Some(reason) = prompt("Why is the change right? ")? else {
+                    break;
+                };
+                if !reason.is_empty() {
+                    return Ok(Choice::Accept { reason });
+                }
+            }
+            "r" | "reject" => return Ok(Choice::Reject),
+            "s" | "skip" => break,
+            _ => {}
+        }
+    }
+    Ok(Choice::Skip)
+}
+
+/// The line that is typed after `question`, or `None` at the end of input.
 fn prompt(question: &str) -> io::Result<Option<String>> {
-    write!(io::stdout(), "{question}").and_then(|()| io::stdout().flush())?;
-    Ok(io::stdin()
-        .lines()
-        .next()
-        .transpose()?
-        .map(|line| line.trim().to_owned()))
+    write!(io::stdout(), "{question}")?;
+    io::stdout().flush()?;
+    let mut line = String::new();
+    if io::stdin().read_line(&mut line)? == 0 {
+        return Ok(None);
+    }
+    Ok(Some(line.trim().to_owned()))
 }

@@ -23,10 +23,11 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = SolveOptions::default();
-        (options.task, options.output, options.recipe) = (self.task, self.output, self.recipe);
-        Ok(console.finish(
-            &internal::solve(&self.isolation.applied_to(&console.settings), &options)?,
-            Exit::Done,
-        ))
+        options.task = self.task;
+        options.output = self.output;
+        options.recipe = self.recipe;
+        let settings = self.isolation.applied_to(&console.settings);
+        let solution = internal::solve(&settings, &options)?;
+        Ok(console.finish(&solution, Exit::Done))
     }
 }

@@ -12,6 +12,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        Ok(console.finish(&internal::stage(&console.settings, &self.task)?, Exit::Done))
+        let staged = internal::stage(&console.settings, &self.task)?;
+        Ok(console.finish(&staged, Exit::Done))
     }
 }

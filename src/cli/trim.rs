@@ -27,10 +27,10 @@ pub struct Arguments {
     /// Write a QC report that MultiQC reads
     #[arg(long, value_name = "FILE.json")]
     report: Option<PathBuf>,
-    /// A base is low below this Phred score
+    /// A base below this Phred score has low quality
     #[arg(short = 'q', long = "qualified_quality_phred", value_name = "Q", default_value_t = Thresholds::default().quality, value_parser = value_parser!(u8).range(..=93))]
     quality: u8,
-    /// A mate may have this percentage of low bases
+    /// A mate may have this percentage of low-quality bases
     #[arg(short = 'u', long = "unqualified_percent_limit", value_name = "PERCENT", default_value_t = Thresholds::default().low_percent, value_parser = value_parser!(u8).range(..=100))]
     low_percent: u8,
     /// A mate may have this many N
@@ -53,19 +53,16 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = TrimOptions::default();
-        (options.inputs, options.outputs, options.report) =
-            ([self.in1, self.in2], [self.out1, self.out2], self.report);
-        (options.threads, options.compression) = (self.threads.map(Into::into), self.compression);
-        let limits = &mut options.thresholds;
-        (
-            limits.quality,
-            limits.low_percent,
-            limits.n_bases,
-            limits.length,
-        ) = (self.quality, self.low_percent, self.n_bases, self.length);
-        Ok(console.finish(
-            &internal::trim(&options, &console.settings.progress)?,
-            Exit::Done,
-        ))
+        options.inputs = [self.in1, self.in2];
+        options.outputs = [self.out1, self.out2];
+        options.report = self.report;
+        options.threads = self.threads.map(Into::into);
+        options.compression = self.compression;
+        options.thresholds.quality = self.quality;
+        options.thresholds.low_percent = self.low_percent;
+        options.thresholds.n_bases = self.n_bases;
+        options.thresholds.length = self.length;
+        let trimmed = internal::trim(&options, &console.settings.progress)?;
+        Ok(console.finish(&trimmed, Exit::Done))
     }
 }

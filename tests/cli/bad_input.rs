@@ -92,3 +92,17 @@ fn settings_may_have_a_byte_order_mark_and_crlf() {
     }
     b.refresh().verdict("unchanged");
 }
+
+#[test]
+fn a_mistake_in_the_arguments_is_json_of_the_kind_input() {
+    let b = Benchmark::without_git();
+    let transcript = Transcript::new("bad_arguments");
+    for arguments in [
+        "check -C missing",
+        "check --mirror nowhere",
+        "check --olny t",
+    ] {
+        let outcome = transcript.both_forms(&b, arguments).exits(2);
+        assert_eq!(outcome.json()["error_kind"], "input");
+    }
+}
