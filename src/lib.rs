@@ -42,6 +42,7 @@ mod reads;
 mod refresh;
 mod report;
 mod review;
+mod sandbox;
 mod scoring;
 mod services;
 mod setup;
@@ -60,7 +61,7 @@ pub use self::http::Mirror;
 pub use self::progress::{Event, Progress};
 pub use self::reads::{Fingerprinted, Thresholds, TrimOptions, Trimmed};
 pub use self::refresh::{Refresh, RefreshOptions, TaskOutcome};
-pub use self::review::{Decision, Review, ReviewOptions};
+pub use self::review::{Decision, Review, ReviewOptions, TaskReview};
 pub use self::setup::{Checked, Finding, Severity};
 
 /// What the `goldref` program needs besides. It is no part of the library, and may change in any release.

@@ -27,13 +27,15 @@ impl Fraction {
 
     /// Reads `0.15` or `15%` as the decimal that it spells. `None` unless it lies from 0 to 1.
     pub fn parse(text: &str) -> Option<Self> {
-        let (number, scale) = text
-            .trim()
-            .strip_suffix('%')
-            .map_or((text.trim(), 0), |number| (number.trim(), 2));
+        let text = text.trim();
+        let (number, percent_places) = match text.strip_suffix('%') {
+            Some(number) => (number.trim(), 2),
+            None => (text, 0),
+        };
         let (units, decimals) = number.split_once('.').unwrap_or((number, ""));
+        let places = u32::try_from(decimals.len()).ok()? + percent_places;
         let part = format!("{units}{decimals}").parse().ok()?;
-        let whole = 10u64.checked_pow(u32::try_from(decimals.len()).ok()? + scale)?;
+        let whole = 10u64.checked_pow(places)?;
         (part <= whole).then_some(Self { part, whole })
     }
 
@@ -71,17 +73,19 @@ impl Eq for Fraction {}
 /// A percentage, with as many decimals as it takes not to pass for a round figure that it is not.
 impl fmt::Display for Fraction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if (u128::from(self.part) * 100).is_multiple_of(u128::from(self.whole)) {
-            return write!(f, "{:.0}%", self.as_f64() * 100.0);
+        let percent = self.as_f64() * 100.0;
+        let is_round = (u128::from(self.part) * 100).is_multiple_of(u128::from(self.whole));
+        if is_round {
+            return write!(f, "{percent:.0}%");
         }
-        let mut spellings =
-            (1..=12).map(|decimals| format!("{:.decimals$}", self.as_f64() * 100.0));
-        let shown = spellings.find(|text| !text.trim_end_matches('0').ends_with('.'));
-        write!(
-            f,
-            "{}%",
-            shown.unwrap_or_else(|| (self.as_f64() * 100.0).to_string())
-        )
+        for decimals in 1..=12 {
+            let shown = format!("{percent:.decimals$}");
+            let looks_round = shown.trim_end_matches('0').ends_with('.');
+            if !looks_round {
+                return write!(f, "{shown}%");
+            }
+        }
+        write!(f, "{percent}%")
     }
 }
 
@@ -120,7 +124,7 @@ mod tests {
     }
 
     #[test]
-    fn a_share_beside_a_round_figure_is_not_shown_as_it() {
+    fn a_fraction_beside_a_round_figure_is_not_shown_as_it() {
         let shown = [(3, 20), (4, 18), (1501, 10_000), (1, 1_000_000)]
             .map(|(part, whole)| Fraction::new(part, whole).to_string());
         assert_eq!(shown, ["15%", "22.2%", "15.01%", "0.0001%"]);

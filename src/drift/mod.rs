@@ -1,15 +1,20 @@
 //! How far one gold is from another, and what follows from that.
 
+mod decide;
 mod fraction;
+mod triggers;
 mod verdict;
 
 use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::decide::{Comparison, Rules, decide};
 pub use self::fraction::Fraction;
-pub use self::verdict::{Comparison, Source, Verdict};
+pub use self::triggers::{Graded, Measured, ReviewTriggers, SlowDrift};
+pub use self::verdict::{Source, Verdict};
 use crate::table::{Row, Table};
+use crate::text::counted;
 
 /// The rows that differ between two tables, out of the keys in either.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +31,7 @@ pub struct Drift {
 }
 
 impl Drift {
-    pub(crate) fn between(old: &Table, new: &Table, key: &[&str]) -> Self {
+    pub(crate) fn between(old: &Table, new: &Table, key: &[impl AsRef<str>]) -> Self {
         let mut drift = Self::default();
         for pair in differences(old, new, key) {
             match pair {
@@ -35,9 +40,16 @@ impl Drift {
                 _ => drift.changed += 1,
             }
         }
+        drift.total = old.rows().len() as u64 + drift.added;
+        drift
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
         Self {
-            total: old.rows().len() as u64 + drift.added,
-            ..drift
+            added: self.added + other.added,
+            removed: self.removed + other.removed,
+            changed: self.changed + other.changed,
+            total: self.total + other.total,
         }
     }
 
@@ -55,40 +67,40 @@ impl Drift {
         } = self;
         format!(
             "{added} added, {removed} removed, {changed} changed of {}",
-            crate::text::counted(total, unit)
+            counted(total, unit)
         )
     }
 }
 
 /// The old and the new row of each key under which the tables differ, in the order of the keys.
-pub fn differences<'a>(
+pub fn differences<'a, K: AsRef<str>>(
     old: &'a Table,
     new: &'a Table,
-    key: &[&str],
-) -> impl Iterator<Item = (Option<Row<'a>>, Option<Row<'a>>)> + use<'a> {
-    let [mut old, mut new] = old
-        .unshared(new)
-        .map(|rows| by_key(rows, key).into_iter().peekable());
-    std::iter::from_fn(move || {
-        let order = match (old.peek(), new.peek()) {
+    key: &[K],
+) -> impl Iterator<Item = (Option<Row<'a>>, Option<Row<'a>>)> + use<'a, K> {
+    let key: Vec<&str> = key.iter().map(AsRef::as_ref).collect();
+    let [only_old, only_new] = old.unshared(new);
+    let mut old_rows = sorted_by_key(only_old, &key).into_iter().peekable();
+    let mut new_rows = sorted_by_key(only_new, &key).into_iter().peekable();
+    let pairs = std::iter::from_fn(move || {
+        let order = match (old_rows.peek(), new_rows.peek()) {
             (None, None) => return None,
             (Some(_), None) => Ordering::Less,
             (None, Some(_)) => Ordering::Greater,
             (Some((old_key, _)), Some((new_key, _))) => old_key.cmp(new_key),
         };
-        let row = |(_, row)| row;
-        Some((
-            old.next_if(|_| order.is_le()).map(row),
-            new.next_if(|_| order.is_ge()).map(row),
-        ))
-    })
-    .filter(|(old, new)| !old.zip(*new).is_some_and(|(old, new)| old.same_as(new)))
+        let old = old_rows.next_if(|_| order.is_le()).map(|(_, row)| row);
+        let new = new_rows.next_if(|_| order.is_ge()).map(|(_, row)| row);
+        Some((old, new))
+    });
+    // Rows whose columns come in another order differ as text, and not in any value.
+    pairs.filter(|pair| !matches!(pair, (Some(old), Some(new)) if old.same_as(*new)))
 }
 
-fn by_key<'a>(rows: Vec<Row<'a>>, key: &[&str]) -> Vec<(String, Row<'a>)> {
-    let mut rows: Vec<_> = rows.into_iter().map(|row| (row.key(key), row)).collect();
-    rows.sort_by(|a, b| a.0.cmp(&b.0));
-    rows
+fn sorted_by_key<'a>(rows: Vec<Row<'a>>, key: &[&str]) -> Vec<(String, Row<'a>)> {
+    let mut keyed: Vec<_> = rows.into_iter().map(|row| (row.key(key), row)).collect();
+    keyed.sort_by(|a, b| a.0.cmp(&b.0));
+    keyed
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use serde_json::Value;
 /// By run: the archive's checksums, and what the files that have them were found to hold.
 pub type Checksums = BTreeMap<String, RunRecord>;
 
-/// JSON that `retrieve` gives a meaning to. It is held as text with its keys in order, since a tree
+/// JSON that `fetch` gives a meaning to. It is held as text with its keys in order, since a tree
 /// takes far more memory and a project may have 50,000 runs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RunRecord(Arc<str>);
@@ -23,6 +23,19 @@ impl RunRecord {
     pub fn get<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&self.0)
     }
+}
+
+/// The digest of a run's pairs is left out. Earlier gold has none, and finding one is no change upstream.
+pub fn same_checksums(old: &Checksums, new: &Checksums) -> bool {
+    let without_pairs = |record: &RunRecord| {
+        let mut members: serde_json::Map<String, Value> = record.get().ok()?;
+        members.remove("pairs");
+        Some(members)
+    };
+    let is_same = |(old, new): (&RunRecord, &RunRecord)| {
+        old == new || without_pairs(old) == without_pairs(new)
+    };
+    old.keys().eq(new.keys()) && old.values().zip(new.values()).all(is_same)
 }
 
 impl Serialize for RunRecord {

@@ -7,11 +7,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Checksums;
+use super::{Checksums, PROVENANCE};
 use crate::drift::{Drift, Fraction, Source, Verdict};
 use crate::error::Result;
 use crate::files::Versioned;
 use crate::files::{digest, pretty_json};
+use crate::git::Repository;
 
 const FORMAT: u64 = 1;
 pub(super) const FILE: Versioned = Versioned {
@@ -89,22 +90,39 @@ impl Provenance {
         }
     }
 
+    /// The one in the gold folder `dir`, if that has one which can be read.
+    pub fn in_dir(dir: &Path) -> Option<Self> {
+        let path = dir.join(PROVENANCE);
+        let bytes = std::fs::read(&path).ok()?;
+        let (provenance, _) = Self::parse(&path, &bytes).ok()?;
+        Some(provenance)
+    }
+
+    /// The one that `commit` has in `dir`, if it has one which can be read.
+    pub fn at(repository: &Repository, commit: &str, dir: &Path) -> Option<Self> {
+        let path = dir.join(PROVENANCE);
+        let bytes = repository.read_at(commit, &path).ok()?;
+        let (provenance, _) = Self::parse(&path, &bytes).ok()?;
+        Some(provenance)
+    }
+
+    /// The approval of these very files. Otherwise `approval` is that of earlier gold.
+    pub fn own_approval(&self) -> Option<&Approval> {
+        let was_held = self.change.verdict == Verdict::Review;
+        self.approval.as_ref().filter(|_| was_held)
+    }
+
     /// Also tells whether the seal holds.
     pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, bool)> {
         let mut members: Members = FILE.parse(path, bytes)?;
-        let is_sealed = members
-            .rest
-            .remove(SEAL)
-            .is_some_and(|seal| members.seal().is_ok_and(|due| seal == due));
-        let made = serde_json::from_value(members.rest.into())
+        let is_sealed = match members.rest.remove(SEAL) {
+            Some(stated) => members.seal().is_ok_and(|due| stated == due),
+            None => false,
+        };
+        let mut provenance: Self = serde_json::from_value(members.rest.into())
             .map_err(|error| FILE.damaged(path, error))?;
-        Ok((
-            Self {
-                checksums: members.checksums,
-                ..made
-            },
-            is_sealed,
-        ))
+        provenance.checksums = members.checksums;
+        Ok((provenance, is_sealed))
     }
 
     pub(super) fn render(&self) -> std::io::Result<Vec<u8>> {
@@ -114,16 +132,27 @@ impl Provenance {
             provenance: &'a Provenance,
             seal: String,
         }
-        let mut bare = self.clone();
-        let checksums = std::mem::take(&mut bare.checksums);
-        let members = Members {
-            checksums,
-            rest: serde_json::from_value(serde_json::to_value(bare)?)?,
-        };
+        // The checksums stay text, since a tree of them would take far more memory.
+        let mut without_checksums = self.clone();
+        let checksums = std::mem::take(&mut without_checksums.checksums);
+        let rest = serde_json::from_value(serde_json::to_value(without_checksums)?)?;
+        let seal = Members { checksums, rest }.seal()?;
         pretty_json(&Sealed {
             provenance: self,
-            seal: members.seal()?,
+            seal,
         })
+    }
+}
+
+impl RecipeRecord {
+    /// The texts in the list under `key`.
+    pub fn list(&self, key: &str) -> Vec<&str> {
+        let items = self.settings.get(key).and_then(Value::as_array);
+        items
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect()
     }
 }
 
@@ -145,12 +174,13 @@ impl Members {
             Checksums(&'a Checksums),
             Other(&'a Value),
         }
-        let checksums = (!self.checksums.is_empty())
-            .then_some(("checksums", Member::Checksums(&self.checksums)));
-        let rest = self
-            .rest
-            .iter()
-            .map(|(name, value)| (name.as_str(), Member::Other(value)));
-        serde_json::to_vec(&BTreeMap::from_iter(rest.chain(checksums))).map(digest)
+        let mut members = BTreeMap::new();
+        for (name, value) in &self.rest {
+            members.insert(name.as_str(), Member::Other(value));
+        }
+        if !self.checksums.is_empty() {
+            members.insert("checksums", Member::Checksums(&self.checksums));
+        }
+        serde_json::to_vec(&members).map(digest)
     }
 }

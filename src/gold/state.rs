@@ -7,22 +7,27 @@ use fs_err as fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Contents, Gold, now};
+use super::{Gold, Layout, now};
 use crate::drift::Verdict;
-use crate::error::{Error, Result};
-use crate::files::Versioned;
+use crate::error::{Error, ErrorKind, Result};
 use crate::files::folder::{self, Files};
-use crate::files::{if_present, pretty_json, try_lock, write_atomically};
+use crate::files::{Versioned, if_present, pretty_json, try_lock, write_atomically};
 
 const FORMAT: u64 = 1;
 const FILE: Versioned = Versioned {
     format: FORMAT,
     remedy: "delete it and refresh again",
 };
-/// Each has a folder for a task, with an [`Entry`] and perhaps a gold.
-const PENDING: &str = "pending";
+
+/// A folder for each held task, with its record, its candidate and perhaps fixtures.
+const HELD: &str = "pending";
+/// A folder for each task, with the record of its last refresh and the gold that this replaced.
 const LAST: &str = "last";
-const ENTRY: &str = "entry.json";
+/// A file for each task.
+const REVIEW_STATES: &str = "attention";
+const RECORD: &str = "entry.json";
+const GOLD: &str = "gold";
+const FIXTURES: &str = "fixtures";
 
 pub struct State {
     dir: PathBuf,
@@ -30,16 +35,18 @@ pub struct State {
 
 /// How a refresh of one task ended.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct RefreshRecord {
     format: u64,
     pub at: Timestamp,
     pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_kind: Option<ErrorKind>,
     pub reasons: Vec<String>,
     /// The digest of the task's gold at that end.
     pub gold: String,
 }
 
-/// What a person has had to do with a task's candidates, by their digests.
+/// What a person has seen of a task's candidates, and has rejected. Each goes by its digest.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ReviewState {
     format: u64,
@@ -48,12 +55,13 @@ pub struct ReviewState {
     pub rejected: BTreeMap<String, Timestamp>,
 }
 
-impl Entry {
+impl RefreshRecord {
     pub fn new(verdict: Verdict, reasons: &[String], gold: &Gold) -> Self {
         Self {
             format: FORMAT,
             at: now(),
             verdict,
+            error_kind: None,
             reasons: reasons.into(),
             gold: gold.digest(),
         }
@@ -73,126 +81,141 @@ impl State {
         if !ignore.exists() {
             write_atomically(&ignore, b"*\n")?;
         }
-        try_lock(&self.dir.join("lock"))?.ok_or_else(|| {
-            Error::failed("another goldref is at work in this benchmark; wait for it to end")
-        })
+        match try_lock(&self.dir.join("lock"))? {
+            Some(lock) => Ok(lock),
+            None => Err(Error::local("another goldref is at work in this benchmark")
+                .hint("wait for it to end")),
+        }
     }
 
     /// `fixtures` has the bytes of the candidate's fixtures by path, if it has any.
-    pub fn hold(&self, task: &str, entry: &Entry, candidate: &Gold, fixtures: Files) -> Result<()> {
-        self.store(PENDING, task, entry, Some(candidate), fixtures)
+    pub fn hold(
+        &self,
+        task: &str,
+        record: &RefreshRecord,
+        candidate: &Gold,
+        fixtures: Files,
+    ) -> Result<()> {
+        store(&self.held_dir(task), record, Some(candidate), fixtures)
     }
 
-    pub fn waiting_gold(&self, task: &str) -> PathBuf {
-        self.dir.join(PENDING).join(task).join("gold")
+    pub fn candidate_dir(&self, task: &str) -> PathBuf {
+        self.held_dir(task).join(GOLD)
     }
 
-    pub fn waiting_fixtures(&self, task: &str) -> PathBuf {
-        self.dir.join(PENDING).join(task).join("fixtures")
+    pub fn candidate_fixtures_dir(&self, task: &str) -> PathBuf {
+        self.held_dir(task).join(FIXTURES)
     }
 
     /// Why the task is held, if it is.
-    pub fn pending(&self, task: &str) -> Result<Option<Entry>> {
-        FILE.read(&self.dir.join(PENDING).join(task).join(ENTRY))
+    pub fn held(&self, task: &str) -> Result<Option<RefreshRecord>> {
+        FILE.read(&self.held_dir(task).join(RECORD))
     }
 
-    /// The gold that awaits review, if there is one and it is whole.
-    pub fn candidate(&self, task: &str) -> Option<Gold> {
-        Gold::read(&self.waiting_gold(task), &Contents::LISTED)
-            .ok()
-            .filter(|gold| gold.is_intact)
+    pub fn is_held(&self, task: &str) -> bool {
+        matches!(self.held(task), Ok(Some(_)))
     }
 
-    /// Clears away what an interrupted run left of a task's entries.
+    /// The candidate that is held, if there is one and it is intact.
+    pub fn candidate(&self, task: &str, layout: &impl Layout) -> Option<Gold> {
+        let candidate = Gold::read(&self.candidate_dir(task), layout).ok()?;
+        candidate.is_intact.then_some(candidate)
+    }
+
+    /// Clears away what an interrupted run left of a task's state.
     pub fn recover(&self, task: &str) -> Result<()> {
-        [PENDING, LAST]
-            .into_iter()
-            .try_for_each(|shelf| folder::recover(&self.dir.join(shelf).join(task)))?;
-        if self.dir.join(PENDING).join(task).join(ENTRY).exists() {
-            Ok(())
-        } else {
-            self.discard(task)
+        folder::recover(&self.held_dir(task))?;
+        folder::recover(&self.last_dir(task))?;
+        if !self.held_dir(task).join(RECORD).exists() {
+            self.discard_candidate(task)?;
         }
+        Ok(())
     }
 
-    pub fn discard(&self, task: &str) -> Result<()> {
-        let dir = self.dir.join(PENDING).join(task);
-        // The entry goes first: without it, what a crash leaves is no candidate.
-        if if_present(fs::remove_file(dir.join(ENTRY)))?.is_some() {
-            self.attend(task, |attention| attention.shown = None)?;
+    pub fn discard_candidate(&self, task: &str) -> Result<()> {
+        let dir = self.held_dir(task);
+        // The record goes first: without it, what a crash leaves is no candidate.
+        let was_held = if_present(fs::remove_file(dir.join(RECORD)))?.is_some();
+        if was_held {
+            self.update_review_state(task, |state| state.shown = None)?;
         }
-        Ok(if_present(fs::remove_dir_all(dir)).map(drop)?)
+        if_present(fs::remove_dir_all(dir))?;
+        Ok(())
     }
 
-    /// `before` is the gold that the refresh replaced, if it did.
-    pub fn remember(&self, task: &str, entry: &Entry, before: Option<&Gold>) -> Result<()> {
-        self.store(LAST, task, entry, before, Files::new())
-    }
-
-    pub fn last(&self, task: &str) -> Result<Option<Entry>> {
-        FILE.read(&self.dir.join(LAST).join(task).join(ENTRY))
-    }
-
-    pub fn replaced(&self, task: &str, contents: &Contents) -> Result<Gold> {
-        Gold::read(&self.dir.join(LAST).join(task).join("gold"), contents)
-    }
-
-    /// The verdict of the task's last refresh. A task stays held for as long as its candidate waits.
-    pub fn standing(&self, task: &str) -> Option<Verdict> {
-        match self.last(task).ok().flatten().map(|last| last.verdict) {
-            verdict
-                if verdict != Some(Verdict::Failed)
-                    && self.pending(task).is_ok_and(|held| held.is_some()) =>
-            {
-                Some(Verdict::Review)
-            }
-            verdict => verdict,
-        }
-    }
-
-    fn attention_path(&self, task: &str) -> PathBuf {
-        self.dir.join("attention").join(format!("{task}.json"))
-    }
-
-    pub fn attention(&self, task: &str) -> Result<ReviewState> {
-        Ok(FILE.read(&self.attention_path(task))?.unwrap_or_default())
-    }
-
-    pub fn attend(&self, task: &str, change: impl FnOnce(&mut ReviewState)) -> Result<()> {
-        let mut attention = ReviewState {
-            format: FORMAT,
-            ..self.attention(task)?
-        };
-        change(&mut attention);
-        Ok(write_atomically(
-            &self.attention_path(task),
-            &pretty_json(&attention)?,
-        )?)
-    }
-
-    fn store(
+    /// `replaced` is the gold that the refresh replaced, if it did.
+    pub fn remember(
         &self,
-        shelf: &str,
         task: &str,
-        entry: &Entry,
-        gold: Option<&Gold>,
-        fixtures: Files,
+        record: &RefreshRecord,
+        replaced: Option<&Gold>,
     ) -> Result<()> {
-        let within = |folder: &'static str, files: Files| {
-            files
-                .into_iter()
-                .map(move |(name, bytes)| (format!("{folder}/{name}"), bytes))
-        };
-        let files = within(
-            "gold",
-            gold.map(Gold::files).transpose()?.unwrap_or_default(),
-        )
-        .chain(within("fixtures", fixtures));
-        let files = files.chain([(ENTRY.into(), pretty_json(entry)?)]).collect();
-        Ok(folder::replace(
-            &self.dir.join(shelf).join(task),
-            &files,
-            |_| false,
+        store(&self.last_dir(task), record, replaced, Files::new())
+    }
+
+    pub fn last_refresh(&self, task: &str) -> Result<Option<RefreshRecord>> {
+        FILE.read(&self.last_dir(task).join(RECORD))
+    }
+
+    /// The gold that the last refresh replaced.
+    pub fn replaced_gold(&self, task: &str, layout: &impl Layout) -> Result<Gold> {
+        Gold::read(&self.last_dir(task).join(GOLD), layout)
+    }
+
+    /// The verdict of the task's last refresh. Unless that failed, a task with a candidate counts as held.
+    pub fn last_verdict(&self, task: &str) -> Option<Verdict> {
+        let last = self.last_refresh(task).ok().flatten();
+        let verdict = last.map(|last| last.verdict);
+        if verdict != Some(Verdict::Failed) && self.is_held(task) {
+            return Some(Verdict::Review);
+        }
+        verdict
+    }
+
+    pub fn review_state(&self, task: &str) -> Result<ReviewState> {
+        Ok(FILE
+            .read(&self.review_state_path(task))?
+            .unwrap_or_default())
+    }
+
+    pub fn update_review_state(
+        &self,
+        task: &str,
+        change: impl FnOnce(&mut ReviewState),
+    ) -> Result<()> {
+        let mut state = self.review_state(task)?;
+        state.format = FORMAT;
+        change(&mut state);
+        Ok(write_atomically(
+            &self.review_state_path(task),
+            &pretty_json(&state)?,
         )?)
     }
+
+    fn held_dir(&self, task: &str) -> PathBuf {
+        self.dir.join(HELD).join(task)
+    }
+
+    fn last_dir(&self, task: &str) -> PathBuf {
+        self.dir.join(LAST).join(task)
+    }
+
+    fn review_state_path(&self, task: &str) -> PathBuf {
+        self.dir.join(REVIEW_STATES).join(format!("{task}.json"))
+    }
+}
+
+/// Replaces all that `dir` holds, at once.
+fn store(dir: &Path, record: &RefreshRecord, gold: Option<&Gold>, fixtures: Files) -> Result<()> {
+    let mut files = Files::new();
+    files.insert(RECORD.into(), pretty_json(record)?);
+    if let Some(gold) = gold {
+        for (name, bytes) in gold.render()? {
+            files.insert(format!("{GOLD}/{name}"), bytes);
+        }
+    }
+    for (name, bytes) in fixtures {
+        files.insert(format!("{FIXTURES}/{name}"), bytes);
+    }
+    Ok(folder::replace(dir, &files, |_| false)?)
 }

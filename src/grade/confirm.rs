@@ -90,7 +90,7 @@ fn connect(settings: &Settings, plan: Option<&LoadedTask>) -> Result<Http> {
         settings.progress.clone(),
     );
     match plan {
-        Some(plan) => plan.connect(&session, settings, true),
+        Some(plan) => plan.connect(&session, settings),
         None if settings.offline && settings.pack.is_some() => {
             let shelf = FixtureSet::new(settings.fixture_stores(&[])?);
             Ok(shelf.replay(&session, AllowList::of_services()))

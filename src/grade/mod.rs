@@ -96,16 +96,18 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
             .clone()
             .map(|paths| paths.map(|path| settings.dir.join(path))),
     );
-    let marks = (reference.kind.grade)(&GradeInput {
+    let marks = reference.schema.grade(&GradeInput {
+        schema: &reference.schema,
         gold: &reference.gold,
         answer: Answer::Folder(&folder),
         task,
         reads: reads.as_ref(),
     })?;
+    let passed = marks.passes(reference.pass_mark);
     let mut grade = Grade {
         task: reference.task.clone(),
         score: marks.score.value(),
-        passed: marks.score.meets(reference.pass_mark),
+        passed,
         components: marks.components,
         checks: marks.checks,
         mode: if settings.offline {
@@ -134,7 +136,7 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
         grade.confirmations = Some(confirm::look_up(
             settings,
             reference.plan.as_ref(),
-            marks.strangers,
+            marks.extra_ids,
         )?);
     }
     Ok(grade)

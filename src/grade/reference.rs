@@ -8,13 +8,13 @@ use crate::drift::{Fraction, Source, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::git::Repository;
 use crate::gold::{Gold, State};
-use crate::kinds::{Kind, LoadedTask};
+use crate::kinds::{ListedFiles, LoadedTask, Schema, schema_of};
 
 pub(super) struct Reference {
     pub task: String,
     pub dir: PathBuf,
     pub gold: Gold,
-    pub kind: &'static Kind,
+    pub schema: Schema,
     pub pass_mark: Fraction,
     pub source: Source,
     /// Inside a task's container there is none.
@@ -40,7 +40,7 @@ impl Reference {
             }
         };
         let unfit = |why: &str| Error::failed(format!("the gold in {} {why}", dir.display()));
-        let gold = Gold::read(&dir, &crate::gold::Contents::LISTED)?;
+        let gold = Gold::read(&dir, &ListedFiles)?;
         let made = gold.provenance.as_ref().ok_or_else(|| {
             unfit("is missing, or has no provenance.json; make it with `goldref refresh`")
         })?;
@@ -49,7 +49,7 @@ impl Reference {
                 "is damaged or was edited by hand: it does not match its provenance; restore it from git, or run `goldref refresh`",
             ));
         }
-        if plan.as_ref().is_some_and(|plan| !plan.made(made)) {
+        if plan.as_ref().is_some_and(|plan| !plan.is_origin_of(made)) {
             return Err(unfit(
                 "was made from another recipe or input than the task now has; run `goldref refresh`",
             ));
@@ -60,7 +60,7 @@ impl Reference {
                 made.task, options.task
             )));
         }
-        let kind = Kind::named(&made.recipe.kind).ok_or_else(|| {
+        let schema = schema_of(&made.recipe).ok_or_else(|| {
             unfit("is of a kind that this goldref does not know; upgrade goldref")
         })?;
         let task = plan
@@ -72,14 +72,14 @@ impl Reference {
             .ok()
             .flatten()
             .map_or((None, None), |commit| (Some(commit.is_some()), commit));
-        let last_refresh = state.and_then(|state| state.standing(&task));
+        let last_refresh = state.and_then(|state| state.last_verdict(&task));
         Ok(Self {
             pass_mark: made.recipe.pass_mark,
             source: made.source,
             task,
             dir,
             gold,
-            kind,
+            schema,
             plan,
             commit,
             is_committed,
@@ -104,14 +104,14 @@ fn find_task(settings: &Settings, options: &GradeOptions) -> Result<Option<(Load
 
 /// Inside a repository: the commit that last changed the tables, if HEAD has them as they are.
 fn committed(dir: &std::path::Path, gold: &Gold) -> Result<Option<Option<String>>> {
-    let files: Vec<PathBuf> = gold.tables.keys().map(|name| dir.join(name)).collect();
+    let files: Vec<PathBuf> = gold.files.keys().map(|name| dir.join(name)).collect();
     let Some(repository) = Repository::find(dir, &files)? else {
         return Ok(None);
     };
     if repository
         .uncommitted_in(dir)?
         .iter()
-        .any(|name| gold.tables.contains_key(name))
+        .any(|name| gold.files.contains_key(name))
     {
         return Ok(Some(None));
     }

@@ -4,53 +4,54 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use super::BuildContext;
 use crate::drift::differences;
 use crate::error::{Error, Result};
 use crate::table::{Row, Table, is_missing};
 use crate::text::some_of;
 
 const MOST_REPEATS: usize = 3;
-/// Faults come in bursts, so the same answer a moment later would prove little.
+/// Faults come in bursts, so the same response a moment later would prove little.
 const PAUSE_IN_RETRY_DELAYS: u32 = 5;
 
-/// The answers to `queries`. One that `is_loss` is asked for again, until it is no loss or the
-/// service has said the same twice in a row.
-pub(super) async fn confirmed<Q, A>(
-    job: &super::BuildContext<'_>,
+/// What `ask` finds for each of `queries`. A result that `is_loss` is asked for again, until it is no
+/// loss or the service has said the same twice in a row.
+pub(super) async fn ask_until_sure<Q, R>(
+    context: &BuildContext<'_>,
     queries: &[Q],
-    ask: impl AsyncFn(&[Q]) -> Result<BTreeMap<Q, A>>,
-    is_loss: impl Fn(&Q, &A) -> bool,
-) -> Result<BTreeMap<Q, A>>
+    ask: impl AsyncFn(&[Q]) -> Result<BTreeMap<Q, R>>,
+    is_loss: impl Fn(&Q, &R) -> bool,
+) -> Result<BTreeMap<Q, R>>
 where
     Q: Ord + Clone + Display,
-    A: PartialEq,
+    R: PartialEq,
 {
-    let mut answers = ask(queries).await?;
-    let mut doubted: Vec<Q> = answers
+    let mut results = ask(queries).await?;
+    let losses = results
         .iter()
-        .filter(|(query, answer)| is_loss(query, answer))
-        .map(|(query, _)| query.clone())
-        .collect();
+        .filter(|(query, result)| is_loss(query, result));
+    let mut unsure: Vec<Q> = losses.map(|(query, _)| query.clone()).collect();
     for _ in 0..MOST_REPEATS {
-        if doubted.is_empty() {
+        if unsure.is_empty() {
             break;
         }
-        tokio::time::sleep(job.http.policy().retry_delay * PAUSE_IN_RETRY_DELAYS).await;
-        let again = ask(&doubted).await?;
-        doubted.retain(|query| {
-            again
-                .get(query)
-                .is_none_or(|answer| is_loss(query, answer) && Some(answer) != answers.get(query))
+        let pause = context.http.policy().retry_delay * PAUSE_IN_RETRY_DELAYS;
+        tokio::time::sleep(pause).await;
+        let again = ask(&unsure).await?;
+        unsure.retain(|query| match again.get(query) {
+            Some(result) => is_loss(query, result) && Some(result) != results.get(query),
+            None => true,
         });
-        answers.extend(again);
+        results.extend(again);
     }
-    if doubted.is_empty() {
-        return Ok(answers);
+    if !unsure.is_empty() {
+        let cause = format!(
+            "the service responds differently each time for {}",
+            some_of(unsure)
+        );
+        return Err(Error::outage(cause).hint("try again later"));
     }
-    Err(Error::failed(format!(
-        "the service answers differently each time for {}; try again later",
-        some_of(doubted)
-    )))
+    Ok(results)
 }
 
 /// Whether `new` lacks a row or a value that `old` has, or has a new row with `NA` in its key.
@@ -64,30 +65,27 @@ pub(super) fn loses(old: &Table, new: &Table, key: &[&str]) -> bool {
     })
 }
 
-/// The old gold's rows, by the query that they answer.
-pub(super) struct Before(BTreeMap<String, Table>);
+/// The old gold's rows, by the query that found them.
+pub(super) struct OldRows(BTreeMap<String, Table>);
 
-impl Before {
+impl OldRows {
     pub(super) fn new<'a>(rows: impl Iterator<Item = Row<'a>>, query_column: &str) -> Self {
         let mut groups: BTreeMap<String, Vec<Row<'_>>> = BTreeMap::new();
         for row in rows {
-            groups
-                .entry(row.get(query_column).to_uppercase())
-                .or_default()
-                .push(row);
+            let query = row.get(query_column).to_uppercase();
+            groups.entry(query).or_default().push(row);
         }
-        Self(
-            groups
-                .into_iter()
-                .map(|(query, rows)| (query, Table::of_rows(&rows)))
-                .collect(),
-        )
+        let tables = groups
+            .into_iter()
+            .map(|(query, rows)| (query, Table::of_rows(&rows)));
+        Self(tables.collect())
     }
 
     pub(super) fn of(&self, query: impl Display) -> Option<&Table> {
         self.0.get(&query.to_string().to_uppercase())
     }
 
+    /// Whether the `new` rows of `query` lack anything that its old ones have.
     pub(super) fn loses(&self, query: impl Display, new: &Table, key: &[&str]) -> bool {
         loses(self.of(query).unwrap_or(&Table::default()), new, key)
     }

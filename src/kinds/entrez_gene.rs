@@ -2,125 +2,146 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
-use super::ask_again::{Before, confirmed};
+use super::ask_again::{OldRows, ask_until_sure};
 use super::grading::{GradeInput, GradeResult, Sets};
 use super::names::{Match, Names, Rank};
-use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
+use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
+use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
-use crate::services::Id;
+use crate::gold::{GoldFiles, RecipeRecord};
 use crate::services::ids::{Symbol, Taxon};
 use crate::services::ncbi_gene::{self, Gene};
-use crate::table::{NA, Table, Tables, or_na};
+use crate::services::{Id, eutils};
+use crate::table::{NA, Table, or_na};
 use crate::text::some_of;
 
 const FILE: &str = "genes.tsv";
+const QUERY: &str = "query";
+const GENE_ID: &str = "gene_id";
+const STATUS: &str = "status";
 const COLUMNS: &[&str] = &[
-    "query",
-    "gene_id",
+    QUERY,
+    GENE_ID,
     "symbol",
     "description",
     "chromosome",
     "map_location",
-    "status",
+    STATUS,
 ];
 const NOT_FOUND: &str = "not_found";
 
-pub(super) const KIND: Kind = Kind {
-    name: "entrez-gene",
-    pass_mark: Fraction::percent(90),
-    parse,
-    is_table: |name| name == FILE,
-    unit: "row",
-    units: |tables| table(tables, FILE),
-    key: &["query", "gene_id"],
-    population: |_| None,
-    alarms: no_alarms,
-    grade,
-};
+pub(super) struct EntrezGene;
+
+impl Kind for EntrezGene {
+    fn name(&self) -> &'static str {
+        "entrez-gene"
+    }
+
+    fn default_pass_mark(&self) -> Fraction {
+        Fraction::percent(90)
+    }
+
+    fn read_recipe(&self, reader: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
+        let taxon = reader.taxon();
+        let symbols = reader.input_list()?;
+        Some(Box::new(Lookup { symbols, taxon }))
+    }
+
+    fn schema(&self, _: &RecipeRecord) -> Schema {
+        Schema {
+            subjects: vec![Subject::listed(QUERY, "query")],
+            // The symbol and description are not scored, so that a renamed gene costs nothing.
+            scored: names(&[QUERY, GENE_ID, "chromosome", "map_location"]),
+            ids: vec![IdColumn::new(GENE_ID, &ncbi_gene::GeneIds)],
+            roles: roles(&[
+                (Role::GeneQuery, QUERY),
+                (Role::GeneId, GENE_ID),
+                (Role::GeneSymbol, "symbol"),
+                (Role::MatchStatus, STATUS),
+            ]),
+            grader: Some(Box::new(grade)),
+            ..Schema::of_one_table(FILE, "row", &[QUERY, GENE_ID])
+        }
+    }
+}
 
 struct Lookup {
     symbols: Vec<Symbol>,
     taxon: Taxon,
 }
 
-fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    Some(Box::new(Lookup {
-        taxon: recipe.taxon(),
-        symbols: recipe.input()?,
-    }))
-}
-
 impl Recipe for Lookup {
-    fn table_names(&self) -> Vec<String> {
-        vec![FILE.into()]
-    }
-
     fn hosts(&self) -> Vec<&'static str> {
-        vec![crate::services::eutils::HOST]
+        vec![eutils::HOST]
     }
 
-    fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
-        async move {
-            let before = Before::new(table(job.previous, FILE).rows(), "query");
-            let is_loss = |symbol: &Symbol, rows: &Table| before.loses(symbol, rows, &["gene_id"]);
-            let answers = confirmed(job, &self.symbols, async |symbols| self.ask(job, symbols).await, is_loss).await?;
-            let rows: Vec<_> = answers.values().flat_map(Table::rows).collect();
-            let missed: Vec<_> = rows.iter().filter(|row| row.get("status") == NOT_FOUND).map(|row| row.get("query")).collect();
-            if missed.len() == rows.len() {
-                let taxon = self.taxon;
-                return Err(Error::failed(format!("the result is empty: NCBI Gene has none of the symbols in taxon {taxon}; check `taxon` and the input, or try again later")));
-            }
-            if !missed.is_empty() {
-                job.note(format!("not found in NCBI Gene: {}", some_of(missed)));
-            }
-            job.excuse(ncbi_gene::note_release(job.http).await);
-            Ok([(FILE.into(), Table::of_rows(&rows))].into())
-        }
-        .boxed_local()
+    fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
+        Box::pin(async move {
+            let table = self.look_up(context).await?;
+            context.note_missing_release(ncbi_gene::note_release(context.http).await);
+            Ok(GoldFiles::of_tables([(FILE, table)]))
+        })
     }
 }
 
 impl Lookup {
+    async fn look_up(&self, context: &BuildContext<'_>) -> Result<Table> {
+        let old_rows = OldRows::new(context.previous.table(FILE).rows(), QUERY);
+        let ask = async |symbols: &[Symbol]| self.ask(context, symbols).await;
+        let is_loss = |symbol: &Symbol, rows: &Table| old_rows.loses(symbol, rows, &[GENE_ID]);
+        let by_symbol = ask_until_sure(context, &self.symbols, ask, is_loss).await?;
+
+        let rows: Vec<_> = by_symbol.values().flat_map(Table::rows).collect();
+        let misses = rows.iter().filter(|row| row.get(STATUS) == NOT_FOUND);
+        let missed: Vec<_> = misses.map(|row| row.get(QUERY)).collect();
+        if missed.len() == rows.len() {
+            let cause = format!(
+                "the result is empty: NCBI Gene has none of the symbols in taxon {}",
+                self.taxon
+            );
+            return Err(Error::data(cause).hint("check `taxon` and the input, or try again later"));
+        }
+        if !missed.is_empty() {
+            context.note(format!("not found in NCBI Gene: {}", some_of(missed)));
+        }
+        Ok(Table::of_rows(&rows))
+    }
+
     async fn ask(
         &self,
-        job: &BuildContext<'_>,
+        context: &BuildContext<'_>,
         symbols: &[Symbol],
     ) -> Result<BTreeMap<Symbol, Table>> {
-        let genes = ncbi_gene::search(job.http, symbols, self.taxon).await?;
+        let genes = ncbi_gene::search(context.http, symbols, self.taxon).await?;
         let names = Names::of_genes(&genes);
-        Ok(symbols
-            .iter()
-            .map(|symbol| (symbol.clone(), rows(symbol, names.find(symbol))))
-            .collect())
+        let mut by_symbol = BTreeMap::new();
+        for symbol in symbols {
+            let rows = match names.find(symbol) {
+                Some(found) => rows_of(&found),
+                None => not_found(symbol),
+            };
+            by_symbol.insert(symbol.clone(), rows);
+        }
+        Ok(by_symbol)
     }
 }
 
-fn rows(symbol: &Symbol, found: Option<Match<'_, Gene>>) -> Table {
-    let Some(found) = found else {
-        return Table::new(
-            COLUMNS,
-            [[
-                &symbol.as_str().to_uppercase(),
-                NA,
-                NA,
-                NA,
-                NA,
-                NA,
-                NOT_FOUND,
-            ]],
-        );
-    };
+fn not_found(symbol: &Symbol) -> Table {
+    let query = symbol.as_str().to_uppercase();
+    Table::new(COLUMNS, [[&query, NA, NA, NA, NA, NA, NOT_FOUND]])
+}
+
+fn rows_of(found: &Match<'_, Gene>) -> Table {
     let status = match found.rank {
         _ if found.records.len() > 1 => "ambiguous",
         Rank::Official | Rank::Preferred => "exact",
         Rank::Alias | Rank::Former => "alias",
     };
-    let row = |gene: &&'_ Gene| {
-        [
+    let rows = found.records.values().map(|gene| {
+        let cells = [
             found.spelling,
             &gene.id,
             &gene.symbol,
@@ -128,32 +149,22 @@ fn rows(symbol: &Symbol, found: Option<Match<'_, Gene>>) -> Table {
             &gene.chromosome,
             &gene.map_location,
             status,
-        ]
-        .map(|value| or_na(value).to_owned())
-    };
-    Table::new(COLUMNS, found.records.values().map(row))
+        ];
+        cells.map(or_na)
+    });
+    Table::new(COLUMNS, rows)
 }
 
-/// The symbol and description are not scored, so that a renamed gene costs nothing.
-fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let sets = match Sets::read(
-        marking,
-        FILE,
-        &["query", "gene_id", "chromosome", "map_location"],
-    ) {
-        Ok(sets) => sets,
+fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
+    let rows = match Sets::read(input, FILE) {
+        Ok(rows) => rows,
         Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
     };
-    let (jaccard, ids) = (
-        sets.overlap().jaccard(),
-        sets.select(|row| (row[1] != NA).then_some(&row[1..2])),
-    );
-    let strangers = ids
-        .extra()
-        .map(|id| Id::new(&ncbi_gene::GeneIds, &id[0]))
-        .collect();
-    Ok(GradeResult {
-        strangers,
-        ..GradeResult::new(jaccard, [("jaccard", jaccard)], sets.explain("row", 1))
-    })
+    let jaccard = rows.overlap().jaccard();
+    let mut result = GradeResult::new(jaccard, [("jaccard", jaccard)], rows.explain("row", 1));
+    let gene_ids = rows.select(|row| (row[1] != NA).then_some(&row[1..2]));
+    for id in gene_ids.extra() {
+        result.extra_ids.push(Id::new(&ncbi_gene::GeneIds, &id[0]));
+    }
+    Ok(result)
 }

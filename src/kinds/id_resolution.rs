@@ -2,38 +2,114 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
-use super::ask_again::{Before, confirmed};
+use super::ask_again::{OldRows, ask_until_sure};
 use super::grading::{GradeInput, GradeResult, Sets};
 use super::names::{Names, Rank};
-use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
+use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
+use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
-use crate::services::Id;
+use crate::gold::{GoldFiles, RecipeRecord};
 use crate::services::ensembl::{self, Species};
 use crate::services::ids::{Symbol, Taxon};
-use crate::services::{ncbi_gene, uniprot};
-use crate::table::{NA, Table, Tables};
+use crate::services::{Id, IdType, eutils, ncbi_gene, uniprot};
+use crate::table::{NA, Table};
 use crate::text::some_of;
 
 const FILE: &str = "mapping.tsv";
+const QUERY: &str = "query";
+const DATABASE: &str = "database";
+const ID: &str = "id";
+const COLUMNS: &[&str] = &[QUERY, DATABASE, ID];
+/// A database that has none of so many symbols, which another one knows, is at fault.
 const TOO_MANY_TO_LACK: usize = 5;
-const COLUMNS: &[&str] = &["query", "database", "id"];
 
-pub(super) const KIND: Kind = Kind {
-    name: "id-resolution",
-    pass_mark: Fraction::percent(90),
-    parse,
-    is_table: |name| name == FILE,
-    unit: "row",
-    units: |tables| table(tables, FILE),
-    key: COLUMNS,
-    population: |_| None,
-    alarms: no_alarms,
-    grade,
-};
+pub(super) struct IdResolution;
+
+impl Kind for IdResolution {
+    fn name(&self) -> &'static str {
+        "id-resolution"
+    }
+
+    fn default_pass_mark(&self) -> Fraction {
+        Fraction::percent(90)
+    }
+
+    fn read_recipe(&self, reader: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
+        let taxon_line = reader.keys.line_of("taxon");
+        let names_species = reader.keys.line_of("species").is_some();
+        let taxon = reader.taxon();
+        let named = reader
+            .keys
+            .get("species", |value| Species::parse(&value.text()?));
+        let species = named.or_else(|| Species::of(taxon));
+        if species.is_none() && !names_species {
+            let message = format!(
+                "Ensembl's name for taxon {taxon} is not known to goldref; add a line such as species = \"ovis_aries\""
+            );
+            reader.keys.complain(taxon_line, message);
+        }
+        let symbols = reader.input_list()?;
+        let species = species?;
+        reader.record("species", &species);
+        Some(Box::new(Resolution {
+            symbols,
+            taxon,
+            species,
+        }))
+    }
+
+    fn schema(&self, _: &RecipeRecord) -> Schema {
+        let id_column = |database: Database| {
+            IdColumn::new(ID, database.id_type()).only_where(DATABASE, database.name())
+        };
+        Schema {
+            subjects: vec![
+                Subject::unlisted(DATABASE, "database"),
+                Subject::listed(QUERY, "query"),
+            ],
+            scored: names(COLUMNS),
+            ids: Database::ALL.map(id_column).into(),
+            roles: roles(&[
+                (Role::GeneQuery, QUERY),
+                (Role::Database, DATABASE),
+                (Role::GeneId, ID),
+            ]),
+            grader: Some(Box::new(grade)),
+            ..Schema::of_one_table(FILE, "row", COLUMNS)
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Database {
+    Entrez,
+    Ensembl,
+    UniProt,
+}
+
+impl Database {
+    const ALL: [Self; 3] = [Self::Entrez, Self::Ensembl, Self::UniProt];
+
+    /// As the gold spells it.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Entrez => "entrez",
+            Self::Ensembl => "ensembl",
+            Self::UniProt => "uniprot",
+        }
+    }
+
+    fn id_type(self) -> &'static dyn IdType {
+        match self {
+            Self::Entrez => &ncbi_gene::GeneIds,
+            Self::Ensembl => &ensembl::StableIds,
+            Self::UniProt => &uniprot::Accessions,
+        }
+    }
+}
 
 struct Resolution {
     symbols: Vec<Symbol>,
@@ -43,279 +119,247 @@ struct Resolution {
 
 /// What one database has for one symbol.
 #[derive(Default, PartialEq)]
-struct Ids {
+struct Found {
     ids: BTreeSet<String>,
     spelling: Option<String>,
 }
 
-type Answers = BTreeMap<Symbol, Ids>;
-
-fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    let (taxon_line, has_species) = (
-        recipe.keys.line_of("taxon"),
-        recipe.keys.line_of("species").is_some(),
-    );
-    let taxon = recipe.taxon();
-    let species = recipe
-        .keys
-        .get("species", |value| Species::parse(&value.text()?))
-        .or_else(|| Species::of(taxon));
-    if species.is_none() && !has_species {
-        recipe.keys.complain(
-            taxon_line,
-            format!(
-                "Ensembl's name for taxon {taxon} is not known to goldref; add a line such as species = \"ovis_aries\""
-            ),
-        );
-    }
-    Some(Box::new(Resolution {
-        symbols: recipe.input()?,
-        taxon,
-        species: recipe.keep("species", species?),
-    }))
+/// What one database has for each symbol.
+struct Mapping {
+    database: Database,
+    by_symbol: BTreeMap<Symbol, Found>,
 }
 
 impl Recipe for Resolution {
-    fn table_names(&self) -> Vec<String> {
-        vec![FILE.into()]
-    }
-
     fn hosts(&self) -> Vec<&'static str> {
-        vec![
-            crate::services::eutils::HOST,
-            crate::services::ensembl::HOST,
-            crate::services::uniprot::HOST,
-        ]
+        vec![eutils::HOST, ensembl::HOST, uniprot::HOST]
     }
 
-    fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
-        async move {
+    fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
+        Box::pin(async move {
             // Each service has its own rate, so the three are asked at once.
-            let databases: [(&str, Answers); 3] = tokio::try_join!(
-                self.resolve(job, "entrez", async |symbols| self
-                    .ask_entrez(job, symbols)
-                    .await),
-                self.resolve(job, "ensembl", async |symbols| self
-                    .ask_ensembl(job, symbols)
-                    .await),
-                self.resolve(job, "uniprot", async |symbols| self
-                    .ask_uniprot(job, symbols)
-                    .await),
+            let mappings: [Mapping; 3] = tokio::try_join!(
+                self.resolve(context, Database::Entrez),
+                self.resolve(context, Database::Ensembl),
+                self.resolve(context, Database::UniProt),
             )?
             .into();
-            let mapping = self.assemble(job, &databases)?;
-            job.excuse(ncbi_gene::note_release(job.http).await);
-            job.excuse(ensembl::note_release(job.http).await);
-            Ok([(FILE.into(), mapping)].into())
-        }
-        .boxed_local()
+            self.check_misses(context, &mappings)?;
+            context.note_missing_release(ncbi_gene::note_release(context.http).await);
+            context.note_missing_release(ensembl::note_release(context.http).await);
+            Ok(GoldFiles::of_tables([(FILE, self.table(&mappings))]))
+        })
     }
 }
 
 impl Resolution {
-    async fn resolve(
-        &self,
-        job: &BuildContext<'_>,
-        database: &'static str,
-        ask: impl AsyncFn(&[Symbol]) -> Result<Answers>,
-    ) -> Result<(&'static str, Answers)> {
-        let before = Before::new(
-            table(job.previous, FILE)
-                .rows()
-                .filter(|row| row.get("database") == database),
-            "query",
-        );
-        let is_loss = |symbol: &Symbol, found: &Ids| {
-            before.loses(
-                symbol,
-                &Table::new(&["id"], found.or_na().map(|id| [id])),
-                &["id"],
-            )
+    async fn resolve(&self, context: &BuildContext<'_>, database: Database) -> Result<Mapping> {
+        let name = database.name();
+        let old = context.previous.table(FILE);
+        let old_rows = OldRows::new(old.rows().filter(|row| row.get(DATABASE) == name), QUERY);
+        let ask = async |symbols: &[Symbol]| match database {
+            Database::Entrez => self.ask_entrez(context, symbols).await,
+            Database::Ensembl => self.ask_ensembl(context, symbols).await,
+            Database::UniProt => self.ask_uniprot(context, symbols).await,
         };
-        let answers = confirmed(job, &self.symbols, ask, is_loss).await?;
-        if answers.values().all(|found| found.ids.is_empty()) {
+        let is_loss = |symbol: &Symbol, found: &Found| {
+            let ids = Table::new(&[ID], found.ids_or_na().into_iter().map(|id| [id]));
+            old_rows.loses(symbol, &ids, &[ID])
+        };
+        let by_symbol = ask_until_sure(context, &self.symbols, ask, is_loss).await?;
+        let mapping = Mapping {
+            database,
+            by_symbol,
+        };
+
+        if mapping.symbols_found() == 0 {
             // A list of RNA genes rightly has nothing in UniProt. Losing everything at once is an outage.
             let had_id = |symbol: &&Symbol| {
-                before
-                    .of(symbol)
-                    .is_some_and(|rows| rows.rows().any(|row| row.get("id") != NA))
+                let mut rows = old_rows.of(symbol).into_iter().flat_map(Table::rows);
+                rows.any(|row| row.get(ID) != NA)
             };
             if self.symbols.iter().filter(had_id).count() > 1 {
-                return Err(Error::failed(format!(
-                    "the result is empty: {database} now has none of the symbols; check `taxon`, or try again later"
-                )));
+                let cause = format!("the result is empty: {name} now has none of the symbols");
+                return Err(Error::data(cause).hint("check `taxon`, or try again later"));
             }
-            job.note(format!("{database} has none of the symbols"));
+            context.note(format!("{name} has none of the symbols"));
         }
-        Ok((database, answers))
+        Ok(mapping)
     }
 
-    async fn ask_entrez(&self, job: &BuildContext<'_>, symbols: &[Symbol]) -> Result<Answers> {
-        let genes = ncbi_gene::search(job.http, symbols, self.taxon).await?;
-        Ok(matches(symbols, &Names::of_genes(&genes)))
+    async fn ask_entrez(
+        &self,
+        context: &BuildContext<'_>,
+        symbols: &[Symbol],
+    ) -> Result<BTreeMap<Symbol, Found>> {
+        let genes = ncbi_gene::search(context.http, symbols, self.taxon).await?;
+        Ok(match_names(symbols, &Names::of_genes(&genes)))
     }
 
-    async fn ask_ensembl(&self, job: &BuildContext<'_>, symbols: &[Symbol]) -> Result<Answers> {
-        let genes = ensembl::genes(job.http, symbols, &self.species).await?;
-        let searched = genes
-            .iter()
-            .filter(|(_, found)| found.name.is_none() && !found.ids.is_empty());
-        let searched = crate::text::some_of(searched.map(|(symbol, _)| symbol));
-        if !searched.is_empty() {
-            job.note(format!(
-                "found in Ensembl only as a synonym or cross-reference, which can be another gene's: {searched}"
-            ));
-        }
-        let answer = |(symbol, found): (Symbol, ensembl::Found)| {
-            let spelling = found
+    async fn ask_ensembl(
+        &self,
+        context: &BuildContext<'_>,
+        symbols: &[Symbol],
+    ) -> Result<BTreeMap<Symbol, Found>> {
+        let mut by_symbol = BTreeMap::new();
+        let mut only_by_synonym = Vec::new();
+        for (symbol, genes) in ensembl::genes(context.http, symbols, &self.species).await? {
+            if genes.name.is_none() && !genes.ids.is_empty() {
+                only_by_synonym.push(symbol.clone());
+            }
+            let spelling = genes
                 .name
                 .filter(|name| name.eq_ignore_ascii_case(symbol.as_str()));
-            (
+            by_symbol.insert(
                 symbol,
-                Ids {
-                    ids: found.ids,
+                Found {
+                    ids: genes.ids,
                     spelling,
                 },
-            )
-        };
-        Ok(genes.into_iter().map(answer).collect())
-    }
-
-    async fn ask_uniprot(&self, job: &BuildContext<'_>, symbols: &[Symbol]) -> Result<Answers> {
-        let entries = uniprot::reviewed(job.http, symbols, self.taxon).await?;
-        let mut names = Names::new();
-        for entry in &entries {
-            names.add(
-                Rank::Official,
-                entry.gene_names(),
-                &entry.primary_accession,
-                entry,
-            );
-            names.add(
-                Rank::Alias,
-                entry.gene_synonyms(),
-                &entry.primary_accession,
-                entry,
             );
         }
-        Ok(matches(symbols, &names))
+        if !only_by_synonym.is_empty() {
+            context.note(format!(
+                "found in Ensembl only as a synonym or cross-reference, which can be another gene's: {}",
+                some_of(only_by_synonym)
+            ));
+        }
+        Ok(by_symbol)
     }
 
-    fn assemble(&self, job: &BuildContext<'_>, databases: &[(&str, Answers)]) -> Result<Table> {
-        let (mut rows, mut missed) = (Vec::new(), Vec::new());
-        for symbol in &self.symbols {
-            let found: Vec<(&str, &Ids)> = databases
-                .iter()
-                .filter_map(|(database, answers)| Some((*database, answers.get(symbol)?)))
-                .collect();
-            let query = found
-                .iter()
-                .find_map(|(_, ids)| ids.spelling.clone())
-                .unwrap_or_else(|| symbol.as_str().to_uppercase());
-            missed.extend(
-                found
-                    .iter()
-                    .all(|(_, found)| found.ids.is_empty())
-                    .then_some(symbol),
+    async fn ask_uniprot(
+        &self,
+        context: &BuildContext<'_>,
+        symbols: &[Symbol],
+    ) -> Result<BTreeMap<Symbol, Found>> {
+        let entries = uniprot::reviewed(context.http, symbols, self.taxon).await?;
+        let mut names = Names::new();
+        for entry in &entries {
+            let accession = &entry.primary_accession;
+            names.add(Rank::Official, entry.gene_names(), accession, entry);
+            names.add(Rank::Alias, entry.gene_synonyms(), accession, entry);
+        }
+        Ok(match_names(symbols, &names))
+    }
+
+    /// Fails where the misses look like a fault, and otherwise notes them.
+    fn check_misses(&self, context: &BuildContext<'_>, mappings: &[Mapping]) -> Result<()> {
+        let is_missed = |symbol: &&Symbol| !mappings.iter().any(|mapping| mapping.has(symbol));
+        let missed: Vec<&Symbol> = self.symbols.iter().filter(is_missed).collect();
+        if missed.len() == self.symbols.len() {
+            return Err(
+                Error::data("the result is empty: no database has any of the symbols")
+                    .hint("check `taxon` and the input, or try again later"),
             );
-            for (database, ids) in found {
-                rows.extend(
-                    ids.or_na()
-                        .map(|id| [query.clone(), database.into(), id.into()]),
+        }
+        let another_has_many = mappings
+            .iter()
+            .any(|mapping| mapping.symbols_found() >= TOO_MANY_TO_LACK);
+        for mapping in mappings {
+            // Only UniProt can rightly lack a whole list of genes that another database knows.
+            if another_has_many
+                && mapping.symbols_found() == 0
+                && mapping.database != Database::UniProt
+            {
+                let name = mapping.database.name();
+                let cause = format!(
+                    "the result is empty: {name} has none of the symbols, though another database knows them"
+                );
+                return Err(
+                    Error::data(cause).hint("check `taxon` and `species`, or try again later")
                 );
             }
         }
-        if missed.len() == self.symbols.len() {
-            return Err(Error::failed(
-                "the result is empty: no database has any of the symbols; check `taxon` and the input, or try again later",
-            ));
-        }
-        // Only UniProt can rightly lack a whole list of genes that another database knows.
-        let found_in = |answers: &Answers| {
-            answers
-                .values()
-                .filter(|found| !found.ids.is_empty())
-                .count()
-        };
-        let silent = databases
-            .iter()
-            .find(|(database, answers)| *database != "uniprot" && found_in(answers) == 0);
-        if let Some((database, _)) = silent.filter(|_| {
-            databases
-                .iter()
-                .any(|(_, answers)| found_in(answers) >= TOO_MANY_TO_LACK)
-        }) {
-            return Err(Error::failed(format!(
-                "the result is empty: {database} has none of the symbols, though another database knows them; check `taxon` and `species`, or try again later"
-            )));
-        }
         if !missed.is_empty() {
-            job.note(format!("not found in any database: {}", some_of(missed)));
+            context.note(format!("not found in any database: {}", some_of(missed)));
         }
-        Ok(Table::new(COLUMNS, rows))
+        Ok(())
+    }
+
+    fn table(&self, mappings: &[Mapping]) -> Table {
+        let mut rows = Vec::new();
+        for symbol in &self.symbols {
+            let spelling = mappings
+                .iter()
+                .find_map(|mapping| mapping.by_symbol.get(symbol)?.spelling.clone());
+            let query = spelling.unwrap_or_else(|| symbol.as_str().to_uppercase());
+            for mapping in mappings {
+                let Some(found) = mapping.by_symbol.get(symbol) else {
+                    continue;
+                };
+                for id in found.ids_or_na() {
+                    rows.push([query.clone(), mapping.database.name().into(), id.into()]);
+                }
+            }
+        }
+        Table::new(COLUMNS, rows)
     }
 }
 
-impl Ids {
-    fn or_na(&self) -> impl Iterator<Item = &str> {
-        self.ids
-            .iter()
-            .map(String::as_str)
-            .chain(self.ids.is_empty().then_some(NA))
+impl Mapping {
+    fn has(&self, symbol: &Symbol) -> bool {
+        self.by_symbol
+            .get(symbol)
+            .is_some_and(|found| !found.ids.is_empty())
+    }
+
+    fn symbols_found(&self) -> usize {
+        self.by_symbol
+            .values()
+            .filter(|found| !found.ids.is_empty())
+            .count()
     }
 }
 
-fn matches<T>(symbols: &[Symbol], names: &Names<'_, T>) -> Answers {
-    let ids = |symbol| {
-        names.find(symbol).map(|found| Ids {
-            ids: found.records.into_keys().map(Into::into).collect(),
-            spelling: Some(found.spelling.into()),
-        })
-    };
-    symbols
-        .iter()
-        .map(|symbol| (symbol.clone(), ids(symbol).unwrap_or_default()))
-        .collect()
+impl Found {
+    fn ids_or_na(&self) -> Vec<&str> {
+        if self.ids.is_empty() {
+            return vec![NA];
+        }
+        self.ids.iter().map(String::as_str).collect()
+    }
+}
+
+fn match_names<T>(symbols: &[Symbol], names: &Names<'_, T>) -> BTreeMap<Symbol, Found> {
+    let mut by_symbol = BTreeMap::new();
+    for symbol in symbols {
+        let mut found = Found::default();
+        if let Some(matched) = names.find(symbol) {
+            found.ids = matched.records.into_keys().map(String::from).collect();
+            found.spelling = Some(matched.spelling.into());
+        }
+        by_symbol.insert(symbol.clone(), found);
+    }
+    by_symbol
 }
 
 /// What a database lacks is scored apart, so that an answer of nothing but `NA` earns nothing.
-fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let sets = match Sets::read(marking, FILE, COLUMNS) {
-        Ok(sets) => sets,
+fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
+    let rows = match Sets::read(input, FILE) {
+        Ok(rows) => rows,
         Err(fault) => return Ok(GradeResult::zero(["jaccard", "na_jaccard"], fault)),
     };
-    let (found, lacking) = (
-        sets.select(|row| (row[2] != NA).then_some(row)),
-        sets.select(|row| (row[2] == NA).then_some(&row[..2])),
-    );
-    let stranger = |id: &Vec<String>| match id[0].as_str() {
-        "ENTREZ" => Some(Id::new(&ncbi_gene::GeneIds, &id[1])),
-        "ENSEMBL" => Some(Id::new(&ensembl::StableIds, &id[1])),
-        "UNIPROT" => Some(Id::new(&uniprot::Accessions, &id[1])),
-        _ => None,
-    };
-    let strangers = found
-        .select(|row| Some(&row[1..]))
-        .extra()
-        .filter_map(stranger)
-        .collect();
-    let (jaccard, reasons) = (
-        found.overlap().jaccard(),
-        [
-            found.explain("id", 2),
-            lacking.explain("unscored NA row", 2),
-        ]
-        .concat(),
-    );
-    Ok(GradeResult {
-        strangers,
-        ..GradeResult::new(
-            jaccard,
-            [
-                ("jaccard", jaccard),
-                ("na_jaccard", lacking.overlap().jaccard()),
-            ],
-            reasons,
-        )
-    })
+    let found = rows.select(|row| (row[2] != NA).then_some(row));
+    let lacking = rows.select(|row| (row[2] == NA).then_some(&row[..2]));
+    let jaccard = found.overlap().jaccard();
+    let components = [
+        ("jaccard", jaccard),
+        ("na_jaccard", lacking.overlap().jaccard()),
+    ];
+    let mut reasons = found.explain("id", 2);
+    reasons.extend(lacking.explain("unscored NA row", 2));
+
+    let mut result = GradeResult::new(jaccard, components, reasons);
+    let ids_by_database = found.select(|row| Some(&row[1..]));
+    for extra in ids_by_database.extra() {
+        let database = Database::ALL
+            .into_iter()
+            .find(|database| database.name().eq_ignore_ascii_case(&extra[0]));
+        if let Some(database) = database {
+            result
+                .extra_ids
+                .push(Id::new(database.id_type(), &extra[1]));
+        }
+    }
+    Ok(result)
 }

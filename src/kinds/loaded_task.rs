@@ -1,191 +1,171 @@
-//! A task with its recipe and inputs read and checked, ready to be made.
+//! A task with its recipe and inputs read and checked, ready to be built.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use serde_json::Map;
-
-use super::{BuildContext, KINDS, Kind, Recipe, RecipeReader};
-use crate::config::{Config, Keys, Settings, TaskConfig, Value};
-use crate::drift::{Drift, Fraction};
+use super::{BuildContext, Kind, Recipe, RecipeReader, Schema, TaskLayout, kind_named, kind_names};
+use crate::config::{Config, Keys, Problems, Settings, TaskConfig, Value};
+use crate::drift::Fraction;
 use crate::error::{Error, Problem, Result};
 use crate::fetch::VerifyJob;
 use crate::files::{is_readme, visible_files};
 use crate::fixtures::pack::Pack;
 use crate::fixtures::{FixtureSet, Store};
-use crate::gold::{Contents, Gold, ORACLE, PROVENANCE, Provenance, RecipeRecord, State};
+use crate::gold::{Gold, GoldFiles, PROVENANCE, Provenance, RecipeRecord, State};
 use crate::http::{Http, Session};
-use crate::table::{Table, Tables};
 use crate::text::suggestion;
 
 pub struct LoadedTask {
     pub config: TaskConfig,
-    pub kind: &'static Kind,
+    pub schema: Arc<Schema>,
     pub threshold: Fraction,
+    /// The recipe as the provenance records it.
     pub record: RecipeRecord,
     /// Digests by path in the task.
     pub inputs: BTreeMap<String, String>,
     /// No gold depends on it, so it is not in the record.
     pub records_gene_xml: bool,
     pub(super) recipe: Box<dyn Recipe>,
-    /// The files that a script is known to write.
-    outputs: RefCell<BTreeSet<String>>,
+    /// Where the schema does not know the files: those that the gold and a held candidate list.
+    written: BTreeSet<String>,
 }
 
 impl LoadedTask {
     /// `None` if the task has no recipe, or one with a mistake, which is then among the problems.
-    pub fn read(mut task: TaskConfig, config: &Config) -> Option<Self> {
-        let mut keys = task.recipe.take()?;
-        let kind = if keys.line().is_some() {
-            read_kind(&mut keys)?
-        } else {
-            &super::oracle::KIND
-        };
-        let threshold = keys
-            .get("threshold", Value::fraction)
-            .unwrap_or(config.threshold);
-        let pass_mark = keys
-            .get("pass_mark", Value::fraction)
-            .unwrap_or(kind.pass_mark);
-        let records_gene_xml = keys.get("record_gene_xml", Value::flag).unwrap_or_default();
-        let mut reader = RecipeReader {
-            keys: &mut keys,
-            task: &task,
-            inputs: BTreeMap::new(),
-            settings: Map::new(),
-        };
-        let recipe = (kind.parse)(&mut reader);
+    pub fn read(mut config: TaskConfig, benchmark: &Config) -> Option<Self> {
+        let mut keys = config.recipe.take()?;
+        let kind = read_kind(&mut keys)?;
+        let threshold = keys.get("threshold", Value::fraction);
+        let pass_mark = keys.get("pass_mark", Value::fraction);
+        let records_gene_xml = keys.get("record_gene_xml", Value::flag);
+
+        let mut reader = RecipeReader::new(&mut keys, &config);
+        let recipe = kind.read_recipe(&mut reader);
         let RecipeReader {
             inputs, settings, ..
         } = reader;
         keys.refuse_unknown();
-        let places = [
-            task.gold_dir.clone(),
-            State::of(&config.root).waiting_gold(&task.name),
-        ];
-        let outputs = places
-            .iter()
-            .filter(|_| kind.name == ORACLE)
-            .flat_map(|dir| Gold::listed_in(dir))
-            .collect();
+
+        let record = RecipeRecord {
+            kind: kind.name().into(),
+            pass_mark: pass_mark.unwrap_or(kind.default_pass_mark()),
+            settings,
+        };
+        let schema = kind.schema(&record);
+        let written = if schema.knows_its_files() {
+            BTreeSet::new()
+        } else {
+            files_written_before(&config, benchmark)
+        };
         Some(Self {
-            outputs: RefCell::new(outputs),
-            record: RecipeRecord {
-                kind: kind.name.into(),
-                pass_mark,
-                settings,
-            },
-            recipe: recipe?,
-            config: task,
-            kind,
-            threshold,
+            config,
+            schema: Arc::new(schema),
+            threshold: threshold.unwrap_or(benchmark.threshold),
+            record,
             inputs,
-            records_gene_xml,
+            records_gene_xml: records_gene_xml.unwrap_or(false),
+            recipe: recipe?,
+            written,
         })
     }
 
-    /// The files that the gold is made from.
-    pub fn sources(&self) -> Vec<PathBuf> {
-        [self.config.file.clone()]
-            .into_iter()
-            .chain(self.inputs.keys().map(|input| self.config.dir.join(input)))
+    /// Those of the tasks called `only`, or of all, that have a recipe.
+    pub fn read_all(benchmark: &Config, only: &[String], problems: &Problems) -> Vec<Self> {
+        let tasks = benchmark.tasks(only, problems).into_iter();
+        tasks
+            .filter_map(|task| Self::read(task, benchmark))
             .collect()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.config.name
+    }
+
+    /// The files and folders that the gold is made from.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let mut sources = vec![self.config.file.clone()];
+        sources.extend(self.inputs.keys().map(|input| self.config.dir.join(input)));
+        sources
     }
 
     /// Whether the gold with this provenance was made from this recipe and input.
-    pub fn made(&self, provenance: &Provenance) -> bool {
+    pub fn is_origin_of(&self, provenance: &Provenance) -> bool {
         provenance.recipe == self.record && provenance.inputs == self.inputs
     }
 
-    pub fn table_names(&self) -> Vec<String> {
-        self.recipe
-            .table_names()
-            .into_iter()
-            .chain(self.outputs.borrow().iter().cloned())
-            .collect()
-    }
-
-    pub fn is_script(&self) -> bool {
-        self.kind.name == ORACLE
-    }
-
-    pub fn contents(&self) -> Contents {
-        if self.is_script() {
-            Contents::Outputs(self.outputs.borrow().clone())
-        } else {
-            Contents::Tables(self.kind.is_table)
+    pub fn layout(&self) -> TaskLayout<'_> {
+        TaskLayout {
+            schema: &self.schema,
+            written: self.written.clone(),
         }
     }
 
-    /// Which of the files in a gold folder are a script's shows only once it has run. Tells whether any is news.
-    pub fn learn_outputs(&self, tables: &Tables) -> bool {
-        let (mut outputs, names) = (
-            self.outputs.borrow_mut(),
-            tables.keys().filter(|_| self.is_script()),
-        );
-        names.filter(|name| outputs.insert((*name).clone())).count() > 0
-    }
-
-    /// For a script: the files in its gold folder that are in none of `golds`, other than a README.
-    pub fn strays(&self, golds: &[&Gold]) -> Vec<String> {
-        let dir = &self.config.gold_dir;
-        let files = if self.is_script() {
-            visible_files(dir)
-        } else {
-            Vec::new()
-        };
-        let names = files
-            .iter()
-            .filter(|file| !is_readme(file))
-            .filter_map(|file| file.strip_prefix(dir).ok()?.to_str());
-        let is_gold = |name: &str| {
-            name == PROVENANCE || golds.iter().any(|gold| gold.tables.contains_key(name))
-        };
-        names
-            .filter(|name| !is_gold(name))
-            .map(Into::into)
-            .collect()
-    }
-
     pub fn gold(&self) -> Result<Gold> {
-        Gold::read(&self.config.gold_dir, &self.contents())
+        Gold::read(&self.config.gold_dir, &self.layout())
     }
 
-    /// A row for each thing that drift is counted over.
-    pub fn units<'a>(&self, tables: &'a Tables) -> Cow<'a, Table> {
-        self.recipe
-            .units(tables)
-            .map_or_else(|| (self.kind.units)(tables), Cow::Owned)
+    /// Files that the task may commit, by which git tells whether a filter applies.
+    pub fn likely_files(&self) -> Vec<PathBuf> {
+        let mut names: Vec<&str> = vec![PROVENANCE];
+        names.extend(self.schema.tables.iter().map(|table| table.name.as_str()));
+        names.extend(self.written.iter().map(String::as_str));
+
+        let mut files = self.sources();
+        files.extend(
+            names
+                .into_iter()
+                .map(|name| self.config.gold_dir.join(name)),
+        );
+        // Reads are what a repository is most likely to keep in LFS.
+        files.push(self.config.fixtures_dir.join("reads/any.fastq.gz"));
+        files
     }
 
-    /// The drift, and the changes that need a person however few they are.
-    pub fn compare(&self, old: &Tables, new: &Tables) -> (Drift, Vec<String>) {
-        self.kind.compare_by(|tables| self.units(tables), old, new)
+    /// The files in the gold folder that could be gold, and are in none of `golds`. There are such only
+    /// where the schema does not know its files.
+    pub fn unaccounted_files(&self, golds: &[&Gold]) -> Vec<String> {
+        if self.schema.knows_its_files() {
+            return Vec::new();
+        }
+        let dir = &self.config.gold_dir;
+        let mut unaccounted = Vec::new();
+        for file in visible_files(dir) {
+            let name = file.strip_prefix(dir).unwrap_or(&file).to_string_lossy();
+            let is_gold = golds.iter().any(|gold| gold.files.contains_key(&*name));
+            if !is_gold && name != PROVENANCE && !is_readme(&file) {
+                unaccounted.push(name.into_owned());
+            }
+        }
+        unaccounted
+    }
+
+    pub fn runs_script(&self) -> bool {
+        self.record.kind == super::oracle::Oracle.name()
     }
 
     pub fn hosts(&self) -> Vec<&'static str> {
         self.recipe.hosts()
     }
 
+    /// Whether goldref itself makes requests to build the gold.
     pub fn needs_services(&self) -> bool {
-        self.recipe.needs_services()
+        !self.hosts().is_empty()
     }
 
-    /// What comes from the task's own files alone is as real offline as online, and so counts as live.
-    pub fn connect(
-        &self,
-        session: &Rc<Session>,
-        settings: &Settings,
-        needs_services: bool,
-    ) -> Result<Http> {
-        match (needs_services, settings.offline) {
-            (false, _) => Ok(FixtureSet::default().replay(session, self.config.hosts.clone())),
-            (true, false) => Ok(session.live(self.config.hosts.clone())?),
-            (true, true) => Ok(self.replay(session, self.fixtures(settings)?)),
+    /// The services, or their fixtures if goldref is offline.
+    pub fn connect(&self, session: &Rc<Session>, settings: &Settings) -> Result<Http> {
+        if settings.offline {
+            return Ok(self.replay(session, self.fixtures(settings)?));
         }
+        Ok(session.live(self.config.hosts.clone())?)
+    }
+
+    /// For work that makes no request. What comes from the task's own files alone is as real offline
+    /// as online, and so counts as live.
+    pub fn connect_to_nothing(&self, session: &Rc<Session>) -> Http {
+        FixtureSet::default().replay(session, self.config.hosts.clone())
     }
 
     pub fn replay(&self, session: &Rc<Session>, store: Store) -> Http {
@@ -194,46 +174,60 @@ impl LoadedTask {
 
     pub fn fixtures(&self, settings: &Settings) -> Result<Store> {
         if let Some(pack) = settings.pack() {
-            return Pack::open(&pack)?.store(&self.config.name);
+            return Pack::open(&pack)?.store(self.name());
         }
         let dir = &self.config.fixtures_dir;
         Store::open(dir)?.ok_or_else(|| {
-            Error::failed(format!(
-                "there are no fixtures in {}; run without --offline and BIOTERM_OFFLINE",
-                dir.display()
-            ))
+            Error::input(format!("there are no fixtures in {}", dir.display()))
+                .hint("run without --offline and BIOTERM_OFFLINE")
         })
     }
 
-    pub async fn divide(&self, job: &BuildContext<'_>) -> Result<Vec<VerifyJob>> {
-        let whole = || {
-            Problem::new(format!(
+    pub async fn verify_jobs(&self, context: &BuildContext<'_>) -> Result<Vec<VerifyJob>> {
+        let Some(jobs) = self.recipe.verify_jobs(context) else {
+            let message = format!(
                 "only a `bioproject` task has jobs; run `goldref refresh --only {}`",
-                self.config.name
-            ))
+                self.name()
+            );
+            return Err(Problem::new(message).into());
         };
-        self.recipe.divide(job).ok_or_else(whole)?.await
+        jobs.await
     }
 
-    pub async fn build(&self, job: &BuildContext<'_>) -> Result<Tables> {
-        self.recipe.build(job).await
+    pub async fn build(&self, context: &BuildContext<'_>) -> Result<GoldFiles> {
+        let files = self.recipe.build(context).await?;
+        self.schema.check(&files)?;
+        Ok(files)
     }
 }
 
-fn read_kind(keys: &mut Keys) -> Option<&'static Kind> {
-    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+fn read_kind(keys: &mut Keys) -> Option<&'static dyn Kind> {
+    // A network task with no [metadata.refresh] at all.
+    if keys.line().is_none() {
+        return Some(&super::oracle::Oracle);
+    }
+    let names = kind_names();
     if keys.line_of("kind").is_none() {
-        keys.complain(
-            None,
-            format!(
-                "[metadata.refresh] lacks `kind`; set it to one of: {}",
-                names.join(", ")
-            ),
+        let message = format!(
+            "[metadata.refresh] lacks `kind`; set it to one of: {}",
+            names.join(", ")
         );
+        keys.complain(None, message);
     }
     keys.get("kind", |value| {
         let name = value.text()?;
-        Kind::named(&name)
+        kind_named(&name)
             .ok_or_else(|| format!("cannot be `{name}`; {}", suggestion(&name, &names)))
     })
+}
+
+fn files_written_before(task: &TaskConfig, benchmark: &Config) -> BTreeSet<String> {
+    let candidate_dir = State::of(&benchmark.root).candidate_dir(&task.name);
+    let mut names = BTreeSet::new();
+    for dir in [&task.gold_dir, &candidate_dir] {
+        if let Some(provenance) = Provenance::in_dir(dir) {
+            names.extend(provenance.gold.into_keys());
+        }
+    }
+    names
 }

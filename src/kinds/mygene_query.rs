@@ -2,36 +2,88 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
-use super::ask_again::{confirmed, loses};
+use super::ask_again::{ask_until_sure, loses};
 use super::grading::{GradeInput, GradeResult, Sets};
-use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
+use super::schema::{IdColumn, Role, Schema, names, roles};
+use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::config::Value;
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
+use crate::gold::{GoldFiles, RecipeRecord};
 use crate::services::Id;
 use crate::services::ids::Taxon;
 use crate::services::mygene::{self, Hit};
-use crate::table::{Table, Tables, is_missing, or_na};
+use crate::table::{Table, is_missing, or_na};
 use crate::text::{joined, regex};
 
 const FILE: &str = "genes.tsv";
-const ID: &str = "gene_id";
+const GENE_ID: &str = "gene_id";
+const FIELDS: &str = "fields";
 
-pub(super) const KIND: Kind = Kind {
-    name: "mygene-query",
-    pass_mark: Fraction::percent(85),
-    parse,
-    is_table: |name| name == FILE,
-    unit: "gene",
-    units: |tables| table(tables, FILE),
-    key: &[ID],
-    population: |_| None,
-    alarms: no_alarms,
-    grade,
-};
+pub(super) struct MyGeneQuery;
+
+impl Kind for MyGeneQuery {
+    fn name(&self) -> &'static str {
+        "mygene-query"
+    }
+
+    fn default_pass_mark(&self) -> Fraction {
+        Fraction::percent(85)
+    }
+
+    fn read_recipe(&self, reader: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
+        let taxon = reader.taxon();
+        reader.keys.require("query", "\"go:0000307\"");
+        let query = reader.keys.get("query", Value::text);
+        reader.keys.require(FIELDS, "[\"symbol\", \"name\"]");
+        let mut fields = Vec::new();
+        for field in reader.keys.list(FIELDS, parse_field)? {
+            if !fields.contains(&field) {
+                fields.push(field);
+            }
+        }
+        let query = query?;
+        reader.record("query", &query);
+        reader.record(FIELDS, &fields);
+        Some(Box::new(Query {
+            query,
+            taxon,
+            fields,
+        }))
+    }
+
+    fn schema(&self, recipe: &RecipeRecord) -> Schema {
+        let mut roles = roles(&[(Role::GeneId, GENE_ID)]);
+        if recipe.list(FIELDS).contains(&"symbol") {
+            roles.push((Role::GeneSymbol, "symbol".into()));
+        }
+        Schema {
+            scored: names(&[GENE_ID]),
+            ids: vec![IdColumn::new(GENE_ID, &mygene::GeneIds)],
+            roles,
+            grader: Some(Box::new(grade)),
+            ..Schema::of_one_table(FILE, "gene", &[GENE_ID])
+        }
+    }
+}
+
+fn parse_field(name: &str) -> Result<String, String> {
+    let is_dotted_path = regex!(r"^\w[\w-]*(\.\w[\w-]*)*$").is_match(name);
+    match name {
+        "_score" | "_version" => Err(format!(
+            "`{name}` moves without any change in the data; leave it out of `fields`"
+        )),
+        "_id" | GENE_ID => Err(format!(
+            "`{name}` is always the first column; leave it out of `fields`"
+        )),
+        _ if name != "all" && is_dotted_path => Ok(name.into()),
+        _ => Err(format!(
+            "`{name}` is not one MyGene field; name each, as in \"symbol\" or \"ensembl.gene\""
+        )),
+    }
+}
 
 struct Query {
     query: String,
@@ -39,108 +91,76 @@ struct Query {
     fields: Vec<String>,
 }
 
-fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    let taxon = recipe.taxon();
-    let query = recipe
-        .keys
-        .require("query", "\"go:0000307\"")
-        .get("query", Value::text);
-    let listed = recipe
-        .keys
-        .require("fields", "[\"symbol\", \"name\"]")
-        .list("fields", field)?;
-    let fields = listed
-        .iter()
-        .enumerate()
-        .filter(|(index, field)| !listed[..*index].contains(field))
-        .map(|(_, field)| field.clone())
-        .collect();
-    Some(Box::new(Query {
-        query: recipe.keep("query", query?),
-        taxon,
-        fields: recipe.keep("fields", fields),
-    }))
-}
-
-fn field(name: &str) -> Result<String, String> {
-    match name {
-        "_score" | "_version" => Err(format!(
-            "`{name}` moves without any change in the data; leave it out of `fields`"
-        )),
-        "_id" | ID => Err(format!(
-            "`{name}` is always the first column; leave it out of `fields`"
-        )),
-        _ if name != "all" && regex!(r"^\w[\w-]*(\.\w[\w-]*)*$").is_match(name) => Ok(name.into()),
-        _ => Err(format!(
-            "`{name}` is not one MyGene field; name each, as in \"symbol\" or \"ensembl.gene\""
-        )),
-    }
-}
-
 impl Recipe for Query {
-    fn table_names(&self) -> Vec<String> {
-        vec![FILE.into()]
-    }
-
     fn hosts(&self) -> Vec<&'static str> {
-        vec![crate::services::mygene::HOST]
+        vec![mygene::HOST]
     }
 
-    fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
-        async move {
-            let before = table(job.previous, FILE);
-            let is_loss = |_: &String, genes: &Table| genes.rows().len() == 0 || loses(&before, genes, &[ID]);
-            let answers = confirmed(job, std::slice::from_ref(&self.query), async |_| self.ask(job).await, is_loss).await?;
-            let Some(genes) = answers.into_values().find(|genes| genes.rows().len() > 0) else {
-                let (query, taxon) = (&self.query, self.taxon);
-                return Err(Error::failed(format!("the result is empty: MyGene finds no gene for `{query}` in taxon {taxon}; check `query`, or try again later")));
-            };
+    fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
+        Box::pin(async move {
+            let genes = self.find_genes(context).await?;
             // MyGene leaves out a field that it does not know, without a word.
-            for field in self.fields.iter().filter(|field| genes.rows().all(|row| is_missing(row.get(field)))) {
-                job.note(format!("no gene has a value for `{field}`; check the field's spelling"));
+            for field in &self.fields {
+                if genes.rows().all(|row| is_missing(row.get(field))) {
+                    context.note(format!(
+                        "no gene has a value for `{field}`; check the field's spelling"
+                    ));
+                }
             }
-            job.excuse(mygene::note_release(job.http).await);
-            Ok([(FILE.into(), genes)].into())
-        }
-        .boxed_local()
+            context.note_missing_release(mygene::note_release(context.http).await);
+            Ok(GoldFiles::of_tables([(FILE, genes)]))
+        })
     }
 }
 
 impl Query {
-    async fn ask(&self, job: &BuildContext<'_>) -> Result<BTreeMap<String, Table>> {
-        let hits = mygene::query(job.http, &self.query, self.taxon, &self.fields).await?;
-        let columns: Vec<&str> = [ID]
-            .into_iter()
-            .chain(self.fields.iter().map(String::as_str))
-            .collect();
-        Ok([(
-            self.query.clone(),
-            Table::new(&columns, hits.iter().map(|hit| self.row(hit))),
-        )]
-        .into())
+    async fn find_genes(&self, context: &BuildContext<'_>) -> Result<Table> {
+        let old = context.previous.table(FILE);
+        let ask = async |_: &[String]| {
+            let genes = self.ask(context).await?;
+            Ok(BTreeMap::from([(self.query.clone(), genes)]))
+        };
+        let is_loss =
+            |_: &String, genes: &Table| genes.is_empty() || loses(&old, genes, &[GENE_ID]);
+        let mut by_query =
+            ask_until_sure(context, std::slice::from_ref(&self.query), ask, is_loss).await?;
+        let genes = by_query.remove(&self.query).unwrap_or_default();
+        if genes.is_empty() {
+            let cause = format!(
+                "the result is empty: MyGene finds no gene for `{}` in taxon {}",
+                self.query, self.taxon
+            );
+            return Err(Error::data(cause).hint("check `query`, or try again later"));
+        }
+        Ok(genes)
+    }
+
+    async fn ask(&self, context: &BuildContext<'_>) -> Result<Table> {
+        let hits = mygene::query(context.http, &self.query, self.taxon, &self.fields).await?;
+        let mut columns = vec![GENE_ID];
+        columns.extend(self.fields.iter().map(String::as_str));
+        Ok(Table::new(&columns, hits.iter().map(|hit| self.row(hit))))
     }
 
     fn row(&self, hit: &Hit) -> Vec<String> {
-        let cell = |field: &String| or_na(&joined(hit.values(field), "|")).to_owned();
-        [hit.id.clone()]
-            .into_iter()
-            .chain(self.fields.iter().map(cell))
-            .collect()
+        let mut cells = vec![hit.id.clone()];
+        for field in &self.fields {
+            let values = joined(hit.values(field), "|");
+            cells.push(or_na(&values).into());
+        }
+        cells
     }
 }
 
-fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let genes = match Sets::read(marking, FILE, &[ID]) {
+fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
+    let genes = match Sets::read(input, FILE) {
         Ok(genes) => genes,
         Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
     };
     let jaccard = genes.overlap().jaccard();
-    let strangers = genes
-        .extra()
-        .map(|id| Id::new(&mygene::GeneIds, &id[0]))
-        .collect();
-    Ok(GradeResult {
-        strangers,
-        ..GradeResult::new(jaccard, [("jaccard", jaccard)], genes.explain("gene", 1))
-    })
+    let mut result = GradeResult::new(jaccard, [("jaccard", jaccard)], genes.explain("gene", 1));
+    for id in genes.extra() {
+        result.extra_ids.push(Id::new(&mygene::GeneIds, &id[0]));
+    }
+    Ok(result)
 }

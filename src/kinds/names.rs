@@ -17,6 +17,7 @@ pub(super) enum Rank {
     Former,
 }
 
+/// By their spelling in capitals.
 pub(super) struct Names<'a, T>(HashMap<String, Vec<Name<'a, T>>>);
 
 struct Name<'a, T> {
@@ -30,6 +31,7 @@ pub(super) struct Match<'a, T> {
     pub rank: Rank,
     /// The symbol in the database's letter case, so that the case of the input makes no difference.
     pub spelling: &'a str,
+    /// By id.
     pub records: BTreeMap<&'a str, &'a T>,
 }
 
@@ -41,39 +43,42 @@ impl<'a, T> Names<'a, T> {
     pub(super) fn add(
         &mut self,
         rank: Rank,
-        spellings: impl Iterator<Item = &'a str>,
+        spellings: impl IntoIterator<Item = &'a str>,
         id: &'a str,
         record: &'a T,
     ) {
         for spelling in spellings {
+            let name = Name {
+                rank,
+                spelling,
+                id,
+                record,
+            };
             self.0
                 .entry(spelling.to_uppercase())
                 .or_default()
-                .push(Name {
-                    rank,
-                    spelling,
-                    id,
-                    record,
-                });
+                .push(name);
         }
     }
 
     pub(super) fn find(&self, symbol: &Symbol) -> Option<Match<'a, T>> {
-        let names = self.0.get(&symbol.as_str().to_uppercase())?;
+        let typed = symbol.as_str();
+        let names = self.0.get(&typed.to_uppercase())?;
         let rank = names.iter().map(|name| name.rank).min()?;
         let mut best: Vec<_> = names.iter().filter(|name| name.rank == rank).collect();
-        let spelling = best
-            .iter()
-            .map(|name| name.spelling)
-            .min_by_key(|spelling| (*spelling != symbol.as_str(), *spelling))?;
+
+        let spellings = || best.iter().map(|name| name.spelling);
+        let as_typed = spellings().find(|spelling| *spelling == typed);
+        let spelling = as_typed.or(spellings().min())?;
         // In the fly, `Dl` and `dl` are the symbols of two genes.
-        if rank < Rank::Alias && spelling == symbol.as_str() {
-            best.retain(|name| name.spelling == spelling);
+        if rank < Rank::Alias && as_typed.is_some() {
+            best.retain(|name| name.spelling == typed);
         }
+        let records = best.iter().map(|name| (name.id, name.record)).collect();
         Some(Match {
             rank,
             spelling,
-            records: best.iter().map(|name| (name.id, name.record)).collect(),
+            records,
         })
     }
 }
@@ -86,17 +91,14 @@ impl<'a> Names<'a, Gene> {
             let Some(current) = genes.current(gene) else {
                 continue;
             };
-            let mut add = |rank, spellings: Vec<&'a str>| {
-                names.add(
-                    if gene.is_live() { rank } else { Rank::Former },
-                    spellings.into_iter(),
-                    &current.id,
-                    current,
-                );
-            };
-            add(Rank::Official, gene.official_symbol().into_iter().collect());
-            add(Rank::Preferred, vec![&gene.symbol]);
-            add(Rank::Alias, gene.aliases().collect());
+            let id = &current.id;
+            if gene.is_live() {
+                names.add(Rank::Official, gene.official_symbol(), id, current);
+                names.add(Rank::Preferred, [gene.symbol.as_str()], id, current);
+                names.add(Rank::Alias, gene.aliases(), id, current);
+            } else {
+                names.add(Rank::Former, gene.names(), id, current);
+            }
         }
         names
     }

@@ -1,7 +1,8 @@
 //! Reading a recipe's own keys and inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
@@ -9,8 +10,8 @@ use serde_json::{Map, Value as Json};
 use crate::config::{Keys, TaskConfig, Value};
 use crate::error::Problem;
 use crate::files::{digest, digest_of_file};
+use crate::gold::digest_of_content;
 use crate::services::ids::Taxon;
-use crate::table;
 use crate::table::list::{self, Item};
 use crate::text::joined;
 
@@ -25,80 +26,75 @@ pub struct RecipeReader<'a> {
     pub(super) settings: Map<String, Json>,
 }
 
-impl RecipeReader<'_> {
+impl<'a> RecipeReader<'a> {
+    pub(super) fn new(keys: &'a mut Keys, task: &'a TaskConfig) -> Self {
+        Self {
+            keys,
+            task,
+            inputs: BTreeMap::new(),
+            settings: Map::new(),
+        }
+    }
+
     /// Records a value that the gold depends on.
-    pub(super) fn keep<T: Serialize>(&mut self, key: &str, value: T) -> T {
+    pub(super) fn record(&mut self, key: &str, value: &impl Serialize) {
         self.settings.insert(key.into(), serde_json::json!(value));
-        value
     }
 
     /// The list in the file that `input` names, sorted.
-    pub(super) fn input<T: Item>(&mut self) -> Option<Vec<T>> {
+    pub(super) fn input_list<T: Item>(&mut self) -> Option<Vec<T>> {
         self.keys.require("input", "\"data/ids.txt\"");
-        let (dir, name) = (&self.task.dir, self.file_name("input")?);
-        let items: BTreeSet<T> = list::read(&dir.join(&name))
-            .map_err(|problems| self.keys.problems().add_all(problems))
-            .ok()?;
-        self.inputs
-            .insert(name.clone(), digest(joined(&items, "\n") + "\n"));
-
+        let name = self.file_name("input")?;
+        let items: BTreeSet<T> = match list::read(&self.task.dir.join(&name)) {
+            Ok(items) => items,
+            Err(problems) => {
+                self.keys.problems().add_all(problems);
+                return None;
+            }
+        };
+        let listing = joined(&items, "\n") + "\n";
+        self.inputs.insert(name, digest(listing));
         Some(items.into_iter().collect())
     }
 
     /// The file that `key` names, which counts by its bytes.
-    pub(super) fn file(&mut self, key: &'static str) -> Option<PathBuf> {
+    pub(super) fn input_file(&mut self, key: &'static str) -> Option<PathBuf> {
         let name = self.file_name(key)?;
         let path = self.task.dir.join(&name);
-        let unreadable = |error| {
-            self.keys
-                .problems()
-                .add(Problem::in_file(&path, format!("cannot be read: {error}")))
-        };
-        self.inputs
-            .insert(name, digest_of_file(&path).map_err(unreadable).ok()?);
-        Some(path)
+        match digest_of_file(&path) {
+            Ok(digest) => {
+                self.inputs.insert(name, digest);
+                Some(path)
+            }
+            Err(error) => {
+                self.report_unreadable(&path, &error);
+                None
+            }
+        }
     }
 
     /// The task's folder `name`, which counts by the bytes of its files, if it has any.
-    pub(super) fn folder(&mut self, name: &str) {
+    pub(super) fn input_folder(&mut self, name: &str) {
         let dir = self.task.dir.join(name);
-        // What git ignores differs from clone to clone.
-        let entries = ignore::WalkBuilder::new(&dir)
-            .ignore(false)
-            .git_global(false)
-            .sort_by_file_name(Ord::cmp)
-            .build()
-            .flatten();
-        let is_input = |path: &PathBuf| {
-            path.is_file()
-                && path
-                    .components()
-                    .all(|part| part.as_os_str() != "__pycache__")
-        };
-        let listing = entries
-            .map(ignore::DirEntry::into_path)
-            .filter(is_input)
-            .map(|path| {
-                let small = path.metadata()?.len() <= LARGEST_TEXT;
-                let digest = if small {
-                    table::digest_of(&std::fs::read(&path)?)
-                } else {
-                    digest_of_file(&path)?
-                };
-                Ok(format!(
-                    "{}\t{digest}\n",
-                    path.strip_prefix(&dir).unwrap_or(&path).display()
-                ))
-            });
-        match listing.collect::<std::io::Result<String>>() {
-            Ok(listing) => self
-                .inputs
-                .extend((!listing.is_empty()).then(|| (name.into(), digest(listing)))),
-            Err(error) => self
-                .keys
-                .problems()
-                .add(Problem::in_file(&dir, format!("cannot be read: {error}"))),
+        match list_with_digests(&dir) {
+            Ok(listing) if listing.is_empty() => {}
+            Ok(listing) => {
+                self.inputs.insert(name.into(), digest(listing));
+            }
+            Err(error) => self.report_unreadable(&dir, &error),
         }
+    }
+
+    pub(super) fn taxon(&mut self) -> Taxon {
+        let parse = |value: &Value| match value.whole(1..=u64::MAX) {
+            Ok(id) => Ok(Taxon(id)),
+            Err(_) => {
+                Err("must be an NCBI taxonomy id, such as 9606 for human or 10090 for mouse".into())
+            }
+        };
+        let taxon = self.keys.get("taxon", parse).unwrap_or(Taxon::HUMAN);
+        self.record("taxon", &taxon);
+        taxon
     }
 
     fn file_name(&mut self, key: &'static str) -> Option<String> {
@@ -106,25 +102,44 @@ impl RecipeReader<'_> {
         let name = self.keys.get(key, |value| {
             let name = value.text()?;
             let path = dir.join(&name);
-            if path.is_file() {
-                Ok(name)
-            } else {
-                Err(format!(
-                    "names {}, which is not a file; the path is relative to the task's folder",
-                    path.display()
-                ))
+            if !path.is_file() {
+                let path = path.display();
+                return Err(format!(
+                    "names {path}, which is not a file; the path is relative to the task's folder"
+                ));
             }
+            Ok(name)
         })?;
-        Some(self.keep(key, name))
+        self.record(key, &name);
+        Some(name)
     }
 
-    pub(super) fn taxon(&mut self) -> Taxon {
-        let parse = |value: &Value| {
-            value.whole(1..=u64::MAX).map_err(|_| {
-                "must be an NCBI taxonomy id, such as 9606 for human or 10090 for mouse".into()
-            })
-        };
-        let taxon = self.keys.get("taxon", parse).map_or(Taxon::HUMAN, Taxon);
-        self.keep("taxon", taxon)
+    fn report_unreadable(&self, path: &Path, error: &io::Error) {
+        let problem = Problem::in_file(path, format!("cannot be read: {error}"));
+        self.keys.problems().add(problem);
     }
+}
+
+/// A line for each file below `dir`. What git ignores is left out, since it differs from clone to clone.
+fn list_with_digests(dir: &Path) -> io::Result<String> {
+    let mut walk = ignore::WalkBuilder::new(dir);
+    walk.ignore(false)
+        .git_global(false)
+        .sort_by_file_name(Ord::cmp);
+    let mut listing = String::new();
+    for entry in walk.build().flatten() {
+        let path = entry.path();
+        let is_python_cache = path.iter().any(|part| part == "__pycache__");
+        if !path.is_file() || is_python_cache {
+            continue;
+        }
+        let digest = if path.metadata()?.len() <= LARGEST_TEXT {
+            digest_of_content(&std::fs::read(path)?)
+        } else {
+            digest_of_file(path)?
+        };
+        let name = path.strip_prefix(dir).unwrap_or(path).display();
+        listing += &format!("{name}\t{digest}\n");
+    }
+    Ok(listing)
 }

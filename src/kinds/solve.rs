@@ -7,10 +7,9 @@ use serde::Serialize;
 use super::{BuildContext, LoadedTask};
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::Source;
-use crate::error::{Error, Problem, Result};
-use crate::gold::PROVENANCE;
+use crate::error::{Problem, Result};
+use crate::gold::{GoldFiles, PROVENANCE};
 use crate::progress::Event;
-use crate::table::Tables;
 
 /// What [`solve`] wrote.
 #[derive(Debug, Serialize)]
@@ -41,59 +40,56 @@ pub struct SolveOptions {
 
 /// Writes the answer that a task's recipe gives.
 pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
-    let (
-        SolveOptions {
-            task,
-            output,
-            recipe,
-        },
-        problems,
-    ) = (options, Problems::default());
+    let name = &options.task;
+    let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &problems);
-    let found = match recipe {
+    let found = match &options.recipe {
         Some(file) => TaskConfig::load(
-            task.clone(),
+            name.clone(),
             settings.dir.join(file),
             settings.dir.clone(),
             &problems,
         ),
-        None => config.tasks(std::slice::from_ref(task), &problems).pop(),
+        None => config.tasks(std::slice::from_ref(name), &problems).pop(),
     };
-    let plan = found.and_then(|task| LoadedTask::read(task, &config));
+    let task = found.and_then(|task| LoadedTask::read(task, &config));
     problems.check()?;
-    let plan = plan.ok_or_else(|| {
-        Problem::new(format!(
-            "the task `{task}` has no recipe; add [metadata.refresh] to its task.toml"
-        ))
-    })?;
-    let output = settings.dir.join(output);
-    if is_gold(&output, &plan) {
-        return Err(Error::from(Problem::in_file(
-            &output,
-            "is a gold folder; write the answer somewhere else",
-        )));
+    let Some(task) = task else {
+        let message =
+            format!("the task `{name}` has no recipe; add [metadata.refresh] to its task.toml");
+        return Err(Problem::new(message).into());
+    };
+    let output = settings.dir.join(&options.output);
+    if is_gold_folder(&output, &task) {
+        let message = "is a gold folder; write the answer somewhere else";
+        return Err(Problem::in_file(&output, message).into());
     }
+
     Settings::block_on(async {
-        settings.progress.emit(Event::Stage(&plan.config.name));
-        let http = plan.connect(&session, settings, !plan.recipe.is_solved_locally())?;
-        let no_gold = Tables::new();
-        let job = BuildContext::new(&http, &no_gold, Vec::new()).with(settings);
-        let files = plan.recipe.solve(&job, &output).await?;
+        settings.progress.emit(Event::Stage(task.name()));
+        let http = if task.recipe.is_solved_locally() {
+            task.connect_to_nothing(&session)
+        } else {
+            task.connect(&session, settings)?
+        };
+        let no_gold = GoldFiles::default();
+        let context = BuildContext::new(&http, &no_gold, Vec::new()).with_settings(settings);
+        let files = task.recipe.solve(&context, &output).await?;
         Ok(Solution {
-            task: plan.config.name.clone(),
+            task: task.name().into(),
             files,
             source: http.source(),
-            notes: job.notes.take(),
+            notes: context.notes.take(),
         })
     })
 }
 
-fn is_gold(output: &Path, plan: &LoadedTask) -> bool {
-    let resolved = |path: &Path| -> Option<PathBuf> {
+fn is_gold_folder(output: &Path, task: &LoadedTask) -> bool {
+    let resolved = |path: &Path| {
         path.canonicalize()
             .or_else(|_| std::path::absolute(path))
             .ok()
     };
-    output.join(PROVENANCE).exists() || resolved(output) == resolved(&plan.config.gold_dir)
+    output.join(PROVENANCE).exists() || resolved(output) == resolved(&task.config.gold_dir)
 }

@@ -2,36 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
-use super::ask_again::{Before, confirmed};
+use super::ask_again::{OldRows, ask_until_sure};
 use super::grading::{GradeInput, GradeResult, Sets};
-use super::{BuildContext, Kind, Recipe, RecipeReader, no_alarms, table};
+use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
+use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
+use crate::gold::{GoldFiles, RecipeRecord};
 use crate::services::Id;
 use crate::services::ids::Protein;
 use crate::services::uniprot::{self, Entry, Lookup, Position};
-use crate::table::{NA, Table, Tables};
+use crate::table::{NA, Table};
 use crate::text::{some_of, suggestion};
 
 const FILE: &str = "features.tsv";
+const ACCESSION: &str = "accession";
+const COLUMNS: &[&str] = &[ACCESSION, "type", "start", "end"];
+/// The recorded recipe lists the proteins under this key.
 const ACCESSIONS: &str = "accessions";
-const COLUMNS: &[&str] = &["accession", "type", "start", "end"];
-
-pub(super) const KIND: Kind = Kind {
-    name: "uniprot-features",
-    pass_mark: Fraction::percent(90),
-    parse,
-    is_table: |name| name == FILE,
-    unit: "feature",
-    units: |tables| table(tables, FILE),
-    key: COLUMNS,
-    population: |_| None,
-    alarms: no_alarms,
-    grade,
-};
 
 /// As UniProt's JSON words them. The last three were folded into `Binding site` in 2022.
 #[rustfmt::skip]
@@ -44,14 +34,64 @@ const TYPES: &[&str] = &[
     "Helix", "Turn", "Beta strand", "Metal binding", "Calcium binding", "Nucleotide binding",
 ];
 
+pub(super) struct UniProtFeatures;
+
+impl Kind for UniProtFeatures {
+    fn name(&self) -> &'static str {
+        "uniprot-features"
+    }
+
+    fn default_pass_mark(&self) -> Fraction {
+        Fraction::percent(90)
+    }
+
+    fn read_recipe(&self, reader: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
+        let types = reader.keys.list("types", parse_type).unwrap_or_default();
+        let types = BTreeSet::from_iter(types);
+        reader.record("types", &types);
+        let accessions = reader.input_list()?;
+        // The grader has only the gold, in whose table a protein without features leaves no trace.
+        reader.record(ACCESSIONS, &accessions);
+        Some(Box::new(Features { accessions, types }))
+    }
+
+    fn schema(&self, _: &RecipeRecord) -> Schema {
+        Schema {
+            subjects: vec![Subject::listed(ACCESSION, "protein")],
+            // Types are not scored, so that a renamed type costs nothing.
+            scored: names(&[ACCESSION, "start", "end"]),
+            ids: vec![IdColumn::new(ACCESSION, &uniprot::Accessions)],
+            roles: roles(&[
+                (Role::Protein, ACCESSION),
+                (Role::FeatureType, "type"),
+                (Role::FeatureStart, "start"),
+                (Role::FeatureEnd, "end"),
+            ]),
+            grader: Some(Box::new(grade)),
+            ..Schema::of_one_table(FILE, "feature", COLUMNS)
+        }
+    }
+}
+
+fn parse_type(name: &str) -> Result<&'static str, String> {
+    match TYPES.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+        Some(known) => Ok(known),
+        None => Err(format!(
+            "`{name}` is not a UniProt feature type; {}",
+            suggestion(name, TYPES)
+        )),
+    }
+}
+
 struct Features {
     accessions: Vec<Protein>,
     /// Empty means all.
     types: BTreeSet<&'static str>,
 }
 
+/// What UniProt has for one accession.
 #[derive(PartialEq)]
-enum Answer {
+enum Found {
     Active {
         features: Table,
         current_accession: String,
@@ -60,193 +100,156 @@ enum Answer {
     Gone(String),
 }
 
-fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    let known = |name: &str| {
-        let found = TYPES.iter().find(|known| known.eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| {
-            format!(
-                "`{name}` is not a UniProt feature type; {}",
-                suggestion(name, TYPES)
-            )
-        })
-    };
-    let types = recipe
-        .keys
-        .list("types", known)
-        .into_iter()
-        .flatten()
-        .collect();
-    let (types, accessions) = (recipe.keep("types", types), recipe.input()?);
-    // The grader has only the gold, in whose table a protein without features leaves no trace.
-    Some(Box::new(Features {
-        types,
-        accessions: recipe.keep(ACCESSIONS, accessions),
-    }))
-}
-
 impl Recipe for Features {
-    fn table_names(&self) -> Vec<String> {
-        vec![FILE.into()]
-    }
-
     fn hosts(&self) -> Vec<&'static str> {
-        vec![crate::services::uniprot::HOST]
+        vec![uniprot::HOST]
     }
 
-    fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
-        async move {
-            let before = Before::new(table(job.previous, FILE).rows(), "accession");
-            let is_loss = |accession: &Protein, answer: &Answer| match answer {
-                Answer::Active { features, .. } => before.loses(accession, features, COLUMNS),
-                Answer::Gone(_) => true,
+    fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
+        Box::pin(async move {
+            let old_rows = OldRows::new(context.previous.table(FILE).rows(), ACCESSION);
+            let ask = async |accessions: &[Protein]| self.ask(context, accessions).await;
+            let is_loss = |accession: &Protein, found: &Found| match found {
+                Found::Active { features, .. } => old_rows.loses(accession, features, COLUMNS),
+                Found::Gone(_) => true,
             };
-            let answers = confirmed(
-                job,
-                &self.accessions,
-                async |accessions| self.ask(job, accessions).await,
-                is_loss,
-            )
-            .await?;
-            Ok([(FILE.into(), assemble(job, &answers)?)].into())
-        }
-        .boxed_local()
+            let by_protein = ask_until_sure(context, &self.accessions, ask, is_loss).await?;
+            let table = assemble(context, &by_protein)?;
+            Ok(GoldFiles::of_tables([(FILE, table)]))
+        })
     }
 }
 
 impl Features {
     async fn ask(
         &self,
-        job: &BuildContext<'_>,
+        context: &BuildContext<'_>,
         accessions: &[Protein],
-    ) -> Result<BTreeMap<Protein, Answer>> {
-        let lookups = uniprot::entries(job.http, accessions).await?;
-        let answer = |accession: &Protein, lookup| match lookup {
-            Lookup::Active(entry) => Answer::Active {
-                features: self.features(accession, &entry),
-                current_accession: entry.primary_accession,
-            },
-            Lookup::Deleted => Answer::Gone("has been deleted from UniProt".into()),
-            Lookup::Split(successors) => {
-                Answer::Gone(format!("has been split into {}", successors.join(" and ")))
-            }
-            Lookup::Unknown => Answer::Gone("is not known to UniProt".into()),
-        };
-        Ok(lookups
-            .into_iter()
-            .map(|(accession, lookup)| (accession.clone(), answer(&accession, lookup)))
-            .collect())
+    ) -> Result<BTreeMap<Protein, Found>> {
+        let mut by_protein = BTreeMap::new();
+        for (accession, lookup) in uniprot::entries(context.http, accessions).await? {
+            let found = match lookup {
+                Lookup::Active(entry) => Found::Active {
+                    features: self.features(&accession, &entry),
+                    current_accession: entry.primary_accession,
+                },
+                Lookup::Deleted => Found::Gone("has been deleted from UniProt".into()),
+                Lookup::Split(successors) => {
+                    Found::Gone(format!("has been split into {}", successors.join(" and ")))
+                }
+                Lookup::Unknown => Found::Gone("is not known to UniProt".into()),
+            };
+            by_protein.insert(accession, found);
+        }
+        Ok(by_protein)
     }
 
-    /// An isoform's features are left out: their numbers count residues of another sequence.
     fn features(&self, accession: &Protein, entry: &Entry) -> Table {
-        let is_wanted = |kind: &str| {
-            self.types.is_empty()
-                || self
-                    .types
-                    .iter()
-                    .any(|wanted| wanted.eq_ignore_ascii_case(kind))
-        };
-        let shown = |position: &Position| {
-            position
-                .known()
-                .map_or(NA.into(), |value| value.to_string())
-        };
-        let features = entry
-            .features
-            .iter()
-            .filter(|feature| is_wanted(&feature.kind) && !feature.location.is_on_isoform());
-        Table::new(
-            COLUMNS,
-            features.map(|feature| {
-                [
+        let mut rows = Vec::new();
+        for feature in &entry.features {
+            let location = &feature.location;
+            // An isoform's positions count the residues of another sequence.
+            if self.wants(&feature.kind) && !location.is_on_isoform() {
+                rows.push([
                     accession.to_string(),
                     feature.kind.clone(),
-                    shown(&feature.location.start),
-                    shown(&feature.location.end),
-                ]
-            }),
-        )
+                    cell(&location.start),
+                    cell(&location.end),
+                ]);
+            }
+        }
+        Table::new(COLUMNS, rows)
+    }
+
+    fn wants(&self, feature_type: &str) -> bool {
+        self.types.is_empty()
+            || self
+                .types
+                .iter()
+                .any(|wanted| wanted.eq_ignore_ascii_case(feature_type))
+    }
+}
+
+fn cell(position: &Position) -> String {
+    match position.known() {
+        Some(residue) => residue.to_string(),
+        None => NA.into(),
     }
 }
 
 /// A protein that is gone fails the task. It is not one without features, and no answer could be right for it.
-fn assemble(job: &BuildContext<'_>, answers: &BTreeMap<Protein, Answer>) -> Result<Table> {
-    let (mut rows, mut gone, mut bare) = (Vec::new(), Vec::new(), Vec::new());
-    for (accession, answer) in answers {
-        match answer {
-            Answer::Gone(fate) => gone.push(format!("{accession} {fate}")),
-            Answer::Active {
+fn assemble(context: &BuildContext<'_>, by_protein: &BTreeMap<Protein, Found>) -> Result<Table> {
+    let mut rows = Vec::new();
+    let mut gone = Vec::new();
+    let mut without_features = Vec::new();
+    for (accession, found) in by_protein {
+        match found {
+            Found::Gone(fate) => gone.push(format!("{accession} {fate}")),
+            Found::Active {
                 features,
                 current_accession,
             } => {
                 if current_accession != accession.as_str() {
-                    job.note(format!(
-                        "{accession} has been merged into {current_accession}, whose features it now has"
-                    ));
+                    context.note(format!("{accession} has been merged into {current_accession}, whose features it now has"));
                 }
-                bare.extend((features.rows().len() == 0).then_some(accession));
+                if features.is_empty() {
+                    without_features.push(accession);
+                }
                 rows.extend(features.rows());
             }
         }
     }
     if !gone.is_empty() {
-        return Err(Error::failed(format!(
-            "{}; replace or remove that in the task's input",
-            some_of(gone)
-        )));
+        return Err(Error::input(some_of(gone)).hint("replace or remove that in the task's input"));
     }
     if rows.is_empty() {
-        return Err(Error::failed(
-            "the result is empty: none of the proteins has a feature of the wanted types; check `types` and the input",
-        ));
+        return Err(Error::data(
+            "the result is empty: none of the proteins has a feature of the wanted types",
+        )
+        .hint("check `types` and the input"));
     }
-    if !bare.is_empty() {
-        job.note(format!("no feature of the wanted types: {}", some_of(bare)));
+    if !without_features.is_empty() {
+        context.note(format!(
+            "no feature of the wanted types: {}",
+            some_of(without_features)
+        ));
     }
     Ok(Table::of_rows(&rows))
 }
 
-/// Types are not scored, so that a renamed type costs nothing. The worst protein gives the score.
-fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let listed = marking
-        .gold
-        .provenance
-        .as_ref()
-        .and_then(|made| made.recipe.settings.get(ACCESSIONS)?.as_array());
-    let gold = table(&marking.gold.tables, FILE);
-    let asked: BTreeSet<&str> = listed
-        .into_iter()
-        .flatten()
-        .filter_map(|accession| accession.as_str())
-        .chain(gold.rows().map(|row| row.get("accession")))
-        .collect();
-    let sets = match Sets::read(marking, FILE, &["accession", "start", "end"]) {
-        Ok(sets) => sets,
+/// The worst protein gives the score.
+fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
+    let gold = input.gold.files.table(FILE);
+    let mut asked: BTreeSet<&str> = gold.rows().map(|row| row.get(ACCESSION)).collect();
+    if let Some(provenance) = &input.gold.provenance {
+        asked.extend(provenance.recipe.list(ACCESSIONS));
+    }
+    let positions = match Sets::read(input, FILE) {
+        Ok(positions) => positions,
         Err(fault) => return Ok(GradeResult::zero(asked, fault)),
     };
-    let jaccards: Vec<(&str, Fraction)> = asked
-        .iter()
-        .map(|accession| (*accession, sets.overlap_under(accession).jaccard()))
-        .collect();
-    let lowest = jaccards
-        .iter()
-        .map(|(_, jaccard)| *jaccard)
-        .min()
-        .unwrap_or(Fraction::ZERO);
-    let mut reasons = sets
-        .select(|row| asked.contains(row[0].as_str()).then_some(row))
+
+    let mut jaccards = Vec::new();
+    for accession in &asked {
+        jaccards.push((*accession, positions.overlap_under(accession).jaccard()));
+    }
+    let lowest = jaccards.iter().map(|(_, jaccard)| *jaccard).min();
+
+    let is_asked = |row: &[String]| asked.contains(row[0].as_str());
+    let mut reasons = positions
+        .select(|row| is_asked(row).then_some(row))
         .explain("position", 3);
-    let unasked: BTreeSet<Id> = sets
-        .extra()
-        .filter(|row| !asked.contains(row[0].as_str()))
+    let unasked_rows = positions.extra().filter(|row| !is_asked(row));
+    let unasked: BTreeSet<Id> = unasked_rows
         .map(|row| Id::new(&uniprot::Accessions, &row[0]))
         .collect();
-    reasons.extend(
-        (!unasked.is_empty())
-            .then(|| format!("not asked for, and not scored: {}", some_of(&unasked))),
-    );
-    Ok(GradeResult {
-        strangers: unasked.into_iter().collect(),
-        ..GradeResult::new(lowest, jaccards, reasons)
-    })
+    if !unasked.is_empty() {
+        reasons.push(format!(
+            "not asked for, and not scored: {}",
+            some_of(&unasked)
+        ));
+    }
+    let mut result = GradeResult::new(lowest.unwrap_or(Fraction::ZERO), jaccards, reasons);
+    result.extra_ids = unasked.into_iter().collect();
+    Ok(result)
 }

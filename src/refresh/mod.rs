@@ -1,29 +1,32 @@
-//! The pipeline: regenerate, compare, decide, write, commit.
+//! The pipeline: build, compare, decide, write, commit. `task.rs` has one task's way through it.
 
 mod batch;
+mod build;
 mod commit;
+mod commit_message;
+mod compare;
 mod outcome;
 mod packing;
-mod pending_commit;
 mod preflight;
 mod record;
-mod scripts;
 mod task;
 mod triggers;
 mod verify;
+mod write;
 
 use std::path::PathBuf;
 
 use self::batch::Batch;
 pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
-pub use self::commit::{conclude, subject};
+pub use self::commit::commit_or_explain;
+pub use self::commit_message::subject;
 pub use self::outcome::{Refresh, TaskOutcome};
 pub use self::packing::{Packed, pack_fixtures};
-pub use self::pending_commit::PendingCommit;
-pub use self::preflight::{check, find_repository, take_over};
+pub use self::preflight::{check_repository, find_repository, lock_and_recover};
 use self::task::Refresher;
-pub use self::triggers::{Outcome, ReviewTriggers};
-pub use self::verify::{Standing, Verification, verify_fixtures, verify_task};
+pub use self::triggers::{grade_against, read_triggers};
+pub use self::verify::{FixtureStatus, Verification, verify_fixtures, verify_task};
+pub use self::write::PendingCommit;
 use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::gold::State;
@@ -47,17 +50,16 @@ pub struct RefreshOptions {
 }
 
 /// Rebuilds each task's gold, commits small changes and holds large ones.
-///
-/// A task that fails does not stop the others, and is no error: its verdict says so.
 pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh> {
     run(settings, options, None)
 }
 
+/// With a `batch`, its work stands in for the services.
 fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> Result<Refresh> {
     let problems = Problems::default();
     let config = Config::load(&settings.dir, options.tasks_dir.as_deref(), &problems);
     let session = settings.session(&config, &problems);
-    let plans = select(&config, &options.only, &problems);
+    let tasks = load_tasks(&config, &options.only, &problems);
     if options.fixtures && settings.offline {
         problems.add(Problem::new(
             "--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE",
@@ -65,15 +67,15 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     }
     problems.check()?;
 
-    let repository = find_repository(&config, &plans)?;
+    let repository = find_repository(&config, &tasks)?;
     let state = State::of(&config.root);
     let _lock = if options.dry_run {
         None
     } else {
-        Some(take_over(&state, &plans)?)
+        Some(lock_and_recover(&state, &tasks)?)
     };
     if let Some(repository) = &repository {
-        check(repository, &plans, options)?;
+        check_repository(repository, &tasks, options)?;
     }
 
     let refresher = Refresher {
@@ -85,33 +87,30 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
         options,
         batch,
     };
-    let mut done = Settings::block_on(async {
-        let mut done = Vec::new();
-        for plan in &plans {
-            settings.progress.emit(Event::Stage(&plan.config.name));
-            done.push(refresher.run(plan).await);
+    let mut pending = Settings::block_on(async {
+        let mut pending = Vec::new();
+        for task in &tasks {
+            settings.progress.emit(Event::Stage(task.name()));
+            pending.push(refresher.refresh_task(task).await);
         }
-        Ok(done)
+        Ok(pending)
     })?;
 
-    let mut refresh = conclude(repository.as_ref(), &mut done, options);
-    refresh.tasks = done.into_iter().map(|done| done.outcome).collect();
+    let mut refresh = commit_or_explain(repository.as_ref(), &mut pending, options);
+    refresh.tasks = pending.into_iter().map(|task| task.outcome).collect();
     Ok(refresh)
 }
 
-fn select(config: &Config, only: &[String], problems: &Problems) -> Vec<LoadedTask> {
-    let tasks = config.tasks(only, problems);
-    for task in tasks
-        .iter()
-        .filter(|task| task.recipe.is_none() && !only.is_empty())
-    {
-        problems.add(Problem::in_file(
-            &task.file,
-            "has no recipe and is no network task; add [metadata.refresh] with a `kind`",
-        ));
+/// A task with no recipe is passed over, unless it was asked for by name.
+fn load_tasks(config: &Config, only: &[String], problems: &Problems) -> Vec<LoadedTask> {
+    let mut tasks = Vec::new();
+    for task in config.tasks(only, problems) {
+        if task.recipe.is_none() && !only.is_empty() {
+            let message =
+                "has no recipe and is no network task; add [metadata.refresh] with a `kind`";
+            problems.add(Problem::in_file(&task.file, message));
+        }
+        tasks.extend(LoadedTask::read(task, config));
     }
     tasks
-        .into_iter()
-        .filter_map(|task| LoadedTask::read(task, config))
-        .collect()
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::drift::{Drift, Fraction, Source, Verdict};
+use crate::error::{Error, ErrorKind};
 use crate::kinds::LoadedTask;
 
 /// The result of a refresh.
@@ -15,6 +16,9 @@ pub struct Refresh {
     pub commit: Option<String>,
     /// Why the commit failed. The gold stays written, and the next refresh commits it.
     pub commit_error: Option<String>,
+    /// Where the failure of the commit comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_kind: Option<ErrorKind>,
     /// What the user should know about the refresh as a whole.
     pub notes: Vec<String>,
 }
@@ -27,6 +31,9 @@ pub struct TaskOutcome {
     pub task: String,
     /// What was decided.
     pub verdict: Verdict,
+    /// Where the failure comes from, if the task failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_kind: Option<ErrorKind>,
     pub(crate) drift: Fraction,
     /// The counts behind the drift; all zero if the task failed before it had a table.
     #[serde(flatten)]
@@ -36,7 +43,7 @@ pub struct TaskOutcome {
     pub(crate) unit: &'static str,
     /// Why the verdict is what it is, and why gold was or was not committed.
     pub reasons: Vec<String>,
-    /// What the services said that is worth knowing, and did not bear on the verdict.
+    /// What is worth knowing, and did not bear on the verdict.
     pub notes: Vec<String>,
     /// Where the task's gold, as it now stands, came from.
     pub source: Option<Source>,
@@ -45,32 +52,21 @@ pub struct TaskOutcome {
 }
 
 impl TaskOutcome {
-    pub(crate) fn of(
-        plan: &LoadedTask,
+    pub(crate) fn new(
+        task: &LoadedTask,
         verdict: Verdict,
         counts: Drift,
         reasons: Vec<String>,
     ) -> Self {
         Self {
-            unit: plan.kind.unit,
-            ..Self::new(&plan.config.name, verdict, plan.threshold, counts, reasons)
-        }
-    }
-
-    fn new(
-        task: &str,
-        verdict: Verdict,
-        threshold: Fraction,
-        counts: Drift,
-        reasons: Vec<String>,
-    ) -> Self {
-        Self {
-            task: task.into(),
+            task: task.name().into(),
             verdict,
+            // A verdict fails a candidate only for what it holds.
+            error_kind: (verdict == Verdict::Failed).then_some(ErrorKind::Data),
             drift: counts.fraction(),
             counts,
-            threshold,
-            unit: "row",
+            threshold: task.threshold,
+            unit: task.schema.unit,
             reasons,
             notes: Vec::new(),
             source: None,
@@ -78,14 +74,25 @@ impl TaskOutcome {
         }
     }
 
-    pub(super) fn failed(task: &str, threshold: Fraction, reason: String) -> Self {
-        Self::new(
+    pub(super) fn failed(task: &LoadedTask, error: &Error) -> Self {
+        let mut outcome = Self::new(
             task,
             Verdict::Failed,
-            threshold,
             Drift::default(),
-            vec![reason],
-        )
+            vec![error.to_string()],
+        );
+        outcome.error_kind = Some(error.kind());
+        outcome
+    }
+
+    /// The part of the rows that differ, from 0 to 1.
+    pub fn drift(&self) -> f64 {
+        self.drift.as_f64()
+    }
+
+    /// The largest drift that is accepted without a person.
+    pub fn threshold(&self) -> f64 {
+        self.threshold.as_f64()
     }
 }
 
@@ -99,10 +106,26 @@ impl Refresh {
                 .any(|task| task.verdict == Verdict::Failed)
     }
 
-    /// Whether some gold awaits a person.
+    /// Whether some candidate is held for a person.
     pub fn needs_review(&self) -> bool {
         self.tasks
             .iter()
             .any(|task| task.verdict == Verdict::Review)
+    }
+
+    pub(super) fn set_commit_error(&mut self, error: Error) {
+        self.error_kind = Some(match error.kind() {
+            // By now, what git's state forbids is no mistake in the input.
+            ErrorKind::Input => ErrorKind::Git,
+            kind => kind,
+        });
+        let failure = error
+            .context("the gold was written but not committed")
+            .into_failure();
+        let first_step = failure.hint.unwrap_or_else(|| "mend that".into());
+        self.commit_error = Some(format!(
+            "{}; {first_step}, and run the command again",
+            failure.cause
+        ));
     }
 }

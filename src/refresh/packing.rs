@@ -1,11 +1,13 @@
 //! Packing the fixtures that give their gold, with the reads that git does not hold.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use futures_util::future::try_join_all;
 use serde::Serialize;
 
-use super::verify::{Standing, Verification, open, verify_all};
+use super::verify::{FixtureStatus, Verification, load_tasks_with_requests, verify_all};
 use crate::config::Settings;
 use crate::error::{Error, Problem, Result};
 use crate::fetch::{cache_dir, save};
@@ -15,6 +17,7 @@ use crate::fixtures::{Content, Store, path_of_reads};
 use crate::http::Session;
 use crate::kinds::LoadedTask;
 use crate::progress::Event;
+use crate::services::recording::ReadFile;
 
 /// What [`pack_fixtures`] did.
 #[derive(Debug, Serialize)]
@@ -39,10 +42,10 @@ pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Resul
         )
         .into());
     }
-    let (plans, session) = open(settings, only)?;
+    let (tasks, session) = load_tasks_with_requests(settings, only)?;
     let path = settings.dir.join(file);
     Settings::block_on(async {
-        let verification = verify_all(settings, &plans, &session).await?;
+        let verification = verify_all(settings, &tasks, &session).await?;
         if verification.has_failure() {
             return Ok(Packed {
                 file: None,
@@ -51,79 +54,71 @@ pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Resul
                 verification,
             });
         }
-        let verified = plans
-            .iter()
-            .zip(&verification.tasks)
-            .filter(|(_, task)| task.status == Standing::Verified);
-        write(
-            settings,
-            &session,
-            &Vec::from_iter(verified.map(|(plan, _)| plan)),
-            &path,
-        )
-        .await?;
-        let (bytes, digest) = (fs_err::metadata(&path)?.len(), digest_of_file(&path)?);
+        let mut verified = Vec::new();
+        for (task, finding) in tasks.iter().zip(&verification.tasks) {
+            if finding.status == FixtureStatus::Verified {
+                verified.push(task);
+            }
+        }
+        write_pack(settings, &session, &verified, &path).await?;
         Ok(Packed {
             file: Some(file.into()),
-            bytes: Some(bytes),
-            digest: Some(digest),
+            bytes: Some(fs_err::metadata(&path)?.len()),
+            digest: Some(digest_of_file(&path)?),
             verification,
         })
     })
 }
 
-async fn write(
+async fn write_pack(
     settings: &Settings,
     session: &Rc<Session>,
-    plans: &[&LoadedTask],
+    tasks: &[&LoadedTask],
     path: &Path,
 ) -> Result<()> {
-    let digest = |plan: &&LoadedTask| Ok((plan.config.name.clone(), plan.gold()?.digest()));
-    let mut packer = Packer::new(path, plans.iter().map(digest).collect::<Result<_>>()?)?;
+    let mut gold_digests = BTreeMap::new();
+    for task in tasks {
+        gold_digests.insert(task.name().to_owned(), task.gold()?.digest());
+    }
+    let mut packer = Packer::new(path, gold_digests)?;
     let mut downloads = Vec::new();
-    for plan in plans {
-        let (task, store) = (&plan.config, plan.fixtures(settings)?);
-        settings.progress.emit(Event::Stage(&task.name));
-        for source in ["task.toml"]
-            .into_iter()
-            .chain(plan.inputs.keys().map(String::as_str))
-        {
-            packer.add(
-                &task.name,
-                Folder::Recipe,
-                source,
-                &Content::File(task.dir.join(source)),
-            )?;
+    for task in tasks {
+        let name = task.name();
+        settings.progress.emit(Event::Stage(name));
+        let store = task.fixtures(settings)?;
+        let inputs = task.inputs.keys().map(String::as_str);
+        for source in ["task.toml"].into_iter().chain(inputs) {
+            let content = Content::File(task.config.dir.join(source));
+            packer.add(name, Folder::Recipe, source, &content)?;
         }
-        for name in store.paths("") {
-            store
-                .content(name)?
-                .map(|content| packer.add(&task.name, Folder::Fixtures, name, content))
-                .transpose()?;
+        for path in store.paths("") {
+            if let Some(content) = store.content(path)? {
+                packer.add(name, Folder::Fixtures, path, content)?;
+            }
         }
-        for (name, file) in large_reads(settings, session, plan, &store).await? {
+        for (path, download) in download_large_reads(settings, session, task, &store).await? {
             packer.add(
-                &task.name,
+                name,
                 Folder::Fixtures,
-                &name,
-                &Content::File(file.clone()),
+                &path,
+                &Content::File(download.clone()),
             )?;
-            downloads.push(file);
+            downloads.push(download);
         }
     }
     packer.finish()?;
     // Kept until now, so that a pack which fails late need not download them all again.
-    downloads
-        .iter()
-        .for_each(|file| drop(fs_err::remove_file(file)));
+    for download in downloads {
+        let _ = fs_err::remove_file(download);
+    }
     Ok(())
 }
 
 /// Downloads the reads that `store` only lists, and gives each one's path in the fixtures and on disk.
-async fn large_reads(
+async fn download_large_reads(
     settings: &Settings,
     session: &Rc<Session>,
-    plan: &LoadedTask,
+    task: &LoadedTask,
     store: &Store,
 ) -> Result<Vec<(String, PathBuf)>> {
     let lacking = store.lacking_reads()?;
@@ -131,25 +126,18 @@ async fn large_reads(
         return Ok(Vec::new());
     }
     if settings.offline {
-        return Err(Error::failed(format!(
-            "the reads of {} must be downloaded; pack without --offline and BIOTERM_OFFLINE",
-            plan.config.name
-        )));
+        let cause = format!("the reads of {} must be downloaded", task.name());
+        return Err(Error::input(cause).hint("pack without --offline and BIOTERM_OFFLINE"));
     }
-    let (http, dir) = (
-        session.live(plan.config.hosts.clone())?,
-        cache_dir().join("packing"),
-    );
+    let http = session.live(task.config.hosts.clone())?;
+    let dir = cache_dir().join("packing");
     fs_err::create_dir_all(&dir)?;
-    settings.progress.emit(Event::Planned(
-        lacking.len(),
-        lacking.values().map(|file| file.bytes).sum(),
-    ));
-    let download = async |(name, file): (&String, &crate::services::recording::ReadFile)| {
+    let bytes = lacking.values().map(|file| file.bytes).sum();
+    settings.progress.emit(Event::Planned(lacking.len(), bytes));
+    let download = async |(name, file): (&String, &ReadFile)| {
         let path = dir.join(file.md5.to_string());
-        save(&http, &file.remote(), &path)
-            .await
-            .map(|()| (path_of_reads(name), path))
+        save(&http, &file.remote(), &path).await?;
+        Ok((path_of_reads(name), path))
     };
-    futures_util::future::try_join_all(lacking.iter().map(download)).await
+    try_join_all(lacking.iter().map(download)).await
 }

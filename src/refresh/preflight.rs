@@ -5,73 +5,60 @@ use crate::config::Config;
 use crate::error::{Error, Problem, Result};
 use crate::files::folder;
 use crate::git::Repository;
-use crate::gold::{PROVENANCE, State};
-use crate::kinds::LoadedTask;
+use crate::gold::{Gold, Layout, PROVENANCE, State};
+use crate::kinds::{LoadedTask, TaskLayout};
 
-pub fn find_repository(config: &Config, plans: &[LoadedTask]) -> Result<Option<Repository>> {
-    let files = |plan: &LoadedTask| {
-        let mut files = plan.sources();
-        files.extend(
-            plan.table_names()
-                .iter()
-                .map(String::as_str)
-                .chain([PROVENANCE])
-                .map(|name| plan.config.gold_dir.join(name)),
-        );
-        // Reads are what a repository is most likely to keep in LFS.
-        files.push(plan.config.fixtures_dir.join("reads/any.fastq.gz"));
-        files
-    };
-    Repository::find(
-        &config.root,
-        &plans.iter().flat_map(files).collect::<Vec<_>>(),
-    )
+pub fn find_repository(config: &Config, tasks: &[LoadedTask]) -> Result<Option<Repository>> {
+    let files: Vec<_> = tasks.iter().flat_map(LoadedTask::likely_files).collect();
+    Repository::find(&config.root, &files)
 }
 
 /// Locks the benchmark, and clears away what an interrupted run left.
-pub fn take_over(state: &State, plans: &[LoadedTask]) -> Result<std::fs::File> {
+pub fn lock_and_recover(state: &State, tasks: &[LoadedTask]) -> Result<std::fs::File> {
     let lock = state.lock()?;
-    plans
-        .iter()
-        .flat_map(|plan| [&plan.config.gold_dir, &plan.config.fixtures_dir])
-        .try_for_each(|dir| folder::recover(dir))?;
-    plans
-        .iter()
-        .try_for_each(|plan| state.recover(&plan.config.name))?;
+    for task in tasks {
+        folder::recover(&task.config.gold_dir)?;
+        folder::recover(&task.config.fixtures_dir)?;
+        state.recover(task.name())?;
+    }
     Ok(lock)
 }
 
-pub fn check(
+pub fn check_repository(
     repository: &Repository,
-    plans: &[LoadedTask],
+    tasks: &[LoadedTask],
     options: &RefreshOptions,
 ) -> Result<()> {
-    let will_commit = !options.dry_run && !options.no_commit && !plans.is_empty();
-    will_commit.then(|| repository.recover()).transpose()?;
-    let mut problems = if will_commit {
-        repository.obstacles()
-    } else {
-        Vec::new()
-    };
-    for plan in plans {
-        problems.extend(
-            not_checked_out(repository, plan)?
-                .map_or_else(|| hand_edits(repository, plan), |problem| Ok(vec![problem]))?,
-        );
+    let mut problems = Vec::new();
+    let will_commit = !options.dry_run && !options.no_commit && !tasks.is_empty();
+    if will_commit {
+        repository.recover()?;
+        problems.extend(repository.obstacles());
+    }
+    for task in tasks {
+        match not_checked_out(repository, task)? {
+            Some(problem) => problems.push(problem),
+            None => problems.extend(hand_edits(repository, task, &task.layout())?),
+        }
     }
     Error::unless_empty(problems)
 }
 
 /// A refresh would overwrite these, or measure drift from them. Gold that goldref itself wrote and
-/// has not yet committed is whole by its provenance, and is no hand edit.
-pub(super) fn hand_edits(repository: &Repository, plan: &LoadedTask) -> Result<Vec<Problem>> {
-    let dir = &plan.config.gold_dir;
-    let (mut changed, contents) = (repository.uncommitted_in(dir)?, plan.contents());
-    changed.retain(|name| name == PROVENANCE || contents.has(name));
-    if changed.is_empty() || plan.gold().is_ok_and(|gold| gold.is_intact) {
+/// has not yet committed is intact by its provenance, and is no hand edit.
+pub(super) fn hand_edits(
+    repository: &Repository,
+    task: &LoadedTask,
+    layout: &TaskLayout<'_>,
+) -> Result<Vec<Problem>> {
+    let dir = &task.config.gold_dir;
+    let mut changed = repository.uncommitted_in(dir)?;
+    changed.retain(|name| name == PROVENANCE || layout.is_gold(name));
+    if changed.is_empty() || Gold::read(dir, layout).is_ok_and(|gold| gold.is_intact) {
         return Ok(Vec::new());
     }
-    let message = "has uncommitted changes that goldref did not make; commit them, or undo them with `git restore --staged --worktree`";
+    let message = "has uncommitted changes that goldref did not make; \
+                   commit them, or undo them with `git restore --staged --worktree`";
     Ok(changed
         .iter()
         .map(|name| Problem::in_file(&dir.join(name), message))
@@ -79,17 +66,18 @@ pub(super) fn hand_edits(repository: &Repository, plan: &LoadedTask) -> Result<V
 }
 
 /// Gold that a sparse checkout leaves out would be taken for none, and made anew without review.
-fn not_checked_out(repository: &Repository, plan: &LoadedTask) -> Result<Option<Problem>> {
-    let (dir, head) = (
-        &plan.config.gold_dir,
-        repository
-            .resolve("HEAD")
-            .filter(|_| !plan.config.gold_dir.exists()),
-    );
-    let files = head
-        .map(|head| repository.files_at(&head, dir))
-        .transpose()?
-        .unwrap_or_default();
-    let message = "is not checked out, or is gone by uncommitted changes that goldref did not make; use `git sparse-checkout add` or `git restore`, or commit that";
-    Ok((!files.is_empty()).then(|| Problem::in_file(dir, message)))
+fn not_checked_out(repository: &Repository, task: &LoadedTask) -> Result<Option<Problem>> {
+    let dir = &task.config.gold_dir;
+    if dir.exists() {
+        return Ok(None);
+    }
+    let Some(head) = repository.resolve("HEAD") else {
+        return Ok(None);
+    };
+    if repository.files_at(&head, dir)?.is_empty() {
+        return Ok(None);
+    }
+    let message = "is not checked out, or is gone by uncommitted changes that goldref did not make; \
+                   use `git sparse-checkout add` or `git restore`, or commit that";
+    Ok(Some(Problem::in_file(dir, message)))
 }

@@ -2,97 +2,168 @@
 
 use std::rc::Rc;
 
+use super::build::Candidate;
+use super::task::Refresher;
+use crate::drift::Source;
 use crate::error::{Error, Result};
 use crate::fetch::save;
 use crate::fixtures::{self, Files, Store, path_of_reads};
-use crate::gold::{Checksums, Gold};
+use crate::gold::{Checksums, Gold, GoldFiles};
 use crate::http::{Http, Session};
 use crate::kinds::{BuildContext, LoadedTask};
-use crate::services::finish_recording;
 use crate::services::recording::ReadFile;
-use crate::table::Tables;
+use crate::services::{Recording, finish_recording};
 
-/// The tables that `store` gives. Reads that it only lists are taken to be those that `gold` knows.
+impl Refresher<'_> {
+    /// Whether what the services say for this task is to be recorded.
+    pub(super) fn keeps_fixtures(&self, task: &LoadedTask) -> bool {
+        if self.options.dry_run {
+            return false;
+        }
+        self.options.fixtures
+            || Store::exists(&task.config.fixtures_dir)
+            || Store::exists(&self.state.candidate_fixtures_dir(task.name()))
+    }
+
+    /// The fixtures to store with the candidate. There are none where those of the task may stay as they are.
+    pub(super) async fn fixtures_to_store(
+        &self,
+        task: &LoadedTask,
+        old: &Gold,
+        candidate: &Candidate,
+        notes: &mut Vec<String>,
+    ) -> Result<Files> {
+        let new = &candidate.gold;
+        let is_unchanged = new.files == old.files;
+        let has_fixtures = Store::exists(&task.config.fixtures_dir);
+        if self.came_from_other_fixtures(task, candidate) {
+            if has_fixtures && !is_unchanged {
+                return Err(Error::input(
+                    "the gold would change, and the task's own fixtures could not follow it",
+                )
+                .hint("refresh from the services, and not from a pack or a fixtures server"));
+            }
+            if self.options.fixtures {
+                notes.push(
+                    "no fixtures were recorded, since the responses came from fixtures".into(),
+                );
+            }
+            return Ok(Files::new());
+        }
+        if !candidate.http.is_recording() {
+            return Ok(Files::new());
+        }
+        if is_unchanged
+            && !self.options.fixtures
+            && (!has_fixtures || fixtures_give(task, &self.session, new).await)
+        {
+            return Ok(Files::new());
+        }
+
+        let (files, gaps) = record(task, &self.session, &candidate.http, new).await?;
+        let has_gaps = !gaps.is_empty();
+        notes.extend(gaps);
+        if has_gaps && fixtures_give(task, &self.session, new).await {
+            notes.push("the earlier fixtures were kept".into());
+            return Ok(Files::new());
+        }
+        Ok(files)
+    }
+
+    /// Whether a pack or a fixtures server responded, and not the services or the task's own fixtures.
+    fn came_from_other_fixtures(&self, task: &LoadedTask, candidate: &Candidate) -> bool {
+        let uses_own_fixtures = self.settings.offline && self.settings.pack.is_none();
+        task.needs_services() && candidate.source != Source::Live && !uses_own_fixtures
+    }
+}
+
+/// The files that `store` gives. Reads that it only lists are taken to be those that `gold` knows.
 pub(super) async fn replay(
-    plan: &LoadedTask,
+    task: &LoadedTask,
     session: &Rc<Session>,
     store: Store,
     gold: &Gold,
-) -> Result<Tables> {
+) -> Result<GoldFiles> {
     store.check()?;
-    let known = only_unread(gold.known_runs(None), &store)?;
-    let http = plan.replay(session, store);
-    plan.build(&BuildContext::new(&http, &gold.tables, known))
+    let mut known_runs = gold.known_runs(None);
+    forget_runs_with_reads(&mut known_runs, &store)?;
+    let http = task.replay(session, store);
+    task.build(&BuildContext::new(&http, &gold.files, known_runs))
         .await
 }
 
 /// Reads that fixtures hold are always read: that is cheap, and shows that they give the gold.
-pub(super) fn only_unread(mut known: Vec<Checksums>, store: &Store) -> Result<Vec<Checksums>> {
-    let unread = store.unread_runs()?;
-    known
-        .iter_mut()
-        .for_each(|checksums| checksums.retain(|run, _| unread.contains(run)));
-    Ok(known)
+pub(super) fn forget_runs_with_reads(known_runs: &mut [Checksums], store: &Store) -> Result<()> {
+    let only_listed = store.unread_runs()?;
+    for checksums in known_runs {
+        checksums.retain(|run, _| only_listed.contains(run));
+    }
+    Ok(())
 }
 
 /// Whether the task's present fixtures are whole, real, and give `gold`.
-pub(super) async fn is_current(plan: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> bool {
-    match Store::open(&plan.config.fixtures_dir) {
-        Ok(Some(store))
-            if store.source() != crate::drift::Source::Sample && store.lacks().is_empty() =>
-        {
-            replay(plan, session, store, gold)
-                .await
-                .is_ok_and(|tables| tables == gold.tables)
-        }
-        _ => false,
+async fn fixtures_give(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> bool {
+    let Ok(Some(store)) = Store::open(&task.config.fixtures_dir) else {
+        return false;
+    };
+    if store.source() == Source::Sample || !store.lacks().is_empty() {
+        return false;
     }
+    let replayed = replay(task, session, store, gold).await;
+    replayed.is_ok_and(|files| files == gold.files)
 }
 
-/// The fixtures of the `gold` that was just made through `http`, and notes on what they lack.
-pub(super) async fn record(
-    plan: &LoadedTask,
+/// The fixtures of the `gold` that was just built through `http`, and notes on what they lack.
+async fn record(
+    task: &LoadedTask,
     session: &Rc<Session>,
     http: &Http,
     gold: &Gold,
 ) -> Result<(Files, Vec<String>)> {
-    let (recording, notes) = finish_recording(http, plan.records_gene_xml).await?;
-    let (earlier, mut reads) = (
-        Store::open(&plan.config.fixtures_dir).ok().flatten(),
-        Files::new(),
-    );
+    let (recording, gaps) = finish_recording(http, task.records_gene_xml).await?;
+    let reads = small_reads(task, session, &recording).await?;
+    let files = fixtures::render(http, &recording, reads)?;
+
+    let store = Store::in_memory(&task.config.fixtures_dir, &files)?;
+    let difference = match replay(task, session, store, gold).await {
+        Ok(replayed) if replayed == gold.files => return Ok((files, gaps)),
+        Ok(_) => "they give other tables".into(),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::data(format!(
+        "the recorded responses do not give the gold again ({difference})"
+    ))
+    .hint("refresh again, since a service may have changed meanwhile"))
+}
+
+/// The files of reads that are small enough for git: from the earlier fixtures, or else from the archives.
+async fn small_reads(
+    task: &LoadedTask,
+    session: &Rc<Session>,
+    recording: &Recording,
+) -> Result<Files> {
+    let earlier = Store::open(&task.config.fixtures_dir).ok().flatten();
     let listed = earlier
         .as_ref()
         .and_then(|store| store.reads().ok())
         .unwrap_or_default();
-    // After a batch, `http` replays the plan, which holds no reads.
-    let archives = session.live(plan.config.hosts.clone())?;
-    for (name, file) in fixtures::small_reads(&recording) {
-        let holder = earlier
-            .as_ref()
-            .filter(|_| listed.get(name).is_some_and(|known| known.md5 == file.md5));
-        let bytes = match holder.and_then(|store| store.bytes(&path_of_reads(name)).ok()?) {
+    let kept_before = |name: &str, file: &ReadFile| {
+        if listed.get(name)?.md5 != file.md5 {
+            return None;
+        }
+        earlier.as_ref()?.bytes(&path_of_reads(name)).ok()?
+    };
+    // After a batch, the candidate was built by replaying the plan, which holds no reads.
+    let archives = session.live(task.config.hosts.clone())?;
+    let mut reads = Files::new();
+    for (name, file) in fixtures::small_reads(recording) {
+        let bytes = match kept_before(name, file) {
             Some(bytes) => bytes,
             None => download(&archives, file).await?,
         };
         reads.insert(name.clone(), bytes);
     }
-    let files = fixtures::render(http, &recording, reads)?;
-    let cause = match replay(
-        plan,
-        session,
-        Store::in_memory(&plan.config.fixtures_dir, &files)?,
-        gold,
-    )
-    .await
-    {
-        Ok(tables) if tables == gold.tables => return Ok((files, notes)),
-        Ok(_) => "they give other tables".into(),
-        Err(error) => error.to_string(),
-    };
-    Err(Error::failed(format!(
-        "the recorded answers do not give the gold again ({cause}); refresh again, since a service may have changed meanwhile"
-    )))
+    Ok(reads)
 }
 
 async fn download(http: &Http, file: &ReadFile) -> Result<Vec<u8>> {

@@ -9,11 +9,11 @@ use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
-use crate::gold::{Contents, Gold};
+use crate::gold::{Gold, GoldFiles};
 use crate::http::Session;
-use crate::kinds::LoadedTask;
+use crate::kinds::{ListedFiles, LoadedTask};
 use crate::progress::Event;
-use crate::text::{counted, joined};
+use crate::text::counted;
 
 /// Whether each task's fixtures give its gold.
 #[derive(Debug, Serialize)]
@@ -22,17 +22,17 @@ pub struct Verification {
     /// The pack that was checked, in place of the benchmark's folders.
     pub pack: Option<std::path::PathBuf>,
     /// The tasks that ask any service, in name order.
-    pub tasks: Vec<Verified>,
+    pub tasks: Vec<TaskFixtures>,
 }
 
 /// What became of one task's fixtures.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct Verified {
+pub struct TaskFixtures {
     /// The task's name.
     pub task: String,
     /// The finding.
-    pub status: Standing,
+    pub status: FixtureStatus,
     /// The evidence, or what else the user should know.
     pub reason: Option<String>,
 }
@@ -41,7 +41,7 @@ pub struct Verified {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Standing {
+pub enum FixtureStatus {
     /// They give it.
     Verified,
     /// They give something else, or lack what the recipe asks for.
@@ -57,7 +57,7 @@ impl Verification {
     pub fn has_failure(&self) -> bool {
         self.tasks
             .iter()
-            .any(|task| matches!(task.status, Standing::Stale | Standing::Damaged))
+            .any(|task| matches!(task.status, FixtureStatus::Stale | FixtureStatus::Damaged))
     }
 }
 
@@ -66,150 +66,170 @@ pub fn verify_fixtures(settings: &Settings, only: &[String]) -> Result<Verificat
     if let Some(pack) = settings.pack() {
         return verify_pack(settings, &Pack::open(&pack)?, only);
     }
-    let (plans, session) = open(settings, only)?;
-    Settings::block_on(verify_all(settings, &plans, &session))
+    let (tasks, session) = load_tasks_with_requests(settings, only)?;
+    Settings::block_on(verify_all(settings, &tasks, &session))
 }
 
-/// The tasks that ask any service.
-pub(super) fn open(settings: &Settings, only: &[String]) -> Result<(Vec<LoadedTask>, Rc<Session>)> {
+pub(super) fn load_tasks_with_requests(
+    settings: &Settings,
+    only: &[String],
+) -> Result<(Vec<LoadedTask>, Rc<Session>)> {
     let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &problems);
-    let plans = config
-        .tasks(only, &problems)
-        .into_iter()
-        .filter_map(|task| LoadedTask::read(task, &config));
-    let plans: Vec<LoadedTask> = plans.filter(LoadedTask::needs_services).collect();
+    let mut tasks = LoadedTask::read_all(&config, only, &problems);
     problems.check()?;
-    if !plans
+    tasks.retain(LoadedTask::needs_services);
+    if !tasks
         .iter()
-        .any(|plan| Store::exists(&plan.config.fixtures_dir))
+        .any(|task| Store::exists(&task.config.fixtures_dir))
     {
         return Err(
             Problem::new("there are no fixtures here; run `goldref refresh --fixtures`").into(),
         );
     }
-    Ok((plans, session))
+    Ok((tasks, session))
 }
 
 pub(super) async fn verify_all(
     settings: &Settings,
-    plans: &[LoadedTask],
+    tasks: &[LoadedTask],
     session: &Rc<Session>,
 ) -> Result<Verification> {
-    let mut tasks = Vec::new();
-    for plan in plans {
-        settings.progress.emit(Event::Stage(&plan.config.name));
-        tasks.push(verify_task(plan, session, &plan.gold()?).await);
+    let mut findings = Vec::new();
+    for task in tasks {
+        settings.progress.emit(Event::Stage(task.name()));
+        findings.push(verify_task(task, session, &task.gold()?).await);
     }
-    Ok(Verification { pack: None, tasks })
+    Ok(Verification {
+        pack: None,
+        tasks: findings,
+    })
 }
 
-pub async fn verify_task(plan: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> Verified {
-    let differ = |made: &Gold| match plan.compare(&gold.tables, &made.tables).0 {
-        _ if gold.tables.is_empty() => "the task has no gold".into(),
-        drift => format!("they give other gold ({})", drift.counts(plan.kind.unit)),
+pub async fn verify_task(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> TaskFixtures {
+    let difference = |replayed: &GoldFiles| {
+        if *replayed == gold.files {
+            return None;
+        }
+        if gold.files.is_empty() {
+            return Some("the task has no gold".into());
+        }
+        let drift = task.schema.drift(&gold.files, replayed);
+        Some(format!(
+            "they give other gold ({})",
+            drift.counts(task.schema.unit)
+        ))
     };
-    judge(
-        plan,
+    verify_store(
+        task,
         session,
-        Store::open(&plan.config.fixtures_dir),
+        Store::open(&task.config.fixtures_dir),
         gold,
-        |made| (made.tables != gold.tables).then(|| differ(made)),
+        difference,
     )
     .await
 }
 
-async fn judge(
-    plan: &LoadedTask,
+/// `known` has the checksums of reads that are only listed. `difference` says how the replayed files
+/// differ from the right ones, if they do.
+async fn verify_store(
+    task: &LoadedTask,
     session: &Rc<Session>,
     store: Result<Option<Store>>,
     known: &Gold,
-    difference: impl Fn(&Gold) -> Option<String>,
-) -> Verified {
-    let checked = |store: Store| {
-        Ok::<_, Error>((
-            store.check().and_then(|()| store.unread_runs())?.len(),
-            store,
-        ))
-    };
-    let (status, reason) = match store.and_then(|store| store.map(checked).transpose()) {
-        Err(damage) => (Standing::Damaged, Some(damage.to_string())),
-        Ok(None) => (Standing::Absent, None),
-        Ok(Some((unread, store))) => {
-            let listed = (unread > 0).then(|| {
-                format!(
-                    "the reads of {} are only listed by checksum",
-                    counted(unread, "run")
-                )
-            });
-            let remarks = joined(
-                listed
-                    .into_iter()
-                    .chain(store.lacks().iter().map(|what| format!("they lack {what}"))),
-                "; ",
-            );
-            let made = replay(plan, session, store, known)
-                .await
-                .map(|tables| Gold {
-                    tables,
-                    ..Gold::default()
-                });
-            match made.map_or_else(|error| Some(error.to_string()), |made| difference(&made)) {
-                Some(why) => (Standing::Stale, Some(why)),
-                None => (
-                    Standing::Verified,
-                    Some(remarks).filter(|remarks| !remarks.is_empty()),
-                ),
-            }
-        }
-    };
-    Verified {
-        task: plan.config.name.clone(),
+    difference: impl Fn(&GoldFiles) -> Option<String>,
+) -> TaskFixtures {
+    let finding = |status, reason| TaskFixtures {
+        task: task.name().into(),
         status,
         reason,
+    };
+    let store = match store {
+        Ok(Some(store)) => store,
+        Ok(None) => return finding(FixtureStatus::Absent, None),
+        Err(damage) => return finding(FixtureStatus::Damaged, Some(damage.to_string())),
+    };
+    let gaps = match check_and_describe_gaps(&store) {
+        Ok(gaps) => gaps,
+        Err(damage) => return finding(FixtureStatus::Damaged, Some(damage.to_string())),
+    };
+    let why_stale = match replay(task, session, store, known).await {
+        Ok(replayed) => difference(&replayed),
+        Err(error) => Some(error.to_string()),
+    };
+    match why_stale {
+        Some(why) => finding(FixtureStatus::Stale, Some(why)),
+        None => finding(FixtureStatus::Verified, gaps),
     }
 }
 
+fn check_and_describe_gaps(store: &Store) -> Result<Option<String>> {
+    store.check()?;
+    let mut gaps = Vec::new();
+    let only_listed = store.unread_runs()?.len();
+    if only_listed > 0 {
+        gaps.push(format!(
+            "the reads of {} are only listed by checksum",
+            counted(only_listed, "run")
+        ));
+    }
+    for what in store.lacks() {
+        gaps.push(format!("they lack {what}"));
+    }
+    Ok((!gaps.is_empty()).then(|| gaps.join("; ")))
+}
+
 fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Verification> {
-    let mut tasks = Vec::new();
     let benchmark = Config::load(&settings.dir, None, &Problems::default());
+    let mut tasks = Vec::new();
     for name in pack.select(only)? {
         settings.progress.emit(Event::Stage(name));
-        let (scratch, problems) = (tempfile::tempdir()?, Problems::default());
-        let config = Config::bare(scratch.path());
-        let session = settings.session(&config, &problems);
-        pack.copy_recipe(name, scratch.path())?;
-        let task = TaskConfig::load(
-            name.into(),
-            scratch.path().join("task.toml"),
-            scratch.path().into(),
-            &problems,
-        );
-        let plan = task.and_then(|task| LoadedTask::read(task, &config));
-        problems.check()?;
-        let plan = plan.ok_or_else(|| {
-            Error::failed(format!("the pack has no recipe for {name}; pack it again"))
-        })?;
-        let local = Gold::read(&benchmark.gold_dir(name), &Contents::LISTED)
-            .ok()
-            .filter(|gold| !gold.tables.is_empty());
-        let difference = |made: &Gold| match made.digest() {
-            digest if Some(&*digest) != pack.gold_digest(name) => {
-                Some("they do not give the gold that was packed for".into())
-            }
-            digest => local
-                .as_ref()
-                .filter(|gold| gold.digest() != digest)
-                .map(|_| "they give other gold than this benchmark has".into()),
-        };
-        let store = pack.store(name).map(Some);
-        tasks.push(Settings::block_on(async {
-            Ok(judge(&plan, &session, store, &Gold::default(), difference).await)
-        })?);
+        tasks.push(verify_packed_task(settings, pack, name, &benchmark)?);
     }
     Ok(Verification {
         pack: settings.pack.clone(),
         tasks,
+    })
+}
+
+/// By the recipe in the pack. The gold of the `benchmark` around, if there is any, must agree too.
+fn verify_packed_task(
+    settings: &Settings,
+    pack: &Pack,
+    name: &str,
+    benchmark: &Config,
+) -> Result<TaskFixtures> {
+    let scratch = tempfile::tempdir()?;
+    let problems = Problems::default();
+    let config = Config::bare(scratch.path());
+    let session = settings.session(&config, &problems);
+    pack.copy_recipe(name, scratch.path())?;
+    let task = TaskConfig::load(
+        name.into(),
+        scratch.path().join("task.toml"),
+        scratch.path().into(),
+        &problems,
+    );
+    let task = task.and_then(|task| LoadedTask::read(task, &config));
+    problems.check()?;
+    let Some(task) = task else {
+        return Err(Error::data(format!("the pack has no recipe for {name}")).hint("pack it again"));
+    };
+
+    let local = Gold::read(&benchmark.gold_dir(name), &ListedFiles).unwrap_or_default();
+    let difference = |replayed: &GoldFiles| {
+        let digest = replayed.digest();
+        if pack.gold_digest(name) != Some(&*digest) {
+            Some("they do not give the gold that was packed for".into())
+        } else if !local.files.is_empty() && local.digest() != digest {
+            Some("they give other gold than this benchmark has".into())
+        } else {
+            None
+        }
+    };
+    let store = pack.store(name).map(Some);
+    Settings::block_on(async {
+        Ok(verify_store(&task, &session, store, &Gold::default(), difference).await)
     })
 }

@@ -6,7 +6,7 @@ use console::style;
 
 use super::{Inert, detail};
 use crate::proxy::{Listening, Served, Wrappers};
-use crate::refresh::{Packed, Standing, Verification};
+use crate::refresh::{FixtureStatus, Packed, Verification};
 use crate::text::{counted, joined, shell_word, size};
 
 const MOST_MISSES_SHOWN: usize = 30;
@@ -24,16 +24,16 @@ impl fmt::Display for Verification {
         })?;
         for task in &self.tasks {
             let status = match task.status {
-                Standing::Verified => style("verified").green(),
-                Standing::Stale => style("stale").red(),
-                Standing::Damaged => style("damaged").red(),
-                Standing::Absent => style("no fixtures").dim(),
+                FixtureStatus::Verified => style("verified").green(),
+                FixtureStatus::Stale => style("stale").red(),
+                FixtureStatus::Damaged => style("damaged").red(),
+                FixtureStatus::Absent => style("no fixtures").dim(),
             };
             writeln!(f, "{:width$}  {status}", Inert(&task.task))?;
             task.reason
                 .iter()
                 .try_for_each(|reason| detail(f, "", reason))?;
-            if task.status == Standing::Stale && self.pack.is_none() {
+            if task.status == FixtureStatus::Stale && self.pack.is_none() {
                 detail(
                     f,
                     "next: ",

@@ -28,7 +28,7 @@ pub enum RowChange {
 }
 
 impl Changes {
-    pub(super) fn between(old: &Table, new: &Table, key: &[&str]) -> Self {
+    pub(super) fn between(old: &Table, new: &Table, key: &[impl AsRef<str>]) -> Self {
         let only_old = old
             .columns()
             .iter()
@@ -54,7 +54,7 @@ impl Changes {
             rows: rows.collect(),
             key: key
                 .iter()
-                .filter_map(|name| columns.iter().position(|column| column == name))
+                .filter_map(|name| columns.iter().position(|column| column == name.as_ref()))
                 .collect(),
             columns,
         }

@@ -1,29 +1,33 @@
 //! A change of gold as a person needs to see it, and what the person decides.
 
+mod benchmark;
 mod causes;
 mod changes;
 mod decide;
+mod diff;
 mod examine;
-mod history;
+mod log;
 mod propose;
+mod steps;
+mod task_review;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+use self::benchmark::{Benchmark, is_written, why_stale};
 pub use self::changes::{Changes, RowChange};
 pub use self::decide::{Decision, accept, reject};
+pub use self::diff::diff;
 use self::examine::Examiner;
-pub use self::examine::{Subject, TaskReview};
-pub use self::history::{Log, diff, log};
+pub use self::log::{Log, log};
 pub use self::propose::{Proposal, propose};
-use crate::config::{Config, Problems, Settings};
+pub use self::task_review::TaskReview;
+use crate::config::Settings;
 use crate::drift::Verdict;
-use crate::error::{Error, Problem, Result};
-use crate::git::Repository;
-use crate::gold::{Entry, Gold, State};
+use crate::error::Result;
+use crate::gold::RefreshRecord;
 use crate::kinds::LoadedTask;
-use crate::refresh::find_repository;
 
 /// What to show.
 #[derive(Debug, Clone, Default)]
@@ -39,161 +43,125 @@ pub struct ReviewOptions {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Review {
-    #[serde(rename = "showing")]
-    pub(crate) subject: Subject,
+    pub(crate) showing: Showing,
     pub(crate) tasks: Vec<TaskReview>,
-    /// While some tasks wait: the last verdict of each other one.
+    /// While some tasks are held: the last verdict of each other one.
     pub(crate) others: Vec<TaskReview>,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Showing {
+    #[serde(rename = "waiting")]
+    Held,
+    LastRefresh,
+    Diff {
+        from: String,
+        to: String,
+    },
+}
+
 impl Review {
-    /// The tasks that await a decision.
+    /// The names of the tasks that are held.
     pub fn waiting(&self) -> Vec<&str> {
-        self.tasks
-            .iter()
-            .filter(|task| task.waiting)
-            .map(|task| task.task.as_str())
-            .collect()
+        let held = self.tasks.iter().filter(|task| task.is_held);
+        held.map(|task| task.task.as_str()).collect()
+    }
+
+    /// The tasks that are held or, if none is, each task's last refresh.
+    pub fn tasks(&self) -> &[TaskReview] {
+        &self.tasks
     }
 }
 
-/// A benchmark with the recipes of some of its tasks.
-struct Bench {
-    config: Config,
-    plans: Vec<LoadedTask>,
-    state: State,
-    repository: Option<Repository>,
-}
-
-impl Bench {
-    fn open(settings: &Settings, task: Option<&str>) -> Result<Self> {
-        let problems = Problems::default();
-        let config = Config::load(&settings.dir, None, &problems);
-        let tasks = config.tasks(&Vec::from_iter(task.map(Into::into)), &problems);
-        let plans: Vec<LoadedTask> = tasks
-            .into_iter()
-            .filter_map(|task| LoadedTask::read(task, &config))
-            .collect();
-        problems.check()?;
-        if let (Some(task), []) = (task, plans.as_slice()) {
-            return Err(Problem::new(format!(
-                "the task `{task}` has no recipe, and so no gold that goldref keeps"
-            ))
-            .into());
-        }
-        Ok(Self {
-            repository: find_repository(&config, &plans)?,
-            state: State::of(&config.root),
-            config,
-            plans,
-        })
-    }
-
-    fn gold(&self, plan: &LoadedTask) -> Result<Gold> {
-        plan.gold()
-    }
-
-    fn candidate(&self, plan: &LoadedTask) -> Result<Gold> {
-        let name = &plan.config.name;
-        let damaged = || {
-            Error::from(Problem::new(format!(
-                "the candidate of {name} is damaged or was edited; run `goldref refresh --only {name}`"
-            )))
-        };
-        self.state.candidate(name).ok_or_else(damaged)
-    }
-}
-
-/// Shows what awaits review or, with nothing waiting, the last refresh.
+/// Shows what is held or, if nothing is, the last refresh.
 pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
-    let bench = Bench::open(settings, options.task.as_deref())?;
-    let examiner = Examiner::new(&bench, settings, options)?;
-    let (mut waiting, mut others) = (Vec::new(), Vec::new());
-    for plan in &bench.plans {
-        match bench.state.pending(&plan.config.name)? {
-            Some(held) => waiting.push(examine_held(&bench, &examiner, plan, held)?),
-            None => others.extend(
-                bench
-                    .state
-                    .last(&plan.config.name)?
-                    .map(|last| (plan, last)),
-            ),
+    let benchmark = Benchmark::open(settings, options.task.as_deref())?;
+    let examiner = Examiner::new(&benchmark, settings, options)?;
+    let mut held = Vec::new();
+    let mut last_refreshes = Vec::new();
+    for task in &benchmark.tasks {
+        if let Some(record) = benchmark.state.held(task.name())? {
+            held.push(review_held(&benchmark, &examiner, task, record)?);
+        } else if let Some(record) = benchmark.state.last_refresh(task.name())? {
+            last_refreshes.push((task, record));
         }
     }
-    let in_full = waiting.is_empty();
-    let others = others
-        .into_iter()
-        .map(|(plan, last)| examine_last(&bench, &examiner, plan, last, in_full))
-        .collect::<Result<_>>()?;
-    Ok(if in_full {
-        Review {
-            subject: Subject::LastRefresh,
+
+    // Beside a held task, the others are given in brief.
+    let examiner = held.is_empty().then_some(&examiner);
+    let mut others = Vec::new();
+    for (task, record) in last_refreshes {
+        others.push(review_last_refresh(&benchmark, examiner, task, record)?);
+    }
+    if held.is_empty() {
+        return Ok(Review {
+            showing: Showing::LastRefresh,
             tasks: others,
-            others: waiting,
-        }
-    } else {
-        Review {
-            subject: Subject::Waiting,
-            tasks: waiting,
-            others,
-        }
+            others: Vec::new(),
+        });
+    }
+    Ok(Review {
+        showing: Showing::Held,
+        tasks: held,
+        others,
     })
 }
 
-fn examine_held(
-    bench: &Bench,
+fn review_held(
+    benchmark: &Benchmark,
     examiner: &Examiner<'_>,
-    plan: &LoadedTask,
-    held: Entry,
+    task: &LoadedTask,
+    record: RefreshRecord,
 ) -> Result<TaskReview> {
-    let (gold, candidate) = (bench.gold(plan)?, bench.candidate(plan)?);
-    if decide::is_written(&held, &gold, &candidate) {
-        let name = &plan.config.name;
-        let reasons = vec![format!(
+    let name = task.name();
+    let gold = task.gold()?;
+    let candidate = benchmark.candidate(task)?;
+    if is_written(&record, &gold, &candidate) {
+        let mut review = TaskReview::in_brief(task, &gold, &gold);
+        review.verdict = Some(Verdict::Accepted);
+        review.reasons.push(format!(
             "the candidate is the gold now; `goldref accept {name}` or a refresh commits it, if that is still to do"
-        )];
-        return Ok(TaskReview {
-            verdict: Some(Verdict::Accepted),
-            reasons,
-            ..TaskReview::in_brief(plan, &gold, &gold)
-        });
+        ));
+        return Ok(review);
     }
-    let mut review = TaskReview {
-        waiting: true,
-        stale: decide::staleness(plan, &held, &gold, &candidate),
-        ..examiner.in_full(plan, &gold, &candidate)?
-    };
-    review.follow(held);
+    let mut review = examiner.in_full(task, &gold, &candidate)?;
+    review.is_held = true;
+    review.stale = why_stale(task, &record, &gold, &candidate);
+    review.take_verdict_from(record);
     // A folder that cannot be written must not keep a person from looking.
-    let _ = bench.state.attend(&plan.config.name, |attention| {
-        attention.shown = Some(candidate.digest())
-    });
+    let _ = benchmark
+        .state
+        .update_review_state(name, |state| state.shown = Some(candidate.digest()));
     Ok(review)
 }
 
-fn examine_last(
-    bench: &Bench,
-    examiner: &Examiner<'_>,
-    plan: &LoadedTask,
-    mut last: Entry,
-    in_full: bool,
+/// With no `examiner`, it has the counts alone.
+fn review_last_refresh(
+    benchmark: &Benchmark,
+    examiner: Option<&Examiner<'_>>,
+    task: &LoadedTask,
+    mut record: RefreshRecord,
 ) -> Result<TaskReview> {
-    let gold = bench.gold(plan)?;
-    let is_current = gold.digest() == last.gold;
-    let wrote = is_current && matches!(last.verdict, Verdict::Created | Verdict::Accepted);
-    let before = wrote
-        .then(|| bench.state.replaced(&plan.config.name, &plan.contents()))
-        .transpose()?;
-    last.reasons.extend((!is_current).then(|| {
-        format!(
+    let gold = task.gold()?;
+    let is_current = gold.digest() == record.gold;
+    if !is_current {
+        record.reasons.push(format!(
             "the gold has changed since; `goldref log {}` has its history",
-            plan.config.name
-        )
-    }));
-    let mut review = match &before {
-        Some(before) if in_full => examiner.in_full(plan, before, &gold)?,
-        before => TaskReview::in_brief(plan, before.as_ref().unwrap_or(&gold), &gold),
+            task.name()
+        ));
+    }
+    let has_replaced_gold =
+        is_current && matches!(record.verdict, Verdict::Created | Verdict::Accepted);
+    let mut review = if has_replaced_gold {
+        let replaced = benchmark.state.replaced_gold(task.name(), &task.layout())?;
+        match examiner {
+            Some(examiner) => examiner.in_full(task, &replaced, &gold)?,
+            None => TaskReview::in_brief(task, &replaced, &gold),
+        }
+    } else {
+        TaskReview::in_brief(task, &gold, &gold)
     };
-    review.follow(last);
+    review.take_verdict_from(record);
     Ok(review)
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Bench;
-use super::decide::{staleness, take_held};
+use super::benchmark::{Benchmark, refuse_stale};
+use super::steps::gold_at;
 use crate::config::Settings;
-use crate::error::{Problem, Result};
+use crate::error::{Error, Problem, Result};
 use crate::fixtures::{SUMS, Store};
 use crate::git::{Edits, Repository};
 use crate::gold::{Approval, Gold, PROVENANCE, now};
@@ -25,86 +25,91 @@ pub struct Proposal {
     pub commit: Option<String>,
 }
 
-/// Commits the candidate that awaits review to the branch `goldref/TASK`, on top of HEAD.
+/// Commits the held candidate to the branch `goldref/TASK`, on top of HEAD.
 ///
 /// The work tree, the index and the present branch stay as they are, and the task stays held.
 pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
-    let bench = Bench::open(settings, Some(task))?;
-    let (plan, held, _lock) = take_held(&bench)?;
-    let name = &plan.config.name;
-    let repository = bench
-        .repository
-        .as_ref()
-        .ok_or_else(|| Problem::new("this is not a git repository; use `goldref accept`"))?;
-    let (old, mut new) = (plan.gold()?, bench.candidate(plan)?);
-    if let Some(why) = staleness(plan, &held, &old, &new) {
-        return Err(Problem::new(format!("{why}; run `goldref refresh --only {name}`")).into());
-    }
+    let benchmark = Benchmark::open(settings, Some(task))?;
+    let held = benchmark.lock_held_task()?;
+    let task = held.task;
+    let name = task.name();
+    let Some(repository) = &benchmark.repository else {
+        return Err(Problem::new("this is not a git repository; use `goldref accept`").into());
+    };
+    let old = task.gold()?;
+    let mut new = benchmark.candidate(task)?;
+    refuse_stale(task, &held.record, &old, &new)?;
+
     let branch = format!("goldref/{}", regex!(r"[^\w-]+").replace_all(name, "-"));
-    let mut proposal = Proposal {
-        task: name.clone(),
-        branch: branch.clone(),
-        commit: None,
-    };
-    let tip = repository.resolve(&format!("refs/heads/{branch}"));
-    let has_it = |gold: Gold| {
-        gold.tables == new.tables && gold.provenance.is_some_and(|made| plan.made(&made))
-    };
-    let gold_at = |revision: String| {
-        Gold::at(
-            repository,
-            &repository.resolve(&revision)?,
-            &plan.config.gold_dir,
-            &plan.contents(),
-        )
-        .ok()
-    };
-    // A proposal that was made on other gold would not merge.
-    let is_on_ours = |tip| gold_at(format!("{tip}^")).is_some_and(|base| base.tables == old.tables);
-    if tip.is_some_and(|tip| gold_at(tip.clone()).is_some_and(has_it) && is_on_ours(tip)) {
-        return Ok(proposal);
+    if is_proposed(repository, &branch, task, &old, &new) {
+        return Ok(Proposal {
+            task: name.into(),
+            branch,
+            commit: None,
+        });
     }
-    refuse_obstacles(repository, plan, &old)?;
-    let reason = format!("proposed on the branch {branch}");
-    new.provenance.iter_mut().for_each(|made| {
-        made.approval = Some(Approval {
-            by: "whoever merged it".into(),
-            at: now(),
-            reason: reason.clone(),
-        })
+    refuse_obstacles(repository, task, &old)?;
+
+    new.approve(Approval {
+        by: "whoever merged it".into(),
+        at: now(),
+        reason: format!("proposed on the branch {branch}"),
     });
-    let drift = plan.compare(&old.tables, &new.tables).0;
+    let drift = task.schema.drift(&old.files, &new.files);
     let line = format!(
         "{name}: proposed for review, drift {} ({})",
         drift.fraction(),
-        drift.counts(plan.kind.unit)
+        drift.counts(task.schema.unit)
     );
     let message = format!(
         "{}\n\n{line}\n\nMerging this commit approves the change.\n",
         subject()
     );
-    proposal.commit = Some(repository.propose(
-        &branch,
-        edits(&bench, repository, plan, &old, &new)?,
-        &message,
-    )?);
-    Ok(proposal)
+    let mut edits = gold_edits(task, &old, &new)?;
+    edits.extend(fixture_edits(&benchmark, repository, task)?);
+    let commit = repository.propose(&branch, edits, &message)?;
+    Ok(Proposal {
+        task: name.into(),
+        branch,
+        commit: Some(commit),
+    })
+}
+
+/// Whether `branch` has this candidate already. A proposal that was made on other gold would not merge.
+fn is_proposed(
+    repository: &Repository,
+    branch: &str,
+    task: &LoadedTask,
+    old: &Gold,
+    new: &Gold,
+) -> bool {
+    let gold_of =
+        |revision: String| gold_at(repository, task, &repository.resolve(&revision)?).ok();
+    let Some(proposed) = gold_of(format!("refs/heads/{branch}")) else {
+        return false;
+    };
+    let Some(base) = gold_of(format!("refs/heads/{branch}^")) else {
+        return false;
+    };
+    let is_of_this_recipe = proposed
+        .provenance
+        .is_some_and(|provenance| task.is_origin_of(&provenance));
+    is_of_this_recipe && proposed.files == new.files && base.files == old.files
 }
 
 /// The branch starts from HEAD, so HEAD must have all that the candidate was made from and compared with.
-fn refuse_obstacles(repository: &Repository, plan: &LoadedTask, old: &Gold) -> Result<()> {
-    let (mut problems, dir) = (repository.obstacles(), &plan.config.gold_dir);
+fn refuse_obstacles(repository: &Repository, task: &LoadedTask, old: &Gold) -> Result<()> {
+    let dir = &task.config.gold_dir;
+    let mut problems = repository.obstacles();
     if !repository.can_track(&dir.join(PROVENANCE))? {
         problems.push(Problem::in_file(
             dir,
             "is ignored by git, or lies outside this repository; use `goldref accept`",
         ));
     }
-    for path in plan
-        .sources()
-        .into_iter()
-        .chain(old.file_names().map(|name| dir.join(name)))
-    {
+    let mut needed = task.sources();
+    needed.extend(old.file_names().map(|name| dir.join(name)));
+    for path in needed {
         if repository.is_uncommitted(&path)? {
             problems.push(Problem::in_file(
                 &path,
@@ -112,41 +117,41 @@ fn refuse_obstacles(repository: &Repository, plan: &LoadedTask, old: &Gold) -> R
             ));
         }
     }
-    crate::error::Error::unless_empty(problems)
+    Error::unless_empty(problems)
 }
 
-fn edits(
-    bench: &Bench,
+fn gold_edits(task: &LoadedTask, old: &Gold, new: &Gold) -> Result<Edits> {
+    let dir = &task.config.gold_dir;
+    let mut edits = Edits::new();
+    for name in old.file_names() {
+        edits.insert(dir.join(name), None);
+    }
+    for (name, bytes) in new.render()? {
+        edits.insert(dir.join(name), Some(bytes));
+    }
+    Ok(edits)
+}
+
+fn fixture_edits(
+    benchmark: &Benchmark,
     repository: &Repository,
-    plan: &LoadedTask,
-    old: &Gold,
-    new: &Gold,
+    task: &LoadedTask,
 ) -> Result<Edits> {
-    let (gold_dir, fixtures_dir) = (&plan.config.gold_dir, &plan.config.fixtures_dir);
-    let mut edits: Edits = old
-        .file_names()
-        .map(|name| (gold_dir.join(name), None))
-        .collect();
-    edits.extend(
-        new.files()?
-            .into_iter()
-            .map(|(name, bytes)| (gold_dir.join(name), Some(bytes))),
-    );
-    let waiting = Store::open(&bench.state.waiting_fixtures(&plan.config.name))?;
-    if let (Some(waiting), true) = (waiting, repository.can_track(&fixtures_dir.join(SUMS))?) {
-        let present = Store::open(fixtures_dir).ok().flatten();
-        edits.extend(
-            present
-                .iter()
-                .flat_map(|store| store.paths(""))
-                .map(|name| (fixtures_dir.join(name), None)),
-        );
-        edits.extend(
-            waiting
-                .files()?
-                .into_iter()
-                .map(|(name, bytes)| (fixtures_dir.join(name), Some(bytes))),
-        );
+    let dir = &task.config.fixtures_dir;
+    let mut edits = Edits::new();
+    let Some(new) = Store::open(&benchmark.state.candidate_fixtures_dir(task.name()))? else {
+        return Ok(edits);
+    };
+    if !repository.can_track(&dir.join(SUMS))? {
+        return Ok(edits);
+    }
+    if let Ok(Some(old)) = Store::open(dir) {
+        for name in old.paths("") {
+            edits.insert(dir.join(name), None);
+        }
+    }
+    for (name, bytes) in new.files()? {
+        edits.insert(dir.join(name), Some(bytes));
     }
     Ok(edits)
 }

@@ -41,7 +41,7 @@ fn ratio(part: u64, whole: u64) -> Fraction {
     }
 }
 
-/// The geometric mean of one or more shares.
+/// The geometric mean of one or more fractions.
 #[derive(Debug, Clone)]
 pub struct Score(Vec<Fraction>);
 
@@ -51,7 +51,7 @@ impl Score {
     }
 
     pub fn value(&self) -> f64 {
-        let product: f64 = self.0.iter().map(|share| share.as_f64()).product();
+        let product: f64 = self.0.iter().map(|fraction| fraction.as_f64()).product();
         match self.0.len() {
             1 => product,
             2 => product.sqrt(),
@@ -60,23 +60,24 @@ impl Score {
         }
     }
 
-    /// Whether the product of the shares is at least the mark to the power of their number.
+    /// Whether the product of the fractions is at least the mark to the power of their number.
+    /// Both sides are multiplied out, so that nothing is rounded.
     pub fn meets(&self, mark: Fraction) -> bool {
-        let ((mark_part, mark_whole), shares) =
-            (mark.terms(), self.0.iter().map(|share| share.terms()));
-        let ours: BigUint = shares
-            .clone()
-            .map(|(part, _)| BigUint::from(part) * mark_whole)
-            .product();
-        ours >= shares
-            .map(|(_, whole)| BigUint::from(whole) * mark_part)
-            .product()
+        let (mark_part, mark_whole) = mark.terms();
+        let mut reached = BigUint::from(1u8);
+        let mut needed = BigUint::from(1u8);
+        for fraction in &self.0 {
+            let (part, whole) = fraction.terms();
+            reached *= BigUint::from(part) * mark_whole;
+            needed *= BigUint::from(whole) * mark_part;
+        }
+        reached >= needed
     }
 }
 
 impl From<Fraction> for Score {
-    fn from(share: Fraction) -> Self {
-        Self(vec![share])
+    fn from(fraction: Fraction) -> Self {
+        Self(vec![fraction])
     }
 }
 

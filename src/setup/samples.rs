@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rust_embed::Embed;
 
 use crate::error::{Problem, Result};
-use crate::kinds::KINDS;
+use crate::kinds::kind_names;
 use crate::text::suggestion;
 
 #[derive(Embed)]
@@ -72,7 +72,7 @@ pub fn of_kind(kind: &str) -> Result<String> {
     let unknown = || {
         format!(
             "there is no kind `{kind}`; {}",
-            suggestion(kind, &Vec::from_iter(KINDS.iter().map(|kind| kind.name)))
+            suggestion(kind, &kind_names())
         )
     };
     Ok(names

@@ -3,20 +3,14 @@
 pub mod delimited;
 pub mod list;
 pub mod loose;
-mod verbatim;
+pub mod shape;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use self::verbatim::Verbatim;
-pub use self::verbatim::{Form, as_recorded, digest_of, text_of};
-
 /// The cell for a value that upstream does not have.
 pub const NA: &str = "NA";
-
-/// Tables by file name.
-pub type Tables = BTreeMap<String, Table>;
 
 /// A header and distinct rows in byte order, so that equal content has equal bytes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -25,7 +19,6 @@ pub struct Table {
     /// The rows as they are stored, each with its line end. A million of them are one allocation.
     body: String,
     rows: usize,
-    verbatim: Option<Box<Verbatim>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,7 +93,6 @@ impl Table {
             columns,
             body,
             rows: lines.len(),
-            verbatim: None,
         }
     }
 
@@ -110,6 +102,10 @@ impl Table {
 
     pub fn columns(&self) -> &[String] {
         &self.columns
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {

@@ -14,14 +14,14 @@ use crate::text::{counted, some_joined};
 
 type Runs = BTreeMap<String, Expected>;
 
-pub(super) fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
+pub(super) fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
     let (gold_tables, _) = reading::metadata(
-        Answer::Gold(&marking.gold.tables),
+        Answer::Gold(&input.gold.files),
         usize::MAX,
         &BTreeSet::new(),
     );
-    let runs = reading::expected(&marking.gold.tables, &gold_tables);
-    let delivered = Delivered::read(marking.answer, &marking.gold.tables, &runs);
+    let runs = reading::expected(&input.gold.files, &gold_tables);
+    let delivered = Delivered::read(input.answer, &input.gold.files, &runs);
 
     let listing = listing(&delivered, &runs);
     let fields = Sets {
@@ -72,13 +72,13 @@ pub(super) fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
         names.into_iter().zip(shares),
         reasons,
     );
-    marks.strangers = listing
+    marks.extra_ids = listing
         .extra()
         .chain(fields.extra())
         .filter(|item| !runs.contains_key(&item[0]))
         .map(|item| Id::new(&crate::services::sra::Runs, &item[0]))
         .collect();
-    if let Answer::Folder(folder) = marking.answer {
+    if let Answer::Folder(folder) = input.answer {
         marks.checks = checks::all(folder, &delivered, &gold_tables, &runs);
     }
     Ok(marks)

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 
 use super::{RUN, RUNS, UNSCORED};
 use crate::fetch::MANIFEST;
+use crate::gold::GoldFiles;
 use crate::kinds::grading::{Answer, AnswerFolder};
-use crate::kinds::table;
 use crate::reads::{Fingerprint, Summary, gzip};
 use crate::services::{Column, Metadata};
-use crate::table::{NA, Tables};
+use crate::table::NA;
 
 const MANIFEST_COLUMNS: [&str; 5] = [
     "bioproject",
@@ -57,9 +57,9 @@ pub(super) struct Delivered {
     pub reads: BTreeMap<String, Result<Vec<Summary>, String>>,
 }
 
-pub(super) fn expected(gold: &Tables, tables: &[MetadataTable]) -> BTreeMap<String, Expected> {
+pub(super) fn expected(gold: &GoldFiles, tables: &[MetadataTable]) -> BTreeMap<String, Expected> {
     let mut runs = BTreeMap::new();
-    for row in table(gold, RUNS).rows() {
+    for row in gold.table(RUNS).rows() {
         let reads = Summary {
             fingerprint: Fingerprint::try_from(row.get("fingerprint").to_owned())
                 .unwrap_or_default(),
@@ -133,10 +133,11 @@ pub(super) fn metadata(
 impl Delivered {
     pub(super) fn read(
         answer: Answer<'_>,
-        gold: &Tables,
+        gold: &GoldFiles,
         expected: &BTreeMap<String, Expected>,
     ) -> Self {
-        let unscored: BTreeSet<String> = table(gold, UNSCORED)
+        let unscored: BTreeSet<String> = gold
+            .table(UNSCORED)
             .rows()
             .map(|row| row.get(RUN).to_owned())
             .collect();

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::OFlags;
 
-use crate::table::Tables;
+use crate::gold::GoldFiles;
 use crate::table::loose::{self, Loose};
 
 const LARGEST_TABLE_MIB: u64 = 256;
@@ -16,7 +16,7 @@ const LARGEST_TABLE_MIB: u64 = 256;
 pub enum Answer<'a> {
     Folder(&'a AnswerFolder),
     /// Another gold, taken as an answer.
-    Gold(&'a Tables),
+    Gold(&'a GoldFiles),
 }
 
 pub struct AnswerFolder {
@@ -31,7 +31,7 @@ impl Answer<'_> {
             Self::Folder(folder) => folder.read(name),
             Self::Gold(tables) => tables
                 .get(name)
-                .map(|table| table.render().into_bytes())
+                .map(|_| tables.table(name).render().into_bytes())
                 .ok_or_else(|| "is missing".into()),
         };
         bytes

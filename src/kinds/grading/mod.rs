@@ -16,6 +16,7 @@ use crate::services::Id;
 
 /// One answer beside one gold.
 pub struct GradeInput<'a> {
+    pub schema: &'a super::Schema,
     pub gold: &'a Gold,
     pub answer: Answer<'a>,
     /// For a grader that needs the task's input: the task, if it is at hand, and reads that the user names.
@@ -30,7 +31,7 @@ pub struct GradeResult {
     /// Why points were lost.
     pub reasons: Vec<String>,
     /// Identifiers that the answer has and the gold lacks.
-    pub strangers: Vec<Id>,
+    pub extra_ids: Vec<Id>,
 }
 
 /// A judgement of an answer's files. It does not alter the score.
@@ -45,6 +46,11 @@ pub struct Check {
 }
 
 impl GradeResult {
+    /// The one place that decides whether an answer passes.
+    pub fn passes(&self, pass_mark: Fraction) -> bool {
+        self.score.meets(pass_mark)
+    }
+
     pub(super) fn new<N: Into<String>>(
         score: impl Into<Score>,
         components: impl IntoIterator<Item = (N, Fraction)>,
@@ -59,7 +65,7 @@ impl GradeResult {
             components,
             checks: Vec::new(),
             reasons,
-            strangers: Vec::new(),
+            extra_ids: Vec::new(),
         }
     }
 

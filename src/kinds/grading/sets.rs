@@ -24,8 +24,10 @@ pub struct Sets {
 }
 
 impl Sets {
-    /// The rows of the table `name` on both sides, cut down to `columns`.
-    pub fn read(marking: &GradeInput<'_>, name: &str, columns: &[&str]) -> Result<Self, String> {
+    /// The rows of the table `name` on both sides, cut down to the scored columns.
+    pub fn read(input: &GradeInput<'_>, name: &str) -> Result<Self, String> {
+        let columns: Vec<&str> = input.schema.scored.iter().map(String::as_str).collect();
+        let columns = columns.as_slice();
         let items = |side: Answer<'_>| {
             let fold = |(value, column): (String, &&str)| {
                 if IDENTIFIERS.contains(column) {
@@ -42,8 +44,8 @@ impl Sets {
             )
         };
         Ok(Self {
-            answer: items(marking.answer)?,
-            gold: items(Answer::Gold(&marking.gold.tables))?,
+            answer: items(input.answer)?,
+            gold: items(Answer::Gold(&input.gold.files))?,
         })
     }
 

@@ -1,124 +1,110 @@
 //! `oracle`: whatever the task's own `solution/solve.sh` writes.
 
+mod columns;
+mod file_diff;
 mod output;
-mod sandbox;
 mod units;
-mod watch;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
-use self::sandbox::{Mounts, Runner};
+use self::units::ScriptUnits;
+use super::schema::{Schema, names};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::{Fraction, Source};
 use crate::error::{Error, Result};
-use crate::gold::ORACLE;
-use crate::table::{Table, Tables};
+use crate::gold::{GoldFiles, RecipeRecord, Storage};
+use crate::sandbox::Script;
 
-const SCRIPT: &str = "solution/solve.sh";
 const DEFAULT_TIME_LIMIT: f64 = 3600.0;
+const KEY: &str = "key";
 
-pub(super) const KIND: Kind = Kind {
-    name: ORACLE,
-    pass_mark: Fraction::percent(100),
-    parse,
-    is_table: |_| false,
-    unit: "row",
-    units: |tables| std::borrow::Cow::Owned(units::of(tables, &[])),
-    key: &units::KEY,
-    population: |_| None,
-    alarms: units::alarms,
-    grade: |_| {
-        Err(Error::failed(
-            "goldref does not grade an `oracle` task; its own tests/test.sh does",
-        ))
-    },
-};
+pub(super) struct Oracle;
 
-struct Oracle {
-    dir: PathBuf,
-    fixtures_dir: PathBuf,
-    gold_dir: PathBuf,
-    image: Option<String>,
-    has_network: bool,
-    time_limit: Duration,
+impl Kind for Oracle {
+    fn name(&self) -> &'static str {
+        "oracle"
+    }
+
+    fn default_pass_mark(&self) -> Fraction {
+        Fraction::ONE
+    }
+
+    fn read_recipe(&self, reader: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
+        let task = reader.task;
+        let key = reader
+            .keys
+            .list(KEY, |column| Ok(column.to_owned()))
+            .unwrap_or_default();
+        let own_limit = reader
+            .keys
+            .get("timeout_sec", |value| value.number(0.1..=604_800.0));
+        let seconds = own_limit
+            .or(task.harbor.agent_timeout)
+            .unwrap_or(DEFAULT_TIME_LIMIT);
+        reader.input_folder("solution");
+        reader.input_folder("data");
+        reader.record("docker_image", &task.harbor.image);
+        reader.record(KEY, &key);
+        let script = Script {
+            task_dir: task.dir.clone(),
+            fixtures_dir: task.fixtures_dir.clone(),
+            gold_dir: task.gold_dir.clone(),
+            image: task.harbor.image.clone(),
+            has_network: !task.harbor.is_closed(),
+            time_limit: Duration::from_secs_f64(seconds),
+        };
+        Some(Box::new(ScriptRecipe { script, key }))
+    }
+
+    fn schema(&self, recipe: &RecipeRecord) -> Schema {
+        Schema {
+            tables: Vec::new(),
+            storage: Storage::Bytes,
+            unit: "row",
+            units: Box::new(ScriptUnits {
+                key: names(&recipe.list(KEY)),
+            }),
+            key: names(&units::KEY),
+            subjects: columns::subjects(),
+            scored: Vec::new(),
+            ids: columns::ids(),
+            roles: columns::roles(),
+            grader: None,
+        }
+    }
+}
+
+struct ScriptRecipe {
+    script: Script,
     key: Vec<String>,
 }
 
-fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    let task = recipe.task;
-    let key = recipe
-        .keys
-        .list("key", |column| Ok(column.to_owned()))
-        .unwrap_or_default();
-    let seconds = recipe
-        .keys
-        .get("timeout_sec", |value| value.number(0.1..=604_800.0))
-        .or(task.harbor.agent_timeout);
-    ["solution", "data"]
-        .into_iter()
-        .for_each(|name| recipe.folder(name));
-    Some(Box::new(Oracle {
-        dir: task.dir.clone(),
-        fixtures_dir: task.fixtures_dir.clone(),
-        gold_dir: task.gold_dir.clone(),
-        image: recipe.keep("docker_image", task.harbor.image.clone()),
-        has_network: !task.harbor.is_closed(),
-        time_limit: Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_TIME_LIMIT)),
-        key: recipe.keep("key", key),
-    }))
-}
-
-impl Recipe for Oracle {
-    fn table_names(&self) -> Vec<String> {
+impl Recipe for ScriptRecipe {
+    /// The script makes its own requests, which goldref neither sees nor records.
+    fn hosts(&self) -> Vec<&'static str> {
         Vec::new()
     }
 
-    /// The script makes its own requests, which goldref neither sees nor records.
-    fn needs_services(&self) -> bool {
-        false
-    }
-
-    fn is_solved_locally(&self) -> bool {
-        true
-    }
-
-    fn units(&self, tables: &Tables) -> Option<Table> {
-        Some(units::of(tables, &self.key))
-    }
-
-    fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
-        async move {
-            let script = self.dir.join(SCRIPT);
-            if !script.is_file() {
-                return Err(Error::failed(format!(
-                    "there is no {}; add it, or give [metadata.refresh] a `kind`",
-                    script.display()
-                )));
+    fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
+        Box::pin(async move {
+            let path = self.script.path();
+            if !path.is_file() {
+                let cause = format!("there is no {}", path.display());
+                return Err(Error::input(cause).hint("add it, or give [metadata.refresh] a `kind`"));
             }
-            let is_cut_off = self.has_network && job.settings.offline;
-            let runner = Runner::choose(job.settings.sandbox, self.image.as_deref(), is_cut_off)?;
-            let mounts = Mounts::new(self, is_cut_off)?;
-            if is_cut_off {
-                job.http.note_source(Source::Fixtures);
-                job.note("the script ran with no network, so its gold does not count as live");
+            let run = self.script.run(&context.settings, context.http).await?;
+            if self.script.is_cut_off(&context.settings) {
+                context.http.note_source(Source::Fixtures);
+                context.note("the script ran with no network, so its gold does not count as live");
             }
-            let command = runner.command(&mounts, self.has_network && !is_cut_off, &job.settings);
-            let ended = watch::run(command, self.time_limit, &mounts.output, job.http).await;
-            ended.map_err(|cause| {
-                runner.stop(&mounts);
-                Error::failed(job.http.scrub(&format!(
-                    "the script {} {cause}{}",
-                    script.display(),
-                    runner.remedy()
-                )))
-            })?;
-            let tables = output::read(&mounts.output, job.http)?;
-            units::check(&tables, &self.key).map(|()| tables)
-        }
-        .boxed_local()
+            if context.wants_fixtures {
+                context.note("a script's own requests are not recorded as fixtures");
+            }
+            let files = output::read(run.output_dir(), context.http)?;
+            output::check(&files, &self.key)?;
+            Ok(files)
+        })
     }
 }

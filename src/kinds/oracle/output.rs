@@ -5,68 +5,75 @@ use std::path::Path;
 use fs_err as fs;
 use walkdir::WalkDir;
 
+use super::file_diff::ScriptFile;
 use crate::error::{Error, Result};
-use crate::gold::PROVENANCE;
+use crate::gold::{GoldFile, GoldFiles, PROVENANCE};
 use crate::http::Http;
-use crate::table::{Table, Tables};
+use crate::text::some_of;
 
-const LARGEST_MIB: u64 = 256;
-const MOST_FILES: usize = 10_000;
-
-/// Words to follow the script's name, if it has written more than git should hold.
-pub fn excess(dir: &Path) -> Option<String> {
-    let entries = WalkDir::new(dir)
-        .min_depth(1)
-        .into_iter()
-        .flatten()
-        .take(MOST_FILES + 1);
-    let sizes: Vec<u64> = entries
-        .map(|entry| entry.metadata().map_or(0, |found| found.len()))
-        .collect();
-    let is_over = sizes.len() > MOST_FILES
-        || sizes
-            .iter()
-            .fold(0u64, |sum, size| sum.saturating_add(*size))
-            > LARGEST_MIB << 20;
-    is_over.then(|| {
-        format!("wrote over {LARGEST_MIB} MiB or {MOST_FILES} files, which is the limit for gold")
-    })
-}
-
-pub fn read(dir: &Path, http: &Http) -> Result<Tables> {
-    let mut tables = Tables::new();
+pub fn read(dir: &Path, http: &Http) -> Result<GoldFiles> {
+    let holds_secret = |text: &str| http.scrub(text) != text;
+    let mut files = GoldFiles::default();
     for entry in WalkDir::new(dir).min_depth(1) {
         let entry = entry.map_err(std::io::Error::from)?;
         let path = entry.path().strip_prefix(dir).unwrap_or(entry.path());
-        let refuse = |why: &str| {
-            Error::failed(http.scrub(&format!(
-                "the script wrote {}, which {why}; change the script",
-                path.display()
-            )))
+        let refusal = |why: &str| {
+            let cause = format!("the script wrote {}, which {why}", path.display());
+            Error::script(http.scrub(&cause)).hint("change the script")
         };
-        let name = path.to_str().filter(|name| {
-            *name != PROVENANCE
-                && !name
-                    .split('/')
-                    .any(|part| part.eq_ignore_ascii_case(".git"))
-        });
-        let name = name.ok_or_else(|| refuse("cannot be a name in the gold"))?;
+        let Some(name) = path.to_str().filter(|name| can_be_gold(name)) else {
+            return Err(refusal("cannot be a name in the gold"));
+        };
         if entry.file_type().is_dir() {
             continue;
         }
         // A link made in the sandbox would be followed outside it.
-        let bytes = if entry.file_type().is_file() {
-            fs::read(entry.path())?
-        } else {
-            return Err(refuse("is not a plain file"));
-        };
-        if [name.into(), String::from_utf8_lossy(&bytes)]
-            .iter()
-            .any(|text| http.scrub(text) != *text)
-        {
-            return Err(refuse("holds the API key"));
+        if !entry.file_type().is_file() {
+            return Err(refusal("is not a plain file"));
         }
-        tables.insert(name.into(), Table::verbatim(name, bytes));
+        let bytes = fs::read(entry.path())?;
+        // Line by line, since masking copies the text.
+        let mut lines = bytes.split(|byte| *byte == b'\n');
+        if holds_secret(name) || lines.any(|line| holds_secret(&String::from_utf8_lossy(line))) {
+            return Err(refusal("holds the API key"));
+        }
+        files.insert(name.into(), GoldFile::of_bytes(bytes));
     }
-    Ok(tables)
+    Ok(files)
+}
+
+fn can_be_gold(name: &str) -> bool {
+    name != PROVENANCE
+        && !name
+            .split('/')
+            .any(|part| part.eq_ignore_ascii_case(".git"))
+}
+
+/// Refuses output that has nothing in it, or no table with the recipe's `key`.
+pub fn check(files: &GoldFiles, key: &[String]) -> Result<()> {
+    let mut has_units = false;
+    let mut has_key = key.is_empty();
+    for (name, file) in files.iter() {
+        let bytes = file.bytes();
+        let file = ScriptFile::new(name, &bytes, key);
+        has_units |= file.units().next().is_some();
+        has_key |= file.has_key();
+    }
+    if !has_units {
+        let what = if files.is_empty() {
+            "nothing".into()
+        } else {
+            format!("no row or line in {}", some_of(files.keys()))
+        };
+        let cause = format!("the result is empty: the script wrote {what}");
+        return Err(Error::script(cause).hint("it must write to /app/output, or to $OUTPUT_DIR"));
+    }
+    if !has_key {
+        let cause = format!(
+            "no table that the script wrote has the columns {}",
+            key.join(", ")
+        );
+        return Err(Error::script(cause).hint("correct `key` in the recipe"));
+    }
+    Ok(())
 }

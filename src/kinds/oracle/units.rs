@@ -1,186 +1,228 @@
 //! What drift is counted over in a script's files: rows of tables, lines of other text, or whole files.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::error::{Error, Result};
-use crate::table::{Form, Table, Tables};
-use crate::text::{joined, some_of};
+use super::file_diff::{FileDiff, Side, Unit};
+use crate::drift::Drift;
+use crate::files::digest;
+use crate::gold::{GoldFile, GoldFiles};
+use crate::kinds::schema::Units;
+use crate::table::Table;
+use crate::table::shape::Shape;
 
-pub const KEY: [&str; 2] = ["file", "item"];
+/// Of the table of units.
+pub(super) const KEY: [&str; 2] = ["file", "item"];
+const DIGEST: &str = "digest";
 
-/// What names a unit in its file, and its cells by column.
-type Unit = (String, Vec<(String, String)>);
+pub(super) struct ScriptUnits {
+    /// The recipe's, for the tables that have these columns.
+    pub key: Vec<String>,
+}
 
-/// A row for each unit. The columns are those of all the files.
-pub fn of(tables: &Tables, key: &[String]) -> Table {
-    let mut columns: Vec<String> = KEY.map(Into::into).into();
-    let mut rows: Vec<BTreeMap<usize, String>> = Vec::new();
-    for (name, table) in tables {
-        let (mut units, mut repeats) = (units(name, table, key), HashMap::new());
-        units.sort();
-        for (item, cells) in units {
-            let item = match repeats
-                .entry(item.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(1)
-            {
-                1 => exact(&item),
-                count => format!("{} \\#{count}", exact(&item)),
-            };
-            let cells = cells
-                .into_iter()
-                .map(|(column, value)| (place(&mut columns, column), exact(&value)));
-            rows.push(
-                [(0, name.clone()), (1, item)]
-                    .into_iter()
-                    .chain(cells)
-                    .collect(),
+impl ScriptUnits {
+    /// Each file that either gold has, one at a time.
+    fn for_each_file(
+        &self,
+        old: &GoldFiles,
+        new: &GoldFiles,
+        mut visit: impl FnMut(&str, &FileDiff<'_>),
+    ) {
+        let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+        for name in names {
+            let old_bytes = old.get(name).map(GoldFile::bytes).unwrap_or_default();
+            let new_bytes = new.get(name).map(GoldFile::bytes).unwrap_or_default();
+            visit(
+                name,
+                &FileDiff::new(name, &old_bytes, &new_bytes, &self.key),
             );
         }
     }
-    let cells = |row: BTreeMap<usize, String>| {
-        Vec::from_iter((0..columns.len()).map(|place| row.get(&place).cloned().unwrap_or_default()))
-    };
-    Table::new(&columns, rows.into_iter().map(cells))
 }
 
-fn place(columns: &mut Vec<String>, name: String) -> usize {
-    columns
-        .iter()
-        .position(|known| *known == name)
-        .unwrap_or_else(|| {
-            columns.push(name);
-            columns.len() - 1
-        })
-}
-
-fn units(name: &str, table: &Table, key: &[String]) -> Vec<Unit> {
-    match table.form(name) {
-        Form::Whole => vec![(
-            "the whole file".into(),
-            vec![("digest".into(), table.digest())],
-        )],
-        Form::Lines(text) => text
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .map(|line| (line.into(), Vec::new()))
-            .collect(),
-        Form::Rows(header, rows) => {
-            let (places, names) = (
-                key_places(&header, key).unwrap_or((0..header.len()).collect()),
-                distinct(&header),
-            );
-            let unit = |row: Vec<String>| {
-                (
-                    joined(places.iter().map(|place| &row[*place]), " | "),
-                    names.iter().cloned().zip(row).collect(),
-                )
-            };
-            rows.into_iter().map(unit).collect()
-        }
-    }
-}
-
-fn key_places(header: &[String], key: &[String]) -> Option<Vec<usize>> {
-    let places = key.iter().map(|column| {
-        header
-            .iter()
-            .position(|name| name.trim().eq_ignore_ascii_case(column))
-    });
-    places.collect::<Option<_>>().filter(|_| !key.is_empty())
-}
-
-/// A column must not hide another of its name, nor one of ours.
-fn distinct(header: &[String]) -> Vec<String> {
-    let name = |(place, name): (usize, &String)| match KEY.contains(&name.trim())
-        || header[..place].contains(name)
-    {
-        true => format!("{name} ({})", place + 1),
-        false => exact(name),
-    };
-    header.iter().enumerate().map(name).collect()
-}
-
-/// A cell loses control characters and outer spaces, and a change in those must count too.
-fn exact(value: &str) -> String {
-    let is_lost = |at: usize, c: char| {
-        c.is_control() || (c.is_whitespace() && (at == 0 || at + c.len_utf8() == value.len()))
-    };
-    let spelt = |(at, c): (usize, char)| match c {
-        '\t' | '\n' => c.escape_default().to_string(),
-        _ if is_lost(at, c) => c.escape_unicode().to_string(),
-        _ => c.into(),
-    };
-    value.char_indices().map(spelt).collect()
-}
-
-fn is_empty(name: &str, table: &Table) -> bool {
-    units(name, table, &[]).is_empty()
-}
-
-pub fn check(tables: &Tables, key: &[String]) -> Result<()> {
-    if tables.iter().all(|(name, table)| is_empty(name, table)) {
-        let what = if tables.is_empty() {
-            "nothing".into()
-        } else {
-            format!("no row or line in {}", some_of(tables.keys()))
-        };
-        return Err(Error::failed(format!(
-            "the result is empty: the script wrote {what}; it must write to /app/output, or to $OUTPUT_DIR"
-        )));
-    }
-    let has_key = |(name, table): (&String, &Table)| matches!(table.form(name), Form::Rows(header, _) if key_places(&header, key).is_some());
-    if !key.is_empty() && !tables.iter().any(has_key) {
-        return Err(Error::failed(format!(
-            "no table that the script wrote has the columns {}; correct `key` in the recipe",
-            key.join(", ")
-        )));
-    }
-    Ok(())
-}
-
-/// A script that loses one request can still end well, with one file short or full of an error message.
-pub fn alarms(old: &Tables, new: &Tables) -> Vec<String> {
-    let alarm = |(name, before): (&String, &Table)| {
-        let lost = || Some(format!("the script no longer writes anything to {name}"));
-        let Some(now) = new.get(name) else {
-            return lost();
-        };
-        let [earlier, later] = [before, now].map(|table| {
-            HashSet::<String>::from_iter(units(name, table, &[]).into_iter().map(|(item, _)| item))
+impl Units for ScriptUnits {
+    fn tables<'a>(&self, old: &'a GoldFiles, new: &'a GoldFiles) -> [Cow<'a, Table>; 2] {
+        let mut old_table = UnitTable::new();
+        let mut new_table = UnitTable::new();
+        self.for_each_file(old, new, |name, diff| {
+            old_table.add_file(name, &diff.old);
+            new_table.add_file(name, &diff.new);
         });
-        match (before.form(name), now.form(name)) {
-            _ if !earlier.is_empty() && later.is_empty() => lost(),
-            _ if !earlier.is_empty() && earlier.is_disjoint(&later) => {
-                Some(format!("nothing that was in {name} is left"))
+        [
+            Cow::Owned(old_table.finish()),
+            Cow::Owned(new_table.finish()),
+        ]
+    }
+
+    fn drift(&self, old: &GoldFiles, new: &GoldFiles, _: &[String]) -> Drift {
+        let mut total = Drift::default();
+        self.for_each_file(old, new, |_, diff| total = total.plus(diff.drift()));
+        total
+    }
+
+    /// A script that loses one request can still end well, with one file short or full of an error message.
+    fn reasons_to_hold(&self, old: &GoldFiles, new: &GoldFiles) -> Vec<String> {
+        let mut reasons = Vec::new();
+        self.for_each_file(old, new, |name, diff| {
+            let had_units = !diff.old.shared.is_empty();
+            if !new.contains_key(name) || (had_units && diff.new.shared.is_empty()) {
+                reasons.push(format!("the script no longer writes anything to {name}"));
+            } else if had_units && keeps_nothing(diff) {
+                reasons.push(format!("nothing that was in {name} is left"));
+            } else if is_regrouped(diff) {
+                reasons.push(format!("lines have moved between the records of {name}"));
             }
-            (Form::Lines(before), Form::Lines(now)) if is_regrouped(&before, &now) => {
-                Some(format!("lines have moved between the records of {name}"))
-            }
-            _ => None,
-        }
-    };
-    old.iter().filter_map(alarm).collect()
+        });
+        reasons
+    }
+}
+
+fn keeps_nothing(diff: &FileDiff<'_>) -> bool {
+    let shapes = (diff.old.file.shape, diff.new.file.shape);
+    !matches!(shapes, (Shape::Binary, Shape::Binary)) && !diff.old.shared.contains(&true)
 }
 
 /// Where a record spans lines, as in FASTA or JSON, the same lines in another order can say something else.
-fn is_regrouped(before: &str, now: &str) -> bool {
-    fn single(text: &str) -> HashSet<&str> {
-        let mut counts = HashMap::new();
-        text.lines()
-            .for_each(|line| *counts.entry(line).or_insert(0) += 1);
-        counts
-            .into_iter()
-            .filter(|(_, count)| *count == 1)
-            .map(|(line, _)| line)
-            .collect()
-    }
+fn is_regrouped(diff: &FileDiff<'_>) -> bool {
+    let (Shape::Lines(old), Shape::Lines(new)) = (diff.old.file.shape, diff.new.file.shape) else {
+        return false;
+    };
     let has_records =
-        before.starts_with(['>', '@', '<']) || before.contains("\n ") || before.contains("\n\t");
-    let shared = &single(before) & &single(now);
-    has_records
-        && !before
-            .lines()
-            .filter(|line| shared.contains(line))
-            .eq(now.lines().filter(|line| shared.contains(line)))
+        old.starts_with(['>', '@', '<']) || old.contains("\n ") || old.contains("\n\t");
+    if !has_records || old == new {
+        return false;
+    }
+    let in_old = unique_lines(old);
+    let mut in_both = unique_lines(new);
+    in_both.retain(|line| in_old.binary_search(line).is_ok());
+    let is_in_both = |line: &u64| in_both.binary_search(line).is_ok();
+    !line_hashes(old)
+        .filter(is_in_both)
+        .eq(line_hashes(new).filter(is_in_both))
+}
+
+fn line_hashes(text: &str) -> impl Iterator<Item = u64> {
+    text.lines()
+        .map(|line| twox_hash::XxHash3_64::oneshot(line.as_bytes()))
+}
+
+/// The hashes of the lines that `text` has only once, sorted.
+fn unique_lines(text: &str) -> Vec<u64> {
+    let mut hashes: Vec<u64> = line_hashes(text).collect();
+    hashes.sort_unstable();
+    let runs = hashes.chunk_by(|a, b| a == b);
+    runs.filter(|run| run.len() == 1)
+        .map(|run| run[0])
+        .collect()
+}
+
+/// A row for each unit, for a person to read. The columns are those of all the files.
+struct UnitTable {
+    columns: Vec<String>,
+    places: HashMap<String, usize>,
+    /// The cells of each row, joined by tabs. A row lacks the columns that later files add.
+    rows: Vec<String>,
+}
+
+impl UnitTable {
+    fn new() -> Self {
+        Self {
+            columns: KEY.map(String::from).into(),
+            places: HashMap::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    fn add_file(&mut self, name: &str, side: &Side<'_>) {
+        let file = &side.file;
+        if side.shared.is_empty() {
+            return;
+        }
+        let places: Vec<usize> = match file.shape {
+            Shape::Binary => vec![self.place_of(DIGEST)],
+            _ => file
+                .columns
+                .iter()
+                .map(|column| self.place_of(column))
+                .collect(),
+        };
+        // Units of one identity are numbered. Those that both versions have come first, and so get the same numbers.
+        let mut seen = HashMap::new();
+        let mut repeated = HashSet::new();
+        for unit in file.units() {
+            let identity = file.identity_hash(unit);
+            if seen.insert(identity, 0).is_some() {
+                repeated.insert(identity);
+            }
+        }
+        let mut to_number = Vec::new();
+        for (unit, is_shared) in file.units().zip(&side.shared) {
+            let identity = file.identity_hash(unit);
+            let cells = self.cells(name, side, unit, &places);
+            if repeated.contains(&identity) {
+                to_number.push((!is_shared, cells, identity));
+            } else {
+                self.rows.push(cells.join("\t"));
+            }
+        }
+        to_number.sort();
+        for (_, mut cells, identity) in to_number {
+            let count: &mut usize = seen.entry(identity).or_default();
+            *count += 1;
+            if *count > 1 {
+                cells[1] += &format!(" \\#{count}");
+            }
+            self.rows.push(cells.join("\t"));
+        }
+    }
+
+    fn cells(&self, name: &str, side: &Side<'_>, unit: Unit<'_>, places: &[usize]) -> Vec<String> {
+        let mut cells = vec![String::new(); self.columns.len()];
+        cells[0] = spelt_out(name);
+        cells[1] = spelt_out(&side.file.identity(unit).join(" | "));
+        match unit {
+            Unit::Row(record) => {
+                for (place, cell) in places.iter().zip(record.cells()) {
+                    cells[*place] = spelt_out(&cell);
+                }
+            }
+            Unit::Line(_) => {}
+            Unit::WholeFile => cells[places[0]] = digest(side.file.bytes),
+        }
+        cells
+    }
+
+    fn place_of(&mut self, column: &str) -> usize {
+        if let Some(place) = self.places.get(column) {
+            return *place;
+        }
+        self.places.insert(column.into(), self.columns.len());
+        self.columns.push(spelt_out(column));
+        self.columns.len() - 1
+    }
+
+    fn finish(self) -> Table {
+        let width = self.columns.len();
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| row.split('\t').chain(std::iter::repeat("")).take(width));
+        Table::new(&self.columns, rows)
+    }
+}
+
+/// A table's cell loses control characters and outer spaces, and a change in those must show too.
+fn spelt_out(value: &str) -> String {
+    let mut spelt = String::with_capacity(value.len());
+    for (offset, character) in value.char_indices() {
+        let is_outer = offset == 0 || offset + character.len_utf8() == value.len();
+        if matches!(character, '\t' | '\n') {
+            spelt.extend(character.escape_default());
+        } else if character.is_control() || (character.is_whitespace() && is_outer) {
+            spelt.extend(character.escape_unicode());
+        } else {
+            spelt.push(character);
+        }
+    }
+    spelt
 }

@@ -9,12 +9,12 @@ use super::record::{Numbered, Numbering, changes, id_of, summary};
 use super::{OUTPUTS, input};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
+use crate::gold::GoldFiles;
 use crate::kinds::grading::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 use crate::reads::fastq::Record;
 use crate::reads::pairs::Pairs;
 use crate::reads::{Fingerprint, Thresholds, Trimmer};
 use crate::scoring::{Overlap, Score};
-use crate::table::Tables;
 use crate::text::counted;
 
 const COMPONENTS: [&str; 2] = ["transformation_f1", "retained_id_f1"];
@@ -98,18 +98,18 @@ impl Counts {
     }
 }
 
-pub(super) fn grade(marking: &GradeInput<'_>) -> Result<GradeResult> {
-    let gold = &marking.gold.tables;
-    let folder = match marking.answer {
+pub(super) fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
+    let gold = &input.gold.files;
+    let folder = match input.answer {
         Answer::Folder(folder) => folder,
         Answer::Gold(other) => return Ok(of_gold(other, gold)),
     };
-    let found = marking
+    let found = input
         .gold
         .provenance
         .iter()
-        .flat_map(|made| input::places(&made.recipe, marking.task));
-    let places: Vec<[PathBuf; 2]> = marking
+        .flat_map(|made| input::places(&made.recipe, input.task));
+    let places: Vec<[PathBuf; 2]> = input
         .reads
         .map_or_else(|| found.collect(), |given| vec![given.clone()]);
     let lacking = if places.is_empty() {
@@ -165,7 +165,7 @@ fn unreadable(faults: &[String]) -> GradeResult {
 }
 
 /// Another gold's decisions need no reads, as long as both are about the same ones.
-fn of_gold(other: &Tables, gold: &Tables) -> GradeResult {
+fn of_gold(other: &GoldFiles, gold: &GoldFiles) -> GradeResult {
     if summary(other, "numbered_input") != summary(gold, "numbered_input") {
         return GradeResult::zero(COMPONENTS, "it was made from other reads".into());
     }
@@ -205,7 +205,7 @@ struct Comparison {
 
 impl Comparison {
     /// `None` if the files are not the gold's input.
-    fn of(gold: &Tables, mates: &[Mates; 2], paths: &[PathBuf; 2]) -> Option<Self> {
+    fn of(gold: &GoldFiles, mates: &[Mates; 2], paths: &[PathBuf; 2]) -> Option<Self> {
         let (numbering, changes, mut position) = (Numbering::of(gold), changes(gold), 0);
         let mut comparison = Self {
             trimmer: Trimmer::new(Thresholds::default()),
@@ -289,14 +289,14 @@ impl Comparison {
                 .keys()
                 .filter(|id| !forward.reads.contains_key(id))
                 .count();
-        let strangers = (named as u64).saturating_sub(self.counts.retained.candidate);
-        self.counts.retained.candidate += strangers;
-        let strangers =
-            (strangers > 0).then(|| format!("{} not in the input", counted(strangers, "kept id")));
+        let extra_ids = (named as u64).saturating_sub(self.counts.retained.candidate);
+        self.counts.retained.candidate += extra_ids;
+        let extra_ids =
+            (extra_ids > 0).then(|| format!("{} not in the input", counted(extra_ids, "kept id")));
         let reasons = [
             self.extra_kept
                 .told("extra kept id", "that should have been removed"),
-            strangers.clone(),
+            extra_ids.clone(),
             self.missing_kept
                 .told("missing kept id", "that should have been kept"),
             self.extra_trims.told(
@@ -335,7 +335,7 @@ impl Comparison {
             vec![
                 self.altered
                     .told("pair", "cut or corrected where there is no adapter"),
-                strangers,
+                extra_ids,
             ],
         ];
         let checks = CHECKS.into_iter().zip(faults).map(|(check, faults)| {

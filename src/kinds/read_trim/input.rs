@@ -19,7 +19,7 @@ use crate::kinds::{BuildContext, LoadedTask, RecipeReader};
 use crate::services::ids::RunId;
 use crate::table::list::Item;
 
-const LITE_REMEDY: &str = "choose another run, since trimming goes by the qualities";
+const LITE_HINT: &str = "choose another run, since trimming goes by the qualities";
 const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
 
 pub(super) enum Input {
@@ -34,12 +34,16 @@ impl Input {
         let run = recipe.keys.get("run", |value| {
             RunId::parse(&value.text()?).map_err(|fault| format!("is wrong: {fault}"))
         });
-        let files = ["forward", "reverse"].map(|key| recipe.file(key));
+        let files = ["forward", "reverse"].map(|key| recipe.input_file(key));
         match (has_run, has_forward, has_reverse, files) {
-            (true, false, false, _) => Some(Self::Run {
-                run: recipe.keep("run", run?),
-                task_dir: recipe.task.dir.clone(),
-            }),
+            (true, false, false, _) => {
+                let run = run?;
+                recipe.record("run", &run);
+                Some(Self::Run {
+                    run,
+                    task_dir: recipe.task.dir.clone(),
+                })
+            }
             (false, true, true, [forward, reverse]) => Some(Self::Files([forward?, reverse?])),
             _ => {
                 recipe.keys.complain(
@@ -60,22 +64,25 @@ impl Input {
     }
 
     /// Whether the fixtures only list the run's reads, with the checksums that the gold was made from.
-    pub(super) async fn is_vouched_for(&self, job: &BuildContext<'_>) -> Result<bool> {
-        let (Self::Run { run, .. }, false) = (self, job.http.is_live()) else {
+    pub(super) async fn is_vouched_for(&self, context: &BuildContext<'_>) -> Result<bool> {
+        let (Self::Run { run, .. }, false) = (self, context.http.is_live()) else {
             return Ok(false);
         };
-        let (census, cache) = (census_of(job, run).await?, Cache::new(&job.known, false));
-        let verifier = Verifier::new(job.http, &cache, false, LITE_REMEDY);
+        let (census, cache) = (
+            census_of(context, run).await?,
+            Cache::new(&context.known, false),
+        );
+        let verifier = Verifier::new(context.http, &cache, false, LITE_HINT);
         let known = verifier.plan(census.runs.values().map(|(run, _)| run)).done;
-        job.vouch_for(&known);
+        context.record_checksums(&known);
         Ok(known.contains_key(run))
     }
 
     /// The reads as they are now. A run is verified against the archives, and downloaded unless the cache has it.
-    pub(super) async fn obtain(&self, job: &BuildContext<'_>) -> Result<[PathBuf; 2]> {
+    pub(super) async fn obtain(&self, context: &BuildContext<'_>) -> Result<[PathBuf; 2]> {
         match self {
             Self::Files(paths) => Ok(paths.clone()),
-            Self::Run { run, .. } => download(job, run).await,
+            Self::Run { run, .. } => download(context, run).await,
         }
     }
 }
@@ -99,36 +106,39 @@ fn mates_in(dir: &Path, run: &str) -> [PathBuf; 2] {
     [1, 2].map(|mate| dir.join(format!("reads/{run}_{mate}.fastq.gz")))
 }
 
-async fn census_of(job: &BuildContext<'_>, run: &RunId) -> Result<RunSet> {
+async fn census_of(context: &BuildContext<'_>, run: &RunId) -> Result<RunSet> {
     Ok(RunSet::new(
-        resolve_accessions(job.http, &[run.into()], None).await?,
+        resolve_accessions(context.http, &[run.into()], None).await?,
         |_| None,
     ))
 }
 
-async fn download(job: &BuildContext<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
-    let dir = cache_of(run.as_str(), job.http.is_live());
+async fn download(context: &BuildContext<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
+    let dir = cache_of(run.as_str(), context.http.is_live());
     fs::create_dir_all(&dir)?;
     // Solutions of several trials may start together, and all but one can then use the cache.
     let turn = fs::File::create(dir.with_extension("lock"))?;
     turn.file().lock()?;
-    let census = census_of(job, run).await?;
+    let census = census_of(context, run).await?;
     let order = DownloadOptions {
         output: &dir,
         allow_lite: false,
-        lite_remedy: LITE_REMEDY,
+        lite_remedy: LITE_HINT,
         metadata_only: false,
         dry_run: false,
     };
-    let delivery = download_runs(job.http, census, &order).await?;
+    let delivery = download_runs(context.http, census, &order).await?;
     if let Some(skipped) = delivery.skipped.first() {
         return Err(Error::failed(format!(
             "{}: {}",
             skipped.accession, skipped.reason
         )));
     }
-    job.vouch_for(&delivery.verified);
-    delivery.notes.into_iter().for_each(|note| job.note(note));
+    context.record_checksums(&delivery.verified);
+    delivery
+        .notes
+        .into_iter()
+        .for_each(|note| context.note(note));
     Some(mates_in(&dir, run.as_str()))
         .filter(are_there)
         .ok_or_else(|| Error::failed(format!("{run} has single reads; choose a paired run")))
@@ -180,27 +190,32 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
         });
     };
     let (gold, targets) = (plan.gold()?, staged(&plan.config.dir));
-    if !gold.is_intact || !gold.provenance.as_ref().is_some_and(|made| plan.made(made)) {
+    if !gold.is_intact
+        || !gold
+            .provenance
+            .as_ref()
+            .is_some_and(|made| plan.is_origin_of(made))
+    {
         return Err(Error::from(Problem::in_file(
             &plan.config.gold_dir,
             "holds no gold of this recipe to check the reads against; run `goldref refresh` first",
         )));
     }
     let fetch = async {
-        let http = plan.connect(&session, settings, true)?;
-        let paths = download(&BuildContext::new(&http, &gold.tables, Vec::new()), &run).await?;
+        let http = plan.connect(&session, settings)?;
+        let paths = download(&BuildContext::new(&http, &gold.files, Vec::new()), &run).await?;
         let other = || {
             Error::failed(format!(
                 "the reads of {run} are not those that the gold was made from; refresh first, and with --offline only if you stage with it"
             ))
         };
         Some(paths)
-            .filter(|paths| is_input_of(&gold.tables, paths))
+            .filter(|paths| is_input_of(&gold.files, paths))
             .ok_or_else(other)
     };
     let known = places(&plan.record, Some(&plan.config))
         .into_iter()
-        .find(|paths| is_input_of(&gold.tables, paths));
+        .find(|paths| is_input_of(&gold.files, paths));
     let sources = known.map_or_else(|| Settings::block_on(fetch), Ok)?;
     ignore_in_git(&plan.config.dir.join("data"))?;
     sources

@@ -5,6 +5,7 @@ mod grade;
 mod input;
 mod record;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use futures_util::FutureExt;
@@ -13,11 +14,13 @@ use futures_util::future::LocalBoxFuture;
 use self::input::Input;
 pub use self::input::{Staged, stage};
 use self::record::{CHANGES, PAIR, SUMMARY, summary};
-use super::{BuildContext, Kind, Recipe, RecipeReader, table};
-use crate::drift::Fraction;
+use super::schema::{Schema, TableSchema, Units, names};
+use super::{BuildContext, Kind, Recipe, RecipeReader};
+use crate::drift::{Drift, Fraction};
 use crate::error::{Error, Result};
+use crate::gold::{GoldFiles, RecipeRecord};
 use crate::reads::{TrimOptions, trim};
-use crate::table::Tables;
+use crate::table::Table;
 
 const OUTPUTS: [&str; 2] = [
     "trimmed_forward.fastqsanger.gz",
@@ -25,44 +28,51 @@ const OUTPUTS: [&str; 2] = [
 ];
 const REPORT: &str = "qc_report.json";
 
-pub(super) const KIND: Kind = Kind {
-    name: "read-trim",
-    pass_mark: Fraction::ONE,
-    parse,
-    is_table: |name| name == CHANGES || name == SUMMARY,
-    unit: "pair",
-    units: |tables| table(tables, CHANGES),
-    key: &[PAIR],
-    population: |tables| summary(tables, "input_pairs").parse().ok(),
-    alarms,
-    grade: grade::grade,
-};
+pub(super) struct ReadTrim;
+
+impl Kind for ReadTrim {
+    fn name(&self) -> &'static str {
+        "read-trim"
+    }
+
+    fn default_pass_mark(&self) -> Fraction {
+        Fraction::ONE
+    }
+
+    fn read_recipe(&self, reader: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
+        Some(Box::new(Trimming(Input::parse(reader)?)))
+    }
+
+    fn schema(&self, _: &RecipeRecord) -> Schema {
+        Schema {
+            tables: vec![
+                TableSchema::new(CHANGES, &[PAIR]),
+                TableSchema::new(SUMMARY, &["name"]),
+            ],
+            units: Box::new(PairUnits),
+            scored: names(&record::COLUMNS),
+            grader: Some(Box::new(grade::grade)),
+            ..Schema::of_one_table(CHANGES, "pair", &[PAIR])
+        }
+    }
+}
 
 struct Trimming(Input);
 
-fn parse(recipe: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-    Some(Box::new(Trimming(Input::parse(recipe)?)))
-}
-
 impl Recipe for Trimming {
-    fn table_names(&self) -> Vec<String> {
-        vec![CHANGES.into(), SUMMARY.into()]
-    }
-
     fn hosts(&self) -> Vec<&'static str> {
-        if self.needs_services() {
-            crate::fetch::HOSTS.into()
-        } else {
-            Vec::new()
+        match self.0 {
+            Input::Run { .. } => crate::fetch::HOSTS.into(),
+            Input::Files(_) => Vec::new(),
         }
     }
 
-    fn build<'a>(&'a self, job: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<Tables>> {
+    fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
         async move {
-            if self.0.is_vouched_for(job).await? {
-                return Ok(job.previous.clone());
+            if self.0.is_vouched_for(context).await? {
+                return Ok(context.previous.clone());
             }
-            record::tables(&self.0.obtain(job).await?)
+            record::tables(&self.0.obtain(context).await?)
         }
         .boxed_local()
     }
@@ -70,13 +80,13 @@ impl Recipe for Trimming {
     /// The task has no network, so its staged reads come first.
     fn solve<'a>(
         &'a self,
-        job: &'a BuildContext<'a>,
+        context: &'a BuildContext<'a>,
         output: &'a Path,
     ) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         async move {
             let inputs = match self.0.at_hand() {
                 Some(paths) => paths,
-                None => self.0.obtain(job).await?,
+                None => self.0.obtain(context).await?,
             };
             let options = TrimOptions {
                 inputs,
@@ -84,9 +94,12 @@ impl Recipe for Trimming {
                 report: Some(output.join(REPORT)),
                 ..TrimOptions::default()
             };
-            let trimmed = trim(&options, job.http.progress())
+            let trimmed = trim(&options, context.http.progress())
                 .map_err(|error| Error::failed(error.to_string()))?;
-            trimmed.notes.into_iter().for_each(|note| job.note(note));
+            trimmed
+                .notes
+                .into_iter()
+                .for_each(|note| context.note(note));
             Ok(OUTPUTS
                 .into_iter()
                 .chain([REPORT])
@@ -96,20 +109,39 @@ impl Recipe for Trimming {
         .boxed_local()
     }
 
-    fn needs_services(&self) -> bool {
-        matches!(self.0, Input::Run { .. })
-    }
-
     fn is_solved_locally(&self) -> bool {
         self.0.at_hand().is_some()
     }
 }
 
-/// An untouched pair has no row, so other reads could pass for no drift at all.
-fn alarms(old: &Tables, new: &Tables) -> Vec<String> {
-    let [before, after] = [old, new].map(|tables| summary(tables, "input_fingerprint"));
-    (!before.is_empty() && before != after)
-        .then(|| "the input's reads have changed".into())
-        .into_iter()
-        .collect()
+/// The input's pairs. One that is untouched has no row.
+struct PairUnits;
+
+impl Units for PairUnits {
+    fn tables<'a>(&self, old: &'a GoldFiles, new: &'a GoldFiles) -> [Cow<'a, Table>; 2] {
+        [old.table(CHANGES), new.table(CHANGES)]
+    }
+
+    fn drift(&self, old: &GoldFiles, new: &GoldFiles, key: &[String]) -> Drift {
+        let mut drift = Drift::between(&old.table(CHANGES), &new.table(CHANGES), key);
+        for files in [old, new] {
+            let pairs = summary(files, "input_pairs").parse().unwrap_or_default();
+            drift.total = drift.total.max(pairs);
+        }
+        drift
+    }
+
+    /// Other reads could pass for no drift at all.
+    fn reasons_to_hold(&self, old: &GoldFiles, new: &GoldFiles) -> Vec<String> {
+        let before = summary(old, "input_fingerprint");
+        if before.is_empty() || before == summary(new, "input_fingerprint") {
+            return Vec::new();
+        }
+        vec!["the input's reads have changed".into()]
+    }
+
+    fn digest_of_input_reads(&self, files: &GoldFiles) -> Option<String> {
+        let digest = summary(files, "numbered_input");
+        (!digest.is_empty()).then_some(digest)
+    }
 }

@@ -6,28 +6,29 @@ use std::path::PathBuf;
 use twox_hash::XxHash3_128;
 
 use crate::error::{Error, Result};
-use crate::kinds::table;
+use crate::gold::GoldFiles;
 use crate::reads::fastq::Record;
 use crate::reads::pairs::Pairs;
 use crate::reads::{Fingerprint, Thresholds, Trimmer};
-use crate::table::{Table, Tables};
+use crate::table::Table;
 
 pub(super) const CHANGES: &str = "changes.tsv";
 pub(super) const SUMMARY: &str = "summary.tsv";
 pub(super) const PAIR: &str = "pair";
 /// Both lengths are 0 for a pair that is removed.
-const COLUMNS: [&str; 3] = [PAIR, "forward_length", "reverse_length"];
+pub(super) const COLUMNS: [&str; 3] = [PAIR, "forward_length", "reverse_length"];
 
-pub(super) fn summary(tables: &Tables, name: &str) -> String {
-    table(tables, SUMMARY)
+pub(super) fn summary(tables: &GoldFiles, name: &str) -> String {
+    tables
+        .table(SUMMARY)
         .rows()
         .find(|row| row.get("name") == name)
         .map_or(String::new(), |row| row.get("value").into())
 }
 
 /// The kept lengths of each pair that has a row, by its number.
-pub(super) fn changes(tables: &Tables) -> std::collections::HashMap<u64, [usize; 2]> {
-    let changes = table(tables, CHANGES);
+pub(super) fn changes(tables: &GoldFiles) -> std::collections::HashMap<u64, [usize; 2]> {
+    let changes = tables.table(CHANGES);
     changes
         .rows()
         .filter_map(|row| {
@@ -52,7 +53,7 @@ pub(super) enum Numbering {
 }
 
 impl Numbering {
-    pub(super) fn of(tables: &Tables) -> Self {
+    pub(super) fn of(tables: &GoldFiles) -> Self {
         if summary(tables, "pair_numbers") == "spot" {
             Self::Spot
         } else {
@@ -97,7 +98,7 @@ impl Numbered {
         format!("pairsum-v1:{:032x}", self.0)
     }
 
-    pub(super) fn is_of(self, gold: &Tables) -> bool {
+    pub(super) fn is_of(self, gold: &GoldFiles) -> bool {
         self.shown() == summary(gold, "numbered_input")
     }
 }
@@ -150,7 +151,7 @@ impl Ledger {
     }
 }
 
-pub(super) fn tables(paths: &[PathBuf; 2]) -> Result<Tables> {
+pub(super) fn tables(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
     let (mut ledger, mut trimmer) = (Ledger::default(), Trimmer::new(Thresholds::default()));
     let enter = |pair: [Record<'_>; 2]| ledger.enter(pair, trimmer.fate(pair).kept());
     Pairs::open([&paths[0], &paths[1]])
@@ -189,15 +190,14 @@ pub(super) fn tables(paths: &[PathBuf; 2]) -> Result<Tables> {
         &["name", "value"],
         summary.iter().map(|(name, value)| [*name, value]),
     );
-    Ok([
-        (CHANGES.into(), Table::new(&COLUMNS, rows)),
-        (SUMMARY.into(), summary),
-    ]
-    .into())
+    Ok(GoldFiles::of_tables([
+        (CHANGES, Table::new(&COLUMNS, rows)),
+        (SUMMARY, summary),
+    ]))
 }
 
 /// Whether the files hold the very reads that `gold` was made from.
-pub(super) fn is_input_of(gold: &Tables, paths: &[PathBuf; 2]) -> bool {
+pub(super) fn is_input_of(gold: &GoldFiles, paths: &[PathBuf; 2]) -> bool {
     let (numbering, mut numbered, mut position, mut scratch) =
         (Numbering::of(gold), Numbered::default(), 0, Vec::new());
     let add = |pair: [Record<'_>; 2]| {

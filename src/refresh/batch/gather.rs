@@ -1,6 +1,8 @@
 //! The last step: checking the results, and handing them to a refresh.
 
-use super::{ANSWERS, FILE, PLAN, PlanFile, ResultFile};
+use std::path::{Path, PathBuf};
+
+use super::{FILE, PLAN, PlanFile, RESPONSES, ResultFile};
 use crate::config::Settings;
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
@@ -10,7 +12,8 @@ use crate::kinds::LoadedTask;
 use crate::refresh::{Refresh, RefreshOptions};
 use crate::services::ids::RunId;
 use crate::text::{counted, some_of};
-use std::path::{Path, PathBuf};
+
+const PLAN_AGAIN: &str = "run `goldref batch plan` again";
 
 /// Makes the gold from the `plan` folder and each job's `RUN.json` in `results`, and goes on as a refresh does.
 ///
@@ -21,84 +24,93 @@ pub fn gather_batch(
     results: &Path,
     options: &RefreshOptions,
 ) -> Result<Refresh> {
-    let (dir, results) = (settings.dir.join(plan), settings.dir.join(results));
-    let file: PlanFile = FILE
-        .read(&dir.join(PLAN))?
-        .ok_or_else(|| Problem::in_file(&dir, "holds no plan; `goldref batch plan` writes one"))?;
+    let dir = settings.dir.join(plan);
+    let Some(plan) = FILE.read::<PlanFile>(&dir.join(PLAN))? else {
+        return Err(
+            Problem::in_file(&dir, "holds no plan; `goldref batch plan` writes one").into(),
+        );
+    };
     let options = RefreshOptions {
-        only: vec![file.task.clone()],
-        fixtures: file.fixtures,
+        only: vec![plan.task.clone()],
+        fixtures: plan.fixtures,
         tasks_dir: None,
         ..*options
     };
-    crate::refresh::run(settings, &options, Some(&Batch { dir, results, file }))
+    let batch = Batch {
+        dir,
+        results: settings.dir.join(results),
+        plan,
+    };
+    crate::refresh::run(settings, &options, Some(&batch))
 }
 
 pub struct Batch {
     dir: PathBuf,
     results: PathBuf,
-    file: PlanFile,
+    plan: PlanFile,
 }
 
 /// What a refresh needs in place of the services.
 pub struct Gathered {
-    pub answers: Store,
+    pub responses: Store,
     pub source: Source,
     pub known: Checksums,
     pub notes: Vec<String>,
 }
 
 impl Batch {
-    pub fn gather(&self, plan: &LoadedTask, gold_digest: &str) -> Result<Gathered> {
-        let (file, again) = (&self.file, "run `goldref batch plan` again");
-        if (&file.recipe, &file.inputs, &*file.gold) != (&plan.record, &plan.inputs, gold_digest) {
-            return Err(Error::failed(format!(
-                "the gold, recipe or input has changed since the plan was made; {again}"
-            )));
+    pub fn gather(&self, task: &LoadedTask, gold_digest: &str) -> Result<Gathered> {
+        let plan = &self.plan;
+        if plan.recipe != task.record || plan.inputs != task.inputs || plan.gold != gold_digest {
+            return Err(Error::input(
+                "the gold, recipe or input has changed since the plan was made",
+            )
+            .hint(PLAN_AGAIN));
         }
-        let answers = Store::open(&self.dir.join(ANSWERS))?
-            .ok_or_else(|| Error::failed(format!("the plan lacks {ANSWERS}/; {again}")))?;
+        let Some(responses) = Store::open(&self.dir.join(RESPONSES))? else {
+            return Err(Error::data(format!("the plan lacks {RESPONSES}/")).hint(PLAN_AGAIN));
+        };
         let mut gathered = Gathered {
-            answers,
-            source: file.source,
-            known: file.done.clone(),
+            responses,
+            source: plan.source,
+            known: plan.done.clone(),
             notes: Vec::new(),
         };
         let mut missing = Vec::new();
-        for run in &file.jobs {
-            let Some(result) = self.result(run)? else {
+        for run in &plan.jobs {
+            let Some(result) = self.result_of(run)? else {
                 missing.push(run);
                 continue;
             };
             gathered.source = gathered.source.max(result.source);
-            gathered
-                .notes
-                .extend(result.note.map(|note| format!("{run}: {note}")));
+            if let Some(note) = &result.note {
+                gathered.notes.push(format!("{run}: {note}"));
+            }
             gathered
                 .known
                 .insert(run.to_string(), RunRecord::of(&result.verified));
         }
         if !missing.is_empty() {
-            let (count, place) = (counted(missing.len(), "run"), self.results.display());
-            return Err(Error::failed(format!(
-                "{place} has no result for {count} ({}); run those jobs again",
+            let runs = counted(missing.len(), "run");
+            let cause = format!(
+                "{} has no result for {runs} ({})",
+                self.results.display(),
                 some_of(missing)
-            )));
+            );
+            return Err(Error::input(cause).hint("run those jobs again"));
         }
         Ok(gathered)
     }
 
-    fn result(&self, run: &RunId) -> Result<Option<ResultFile>> {
+    fn result_of(&self, run: &RunId) -> Result<Option<ResultFile>> {
         let path = self.results.join(format!("{run}.json"));
         let fault = match FILE.read::<ResultFile>(&path)? {
-            Some(result) if result.plan != self.file.id => "is from another plan",
+            Some(result) if result.plan != self.plan.id => "is from another plan",
             Some(result) if result.run != *run => "is the result of another run",
             Some(result) if result.seal != result.seal() => "is damaged or was edited",
             result => return Ok(result),
         };
-        Err(Error::failed(format!(
-            "{} {fault}; delete it, and run its job again",
-            path.display()
-        )))
+        Err(Error::data(format!("{} {fault}", path.display()))
+            .hint("delete it, and run its job again"))
     }
 }

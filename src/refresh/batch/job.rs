@@ -1,14 +1,16 @@
 //! The second step: verifying one run.
 
+use std::path::Path;
+
+use serde::Serialize;
+
 use super::{FILE, FORMAT, JobFile, ResultFile};
 use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::files::{pretty_json, write_atomically};
 use crate::fixtures::FixtureSet;
 use crate::http::{AllowList, HostPattern};
-use crate::kinds::LITE_REMEDY;
-use serde::Serialize;
-use std::path::Path;
+use crate::kinds::LITE_HINT;
 
 /// What [`run_batch_job`] found.
 #[derive(Debug, Serialize)]
@@ -24,52 +26,47 @@ pub struct BatchResult {
 
 /// Downloads and fingerprints the run of one `job`, and writes the result to `output`. It needs no benchmark.
 pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<BatchResult> {
-    let (problems, path) = (Problems::default(), settings.dir.join(job));
-    let session = settings.session(&Config::load(&settings.dir, None, &problems), &problems);
+    let problems = Problems::default();
+    let config = Config::load(&settings.dir, None, &problems);
+    let session = settings.session(&config, &problems);
     problems.check()?;
-    let job: JobFile = FILE.read(&path)?.ok_or_else(|| {
-        Problem::in_file(&path, "does not exist; `goldref batch plan` writes jobs")
-    })?;
-    let patterns = job
-        .hosts
-        .iter()
-        .filter_map(|host| HostPattern::parse(host).ok())
-        .collect();
+    let path = settings.dir.join(job);
+    let Some(file) = FILE.read::<JobFile>(&path)? else {
+        return Err(
+            Problem::in_file(&path, "does not exist; `goldref batch plan` writes jobs").into(),
+        );
+    };
     let hosts = AllowList {
-        patterns,
+        patterns: file
+            .hosts
+            .iter()
+            .filter_map(|host| HostPattern::parse(host).ok())
+            .collect(),
         remedy: "to allow it, add \"{host}\" to the task's hosts and plan again".into(),
     };
+
     Settings::block_on(async {
         let http = if settings.offline {
             FixtureSet::new(settings.fixture_stores(&[])?).replay(&session, hosts)
         } else {
             session.live(hosts)?
         };
-        let ((verified, note), run) = (
-            job.ticket.verify(&http, LITE_REMEDY).await?,
-            job.ticket.run().clone(),
-        );
-        let found = BatchResult {
-            run: run.to_string(),
-            fingerprint: verified.fingerprint.to_string(),
-            records: verified.records,
-        };
-        let result = ResultFile {
+        let (verified, note) = file.job.verify(&http, LITE_HINT).await?;
+        let mut result = ResultFile {
             format: FORMAT,
-            plan: job.plan,
-            run,
+            plan: file.plan,
+            run: file.job.run().clone(),
             source: http.source(),
             verified,
             note,
             seal: String::new(),
         };
-        write_atomically(
-            &settings.dir.join(output),
-            &pretty_json(&ResultFile {
-                seal: result.seal(),
-                ..result
-            })?,
-        )?;
-        Ok(found)
+        result.seal = result.seal();
+        write_atomically(&settings.dir.join(output), &pretty_json(&result)?)?;
+        Ok(BatchResult {
+            run: result.run.to_string(),
+            fingerprint: result.verified.fingerprint.to_string(),
+            records: result.verified.records,
+        })
     })
 }

@@ -26,7 +26,8 @@ const FILE: Versioned = Versioned {
     remedy: "run the step that writes it again",
 };
 const PLAN: &str = "plan.json";
-const ANSWERS: &str = "answers";
+/// The folder of what the services said. Stored plans have it under this name.
+const RESPONSES: &str = "answers";
 
 #[derive(Serialize, Deserialize)]
 struct PlanFile {
@@ -50,7 +51,7 @@ struct JobFile {
     plan: String,
     hosts: Vec<String>,
     #[serde(flatten)]
-    ticket: VerifyJob,
+    job: VerifyJob,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,10 @@
 //! The first step: listing the runs.
 
-use super::{ANSWERS, FILE, FORMAT, JobFile, PLAN, PlanFile};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{FILE, FORMAT, JobFile, PLAN, PlanFile, RESPONSES};
 use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::fetch::VerifyJob;
@@ -9,10 +13,9 @@ use crate::fixtures::{self, Files, SUMS, Store};
 use crate::gold::State;
 use crate::kinds::{BuildContext, LoadedTask};
 use crate::progress::Event;
-use crate::refresh::{RefreshOptions, check, find_repository, select};
+use crate::refresh::{RefreshOptions, check_repository, find_repository, load_tasks};
 use crate::services::finish_recording;
-use serde::Serialize;
-use std::path::{Path, PathBuf};
+use crate::text::regex;
 
 /// What [`plan_batch`] wrote.
 #[derive(Debug, Serialize)]
@@ -39,119 +42,121 @@ pub fn plan_batch(
     dir: &Path,
     fixtures: bool,
 ) -> Result<BatchPlan> {
-    let (problems, dir) = (Problems::default(), settings.dir.join(dir));
+    let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
-    let (session, plans) = (
-        settings.session(&config, &problems),
-        select(&config, &[task.into()], &problems),
-    );
-    if !matches!(FILE.read::<PlanFile>(&dir.join(PLAN)), Ok(Some(_)))
-        && (dir.is_file()
-            || dir
-                .read_dir()
-                .is_ok_and(|mut entries| entries.next().is_some()))
-    {
+    let session = settings.session(&config, &problems);
+    let tasks = load_tasks(&config, &[task.into()], &problems);
+    let dir = settings.dir.join(dir);
+    if holds_something_else(&dir) {
         problems.add(Problem::in_file(
             &dir,
             "holds something other than a plan; give a new folder",
         ));
     }
     problems.check()?;
-    let (plan, options) = (
-        &plans[0],
-        RefreshOptions {
+    if let Some(repository) = find_repository(&config, &tasks)? {
+        let options = RefreshOptions {
             no_commit: true,
             ..RefreshOptions::default()
-        },
-    );
-    find_repository(&config, &plans)?
-        .map(|repository| check(&repository, &plans, &options))
-        .transpose()?;
-    let (gold, waiting) = (
-        plan.gold()?,
-        State::of(&config.root).candidate(&plan.config.name),
-    );
+        };
+        check_repository(&repository, &tasks, &options)?;
+    }
+    let typed_name = task;
+    let task = &tasks[0];
+    let gold = task.gold()?;
+    let held = State::of(&config.root).candidate(task.name(), &task.layout());
+
     Settings::block_on(async {
-        settings.progress.emit(Event::Stage(&plan.config.name));
-        let http = plan.connect(&session, settings, true)?;
+        settings.progress.emit(Event::Stage(task.name()));
+        let http = task.connect(&session, settings)?;
         http.record();
-        let job = BuildContext::new(&http, &gold.tables, gold.known_runs(waiting.as_ref()));
-        let tickets = plan.divide(&job).await?;
-        let is_whole = http.is_live() && (fixtures || Store::exists(&plan.config.fixtures_dir));
-        let recording = if is_whole {
-            finish_recording(&http, false).await?.0
+        let context = BuildContext::new(&http, &gold.files, gold.known_runs(held.as_ref()));
+        let jobs = task.verify_jobs(&context).await?;
+
+        let becomes_fixtures =
+            http.is_live() && (fixtures || Store::exists(&task.config.fixtures_dir));
+        let recording = if becomes_fixtures {
+            let (recording, _gaps) = finish_recording(&http, false).await?;
+            recording
         } else {
             http.keep(std::mem::take)
         };
-        let answers = fixtures::render(&http, &recording, Files::new())?;
-        let (recipe, inputs, gold) = (plan.record.clone(), plan.inputs.clone(), gold.digest());
-        let id = digest(
-            serde_json::json!([task, recipe, inputs, gold, digest(&answers[SUMS])]).to_string(),
-        );
-        let jobs = tickets.iter().map(|ticket| ticket.run().clone()).collect();
-        let (task, source, done) = (
-            plan.config.name.clone(),
-            http.source(),
-            job.checksums.take(),
-        );
-        let file = PlanFile {
+        let responses = fixtures::render(&http, &recording, Files::new())?;
+
+        let gold_digest = gold.digest();
+        let identity = serde_json::json!([
+            typed_name,
+            task.record,
+            task.inputs,
+            gold_digest,
+            digest(&responses[SUMS])
+        ]);
+        let plan = PlanFile {
             format: FORMAT,
-            id,
-            task,
-            recipe,
-            inputs,
-            gold,
-            source,
+            id: digest(identity.to_string()),
+            task: task.name().into(),
+            recipe: task.record.clone(),
+            inputs: task.inputs.clone(),
+            gold: gold_digest,
+            source: http.source(),
             fixtures,
-            done,
-            jobs,
+            done: context.checksums.take(),
+            jobs: jobs.iter().map(|job| job.run().clone()).collect(),
         };
-        let written = write_plan(&dir, plan, file, tickets, answers)?;
-        Ok(BatchPlan {
-            notes: job.notes.take(),
-            ..written
-        })
+        let mut written = write_plan(&dir, task, &plan, jobs, responses)?;
+        written.notes = context.notes.take();
+        Ok(written)
     })
+}
+
+fn holds_something_else(dir: &Path) -> bool {
+    let holds_plan = matches!(FILE.read::<PlanFile>(&dir.join(PLAN)), Ok(Some(_)));
+    let has_entries = dir
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_some());
+    !holds_plan && (dir.is_file() || has_entries)
 }
 
 fn write_plan(
     dir: &Path,
-    plan: &LoadedTask,
-    file: PlanFile,
-    tickets: Vec<VerifyJob>,
-    answers: Files,
+    task: &LoadedTask,
+    plan: &PlanFile,
+    jobs: Vec<VerifyJob>,
+    responses: Files,
 ) -> Result<BatchPlan> {
-    let mut files: Files = answers
-        .into_iter()
-        .map(|(name, bytes)| (format!("{ANSWERS}/{name}"), bytes))
-        .collect();
-    let (mut jobs, mut bytes) = (Vec::new(), 0u64);
-    for ticket in tickets {
-        let (name, hosts) = (
-            format!("jobs/{}.json", ticket.run()),
-            plan.config.hosts.patterns.iter().map(ToString::to_string),
-        );
-        bytes = bytes.saturating_add(ticket.bytes);
-        jobs.push(dir.join(&name));
-        files.insert(
-            name,
-            pretty_json(&JobFile {
-                format: FORMAT,
-                plan: file.id.clone(),
-                hosts: hosts.collect(),
-                ticket,
-            })?,
-        );
-    }
-    files.insert(PLAN.into(), pretty_json(&file)?);
-    folder::replace(dir, &files, |name| {
-        !crate::text::regex!(r"^answers(/|$)|^jobs/[SED]RR\d+\.json$").is_match(name)
-    })?;
-    Ok(BatchPlan {
-        task: file.task,
-        jobs,
-        bytes,
-        verified: file.done.len(),
+    let mut written = BatchPlan {
+        task: plan.task.clone(),
+        jobs: Vec::new(),
+        bytes: 0,
+        verified: plan.done.len(),
         notes: Vec::new(),
-    })
+    };
+    let mut files = Files::new();
+    files.insert(PLAN.into(), pretty_json(plan)?);
+    for (name, bytes) in responses {
+        files.insert(format!("{RESPONSES}/{name}"), bytes);
+    }
+    let hosts: Vec<String> = task
+        .config
+        .hosts
+        .patterns
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    for job in jobs {
+        let name = format!("jobs/{}.json", job.run());
+        written.bytes = written.bytes.saturating_add(job.bytes);
+        written.jobs.push(dir.join(&name));
+        let file = JobFile {
+            format: FORMAT,
+            plan: plan.id.clone(),
+            hosts: hosts.clone(),
+            job,
+        };
+        files.insert(name, pretty_json(&file)?);
+    }
+    let is_of_earlier_plan =
+        |name: &str| regex!(r"^answers(/|$)|^jobs/[SED]RR\d+\.json$").is_match(name);
+    folder::replace(dir, &files, |name| !is_of_earlier_plan(name))?;
+    Ok(written)
 }

@@ -119,7 +119,7 @@ fn chart(task: &TaskReview) -> Option<Chart> {
             )
         })
         .collect();
-    points.extend(task.waiting.then(|| (task.drift, "candidate".into(), true)));
+    points.extend(task.is_held.then(|| (task.drift, "candidate".into(), true)));
     let top = scale(task, points.iter().map(|(drift, ..)| drift.as_f64()));
     let bar = |(drift, label, is_candidate): (crate::drift::Fraction, _, _)| Bar {
         height: 100.0 * drift.as_f64() / top,

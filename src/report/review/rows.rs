@@ -2,7 +2,8 @@
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::review::{Changes, RowChange, TaskReview};
+use crate::kinds::Role;
+use crate::review::{RowChange, TaskReview};
 use crate::text::{excerpt, regex};
 
 /// A value is cut short after this many characters. The JSON has it whole.
@@ -58,7 +59,7 @@ pub(super) fn groups(task: &TaskReview, most: usize) -> Vec<Group> {
                 .filter(move |row| (row.before().is_some(), row.after().is_some()) == sides)
         };
         let shown: Vec<&RowChange> = all().take(most).collect();
-        let places = worth_showing(changes, &shown);
+        let places = worth_showing(task, &shown);
         let rows = shown
             .iter()
             .map(|row| places.iter().map(|place| cell(task, row, *place)).collect())
@@ -86,20 +87,17 @@ pub(super) fn is_partial(groups: &[Group]) -> bool {
 }
 
 /// Of changed rows, the key and what changed. Of others, all, unless the table is very wide.
-fn worth_showing(changes: &Changes, rows: &[&RowChange]) -> Vec<usize> {
-    let is_telling = |place: usize| {
-        [
-            "bioproject",
-            "symbol",
-            "organism_name",
-            "library_layout",
-            "run_total_spots",
-        ]
-        .contains(&changes.columns[place].as_str())
+fn worth_showing(task: &TaskReview, rows: &[&RowChange]) -> Vec<usize> {
+    let changes = &task.rows;
+    let has_role = |place: usize, role| {
+        task.schema
+            .columns_with(role)
+            .any(|column| column == changes.columns[place])
     };
+    let is_telling = |place| has_role(place, Role::Telling) || has_role(place, Role::GeneSymbol);
     let matters = |row: &&RowChange, place: usize| match row {
         RowChange::Changed { before, after } => {
-            before[place] != after[place] || changes.columns[place] == "symbol"
+            before[place] != after[place] || has_role(place, Role::GeneSymbol)
         }
         _ => changes.columns.len() <= 10 || is_telling(place),
     };
@@ -120,13 +118,10 @@ fn cell(task: &TaskReview, row: &RowChange, place: usize) -> Cell {
             link: None,
         },
         None => {
-            let database = task
-                .rows
-                .place("database")
-                .map_or(task.kind, |place| &row.cells()[place]);
+            let cell_under = |column: &str| Some(row.cells()[task.rows.place(column)?].as_str());
             Cell {
                 pieces: vec![Piece::Same(excerpt(value, LONGEST_VALUE))],
-                link: link(&task.rows.columns[place], database, value),
+                link: task.schema.link(&task.rows.columns[place], cell_under),
             }
         }
     }
@@ -180,21 +175,4 @@ fn ends_of(text: &str) -> String {
         String::from_iter(&letters[..CONTEXT]),
         String::from_iter(&letters[letters.len() - CONTEXT..])
     )
-}
-
-/// Only a value with the form of an id becomes part of an address.
-fn link(column: &str, database: &str, id: &str) -> Option<String> {
-    let page = match (column, database) {
-        _ if !regex!(r"^[A-Z]*\d[A-Z\d]*$").is_match(id) => return None,
-        ("accession", _) | ("id", "uniprot") => "https://www.uniprot.org/uniprotkb/",
-        ("gene_id" | "id", _) if id.starts_with("ENS") => "https://www.ensembl.org/id/",
-        ("gene_id", _) | ("id", "entrez") => "https://www.ncbi.nlm.nih.gov/gene/",
-        ("run_accession" | "experiment_accession" | "study_accession" | "sample_accession", _) => {
-            "https://www.ncbi.nlm.nih.gov/sra/"
-        }
-        ("bioproject", _) => "https://www.ncbi.nlm.nih.gov/bioproject/",
-        ("biosample", _) => "https://www.ncbi.nlm.nih.gov/biosample/",
-        _ => return None,
-    };
-    Some(format!("{page}{id}"))
 }

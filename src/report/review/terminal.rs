@@ -6,7 +6,7 @@ use console::{Alignment, measure_text_width, pad_str, style};
 
 use super::rows::{self, Cell, Group, Piece};
 use crate::report::Inert;
-use crate::review::{Review, Subject, TaskReview};
+use crate::review::{Review, Showing, TaskReview};
 
 const ROWS_SHOWN: usize = 5;
 /// A longer cell pushes its own row out, and not the whole column.
@@ -14,7 +14,7 @@ const WIDEST_COLUMN: usize = 44;
 
 impl fmt::Display for Review {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.subject != Subject::Waiting {
+        if self.showing != Showing::Held {
             writeln!(
                 f,
                 "{}{}",
@@ -54,7 +54,7 @@ impl Review {
         task: &TaskReview,
         most: usize,
     ) -> fmt::Result {
-        let standing = if task.waiting {
+        let standing = if task.is_held {
             style(task.standing()).yellow().bold()
         } else {
             style(task.standing())

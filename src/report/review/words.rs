@@ -1,9 +1,9 @@
 //! The sentences of a review, as plain text.
 
+use crate::drift::Graded;
 use crate::drift::{Source, Verdict};
-use crate::refresh::Outcome;
 use crate::report::{SAMPLE, score};
-use crate::review::{Review, Subject, TaskReview};
+use crate::review::{Review, Showing, TaskReview};
 use crate::text::counted;
 
 pub(super) struct Section {
@@ -13,20 +13,20 @@ pub(super) struct Section {
 
 impl Review {
     pub(super) fn title(&self) -> String {
-        match &self.subject {
-            Subject::Waiting => format!("{} for review", counted(self.tasks.len(), "task")),
-            Subject::LastRefresh if self.tasks.is_empty() => {
+        match &self.showing {
+            Showing::Held => format!("{} for review", counted(self.tasks.len(), "task")),
+            Showing::LastRefresh if self.tasks.is_empty() => {
                 "Nothing awaits review, and no refresh has run in this checkout".into()
             }
-            Subject::LastRefresh => "Nothing awaits review. The last refresh".into(),
-            Subject::Diff { from, to } => format!("Gold from {from} to {to}"),
+            Showing::LastRefresh => "Nothing awaits review. The last refresh".into(),
+            Showing::Diff { from, to } => format!("Gold from {from} to {to}"),
         }
     }
 
     /// The command that gives every row of `task`.
     pub(super) fn command_for_all(&self, task: &TaskReview) -> String {
-        match &self.subject {
-            Subject::Diff { from, to } => {
+        match &self.showing {
+            Showing::Diff { from, to } => {
                 let revisions: String = [from, to]
                     .iter()
                     .filter(|name| !name.contains(' '))
@@ -42,7 +42,7 @@ impl Review {
 impl TaskReview {
     pub(super) fn standing(&self) -> String {
         match self.verdict {
-            Some(Verdict::Review) if self.waiting => "held for review".into(),
+            Some(Verdict::Review) if self.is_held => "held for review".into(),
             Some(Verdict::Review) => "rejected".into(),
             Some(verdict) => verdict.to_string(),
             None if self.drift > self.threshold => "over the threshold".into(),
@@ -52,7 +52,7 @@ impl TaskReview {
 
     /// Whether there are two golds to compare.
     pub(super) fn has_drift(&self) -> bool {
-        self.waiting || !matches!(self.verdict, Some(Verdict::Failed | Verdict::Review))
+        self.is_held || !matches!(self.verdict, Some(Verdict::Failed | Verdict::Review))
     }
 
     pub(super) fn measure(&self) -> String {
@@ -63,7 +63,7 @@ impl TaskReview {
             "Drift is {} against a threshold of {}: {}.",
             self.drift,
             self.threshold,
-            self.counts.counts(self.unit)
+            self.counts.counts(self.schema.unit)
         )
     }
 
@@ -75,9 +75,9 @@ impl TaskReview {
             .filter(|reason| !(self.has_drift() && reason.starts_with("drift of ")))
             .cloned();
         let slow = self
-            .signs
+            .triggers
             .slow_drift
-            .as_ref()
+            .known()
             .filter(|slow| slow.spans_cycles)
             .map(ToString::to_string);
         let slow = slow.filter(|slow| !self.reasons.iter().any(|reason| reason.starts_with(slow)));
@@ -144,7 +144,7 @@ impl TaskReview {
     }
 
     fn score_lines(&self) -> Vec<String> {
-        let old = self.signs.old_gold.map(|old| {
+        let old = self.triggers.old_gold.known().map(|old| {
             format!(
                 "An answer that was right by the old gold {}, with a score of {}.",
                 if old.passed {
@@ -155,7 +155,7 @@ impl TaskReview {
                 score(old.score)
             )
         });
-        let shown = |outcome: Outcome| {
+        let shown = |outcome: Graded| {
             format!(
                 "{} ({})",
                 score(outcome.score),
@@ -181,7 +181,7 @@ impl TaskReview {
 
     /// The commands that end the review.
     pub(super) fn commands(&self) -> Vec<String> {
-        match (self.waiting, self.stale) {
+        match (self.is_held, self.stale) {
             (false, _) => Vec::new(),
             (true, Some(_)) => vec![format!("goldref refresh --only {}", self.task)],
             (true, None) => {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Case, Finding, quoted, tally};
+use crate::kinds::Role;
 use crate::review::RowChange;
 use crate::table::{Table, is_missing};
 use crate::text::{counted, some_of};
@@ -269,7 +270,9 @@ impl Column<'_> {
             tally(self.case.old, self.name)
         };
         let rename = |((from, to), edits): ((&str, &str), Vec<&Edit<'_>>)| {
-            let stayed = if self.name == "type" && self.case.changes.place("start").is_some() {
+            let stayed = if self.case.place(Role::FeatureType) == self.case.changes.place(self.name)
+                && self.case.place(Role::FeatureStart).is_some()
+            {
                 "; their positions did not move"
             } else {
                 ""

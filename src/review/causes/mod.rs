@@ -1,4 +1,4 @@
-//! The likely causes of a change, told from its shape. Each detector goes by the names of columns,
+//! The likely causes of a change, told from its shape. Each detector goes by the roles of columns,
 //! and keeps silent where a pattern could as well be chance.
 
 mod cells;
@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::{Changes, RowChange};
 use crate::drift::Fraction;
 use crate::gold::Gold;
+use crate::kinds::{Role, Schema};
 use crate::table::Table;
 use crate::text::excerpt;
 
@@ -34,6 +35,7 @@ struct Finding {
 }
 
 struct Case<'a> {
+    schema: &'a Schema,
     changes: &'a Changes,
     old: &'a Table,
     new: &'a Table,
@@ -43,12 +45,14 @@ struct Case<'a> {
 
 /// The causes, weightiest first, and the share of the change that none explains.
 pub(super) fn find(
+    schema: &Schema,
     changes: &Changes,
     [old, new]: [&Table; 2],
     golds: [&Gold; 2],
 ) -> (Vec<Cause>, Fraction) {
     let total = changes.rows.len();
     let mut case = Case {
+        schema,
         changes,
         old,
         new,
@@ -79,7 +83,7 @@ pub(super) fn find(
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.rows.len()));
     findings.splice(
         ..0,
-        ours::recipe(total, golds).or_else(|| subjects::other_reads(total, golds)),
+        ours::recipe(total, golds).or_else(|| subjects::other_reads(schema, total, golds)),
     );
     findings.truncate(MOST_CAUSES);
 
@@ -110,6 +114,12 @@ pub(super) fn find(
 }
 
 impl<'a> Case<'a> {
+    /// The place of the first column that has `role`.
+    fn place(&self, role: Role) -> Option<usize> {
+        let mut columns = self.schema.columns_with(role);
+        columns.find_map(|column| self.changes.place(column))
+    }
+
     fn rows(&self) -> impl Iterator<Item = (usize, &'a RowChange)> {
         self.open
             .iter()
@@ -169,11 +179,19 @@ mod tests {
 
     fn causes(old: &Table, new: &Table, key: &[&str]) -> Vec<String> {
         let no_gold = Gold::default();
-        find(&Changes::between(old, new, key), [old, new], [&no_gold; 2])
-            .0
-            .into_iter()
-            .map(|cause| cause.text)
-            .collect()
+        // A script's schema has every role.
+        let recipe = serde_json::json!({ "kind": "oracle", "pass_mark": 1 });
+        let schema = crate::kinds::schema_of(&serde_json::from_value(recipe).unwrap()).unwrap();
+        find(
+            &schema,
+            &Changes::between(old, new, key),
+            [old, new],
+            [&no_gold; 2],
+        )
+        .0
+        .into_iter()
+        .map(|cause| cause.text)
+        .collect()
     }
 
     #[test]

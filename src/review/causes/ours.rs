@@ -14,9 +14,13 @@ pub(super) fn input(case: &Case<'_>, [old, new]: [&Gold; 2]) -> Vec<Finding> {
     let Some((before, after)) = old.provenance.as_ref().zip(new.provenance.as_ref()) else {
         return Vec::new();
     };
-    let column = ["query", "accession", "bioproject"]
-        .into_iter()
-        .find_map(|name| Some((name, case.changes.place(name)?)));
+    let mut listed = case
+        .schema
+        .subjects
+        .iter()
+        .filter(|subject| subject.is_listed);
+    let column =
+        listed.find_map(|subject| Some((&subject.column, case.changes.place(&subject.column)?)));
     let Some((name, place)) = column.filter(|_| !before.inputs.values().eq(after.inputs.values()))
     else {
         return Vec::new();

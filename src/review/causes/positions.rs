@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Case, Finding, quoted};
+use crate::kinds::Role;
 use crate::review::RowChange;
 
 /// So many removed features propose a shift, each against so many added ones of its type and length.
@@ -13,9 +14,13 @@ const PROPOSALS: usize = 200;
 type Features<'a> = BTreeMap<(&'a str, i64), BTreeMap<i64, usize>>;
 
 pub(super) fn shifts(case: &Case<'_>) -> Vec<Finding> {
-    let [Some(protein), Some(kind), Some(start), Some(end)] =
-        ["accession", "type", "start", "end"].map(|name| case.changes.place(name))
-    else {
+    let [Some(protein), Some(kind), Some(start), Some(end)] = [
+        Role::Protein,
+        Role::FeatureType,
+        Role::FeatureStart,
+        Role::FeatureEnd,
+    ]
+    .map(|role| case.place(role)) else {
         return Vec::new();
     };
     let shift_of = |(accession, group): (&str, Vec<(usize, &RowChange)>)| {

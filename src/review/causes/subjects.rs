@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 
 use super::{Case, Finding, gathered, quoted, tally};
 use crate::gold::Gold;
+use crate::kinds::{Role, Schema};
 use crate::review::RowChange;
-use crate::table::{NA, Table};
+use crate::table::NA;
 use crate::text::counted;
 
 /// The odds below which a gathering is not put down to chance.
 const CHANCE: f64 = 0.02;
 
 pub(super) fn runs(case: &Case<'_>) -> Vec<Finding> {
-    let (Some(run), Some(fingerprint)) = (
-        case.changes.place("run_accession"),
-        case.changes.place("fingerprint"),
-    ) else {
+    let (Some(run), Some(fingerprint)) = (case.place(Role::Run), case.place(Role::ReadFingerprint))
+    else {
         return Vec::new();
     };
     let those = |test: &dyn Fn(&RowChange) -> bool| {
@@ -55,13 +54,8 @@ pub(super) fn runs(case: &Case<'_>) -> Vec<Finding> {
 }
 
 /// A trimming task's gold follows from its input alone.
-pub(super) fn other_reads(total: usize, golds: [&Gold; 2]) -> Option<Finding> {
-    let [before, after] = golds.map(|gold| {
-        gold.tables
-            .values()
-            .flat_map(Table::rows)
-            .find(|row| row.get("name") == "numbered_input" && !row.get("value").is_empty())
-    });
+pub(super) fn other_reads(schema: &Schema, total: usize, golds: [&Gold; 2]) -> Option<Finding> {
+    let [before, after] = golds.map(|gold| schema.units.digest_of_input_reads(&gold.files));
     let is_fetched = golds[1].provenance.as_ref()?.inputs.is_empty();
     let (cause, text) = match is_fetched {
         true => (
@@ -90,15 +84,17 @@ enum Fate {
 
 /// A gene is followed by the query that it answers or, in a table without queries, by its symbol.
 pub(super) fn genes(case: &Case<'_>) -> Vec<Finding> {
-    let place = |names: &[&str]| names.iter().find_map(|name| case.changes.place(name));
-    let (Some(name), Some(id)) = (place(&["query", "symbol"]), place(&["gene_id", "id"])) else {
+    let name = case.place(Role::GeneQuery).or(case.place(Role::GeneSymbol));
+    let (Some(name), Some(id)) = (name, case.place(Role::GeneId)) else {
         return Vec::new();
     };
     let mut groups: BTreeMap<String, Vec<(usize, &RowChange)>> = BTreeMap::new();
     for (index, row) in case.rows().filter(|(_, row)| row.cells()[name] != NA) {
-        let database = place(&["database"]).map_or(String::new(), |database| {
-            format!(" in {}", row.cells()[database])
-        });
+        let database = case
+            .place(Role::Database)
+            .map_or(String::new(), |database| {
+                format!(" in {}", row.cells()[database])
+            });
         groups
             .entry(format!("{}{database}", row.cells()[name]))
             .or_default()
@@ -149,14 +145,13 @@ fn fate_of(case: &Case<'_>, group: &[(usize, &RowChange)], id: usize) -> Option<
         ids(|row| row.before().is_none()),
     );
     let symbol = |cells: &[String]| {
-        case.changes
-            .place("symbol")
+        case.place(Role::GeneSymbol)
             .map(|symbol| cells[symbol].clone())
     };
     match (lost.as_str(), gained.as_str()) {
         ("", "") => {
             let (status, (before, after)) = (
-                case.changes.place("status")?,
+                case.place(Role::MatchStatus)?,
                 group[0].1.before().zip(group[0].1.after())?,
             );
             (before[status] == "exact" && after[status] == "alias")
@@ -181,13 +176,9 @@ fn fate_of(case: &Case<'_>, group: &[(usize, &RowChange)], id: usize) -> Option<
 /// One subject with most of the change, and far more of it than its size would give it.
 pub(super) fn concentration(case: &Case<'_>, others: &[Finding]) -> Option<Finding> {
     let total = case.open.len();
-    let columns = [
-        ("accession", "protein"),
-        ("database", "database"),
-        ("query", "query"),
-        ("bioproject", "project"),
-    ];
-    columns.into_iter().find_map(|(column, noun)| {
+    case.schema.subjects.iter().find_map(|subject| {
+        let column = &subject.column;
+        let noun = subject.noun;
         let (subject, group) = case
             .grouped(case.changes.place(column)?)
             .into_iter()

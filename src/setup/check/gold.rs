@@ -9,7 +9,7 @@ use crate::files::visible_files;
 use crate::gold::{Gold, PROVENANCE};
 use crate::http::Session;
 use crate::kinds::LoadedTask;
-use crate::refresh::{Standing, verify_task};
+use crate::refresh::{FixtureStatus, verify_task};
 use crate::text::{counted, some_of};
 
 pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
@@ -26,8 +26,8 @@ pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
     };
     // A script's files are not known by name before its first refresh.
     if gold.provenance.is_none()
-        && gold.tables.is_empty()
-        && (!plan.is_script() || visible_files(dir).is_empty())
+        && gold.files.is_empty()
+        && (plan.schema.knows_its_files() || visible_files(dir).is_empty())
     {
         return vec![error(
             "gold-missing",
@@ -43,14 +43,14 @@ pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
         let fixtures = verify_task(plan, session, &gold).await;
         let reason = fixtures.reason.unwrap_or_default();
         let (rule, message) = match fixtures.status {
-            Standing::Stale => (
+            FixtureStatus::Stale => (
                 "fixtures-stale",
                 format!(
                     "are stale: {reason}; run `goldref refresh --fixtures --only {}`",
                     task.name
                 ),
             ),
-            Standing::Damaged => ("fixtures-damaged", reason),
+            FixtureStatus::Damaged => ("fixtures-damaged", reason),
             _ => return findings,
         };
         findings.push(error(rule, Problem::in_file(&task.fixtures_dir, message)));
@@ -71,12 +71,12 @@ fn of_provenance(plan: &LoadedTask, gold: &Gold, refresh: &str) -> Vec<Finding> 
     };
     if !gold.is_intact {
         let is_changed = |name: &&String| {
-            made.gold.get(*name) != gold.tables.get(*name).map(|table| table.digest()).as_ref()
+            made.gold.get(*name) != gold.files.get(*name).map(|table| table.digest()).as_ref()
         };
         let changed = made
             .gold
             .keys()
-            .chain(gold.tables.keys())
+            .chain(gold.files.keys())
             .find(is_changed)
             .map(|name| dir.join(name));
         let (rule, what) = match &changed {
@@ -89,7 +89,7 @@ fn of_provenance(plan: &LoadedTask, gold: &Gold, refresh: &str) -> Vec<Finding> 
             Problem::in_file(&changed.unwrap_or(dir.join(PROVENANCE)), message),
         ));
     }
-    if !plan.made(made) {
+    if !plan.is_origin_of(made) {
         let inputs = plan
             .inputs
             .iter()
@@ -129,13 +129,16 @@ fn strays(plan: &LoadedTask, gold: &Gold) -> Vec<Finding> {
             Problem::in_file(&plan.config.gold_dir.join(name), message),
         )
     };
-    plan.strays(&[gold]).into_iter().map(finding).collect()
+    plan.unaccounted_files(&[gold])
+        .into_iter()
+        .map(finding)
+        .collect()
 }
 
 fn smallness(plan: &LoadedTask, gold: &Gold) -> Option<Finding> {
     let (size, unit) = (
-        plan.compare(&gold.tables, &gold.tables).0.total,
-        plan.kind.unit,
+        plan.schema.drift(&gold.files, &gold.files).total,
+        plan.schema.unit,
     );
     (size > 0 && Fraction::new(1, size) > plan.threshold && plan.threshold > Fraction::ZERO).then(|| {
         let message = format!(

@@ -118,7 +118,7 @@ pub fn of_pass_mark(plan: &LoadedTask) -> Vec<Finding> {
         plan.config.dir.join("instruction.md"),
         plan.record.pass_mark,
     );
-    if plan.is_script() && mark == Fraction::percent(100) {
+    if plan.schema.grader.is_none() && mark == Fraction::percent(100) {
         return Vec::new();
     }
     let is_mark = |number: regex_lite::Captures<'_>| {

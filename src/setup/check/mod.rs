@@ -89,8 +89,8 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
                 .chain(leaks::of_task(&task)),
         );
         if let Some(plan) = LoadedTask::read(task, &config) {
-            let script = plan.config.dir.join("solution/solve.sh");
-            if plan.is_script() && !script.is_file() {
+            let script = plan.config.dir.join(crate::sandbox::SCRIPT);
+            if plan.runs_script() && !script.is_file() {
                 problems.add(Problem::in_file(
                     &script,
                     "is missing; add it, or give [metadata.refresh] a `kind`",

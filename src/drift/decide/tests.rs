@@ -1,0 +1,107 @@
+use super::*;
+use crate::drift::{Graded, SlowDrift};
+
+use Source::{Fixtures, Live, Sample};
+use Verdict::{Accepted, Created, Failed, Review, Unchanged};
+
+/// What a case changes in the facts or the rules.
+type Setup = fn(&mut Comparison, &mut Rules);
+
+fn changed(rows: u64) -> Drift {
+    Drift {
+        changed: rows,
+        total: 100,
+        ..Drift::default()
+    }
+}
+
+fn slow(percent: u64, spans_cycles: bool) -> Measured<SlowDrift> {
+    Measured::Known(SlowDrift {
+        drift: Fraction::percent(percent),
+        counts: changed(percent),
+        since: None,
+        was_approved: false,
+        spans_cycles,
+    })
+}
+
+fn graded(passed: bool) -> Measured<Graded> {
+    Measured::Known(Graded { score: 0.5, passed })
+}
+
+/// The ruling on live data in which 1 of 100 rows has changed, after `setup`.
+fn ruling(setup: Setup) -> Ruling {
+    let mut comparison = Comparison {
+        old_source: Some(Live),
+        new_source: Live,
+        has_same_files: false,
+        has_other_origin: false,
+        drift: changed(1),
+        reasons_to_hold: Vec::new(),
+        triggers: ReviewTriggers::default(),
+    };
+    let mut rules = Rules {
+        threshold: Fraction::percent(15),
+        holds_slow_drift: false,
+        holds_if_old_gold_fails: false,
+    };
+    setup(&mut comparison, &mut rules);
+    decide(&comparison, rules)
+}
+
+/// Each case has a part of its one reason and of its one note, or `""` for none.
+#[rustfmt::skip]
+const CASES: &[(&str, Setup, Verdict, &str, &str)] = &[
+    ("a small change", |_, _| {}, Accepted, "", ""),
+    ("on the threshold", |c, _| c.drift = changed(15), Accepted, "", ""),
+    ("over the threshold", |c, _| c.drift = changed(16), Review, "16% is over", ""),
+    ("a threshold of zero", |_, r| r.threshold = Fraction::ZERO, Review, "1% is over", ""),
+    ("no gold", |c, _| { c.old_source = None; c.drift = changed(100) }, Created, "", ""),
+    ("the same files", |c, _| { c.has_same_files = true; c.has_other_origin = true }, Unchanged, "", ""),
+    ("the same files from a sample", |c, _| { c.has_same_files = true; c.new_source = Sample }, Unchanged, "", ""),
+    ("real over sample", |c, _| { c.old_source = Some(Sample); c.drift = changed(90) }, Created, "replaces the sample", ""),
+    ("sample over live", |c, _| c.new_source = Sample, Failed, "never replaces", ""),
+    ("sample over recorded", |c, _| { c.old_source = Some(Fixtures); c.new_source = Sample }, Failed, "never replaces", ""),
+    ("sample over sample", |c, _| { c.old_source = Some(Sample); c.new_source = Sample }, Accepted, "", ""),
+    ("recorded over live", |c, _| c.new_source = Fixtures, Review, "would replace live", ""),
+    ("live over recorded", |c, _| c.old_source = Some(Fixtures), Accepted, "", ""),
+    ("another recipe", |c, _| c.has_other_origin = true, Accepted, "recipe or its input", ""),
+    ("the kind objects", |c, _| c.reasons_to_hold.push("other reads".into()), Review, "other reads", ""),
+    ("rejected before", |c, _| c.triggers.rejected_before = Some(jiff::Timestamp::UNIX_EPOCH), Review, "on 1970-01-01", ""),
+    ("uncommitted, within", |c, _| c.triggers.uncommitted_drift = Some(Fraction::percent(15)), Accepted, "", ""),
+    ("uncommitted, over", |c, _| c.triggers.uncommitted_drift = Some(Fraction::percent(16)), Review, "not yet committed", ""),
+
+    ("slow drift is noted", |c, _| c.triggers.slow_drift = slow(16, true), Accepted, "", "drifted 16%"),
+    ("slow drift holds", |c, r| { c.triggers.slow_drift = slow(16, true); r.holds_slow_drift = true }, Review, "drifted 16%", ""),
+    ("slow drift within", |c, r| { c.triggers.slow_drift = slow(15, true); r.holds_slow_drift = true }, Accepted, "", ""),
+    ("slow drift of one cycle", |c, _| c.triggers.slow_drift = slow(16, false), Accepted, "", ""),
+    ("no history", |c, _| c.triggers.slow_drift = Measured::Unavailable("shallow".into()), Accepted, "", ""),
+    ("no history holds", |c, r| { c.triggers.slow_drift = Measured::Unavailable("shallow".into()); r.holds_slow_drift = true }, Review, "shallow", ""),
+    ("a broken history", |c, _| c.triggers.slow_drift = Measured::Failed("broken".into()), Accepted, "", "broken"),
+    ("a broken history holds", |c, r| { c.triggers.slow_drift = Measured::Failed("broken".into()); r.holds_slow_drift = true }, Review, "broken", ""),
+
+    ("old gold passes", |c, r| { c.triggers.old_gold = graded(true); r.holds_if_old_gold_fails = true }, Accepted, "", ""),
+    ("old gold fails", |c, _| c.triggers.old_gold = graded(false), Accepted, "", "would now fail"),
+    ("old gold fails and holds", |c, r| { c.triggers.old_gold = graded(false); r.holds_if_old_gold_fails = true }, Review, "would now fail", ""),
+    ("no grader", |c, _| c.triggers.old_gold = Measured::Unavailable("a script".into()), Accepted, "", ""),
+    ("no grader holds", |c, r| { c.triggers.old_gold = Measured::Unavailable("a script".into()); r.holds_if_old_gold_fails = true }, Review, "a script", ""),
+    ("the grader fails", |c, _| c.triggers.old_gold = Measured::Failed("no reads".into()), Accepted, "", "no reads"),
+    ("the grader fails and holds", |c, r| { c.triggers.old_gold = Measured::Failed("no reads".into()); r.holds_if_old_gold_fails = true }, Review, "no reads", ""),
+];
+
+#[test]
+fn each_case_gets_its_verdict_reason_and_note() {
+    let says = |lines: &[String], part: &str| match lines {
+        [] => part.is_empty(),
+        [line] => !part.is_empty() && line.contains(part),
+        _ => false,
+    };
+    for (name, setup, verdict, reason, note) in CASES {
+        let ruling = ruling(*setup);
+        assert_eq!(ruling.verdict, *verdict, "{name}");
+        assert!(
+            says(&ruling.reasons, reason) && says(&ruling.notes, note),
+            "{name}: {ruling:?}"
+        );
+    }
+}

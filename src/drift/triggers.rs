@@ -1,0 +1,80 @@
+//! What may call for a person although one cycle's drift is small.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
+
+use super::{Drift, Fraction};
+
+#[derive(Debug, Default, Serialize)]
+pub struct ReviewTriggers {
+    pub slow_drift: Measured<SlowDrift>,
+    /// The old gold's grade, were it an answer to the new.
+    pub old_gold: Measured<Graded>,
+    pub rejected_before: Option<Timestamp>,
+    /// The drift from HEAD's gold, where earlier refreshes are not yet committed.
+    #[serde(skip)]
+    pub uncommitted_drift: Option<Fraction>,
+}
+
+/// A safeguard that could not look must not pass for one that found nothing. In JSON, it is null unless known.
+#[derive(Debug, Default)]
+pub enum Measured<T> {
+    #[default]
+    NotTried,
+    Known(T),
+    /// It cannot be measured here, for this reason.
+    Unavailable(String),
+    /// It should have been, and this went wrong.
+    Failed(String),
+}
+
+impl<T> Measured<T> {
+    pub fn known(&self) -> Option<&T> {
+        match self {
+            Self::Known(value) => Some(value),
+            Self::NotTried | Self::Unavailable(_) | Self::Failed(_) => None,
+        }
+    }
+}
+
+impl<T: Serialize> Serialize for Measured<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.known().serialize(serializer)
+    }
+}
+
+/// The drift since a person last approved the gold, or since it was first made.
+#[derive(Debug, Serialize)]
+pub struct SlowDrift {
+    pub drift: Fraction,
+    #[serde(flatten)]
+    pub counts: Drift,
+    pub since: Option<Timestamp>,
+    pub was_approved: bool,
+    /// Whether changes were accepted in between, so that this says more than the drift of one cycle.
+    pub spans_cycles: bool,
+}
+
+impl fmt::Display for SlowDrift {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let event = if self.was_approved {
+            "a person last approved it"
+        } else {
+            "it was first made"
+        };
+        write!(f, "the gold has drifted {} since {event}", self.drift)?;
+        match self.since {
+            Some(since) => write!(f, " on {}", since.strftime("%Y-%m-%d")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The gist of a grade.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Graded {
+    pub score: f64,
+    pub passed: bool,
+}

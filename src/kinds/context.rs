@@ -1,0 +1,76 @@
+//! What a recipe works with while it builds, and what it leaves beside the files.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use crate::config::Settings;
+use crate::fetch::Verified;
+use crate::gold::{Checksums, GoldFiles, RunRecord};
+use crate::http::{Fault, Http};
+use crate::services::ids::RunId;
+
+/// One build of a task's gold.
+pub struct BuildContext<'a> {
+    pub(super) http: &'a Http,
+    /// The gold so far. It only decides what is asked for twice.
+    pub(super) previous: &'a GoldFiles,
+    /// Runs that were verified before, and need not be downloaded while their checksums hold.
+    pub(super) known: Vec<Checksums>,
+    /// For a kind that runs a script.
+    pub(super) settings: Settings,
+    /// Whether the user asked for fixtures.
+    pub(super) wants_fixtures: bool,
+    pub checksums: RefCell<Checksums>,
+    pub notes: RefCell<Vec<String>>,
+}
+
+impl<'a> BuildContext<'a> {
+    pub fn new(http: &'a Http, previous: &'a GoldFiles, known: Vec<Checksums>) -> Self {
+        Self {
+            http,
+            previous,
+            known,
+            settings: Settings::default(),
+            wants_fixtures: false,
+            checksums: RefCell::default(),
+            notes: RefCell::default(),
+        }
+    }
+
+    pub fn with_settings(self, settings: &Settings) -> Self {
+        Self {
+            settings: settings.clone(),
+            ..self
+        }
+    }
+
+    pub fn with_fixtures_wanted(self, wants_fixtures: bool) -> Self {
+        Self {
+            wants_fixtures,
+            ..self
+        }
+    }
+
+    /// They go into the provenance, and spare the next refresh these downloads.
+    pub(super) fn record_checksums(&self, verified: &BTreeMap<RunId, Verified>) {
+        let records = verified
+            .iter()
+            .map(|(id, run)| (id.to_string(), RunRecord::of(run)));
+        self.checksums.replace(records.collect());
+    }
+
+    pub(super) fn note(&self, note: impl Into<String>) {
+        let note = note.into();
+        let mut notes = self.notes.borrow_mut();
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    /// A release is only a label on the gold, so the task does not fail for want of it.
+    pub(super) fn note_missing_release(&self, release: Result<(), Fault>) {
+        if let Err(fault) = release {
+            self.note(format!("the service's release is not recorded: {fault}"));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The first step: building a task's candidate.
+
+use super::preflight::hand_edits;
+use super::record::forget_runs_with_reads;
+use super::task::Refresher;
+use crate::drift::{Drift, Source, Verdict};
+use crate::error::{Error, Problem, Result};
+use crate::fixtures::FixtureSet;
+use crate::git::Repository;
+use crate::gold::{Change, Checksums, Gold, PROVENANCE, Provenance};
+use crate::http::Http;
+use crate::kinds::{BuildContext, LoadedTask};
+
+/// Rebuilt gold that is not yet written.
+pub(super) struct Candidate {
+    pub gold: Gold,
+    pub source: Source,
+    pub notes: Vec<String>,
+    /// What it was built through, with the recording if there is one.
+    pub http: Http,
+}
+
+impl Candidate {
+    pub fn set_change(&mut self, verdict: Verdict, drift: Drift) {
+        if let Some(provenance) = &mut self.gold.provenance {
+            provenance.change = Change { verdict, drift };
+        }
+    }
+}
+
+/// Where a build gets its responses.
+struct Upstream {
+    http: Http,
+    /// The runs that need no download.
+    known_runs: Vec<Checksums>,
+    notes: Vec<String>,
+}
+
+impl Refresher<'_> {
+    pub(super) async fn build(
+        &self,
+        task: &LoadedTask,
+        old: &Gold,
+        held: Option<&Gold>,
+    ) -> Result<Candidate> {
+        let Upstream {
+            http,
+            known_runs,
+            mut notes,
+        } = self.connect(task, old, held)?;
+        if task.needs_services() && http.source() == Source::Live && self.keeps_fixtures(task) {
+            http.record();
+        }
+        let context = BuildContext::new(&http, &old.files, known_runs)
+            .with_settings(self.settings)
+            .with_fixtures_wanted(self.options.fixtures);
+        let files = task.build(&context).await?;
+        notes.extend(context.notes.take());
+
+        let source = http.source();
+        let mut provenance = Provenance::new(
+            task.name(),
+            task.record.clone(),
+            task.inputs.clone(),
+            source,
+        );
+        provenance.releases = http.releases();
+        provenance.checksums = context.checksums.take();
+        provenance.approval = old.provenance.as_ref().and_then(|old| old.approval.clone());
+        Ok(Candidate {
+            gold: Gold::new(files, provenance),
+            source,
+            notes,
+            http,
+        })
+    }
+
+    fn connect(&self, task: &LoadedTask, old: &Gold, held: Option<&Gold>) -> Result<Upstream> {
+        if let Some(batch) = self.batch {
+            let gathered = batch.gather(task, &old.digest())?;
+            let responses = FixtureSet::new(vec![gathered.responses]);
+            let http =
+                responses.replay_as(&self.session, task.config.hosts.clone(), gathered.source);
+            return Ok(Upstream {
+                http,
+                known_runs: vec![gathered.known],
+                notes: gathered.notes,
+            });
+        }
+        let mut known_runs = old.known_runs(held);
+        let http = if !task.needs_services() {
+            task.connect_to_nothing(&self.session)
+        } else if self.settings.offline {
+            let store = task.fixtures(self.settings)?;
+            forget_runs_with_reads(&mut known_runs, &store)?;
+            task.replay(&self.session, store)
+        } else {
+            task.connect(&self.session, self.settings)?
+        };
+        Ok(Upstream {
+            http,
+            known_runs,
+            notes: Vec::new(),
+        })
+    }
+
+    /// Where a schema does not know its files, only the candidate shows which files in the folder are gold.
+    /// Gives the gold with those that were not known before, if there are any.
+    pub(super) fn read_newly_named_gold(
+        &self,
+        task: &LoadedTask,
+        old: &Gold,
+        candidate: &Candidate,
+    ) -> Result<Option<Gold>> {
+        let mut layout = task.layout();
+        if !layout.learn(candidate.gold.files.keys()) {
+            return Ok(None);
+        }
+        if let Some(repository) = self.repository {
+            refuse_to_replace_ignored(repository, task, old, &candidate.gold)?;
+            Error::unless_empty(hand_edits(repository, task, &layout)?)?;
+        }
+        Ok(Some(Gold::read(&task.config.gold_dir, &layout)?))
+    }
+}
+
+/// A file of the user's that git ignores could not be got back, were a new file of the gold to take its place.
+fn refuse_to_replace_ignored(
+    repository: &Repository,
+    task: &LoadedTask,
+    old: &Gold,
+    new: &Gold,
+) -> Result<()> {
+    let dir = &task.config.gold_dir;
+    if !repository.can_track(&dir.join(PROVENANCE))? {
+        return Ok(());
+    }
+    for (name, file) in new.files.iter() {
+        if old.files.contains_key(name) {
+            continue;
+        }
+        let path = dir.join(name);
+        let would_be_lost = std::fs::read(&path).is_ok_and(|bytes| bytes != *file.bytes());
+        if would_be_lost && !repository.can_track(&path)? {
+            let message =
+                "is ignored by git, and the script now writes a file of that name; move it away";
+            return Err(Problem::in_file(&path, message).into());
+        }
+    }
+    Ok(())
+}

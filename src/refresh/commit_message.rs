@@ -1,0 +1,68 @@
+//! What a commit of gold says.
+
+use std::path::PathBuf;
+
+use crate::drift::{Drift, Source, Verdict};
+use crate::fixtures::Store;
+use crate::gold::{Approval, Provenance};
+use crate::kinds::LoadedTask;
+use crate::text::joined;
+
+pub fn subject() -> String {
+    format!(
+        "refresh: DB gold sets {}",
+        jiff::Timestamp::now().strftime("%Y-%m-%d")
+    )
+}
+
+/// A task's line. `drift` is from the gold of the commit before.
+pub(super) fn describe(
+    task: &LoadedTask,
+    provenance: &Provenance,
+    drift: Drift,
+    has_new_files: bool,
+) -> String {
+    let name = task.name();
+    let verdict = provenance.change.verdict;
+    let source = match provenance.source {
+        Source::Sample => ", from sample data",
+        Source::Fixtures => ", from fixtures",
+        Source::Live => "",
+    };
+    if !has_new_files || verdict == Verdict::Unchanged {
+        return format!("{name}: unchanged, provenance updated{source}");
+    }
+    let figures = format!(
+        "drift {} ({})",
+        drift.fraction(),
+        drift.counts(task.schema.unit)
+    );
+    if let Some(Approval { by, at, reason }) = provenance.own_approval() {
+        return format!(
+            "{name}: accepted after review, {figures}{source}; approved by {by} at {at}: {reason}"
+        );
+    }
+    if verdict == Verdict::Accepted {
+        return format!(
+            "{name}: accepted, {figures}, within the threshold of {}{source}",
+            task.threshold
+        );
+    }
+    format!("{name}: {verdict}, {figures}{source}")
+}
+
+/// The end of a task's line, if any of the `committed` files are its fixtures.
+pub(super) fn fixtures_remark(task: &LoadedTask, committed: &[PathBuf]) -> String {
+    let dir = &task.config.fixtures_dir;
+    if !committed.iter().any(|file| file.starts_with(dir)) {
+        return String::new();
+    }
+    match Store::open(dir) {
+        Ok(Some(store)) if store.lacks().is_empty() => "; fixtures updated".into(),
+        Ok(Some(store)) => format!(
+            "; fixtures updated, without {}",
+            joined(store.lacks(), " and ")
+        ),
+        Ok(None) | Err(_) => String::new(),
+    }
+}

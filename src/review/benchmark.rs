@@ -1,0 +1,117 @@
+//! A benchmark as the commands of a review open it.
+
+use crate::config::{Config, Problems, Settings};
+use crate::error::{Problem, Result};
+use crate::git::Repository;
+use crate::gold::{Gold, RefreshRecord, State};
+use crate::kinds::LoadedTask;
+use crate::refresh::{find_repository, lock_and_recover};
+use crate::text::some_of;
+
+pub(super) struct Benchmark {
+    pub config: Config,
+    /// The one that was named, or all.
+    pub tasks: Vec<LoadedTask>,
+    pub state: State,
+    pub repository: Option<Repository>,
+}
+
+/// A task with a candidate. It stays so while this lives.
+pub(super) struct HeldTask<'a> {
+    pub task: &'a LoadedTask,
+    pub record: RefreshRecord,
+    _lock: std::fs::File,
+}
+
+impl Benchmark {
+    pub fn open(settings: &Settings, task: Option<&str>) -> Result<Self> {
+        let problems = Problems::default();
+        let config = Config::load(&settings.dir, None, &problems);
+        let only: Vec<String> = task.into_iter().map(String::from).collect();
+        let tasks = LoadedTask::read_all(&config, &only, &problems);
+        problems.check()?;
+        if let Some(name) = task
+            && tasks.is_empty()
+        {
+            let message =
+                format!("the task `{name}` has no recipe, and so no gold that goldref keeps");
+            return Err(Problem::new(message).into());
+        }
+        Ok(Self {
+            repository: find_repository(&config, &tasks)?,
+            state: State::of(&config.root),
+            config,
+            tasks,
+        })
+    }
+
+    pub fn candidate(&self, task: &LoadedTask) -> Result<Gold> {
+        let name = task.name();
+        self.state.candidate(name, &task.layout()).ok_or_else(|| {
+            let message = format!("the candidate of {name} is damaged or was edited; run `goldref refresh --only {name}`");
+            Problem::new(message).into()
+        })
+    }
+
+    /// The task that was named, which must be held.
+    pub fn lock_held_task(&self) -> Result<HeldTask<'_>> {
+        let task = &self.tasks[0];
+        let lock = lock_and_recover(&self.state, &self.tasks)?;
+        if let Some(record) = self.state.held(task.name())? {
+            return Ok(HeldTask {
+                task,
+                record,
+                _lock: lock,
+            });
+        }
+        let names = self.config.task_names()?;
+        let held = some_of(names.iter().filter(|name| self.state.is_held(name)));
+        let others = if held.is_empty() {
+            "no task has".into()
+        } else {
+            format!("these have: {held}")
+        };
+        Err(Problem::new(format!(
+            "{} has no candidate that is held; {others}",
+            task.name()
+        ))
+        .into())
+    }
+}
+
+/// Whether the candidate is the gold already: by an `accept` that got no further, or by a merge.
+pub(super) fn is_written(held: &RefreshRecord, gold: &Gold, candidate: &Gold) -> bool {
+    gold.is_intact && gold.digest() != held.gold && gold.files == candidate.files
+}
+
+/// Why the candidate can no longer be accepted, if it cannot.
+pub(super) fn why_stale(
+    task: &LoadedTask,
+    held: &RefreshRecord,
+    gold: &Gold,
+    candidate: &Gold,
+) -> Option<&'static str> {
+    if gold.digest() != held.gold {
+        return Some("the gold has changed since this candidate was compared with it");
+    }
+    match &candidate.provenance {
+        Some(provenance) if task.is_origin_of(provenance) => None,
+        _ => Some("the recipe or its input has changed since this candidate was made"),
+    }
+}
+
+pub(super) fn refuse_stale(
+    task: &LoadedTask,
+    held: &RefreshRecord,
+    gold: &Gold,
+    candidate: &Gold,
+) -> Result<()> {
+    match why_stale(task, held, gold, candidate) {
+        Some(why) => Err(Problem::new(format!(
+            "{why}; run `goldref refresh --only {}`",
+            task.name()
+        ))
+        .into()),
+        None => Ok(()),
+    }
+}

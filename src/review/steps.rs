@@ -1,0 +1,98 @@
+//! The commits in which one task's gold changed, each with its verdict and drift.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::drift::{Drift, Fraction, Verdict};
+use crate::error::{Error, Problem, Result};
+use crate::git::{Commit, Repository};
+use crate::gold::{Approval, Gold, Provenance, history};
+use crate::kinds::{AnyKind, LoadedTask, schema_of};
+
+/// A commit that changed the files of one task's gold.
+#[derive(Debug, Clone, Serialize)]
+pub struct Step {
+    pub task: String,
+    pub commit: String,
+    pub time: Timestamp,
+    /// `None` for a change that goldref did not make.
+    pub verdict: Option<Verdict>,
+    pub approval: Option<Approval>,
+    pub drift: Fraction,
+    #[serde(flatten)]
+    pub counts: Drift,
+    #[serde(skip)]
+    pub unit: &'static str,
+}
+
+/// Oldest first.
+pub(super) fn commits_of_gold(repository: &Repository, task: &LoadedTask) -> Result<Vec<Commit>> {
+    let dirs = BTreeMap::from([(task.name().into(), task.config.gold_dir.clone())]);
+    let cycles = history::cycles(repository, &dirs, &AnyKind(Some(task.layout())))?;
+    Ok(cycles.into_iter().map(|cycle| cycle.commit).collect())
+}
+
+pub(super) fn gold_at(repository: &Repository, task: &LoadedTask, commit: &str) -> Result<Gold> {
+    Gold::at(repository, commit, &task.config.gold_dir, &task.layout())
+}
+
+/// The last `most` steps of a task, oldest first.
+pub(super) fn last_steps(
+    repository: &Repository,
+    task: &LoadedTask,
+    most: usize,
+) -> Result<Vec<Step>> {
+    let commits = commits_of_gold(repository, task)?;
+    let (earlier, wanted) = commits.split_at(commits.len().saturating_sub(most));
+    // Gold that was once committed damaged must not close the rest of the history.
+    let read = |commit: &Commit| gold_at(repository, task, &commit.id).unwrap_or_default();
+    let mut before = earlier.last().map(read).unwrap_or_default();
+    let mut steps = Vec::new();
+    for commit in wanted {
+        let after = read(commit);
+        steps.push(step(task, commit, &before, &after));
+        before = after;
+    }
+    Ok(steps)
+}
+
+/// Drift is measured anew, since one commit may hold several refreshes.
+fn step(task: &LoadedTask, commit: &Commit, before: &Gold, after: &Gold) -> Step {
+    let provenance = provenance_of_change(before, after);
+    let of_other_kind = provenance.filter(|provenance| provenance.recipe.kind != task.record.kind);
+    let other_schema = of_other_kind.and_then(|provenance| schema_of(&provenance.recipe));
+    let schema = other_schema.as_ref().unwrap_or(&task.schema);
+    let counts = schema.drift(&before.files, &after.files);
+    let verdict = provenance.map(|provenance| match provenance.change.verdict {
+        // Held gold comes into a commit only by being accepted.
+        Verdict::Review => Verdict::Accepted,
+        verdict => verdict,
+    });
+    Step {
+        task: task.name().into(),
+        commit: commit.id.clone(),
+        time: commit.time,
+        verdict,
+        approval: provenance.and_then(Provenance::own_approval).cloned(),
+        drift: counts.fraction(),
+        counts,
+        unit: schema.unit,
+    }
+}
+
+/// That of `after`, if goldref made this change.
+fn provenance_of_change<'a>(before: &Gold, after: &'a Gold) -> Option<&'a Provenance> {
+    let provenance = after.provenance.as_ref().filter(|_| after.is_intact)?;
+    // Gold that is older than the one before it came back by a revert.
+    let is_older = before
+        .provenance
+        .as_ref()
+        .is_some_and(|earlier| provenance.made_at < earlier.made_at);
+    (!is_older).then_some(provenance)
+}
+
+pub(super) fn no_repository() -> Error {
+    Problem::new("this is not a git repository, and the history of gold is kept in git").into()
+}
