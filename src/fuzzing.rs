@@ -6,24 +6,24 @@ use std::cell::RefCell;
 use std::path::Path;
 
 use futures_util::future::{self, LocalBoxFuture};
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{FutureExt, TryStreamExt};
 
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::{Fraction, Source};
+use crate::fixtures::FixtureSet;
 use crate::fixtures::pack::Pack;
-use crate::fixtures::{Asked, FixtureSet, answer};
-use crate::http::{AllowList, Fault, Http, Request, Response, Transport};
+use crate::http::{BodyStream, Fault, Http, Request, Response, Transport};
 use crate::kinds::LoadedTask;
 use crate::reads::{Fingerprint, fastq, gzip};
 use crate::services::ids::{Accession, Protein, Symbol, Taxon};
-use crate::services::{self, sra};
+use crate::services::{self, emulation, sra};
 use crate::table::list::{self, Item};
 use crate::table::{self, Table, loose};
 
 thread_local! {
     static SCRATCH: tempfile::TempDir = tempfile::tempdir().unwrap();
     static RUNTIME: tokio::runtime::Runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    static BUNDLED: FixtureSet = FixtureSet::new(FixtureSet::stores(&Settings::of_fixtures(Path::new(env!("CARGO_MANIFEST_DIR"))), &[]).unwrap());
+    static BUNDLED: FixtureSet = FixtureSet::new(Settings::of_fixtures(Path::new(env!("CARGO_MANIFEST_DIR"))).fixture_stores(&[]).unwrap());
 }
 
 fn saved(name: &str, bytes: &[u8]) -> std::path::PathBuf {
@@ -96,28 +96,24 @@ pub fn request(bytes: &[u8]) {
     let Ok(url) = url::Url::parse(&format!("https://{}", lines.next().unwrap_or_default())) else {
         return;
     };
-    let range = lines
-        .next()
-        .and_then(|range| range.parse().ok())
-        .map(|range| (http::header::RANGE, range));
-    let body = lines
-        .next()
-        .and_then(|body| serde_json::from_str(body).ok());
-    let mut asked = Asked::new(
-        if body.is_some() {
-            http::Method::POST
-        } else {
-            http::Method::GET
-        },
-        &url,
-        range.into_iter().collect(),
-    );
-    let _ = body.map(|body| asked.add_json(&body));
-    BUNDLED.with(|shelf| {
-        answer(shelf, &asked)
-            .map(|answer| answer.body.read().unwrap())
-            .ok()
-    });
+    let mut request = Request::get(url);
+    if let Some(Ok(range)) = lines.next().map(str::parse) {
+        request.headers.insert(http::header::RANGE, range);
+    }
+    if let Some(Ok(json)) = lines.next().map(serde_json::from_str) {
+        request = request.post_json(&json);
+    }
+    let emulate = async |fixtures: &FixtureSet| {
+        if let Ok(emulated) = emulation::respond(fixtures, request, false).await {
+            emulated
+                .response
+                .body
+                .try_collect::<Vec<_>>()
+                .await
+                .unwrap();
+        }
+    };
+    BUNDLED.with(|fixtures| RUNTIME.with(|runtime| runtime.block_on(emulate(fixtures))));
 }
 
 pub fn pack(bytes: &[u8]) {
@@ -129,27 +125,18 @@ pub fn pack(bytes: &[u8]) {
     }
 }
 
-/// Answers each request with the next of some bodies. The first line of each also serves as its `Link`.
+/// Responds to each request with the next of some bodies. The first line of each also serves as its `Link`.
 struct Canned(RefCell<std::vec::IntoIter<Vec<u8>>>);
 
 impl Transport for Canned {
-    fn send(&self, _: Request) -> LocalBoxFuture<'_, Result<Response, Fault>> {
-        let response = self.0.borrow_mut().next().map(|body| {
-            let link = body
-                .split(|byte| *byte == b'\n')
-                .next()
-                .and_then(|line| http::HeaderValue::from_bytes(line).ok());
-            let headers = link
-                .map(|link| (http::header::LINK, link))
-                .into_iter()
-                .collect();
-            Response {
-                status: http::StatusCode::OK,
-                headers,
-                body: stream::iter([Ok(body.into())]).boxed_local(),
-            }
-        });
-        future::ready(response.ok_or_else(|| Fault::permanent("no more"))).boxed_local()
+    fn send(&self, _: Request) -> LocalBoxFuture<'_, Result<Response<BodyStream>, Fault>> {
+        let Some(body) = self.0.borrow_mut().next() else {
+            return future::err(Fault::permanent("no more")).boxed_local();
+        };
+        let text = String::from_utf8_lossy(&body).into_owned();
+        let link = text.lines().next().unwrap_or_default();
+        let response = Response::from_text(body).with_header(http::header::LINK, link);
+        future::ok(response.streamed()).boxed_local()
     }
 }
 
@@ -164,7 +151,7 @@ fn canned(first: &[&str], bytes: &[u8], ask: impl AsyncFnOnce(&Http)) {
     let session = Settings::default().session(&Config::bare(Path::new("")), &Problems::default());
     let http = session.recorded(
         Canned(bodies.into_iter().into()),
-        AllowList::of_services(),
+        services::allow_list(),
         Source::Sample,
     );
     http.record();

@@ -1,39 +1,40 @@
-//! The HTTP layer: every request is checked against the host list, paced, signed and retried here.
+//! Every request is checked against the host list, rate-limited, signed, logged and retried here.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
+use http::StatusCode;
 use tokio::sync::Semaphore;
 use url::Url;
 
-use crate::drift::Source;
-use crate::http::fault::Retry;
-use crate::http::message::{header, unexpected};
-use crate::http::network::Network;
-use crate::http::rate_limit::RateLimit;
-use crate::http::{
-    AllowList, Fault, Identity, Mirror, Policy, Reply, Request, Response, Transport,
+use super::fault::{Retry, unexpected};
+use super::log::LogEntry;
+use super::network::Network;
+use super::rate_limit::RateLimiter;
+use super::{
+    AllowList, BodyStream, Fault, HostRules, Mirror, Policy, Recording, Request, Response,
+    Transport,
 };
+use crate::drift::Source;
 use crate::progress::{Event, Progress};
-use crate::services::Recording;
 use crate::text::joined;
 
-/// By this a fixtures server tells that its answers are recorded, so that they never pass for live ones.
+/// A fixtures server marks its responses with this, so that they never pass for live ones.
 pub const SOURCE_HEADER: &str = "goldref-source";
 const MOST_REDIRECTS: usize = 10;
-const LARGEST_REPLY_MIB: usize = 256;
+const LARGEST_BODY_MIB: usize = 256;
 
 /// What the requests of one command share, from task to task.
 pub struct Session {
     policy: Policy,
-    identity: Identity,
+    rules: HostRules,
     mirror: Option<Mirror>,
     progress: Progress,
-    pace: RateLimit,
+    rate_limiter: RateLimiter,
     download_slots: RefCell<HashMap<String, Arc<Semaphore>>>,
 }
 
@@ -42,27 +43,34 @@ pub struct Http {
     session: Rc<Session>,
     transport: Box<dyn Transport>,
     hosts: AllowList,
-    /// Recorded answers need no pacing, and are no different a second time.
+    /// Recorded responses need no rate limit, and are no different a second time.
     is_live: bool,
     source: Cell<Source>,
     releases: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
     recording: RefCell<Option<Recording>>,
 }
 
+/// A response whose head has come.
+pub(super) struct Opened {
+    /// The host that sent it, after any redirects.
+    pub host: String,
+    pub response: Response<BodyStream>,
+    pub log: LogEntry,
+}
+
 impl Session {
     pub fn new(
         policy: Policy,
-        identity: Identity,
+        rules: HostRules,
         mirror: Option<Mirror>,
         progress: Progress,
     ) -> Rc<Self> {
-        let pace = RateLimit::new(&identity, mirror.as_ref());
         Rc::new(Self {
             policy,
-            identity,
+            rules,
+            rate_limiter: RateLimiter::new(mirror.as_ref()),
             mirror,
             progress,
-            pace,
             download_slots: RefCell::default(),
         })
     }
@@ -98,24 +106,24 @@ impl Http {
         &self.session.progress
     }
 
+    pub fn rules(&self) -> &HostRules {
+        &self.session.rules
+    }
+
     pub fn policy(&self) -> Policy {
-        let policy = self.session.policy;
-        if self.is_live {
-            policy
-        } else {
-            Policy {
-                retries: 0,
-                retry_delay: Duration::ZERO,
-                ..policy
-            }
+        let mut policy = self.session.policy;
+        if !self.is_live {
+            policy.retries = 0;
+            policy.retry_delay = Duration::ZERO;
         }
+        policy
     }
 
     pub fn is_live(&self) -> bool {
         self.is_live
     }
 
-    /// The least trusted source of any answer so far.
+    /// The least trusted source of any response so far.
     pub fn source(&self) -> Source {
         self.source.get()
     }
@@ -135,11 +143,10 @@ impl Http {
 
     /// Works on the recording, if there is one.
     pub fn keep<T: Default>(&self, work: impl FnOnce(&mut Recording) -> T) -> T {
-        self.recording
-            .borrow_mut()
-            .as_mut()
-            .map(work)
-            .unwrap_or_default()
+        match self.recording.borrow_mut().as_mut() {
+            Some(recording) => work(recording),
+            None => T::default(),
+        }
     }
 
     /// The release of each service that named one. There are several if it changed meanwhile.
@@ -151,158 +158,183 @@ impl Http {
             .collect()
     }
 
-    /// `text` without the API key.
-    pub fn scrub(&self, text: &str) -> String {
-        self.session.identity.scrub(text)
-    }
-
     pub fn note_release(&self, service: &'static str, release: &str) {
-        self.releases
-            .borrow_mut()
-            .entry(service)
-            .or_default()
-            .insert(self.session.identity.scrub(release));
+        let mut releases = self.releases.borrow_mut();
+        let seen = releases.entry(service).or_default();
+        seen.insert(self.scrub(release));
     }
 
-    /// Sends `request` until `read` accepts the reply. Reading is part of each attempt, because
-    /// these services report faults inside HTTP 200.
+    /// `text` without any API key.
+    pub fn scrub(&self, text: &str) -> String {
+        self.rules().scrub(text)
+    }
+
+    /// Sends `request` until `read` accepts the response. Reading is part of each attempt, because
+    /// services report faults inside HTTP 200.
     pub async fn call<T>(
         &self,
         request: &Request,
-        read: impl Fn(&Reply) -> Result<T, Fault>,
+        read: impl Fn(&Response) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        self.retry_request(async || self.call_once(request, &read).await)
-            .await
+        self.retry_request(async |attempt| {
+            let outcome = self.attempt(request, attempt, &read).await;
+            outcome.map_err(|fault| self.add_context(fault, request))
+        })
+        .await
     }
 
+    /// As [`Self::call`], for a request that must not be repeated.
     pub async fn call_once<T>(
         &self,
         request: &Request,
-        read: impl Fn(&Reply) -> Result<T, Fault>,
+        read: impl Fn(&Response) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let attempt = async {
-            let reply = self.read_whole(self.open(request).await?).await?;
-            if reply.is_busy() {
-                Err(reply.refusal())
-            } else {
-                read(&reply)
-            }
-        };
-        attempt.await.map_err(|fault| self.blame(fault, request))
+        let outcome = self.attempt(request, 1, read).await;
+        outcome.map_err(|fault| self.add_context(fault, request))
     }
 
-    pub fn blame(&self, mut fault: Fault, request: &Request) -> Fault {
-        fault.cause = self.session.identity.scrub(&fault.cause);
+    async fn attempt<T>(
+        &self,
+        request: &Request,
+        attempt: usize,
+        read: impl Fn(&Response) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let mut opened = self.open(request, attempt).await?;
+        let outcome = self.read_body(&mut opened).await.and_then(|response| {
+            self.check(&opened.host, &response)?;
+            read(&response)
+        });
+        outcome.inspect_err(|fault| opened.log.note_fault(fault, self.rules()))
+    }
+
+    fn check(&self, host: &str, response: &Response) -> Result<(), Fault> {
+        if let Some(fault) = self.rules().find_fault(host, response) {
+            return Err(fault);
+        }
+        if response.is_busy() {
+            return Err(response.status_fault());
+        }
+        Ok(())
+    }
+
+    /// Makes a fault fit to show: it names its request and a next step, and holds no key.
+    pub(super) fn add_context(&self, mut fault: Fault, request: &Request) -> Fault {
+        fault.cause = self.scrub(&fault.cause);
         if fault.retry == Retry::Never {
-            fault = fault.remedy("check the recipe and its input, or try again later");
+            fault = fault.hint("check the recipe and its input, or try again later");
         }
         fault.during(request)
     }
 
     /// Sends `request` and follows its redirects.
-    pub async fn open(&self, request: &Request) -> Result<Response, Fault> {
+    pub(super) async fn open(&self, request: &Request, attempt: usize) -> Result<Opened, Fault> {
         let mut request = request.clone();
         for _ in 0..=MOST_REDIRECTS {
-            let response = self.send(&request).await?;
-            let Some(location) =
-                header(&response.headers, "location").filter(|_| response.status.is_redirection())
-            else {
-                return Ok(response);
-            };
-            request.url = self.follow(&request.url, location)?;
-            if response.status == http::StatusCode::SEE_OTHER {
-                request.body = None;
+            let mut log = LogEntry::new(&request, attempt, self.rules());
+            let sent = self.send(&request, &mut log).await;
+            let response = sent.inspect_err(|fault| log.note_fault(fault, self.rules()))?;
+            log.status = Some(response.status);
+            match response.header("location") {
+                Some(location) if response.status.is_redirection() => {
+                    request.url = self.follow(&request.url, location)?;
+                }
+                _ => {
+                    return Ok(Opened {
+                        host: request.host().to_owned(),
+                        response,
+                        log,
+                    });
+                }
+            }
+            if response.status == StatusCode::SEE_OTHER {
+                request.drop_body();
             }
         }
-        Err(
-            Fault::permanent(format!("more than {MOST_REDIRECTS} redirects"))
-                .remedy("try again later"),
-        )
+        let cause = format!("more than {MOST_REDIRECTS} redirects");
+        Err(Fault::permanent(cause).hint("try again later"))
     }
 
-    async fn send(&self, request: &Request) -> Result<Response, Fault> {
+    async fn send(
+        &self,
+        request: &Request,
+        log: &mut LogEntry,
+    ) -> Result<Response<BodyStream>, Fault> {
         self.hosts.check(&request.url)?;
         if !self.is_live {
             return self.transport.send(request.clone()).await;
         }
-        self.session.pace.wait(request.host()).await?;
-        self.progress().emit(Event::Request(request.host()));
-        let response = self
-            .transport
-            .send(self.session.identity.sign(request.clone()))
-            .await?;
-        if let Some(source) = header(&response.headers, SOURCE_HEADER) {
-            self.note_source(if source == "sample" {
-                Source::Sample
-            } else {
-                Source::Fixtures
-            });
+        let host = request.host();
+        let rate = self.rules().rate(host);
+        let key = self.rules().key(host);
+        self.session.rate_limiter.wait(host, rate, key).await?;
+        // The wait for a turn is ours, and not the service's.
+        log.started = Instant::now();
+
+        self.progress().emit(Event::Request(host));
+        let signed = self.rules().sign(request.clone());
+        let response = self.transport.send(signed).await?;
+        match response.header(SOURCE_HEADER) {
+            Some("sample") => self.note_source(Source::Sample),
+            Some(_) => self.note_source(Source::Fixtures),
+            None => {}
         }
         Ok(response)
     }
 
-    /// Where a link in an answer leads. If it echoes our key, the key stays behind.
+    /// Where a link in a response leads. If it echoes our key, the key stays behind.
     pub fn follow(&self, base: &Url, link: &str) -> Result<Url, Fault> {
-        let url = base
-            .join(&self.session.identity.scrub(link))
+        let mut url = base
+            .join(&self.scrub(link))
             .map_err(|error| unexpected(format!("bad link: {error}")))?;
-        let mut url = self
-            .session
-            .mirror
-            .as_ref()
-            .and_then(|mirror| mirror.original_of(&url))
-            .unwrap_or(url);
-        if url.query_pairs().any(|(name, _)| name == "api_key") {
-            let kept: Vec<_> = url
-                .query_pairs()
-                .into_owned()
-                .filter(|(name, _)| name != "api_key")
-                .collect();
-            url.query_pairs_mut().clear().extend_pairs(kept);
+        if let Some(mirror) = &self.session.mirror
+            && let Some(original) = mirror.original_of(&url)
+        {
+            url = original;
+        }
+        let (keys, others): (Vec<_>, Vec<_>) = url
+            .query_pairs()
+            .into_owned()
+            .partition(|(name, _)| self.rules().is_key_parameter(name));
+        if !keys.is_empty() {
+            url.query_pairs_mut().clear().extend_pairs(others);
         }
         Ok(url)
     }
 
-    pub async fn read_whole(&self, mut response: Response) -> Result<Reply, Fault> {
-        let mut body = Vec::new();
-        let reading = async {
-            while let Some(chunk) = response.body.try_next().await? {
-                if body.len() + chunk.len() > LARGEST_REPLY_MIB << 20 {
-                    return Err(Fault::permanent(format!(
-                        "the answer is over the limit of {LARGEST_REPLY_MIB} MiB"
-                    ))
-                    .remedy("ask for less at once"));
-                }
-                body.extend_from_slice(&chunk);
-            }
-            Ok(())
-        };
-        let limit = self.session.policy.longest_reply();
-        let too_slow = |_| {
-            Fault::transient(format!(
-                "timed out: the answer was not complete after {} s",
+    pub(super) async fn read_body(&self, opened: &mut Opened) -> Result<Response, Fault> {
+        let limit = self.session.policy.longest_response();
+        let Ok(body) = tokio::time::timeout(limit, collect_body(opened)).await else {
+            return Err(Fault::transient(format!(
+                "timed out: the response was not complete after {} s",
                 limit.as_secs_f64()
-            ))
+            )));
         };
-        tokio::time::timeout(limit, reading)
-            .await
-            .map_err(too_slow)??;
-        // Before anything quotes or shortens it: NCBI's error bodies repeat the key.
-        self.session.identity.scrub_bytes(&mut body);
-        Ok(Reply {
-            status: response.status,
-            headers: response.headers,
-            body,
+        let mut body = body?;
+        // Before anything quotes or shortens it, since error bodies may repeat the key.
+        self.rules().scrub_bytes(&mut body);
+        Ok(Response {
+            status: opened.response.status,
+            headers: std::mem::take(&mut opened.response.headers),
+            body: body.into(),
         })
     }
 
-    pub fn download_slots(&self, host: &str) -> Arc<Semaphore> {
+    pub(super) fn download_slots(&self, host: &str) -> Arc<Semaphore> {
         let new_slots = || Arc::new(Semaphore::new(self.session.policy.connections));
-        self.session
-            .download_slots
-            .borrow_mut()
-            .entry(host.to_owned())
-            .or_insert_with(new_slots)
-            .clone()
+        let mut slots = self.session.download_slots.borrow_mut();
+        slots.entry(host.into()).or_insert_with(new_slots).clone()
     }
+}
+
+async fn collect_body(opened: &mut Opened) -> Result<Vec<u8>, Fault> {
+    let mut body = Vec::new();
+    while let Some(chunk) = opened.response.body.try_next().await? {
+        opened.log.bytes += chunk.len() as u64;
+        if body.len() + chunk.len() > LARGEST_BODY_MIB << 20 {
+            let cause = format!("the response is over the limit of {LARGEST_BODY_MIB} MiB");
+            return Err(Fault::permanent(cause).hint("ask for less at once"));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
 }

@@ -1,9 +1,10 @@
-//! A request that went wrong, and whether asking again can help.
+//! A request that went wrong: the kind of error that it is, and whether a retry can help.
 
 use std::fmt;
 use std::time::Duration;
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
+use crate::text::excerpt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Retry {
@@ -16,64 +17,106 @@ pub enum Retry {
 
 #[derive(Debug, Clone)]
 pub struct Fault {
+    pub kind: ErrorKind,
     pub retry: Retry,
     pub cause: String,
+    pub is_about_key: bool,
     request: Option<String>,
     /// Set once the retries are used up.
     attempts: Option<usize>,
-    remedy: Option<String>,
+    hint: Option<String>,
 }
 
 impl Fault {
-    fn new(retry: Retry, cause: impl Into<String>) -> Self {
+    fn new(kind: ErrorKind, retry: Retry, cause: impl Into<String>) -> Self {
         Self {
+            kind,
             retry,
             cause: cause.into(),
+            is_about_key: false,
             request: None,
             attempts: None,
-            remedy: None,
+            hint: None,
         }
     }
 
-    pub fn permanent(cause: impl Into<String>) -> Self {
-        Self::new(Retry::Never, cause)
-    }
-
+    /// The service failed, and may not next time.
     pub fn transient(cause: impl Into<String>) -> Self {
-        Self::new(Retry::Request(None), cause)
+        Self::new(ErrorKind::Outage, Retry::Request(None), cause)
     }
 
-    pub fn lost_place(cause: impl Into<String>) -> Self {
-        Self::new(Retry::Query(None), cause)
+    /// What came is unusable, and may not be next time.
+    pub fn garbled(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, Retry::Request(None), cause)
+    }
+
+    /// The pages of a query do not add up, so it has to begin again.
+    pub fn incomplete(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, Retry::Query(None), cause)
+    }
+
+    /// What came is unusable, and a retry would bring the same.
+    pub fn permanent(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, Retry::Never, cause)
+    }
+
+    /// The service or the host list said no.
+    pub fn refused(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, Retry::Never, cause)
+    }
+
+    /// The service does not accept the API key.
+    pub fn key_refused(cause: impl Into<String>) -> Self {
+        Self {
+            is_about_key: true,
+            ..Self::refused(cause)
+        }
+    }
+
+    /// The recipe or its input asks for what cannot be had.
+    pub fn input(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, Retry::Never, cause)
+    }
+
+    /// This machine is at fault.
+    pub fn local(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Local, Retry::Never, cause)
+    }
+
+    pub fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// Names the next step, unless a closer look at the fault already has.
-    pub fn remedy(mut self, remedy: impl Into<String>) -> Self {
-        self.remedy.get_or_insert_with(|| remedy.into());
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint.get_or_insert_with(|| hint.into());
         self
     }
 
-    /// Whether it looked like a passing fault, and did not pass.
+    pub fn remedy(self, hint: impl Into<String>) -> Self {
+        self.hint(hint)
+    }
+
+    /// Whether it looked transient, and outlasted the retries.
     pub fn is_outage(&self) -> bool {
         self.attempts.is_some()
     }
 
-    pub fn not_before(self, delay: Option<Duration>) -> Self {
+    /// Makes it transient, with the wait that the service asked for.
+    pub fn retry_after(self, delay: Option<Duration>) -> Self {
         Self {
+            kind: ErrorKind::Outage,
             retry: Retry::Request(delay),
             ..self
         }
     }
 
     /// For a request that cannot be repeated alone.
-    pub fn restarts_query(self) -> Self {
-        match self.retry {
-            Retry::Request(delay) => Self {
-                retry: Retry::Query(delay),
-                ..self
-            },
-            _ => self,
+    pub fn restarts_query(mut self) -> Self {
+        if let Retry::Request(delay) = self.retry {
+            self.retry = Retry::Query(delay);
         }
+        self
     }
 
     pub fn during(mut self, request: impl fmt::Display) -> Self {
@@ -81,33 +124,86 @@ impl Fault {
         self
     }
 
-    pub fn given_up(self, attempts: usize) -> Self {
-        Self {
-            retry: Retry::Never,
-            attempts: Some(attempts),
-            ..self
-        }
-        .remedy("try again later")
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(request) = &self.request {
-            write!(f, "{request}: ")?;
-        }
-        f.write_str(&self.cause)?;
-        if let Some(attempts @ 2..) = self.attempts {
-            write!(f, " (tried {attempts} times)")?;
-        }
-        self.remedy
-            .iter()
-            .try_for_each(|remedy| write!(f, "; {remedy}"))
+    pub(super) fn given_up(mut self, attempts: usize) -> Self {
+        self.retry = Retry::Never;
+        self.attempts = Some(attempts);
+        self.hint("try again later")
     }
 }
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        Self::failed(fault.to_string())
+        let mut cause = match fault.request {
+            Some(request) => format!("{request}: {}", fault.cause),
+            None => fault.cause,
+        };
+        if let Some(attempts @ 2..) = fault.attempts {
+            cause += &format!(" (tried {attempts} times)");
+        }
+        let error = Self::new(fault.kind, cause);
+        match fault.hint {
+            Some(hint) => error.hint(hint),
+            None => error,
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", Error::from(self.clone()))
+    }
+}
+
+/// A fault that the service described inside a success.
+pub fn reported(message: &str) -> Fault {
+    let message = excerpt(message, 200);
+    Fault::transient(format!("the service reported an error: {message}"))
+}
+
+pub fn cut_off() -> Fault {
+    Fault::transient("the response is cut off")
+}
+
+pub fn unexpected(detail: impl fmt::Display) -> Fault {
+    let detail = excerpt(&detail.to_string(), 200);
+    Fault::garbled(format!(
+        "the response is not in the expected form: {detail}"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use http::StatusCode;
+
+    use super::*;
+    use crate::http::Response;
+
+    #[test]
+    fn an_error_keeps_the_kind_of_its_fault() {
+        let status = |status| Response::from_text("").with_status(status).status_fault();
+        let cases = [
+            (status(StatusCode::BAD_GATEWAY), ErrorKind::Outage),
+            (status(StatusCode::TOO_MANY_REQUESTS), ErrorKind::Outage),
+            (status(StatusCode::FORBIDDEN), ErrorKind::Refused),
+            (
+                status(StatusCode::FORBIDDEN).retry_after(None),
+                ErrorKind::Outage,
+            ),
+            (unexpected("a list").given_up(3), ErrorKind::Data),
+            (cut_off().restarts_query().given_up(3), ErrorKind::Outage),
+        ];
+        for (fault, kind) in cases {
+            assert_eq!(Error::from(fault.clone()).kind(), kind, "{fault}");
+        }
+    }
+
+    #[test]
+    fn the_cause_and_the_hint_stay_apart() {
+        let failure = Error::from(cut_off().during("GET /a").given_up(3)).into_failure();
+        assert_eq!(
+            failure.cause,
+            "GET /a: the response is cut off (tried 3 times)"
+        );
+        assert_eq!(failure.hint.as_deref(), Some("try again later"));
     }
 }

@@ -19,21 +19,25 @@ pub enum HostPattern {
 impl HostPattern {
     pub fn parse(text: &str) -> Result<Self, String> {
         let name = text.trim().trim_end_matches('.').to_lowercase();
-        if let Ok(range) = name
-            .parse()
-            .or_else(|_| name.parse::<IpAddr>().map(IpNet::from))
-        {
+        if let Ok(range) = name.parse::<IpNet>() {
             return Ok(Self::Addresses(range));
+        }
+        if let Ok(address) = name.parse::<IpAddr>() {
+            return Ok(Self::Addresses(address.into()));
         }
         if !regex!(r"^(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*$").is_match(&name) {
             return Err(format!(
                 "`{text}` is not a host; write the name alone, as in \"rest.uniprot.org\", with no scheme, port or path"
             ));
         }
-        Ok(name.strip_prefix('*').map_or_else(
-            || Self::Name(name.clone()),
-            |suffix| Self::Below(suffix.into()),
-        ))
+        match name.strip_prefix('*') {
+            Some(suffix) => Ok(Self::Below(suffix.into())),
+            None => Ok(Self::Name(name)),
+        }
+    }
+
+    pub(super) fn matches_name(&self, name: &str) -> bool {
+        self.matches(&Host::Domain(name))
     }
 
     fn matches(&self, host: &Host<&str>) -> bool {
@@ -65,47 +69,23 @@ pub struct AllowList {
 }
 
 impl AllowList {
-    /// For a command that has no task: the hosts of the services themselves.
-    pub fn of_services() -> Self {
-        let hosts = [
-            "*.ncbi.nlm.nih.gov",
-            "*.ebi.ac.uk",
-            "sra-pub-run-odp.s3.amazonaws.com",
-            crate::services::mygene::HOST,
-            crate::services::uniprot::HOST,
-            crate::services::ensembl::HOST,
-        ];
-        let patterns = hosts
-            .iter()
-            .filter_map(|host| HostPattern::parse(host).ok())
-            .collect();
-        Self {
-            patterns,
-            remedy: "without a task, goldref keeps to the services' own hosts".into(),
-        }
-    }
-
     pub fn allows(&self, name: &str) -> bool {
         self.patterns
             .iter()
-            .any(|pattern| pattern.matches(&Host::Domain(name)))
+            .any(|pattern| pattern.matches_name(name))
     }
 
     pub fn check(&self, url: &Url) -> Result<(), Fault> {
-        let name = url.host_str().unwrap_or_default();
-        if !url
-            .host()
-            .is_some_and(|host| self.patterns.iter().any(|pattern| pattern.matches(&host)))
-        {
-            return Err(Fault::permanent(format!("{name} is not an allowed host"))
-                .remedy(self.remedy.replace("{host}", name)));
+        let is_listed = |host| self.patterns.iter().any(|pattern| pattern.matches(&host));
+        if !url.host().is_some_and(is_listed) {
+            let name = url.host_str().unwrap_or_default();
+            let hint = self.remedy.replace("{host}", name);
+            return Err(Fault::refused(format!("{name} is not an allowed host")).hint(hint));
         }
         if url.scheme() != "https" || url.port().is_some() {
             let origin = url.origin().ascii_serialization();
-            return Err(Fault::permanent(format!(
-                "it leads to {origin}, and only HTTPS on its usual port is used"
-            ))
-            .remedy("try again later"));
+            let cause = format!("it leads to {origin}, and only HTTPS on its usual port is used");
+            return Err(Fault::refused(cause).hint("try again later"));
         }
         Ok(())
     }

@@ -1,22 +1,37 @@
-//! The only door to the network: one HTTP layer over a [`Transport`].
+//! The only door to the network: one HTTP layer over a [`Transport`]. It knows no service by name,
+//! and is handed their [`HostRules`].
 
 mod client;
 mod download;
 pub mod fault;
 mod hosts;
-mod identity;
-pub mod message;
+mod log;
 mod network;
 mod rate_limit;
+mod recording;
+mod request;
+mod response;
 mod retry;
+mod rules;
 mod tls;
+
+use futures_util::future::LocalBoxFuture;
 
 pub use self::client::{Http, SOURCE_HEADER, Session};
 pub use self::download::{Download, Md5, RemoteFile};
 pub use self::fault::Fault;
 pub use self::hosts::{AllowList, HostPattern};
-pub use self::identity::Identity;
-pub use self::message::{Reply, Request, Response, Transport};
 pub use self::network::Mirror;
+pub use self::recording::{CsvFile, Index, ReadFile, Recording};
+pub use self::request::Request;
+pub use self::response::{BodyStream, Response};
 pub use self::retry::Policy;
+pub use self::rules::{Credentials, FaultRule, HostRule, HostRules, Rate};
 pub use self::tls::crypto_provider;
+
+pub type Identity = HostRules;
+
+/// Carries one request, and follows no redirect.
+pub trait Transport {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response<BodyStream>, Fault>>;
+}

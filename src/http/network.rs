@@ -5,12 +5,10 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
-use futures_util::{FutureExt, StreamExt, TryStreamExt};
-use http::header::{ACCEPT, CONTENT_TYPE, RANGE};
+use futures_util::{StreamExt, TryStreamExt};
 use url::{Host, Position, Url};
 
-use crate::http::message::Body;
-use crate::http::{Fault, Request, Response, Transport};
+use super::{BodyStream, Fault, Request, Response, Transport};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -53,10 +51,13 @@ impl Mirror {
     /// The service's URL that a link to the mirror stands for.
     pub fn original_of(&self, link: &Url) -> Option<Url> {
         let rest = link[Position::BeforePath..].strip_prefix(self.0.path())?;
-        (link.origin() == self.0.origin()).then(|| Url::parse(&format!("https://{rest}")).ok())?
+        if link.origin() != self.0.origin() {
+            return None;
+        }
+        Url::parse(&format!("https://{rest}")).ok()
     }
 
-    fn is_loopback(&self) -> bool {
+    pub(super) fn is_loopback(&self) -> bool {
         match self.0.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
@@ -74,8 +75,8 @@ pub struct Network {
 impl Network {
     pub fn new(mirror: Option<Mirror>, timeout: Duration) -> Result<Self, Fault> {
         let no_https = |cause: String| {
-            Fault::permanent(format!("cannot set up HTTPS: {cause}"))
-                .remedy("install CA certificates, or set SSL_CERT_FILE")
+            Fault::local(format!("cannot set up HTTPS: {cause}"))
+                .hint("install CA certificates, or set SSL_CERT_FILE")
         };
         let is_plain_http = mirror
             .as_ref()
@@ -85,7 +86,7 @@ impl Network {
         let mut builder = reqwest::Client::builder()
             .tls_backend_preconfigured(tls)
             .user_agent(concat!("goldref/", env!("CARGO_PKG_VERSION")))
-            // The layer above follows redirects and retries, so that each hop is checked and paced.
+            // The layer above follows redirects and retries, so that each hop is checked and rate-limited.
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             // Downloads then get a connection each, and not shares of one.
@@ -106,62 +107,40 @@ impl Network {
     }
 
     fn build(&self, request: Request) -> reqwest::RequestBuilder {
-        let address = self.mirror.as_ref().map_or_else(
-            || request.url.to_string(),
-            |mirror| mirror.address_of(&request.url),
-        );
-        match request.body {
-            None if request.from_byte > 0 => self
-                .client
-                .get(address)
-                .header(RANGE, format!("bytes={}-", request.from_byte)),
-            None => self.client.get(address),
-            Some(Body::Form(form)) => {
-                let body = url::form_urlencoded::Serializer::new(String::new())
-                    .extend_pairs(form)
-                    .finish();
-                self.client
-                    .post(address)
-                    .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
-                    .body(body)
-            }
-            Some(Body::Json(json)) => self
-                .client
-                .post(address)
-                .header(CONTENT_TYPE, "application/json")
-                .header(ACCEPT, "application/json")
-                .body(json.to_string()),
+        let address = match &self.mirror {
+            Some(mirror) => mirror.address_of(&request.url),
+            None => request.url.to_string(),
+        };
+        let builder = self
+            .client
+            .request(request.method, address)
+            .headers(request.headers);
+        if request.body.is_empty() {
+            return builder;
         }
+        builder.body(request.body)
     }
 }
 
 impl Transport for Network {
-    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Fault>> {
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response<BodyStream>, Fault>> {
         let timeout = self.timeout;
-        async move {
-            let response = self
-                .build(request)
-                .send()
-                .await
-                .map_err(|error| describe(error, timeout))?;
-            let (status, headers) = (response.status(), response.headers().clone());
+        let to_fault = move |error| fault_of(error, timeout);
+        Box::pin(async move {
+            let response = self.build(request).send().await.map_err(to_fault)?;
             Ok(Response {
-                status,
-                headers,
-                body: response
-                    .bytes_stream()
-                    .map_err(move |error| describe(error, timeout))
-                    .boxed_local(),
+                status: response.status(),
+                headers: response.headers().clone(),
+                body: response.bytes_stream().map_err(to_fault).boxed_local(),
             })
-        }
-        .boxed_local()
+        })
     }
 }
 
-fn describe(error: reqwest::Error, timeout: Duration) -> Fault {
+fn fault_of(error: reqwest::Error, timeout: Duration) -> Fault {
     if error.is_connect() {
         Fault::transient(format!("cannot connect: {}", root_cause(error)))
-            .remedy("check the network and the proxy settings, or use --offline")
+            .hint("check the network and the proxy settings, or use --offline")
     } else if error.is_timeout() {
         Fault::transient(format!(
             "timed out: nothing came for {} s",
@@ -170,7 +149,7 @@ fn describe(error: reqwest::Error, timeout: Duration) -> Fault {
     } else if error.is_request() {
         Fault::transient(format!("the connection broke: {}", root_cause(error)))
     } else {
-        Fault::transient(format!("the answer is cut off: {}", root_cause(error)))
+        Fault::transient(format!("the response is cut off: {}", root_cause(error)))
     }
 }
 

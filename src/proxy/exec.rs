@@ -12,8 +12,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SI
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
-use super::server::Server;
-use super::{Served, introduce, open, open_checked, wrappers};
+use super::{Served, bind_offline, open, open_checked, prepare_clients, wrappers};
 use crate::config::Settings;
 use crate::error::{Problem, Result};
 
@@ -44,57 +43,56 @@ pub struct Executed {
     pub notes: Vec<String>,
 }
 
-/// Runs a command whose HTTP, HTTPS and FTP requests are answered from the fixtures.
+/// Runs a command whose HTTP, HTTPS and FTP requests are served from the fixtures.
 ///
 /// The usual signals to this process are passed on to the command. Their handlers stay replaced.
 pub fn exec(settings: &Settings, options: &ExecOptions) -> Result<Executed> {
-    let (program, arguments) = options
-        .command
-        .split_first()
-        .ok_or_else(|| Problem::new("give a command after --"))?;
-    let source = options
-        .wrapped
-        .as_ref()
-        .map_or_else(|| settings.clone(), |path| Settings::of_fixtures(path));
-    let (shelf, notes) = match options.wrapped {
+    let Some((program, arguments)) = options.command.split_first() else {
+        return Err(Problem::new("give a command after --").into());
+    };
+    let source = match &options.wrapped {
+        Some(path) => Settings::of_fixtures(path),
+        None => settings.clone(),
+    };
+    let (fixtures, notes) = match options.wrapped {
         Some(_) => (open(&source, &options.only)?, Vec::new()),
         None => open_checked(&source, &options.only)?,
     };
-    let server = Server::bind(
-        shelf,
-        0,
-        options.misses.as_ref().map(|file| settings.dir.join(file)),
-    )?;
+    let miss_log = options.misses.as_ref().map(|file| settings.dir.join(file));
+    let server = bind_offline(fixtures, 0, miss_log)?;
     let scratch = tempfile::tempdir()?;
+    let listening = prepare_clients(&server, scratch.path().join("ca.pem"), scratch.path())?;
+
     let mut command = Command::new(program);
     command
         .args(arguments)
         .current_dir(settings.dir.join("."))
-        .env("PATH", wrappers::path_with_shims(scratch.path())?);
-    command.envs(introduce(&server, scratch.path().join("ca.pem"), scratch.path())?.environment);
+        .env("PATH", wrappers::path_with_shims(scratch.path())?)
+        .envs(listening.environment);
     // goldref itself, which opens no connection when it is offline, must find the same fixtures.
-    command.envs(
-        source
-            .pack()
-            .map(std::path::absolute)
-            .transpose()?
-            .map(|pack| ("GOLDREF_PACK", pack)),
-    );
+    if let Some(pack) = source.pack() {
+        command.env("GOLDREF_PACK", std::path::absolute(pack)?);
+    }
 
     let signals = SignalsInfo::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     let child = command
         .spawn()
-        .map_err(|error| unstartable(program, &error))?;
+        .map_err(|error| cannot_start(program, &error))?;
     let (served, status) = server.run_while(move || wait(child, signals))?;
-    let code = status.map(|status| status.code().or(status.signal().map(|signal| 128 + signal)))?;
     Ok(Executed {
-        exit_code: code.and_then(|code| code.try_into().ok()).unwrap_or(1),
+        exit_code: exit_code(status?),
         served,
         notes,
     })
 }
 
-fn unstartable(program: &OsStr, error: &io::Error) -> Problem {
+fn exit_code(status: ExitStatus) -> u8 {
+    let of_signal = status.signal().map(|signal| 128 + signal);
+    let code = status.code().or(of_signal);
+    code.and_then(|code| code.try_into().ok()).unwrap_or(1)
+}
+
+fn cannot_start(program: &OsStr, error: &io::Error) -> Problem {
     Problem::new(format!(
         "cannot run {}: {error}; check the command after --",
         program.display()
@@ -108,9 +106,8 @@ fn wait(mut child: Child, mut signals: SignalsInfo<WithOrigin>) -> io::Result<Ex
             return Ok(status);
         }
         // The terminal's own signals have no sender, and reach the command without us.
-        if let Some(signal) = Signal::from_named_raw(origin.signal)
-            .filter(|_| origin.signal != SIGCHLD && origin.process.is_some())
-        {
+        let is_for_command = origin.signal != SIGCHLD && origin.process.is_some();
+        if is_for_command && let Some(signal) = Signal::from_named_raw(origin.signal) {
             let _ = kill_process(Pid::from_child(&child), signal);
         }
     }

@@ -1,25 +1,37 @@
-//! Answering other programs: a loopback server, and two ways to point programs at it.
+//! Serving other programs: a loopback server, and two ways to point programs at it.
 
 mod exec;
 mod intake;
 mod misses;
+mod offline;
 mod server;
 mod tls;
 mod wrappers;
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use self::exec::{ExecOptions, exec};
+use self::misses::Tally;
 pub use self::misses::{MissKind, Served};
+use self::offline::Offline;
 use self::server::Server;
 pub use self::wrappers::{WrapperOptions, Wrappers, wrappers};
 use crate::config::Settings;
+use crate::drift::Source;
 use crate::error::{Problem, Result};
 use crate::files::write_atomically;
 use crate::fixtures::FixtureSet;
+use crate::services;
+
+#[rustfmt::skip]
+const PROXY_VARIABLES: [&str; 7] = [
+    "https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "ftp_proxy", "GOLDREF_PROXY", "GOLDREF_MIRROR",
+];
+const CERTIFICATE_VARIABLES: [&str; 3] = ["CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"];
 
 /// Whose fixtures to serve, and where.
 #[derive(Debug, Clone, Default)]
@@ -44,12 +56,12 @@ pub struct Listening {
     /// The certificate that the proxy's clients must trust.
     pub ca: PathBuf,
     /// The variables that send clients through the proxy.
-    pub environment: std::collections::BTreeMap<&'static str, String>,
+    pub environment: BTreeMap<&'static str, String>,
     /// What the user may want to know.
     pub notes: Vec<String>,
 }
 
-/// Answers from the fixtures on loopback, until the process gets SIGINT, SIGTERM or SIGHUP.
+/// Serves the fixtures on loopback, until the process gets SIGINT, SIGTERM or SIGHUP.
 ///
 /// `ready` is called once requests are taken. The handlers of those signals stay replaced.
 pub fn serve(
@@ -57,78 +69,78 @@ pub fn serve(
     options: &ServeOptions,
     ready: impl FnOnce(&Listening),
 ) -> Result<Served> {
-    let (shelf, notes) = open_checked(settings, &options.only)?;
+    let (fixtures, notes) = open_checked(settings, &options.only)?;
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    let server = Server::bind(
-        shelf,
-        options.port,
-        options.misses.as_ref().map(|file| settings.dir.join(file)),
-    )?;
+    let miss_log = options.misses.as_ref().map(|file| settings.dir.join(file));
+    let server = bind_offline(fixtures, options.port, miss_log)?;
     let scratch = tempfile::tempdir()?;
-    let ca = options.ca.as_ref().map_or_else(
-        || scratch.path().join("ca.pem"),
-        |file| settings.dir.join(file),
-    );
-    ready(&Listening {
-        notes,
-        ..introduce(&server, std::path::absolute(ca)?, scratch.path())?
-    });
-    Ok(server.run_while(move || signals.forever().next())?.0)
+    let ca = match &options.ca {
+        Some(file) => settings.dir.join(file),
+        None => scratch.path().join("ca.pem"),
+    };
+    let mut listening = prepare_clients(&server, std::path::absolute(ca)?, scratch.path())?;
+    listening.notes = notes;
+    ready(&listening);
+    let (served, _signal) = server.run_while(move || signals.forever().next())?;
+    Ok(served)
+}
+
+fn bind_offline(fixtures: FixtureSet, port: u16, miss_log: Option<PathBuf>) -> Result<Server> {
+    let tally = Tally::new(miss_log)?;
+    let transport = Offline {
+        fixtures,
+        tally: tally.clone(),
+    };
+    Server::bind(transport, port, tally)
 }
 
 fn open(settings: &Settings, only: &[String]) -> Result<FixtureSet> {
-    match settings.fixture_stores(only)? {
-        none if none.is_empty() => Err(Problem::new(
-            "no task here has fixtures; run `goldref refresh --fixtures`, or give --pack",
-        )
-        .into()),
-        stores => Ok(FixtureSet::new(stores)),
+    let stores = settings.fixture_stores(only)?;
+    if stores.is_empty() {
+        let message = "no task here has fixtures; run `goldref refresh --fixtures`, or give --pack";
+        return Err(Problem::new(message).into());
     }
+    Ok(FixtureSet::new(stores))
 }
 
+/// Also reads every file, and gives notes on what it found.
 fn open_checked(settings: &Settings, only: &[String]) -> Result<(FixtureSet, Vec<String>)> {
-    let shelf = open(settings, only)?;
-    shelf.check()?;
-    let mut notes = shelf.disagreements()?;
-    if shelf.source() == crate::drift::Source::Sample {
+    let fixtures = open(settings, only)?;
+    fixtures.check()?;
+    let mut notes = fixtures.disagreements(&services::compared_records())?;
+    if fixtures.source() == Source::Sample {
         notes.push("some of these fixtures are a sample, and partly made up".into());
     }
-    Ok((shelf, notes))
+    Ok((fixtures, notes))
 }
 
-/// Writes the files that clients need in order to trust `server`.
-fn introduce(server: &Server, ca: PathBuf, scratch: &std::path::Path) -> Result<Listening> {
-    let (url, wgetrc, certificate) = (
-        server.url(),
-        scratch.join("wgetrc"),
-        ca.display().to_string(),
-    );
-    // No sync: a wrapped call has milliseconds, and the files end with the process.
-    fs_err::write(&wgetrc, format!("ca_certificate = {certificate}\n"))?;
+/// Writes the files that clients need in order to trust `server`, and gives their variables.
+fn prepare_clients(server: &Server, ca: PathBuf, scratch: &Path) -> Result<Listening> {
+    // No sync in `scratch`: a wrapped call has milliseconds, and the files end with the process.
     if ca.starts_with(scratch) {
-        fs_err::write(&ca, server.certificate())?
+        fs_err::write(&ca, server.certificate())?;
     } else {
-        write_atomically(&ca, server.certificate().as_bytes())?
+        write_atomically(&ca, server.certificate().as_bytes())?;
     }
-    let proxies = [
-        "https_proxy",
-        "HTTPS_PROXY",
-        "http_proxy",
-        "HTTP_PROXY",
-        "ftp_proxy",
-        "GOLDREF_PROXY",
-        "GOLDREF_MIRROR",
-    ];
-    let trust = ["CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"];
-    let environment = (proxies.map(|name| (name, url.clone())).into_iter())
-        .chain(trust.map(|name| (name, certificate.clone())))
-        .chain(["no_proxy", "NO_PROXY"].map(|name| (name, "127.0.0.1,localhost".into())))
-        // Built with GnuTLS, wget reads no variable for a certificate.
-        .chain([("SYSTEM_WGETRC", wgetrc.display().to_string())]);
+    // Built with GnuTLS, wget reads no variable for a certificate.
+    let wgetrc = scratch.join("wgetrc");
+    fs_err::write(&wgetrc, format!("ca_certificate = {}\n", ca.display()))?;
+
+    let mut environment = BTreeMap::new();
+    for name in PROXY_VARIABLES {
+        environment.insert(name, server.url());
+    }
+    for name in CERTIFICATE_VARIABLES {
+        environment.insert(name, ca.display().to_string());
+    }
+    for name in ["no_proxy", "NO_PROXY"] {
+        environment.insert(name, "127.0.0.1,localhost".into());
+    }
+    environment.insert("SYSTEM_WGETRC", wgetrc.display().to_string());
     Ok(Listening {
-        environment: environment.collect(),
-        url,
+        url: server.url(),
         ca,
+        environment,
         notes: Vec::new(),
     })
 }

@@ -1,65 +1,67 @@
-//! The loopback server: a proxy, and a mirror in the form that `--mirror` takes. It has no client,
-//! and so cannot open a connection.
+//! The loopback server in front of a [`Transport`]: a proxy, and a mirror in the form that
+//! `--mirror` takes.
 
-use std::cell::RefCell;
 use std::convert::Infallible;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::stream::LocalBoxStream;
+use futures_util::stream::{self, LocalBoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use http::{Method, Request, Response, StatusCode, header};
+use http::{Method, StatusCode, header};
 use http_body_util::StreamBody;
 use hyper::body::{Frame, Incoming};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
 use tokio::task::{LocalSet, spawn_blocking, spawn_local};
 
-use super::intake::{self, PATIENCE};
+use super::intake::{self, BadRequest, CLIENT_TIMEOUT};
 use super::misses::{MissKind, Served, Tally};
 use super::tls::Authority;
 use crate::config::Settings;
-use crate::drift::Source;
 use crate::error::{Error, Result};
-use crate::fixtures::FixtureSet;
-use crate::http::SOURCE_HEADER;
-use crate::services::emulator::{self, Answer, Refusal};
+use crate::http::{BodyStream, Response, Transport};
 
-type Body = StreamBody<LocalBoxStream<'static, io::Result<Frame<Bytes>>>>;
+type HyperRequest = hyper::Request<Incoming>;
+type HyperResponse = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>>>>>;
 
 pub struct Server {
     listener: std::net::TcpListener,
     address: SocketAddr,
-    desk: Rc<ServerState>,
+    state: Rc<ServerState>,
 }
 
 /// What all connections share.
 struct ServerState {
-    shelf: FixtureSet,
+    transport: Box<dyn Transport>,
     authority: Authority,
-    tally: RefCell<Tally>,
+    tally: Rc<Tally>,
 }
 
 impl Server {
-    pub fn bind(shelf: FixtureSet, port: u16, misses: Option<PathBuf>) -> Result<Self> {
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
-            Error::failed(format!("cannot listen on 127.0.0.1:{port}: {error}; free the port, or bring loopback up"))
-        })?;
+    /// `tally` is told of every request, and of those that never reach `transport`.
+    pub fn bind(transport: impl Transport + 'static, port: u16, tally: Rc<Tally>) -> Result<Self> {
+        let listener =
+            std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+                Error::local(format!("cannot listen on 127.0.0.1:{port}: {error}"))
+                    .hint("free the port, or bring loopback up")
+            })?;
         listener.set_nonblocking(true)?;
-        let desk = ServerState {
-            shelf,
+        let state = ServerState {
+            transport: Box::new(transport),
             authority: Authority::new()?,
-            tally: Tally::new(misses)?.into(),
+            tally,
         };
         Ok(Self {
             address: listener.local_addr()?,
             listener,
-            desk: desk.into(),
+            state: state.into(),
         })
     }
 
@@ -68,32 +70,31 @@ impl Server {
     }
 
     pub fn certificate(&self) -> String {
-        self.desk.authority.certificate()
+        self.state.authority.certificate()
     }
 
-    /// Answers until `wait`, which runs on a thread of its own, has ended.
+    /// Serves until `wait`, which runs on a thread of its own, has ended.
     pub fn run_while<T: Send + 'static>(
         self,
         wait: impl FnOnce() -> T + Send + 'static,
     ) -> Result<(Served, T)> {
-        Settings::block_on(LocalSet::new().run_until(async {
-            spawn_local(accept(
-                tokio::net::TcpListener::from_std(self.listener)?,
-                self.desk.clone(),
-            ));
+        let serving = async {
+            let listener = TcpListener::from_std(self.listener)?;
+            spawn_local(accept(listener, self.state.clone()));
             let outcome = spawn_blocking(wait).await.map_err(io::Error::from)?;
-            Ok((self.desk.tally.borrow_mut().take(), outcome))
-        }))
+            Ok((self.state.tally.take(), outcome))
+        };
+        Settings::block_on(LocalSet::new().run_until(serving))
     }
 }
 
-async fn accept(listener: tokio::net::TcpListener, desk: Rc<ServerState>) {
+async fn accept(listener: TcpListener, state: Rc<ServerState>) {
     loop {
         match listener.accept().await {
             Ok((stream, _)) => {
                 // A head and a body in two packets would otherwise wait 40 ms for an acknowledgement.
                 let _ = stream.set_nodelay(true);
-                converse(stream, desk.clone(), None);
+                spawn_connection(stream, state.clone(), None);
             }
             // Out of file descriptors, until some connection ends.
             Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
@@ -101,124 +102,185 @@ async fn accept(listener: tokio::net::TcpListener, desk: Rc<ServerState>) {
     }
 }
 
-/// A connection carries one request, so that its first line is the only one to repair.
-fn converse(
+/// A connection carries one request, so that its first line is the only one to escape. `tunnel` is
+/// the host that it was opened for with CONNECT.
+fn spawn_connection(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    desk: Rc<ServerState>,
+    state: Rc<ServerState>,
     tunnel: Option<Rc<str>>,
 ) {
-    let (tally, host) = (desk.clone(), tunnel.clone().unwrap_or_default());
-    let service = hyper::service::service_fn(move |request: Request<Incoming>| {
-        let (desk, tunnel) = (desk.clone(), tunnel.clone());
-        async move {
-            Ok::<_, Infallible>(if request.method() == Method::CONNECT {
-                spawn_local(open_tunnel(request, desk));
-                Response::new(StreamBody::new(futures_util::stream::empty().boxed_local()))
-            } else {
-                desk.respond(request, tunnel.as_deref()).await
-            })
-        }
-    });
-    let mut http = hyper::server::conn::http1::Builder::new();
-    http.timer(TokioTimer::new())
-        .header_read_timeout(PATIENCE)
-        .title_case_headers(true)
-        .half_close(true);
     spawn_local(async move {
-        // Hyper itself answers what is not HTTP, and a client that goes away is no fault of ours.
-        let ended = http
-            .serve_connection(TokioIo::new(intake::repaired(stream).await?), service)
-            .with_upgrades()
-            .await;
-        let unreadable = ended.err().filter(hyper::Error::is_parse)?;
-        tally
-            .tally
-            .borrow_mut()
-            .count(&host, Some((MissKind::Malformed, unreadable.to_string())));
-        Some(())
+        let Some(stream) = intake::escape_first_line(stream).await else {
+            return;
+        };
+        let service = service_fn(|request| handle(request, state.clone(), tunnel.clone()));
+        let mut builder = http1::Builder::new();
+        builder
+            .timer(TokioTimer::new())
+            .header_read_timeout(CLIENT_TIMEOUT)
+            .title_case_headers(true)
+            .half_close(true);
+        let connection = builder.serve_connection(TokioIo::new(stream), service);
+        // Hyper itself responds to what is not HTTP, and a client that goes away is no fault of ours.
+        if let Err(error) = connection.with_upgrades().await
+            && error.is_parse()
+        {
+            let host = tunnel.as_deref().unwrap_or_default();
+            state.note_unreadable(host, error.to_string());
+        }
     });
 }
 
-async fn open_tunnel(request: Request<Incoming>, desk: Rc<ServerState>) -> Option<()> {
+async fn handle(
+    request: HyperRequest,
+    state: Rc<ServerState>,
+    tunnel: Option<Rc<str>>,
+) -> Result<HyperResponse, Infallible> {
+    if request.method() == Method::CONNECT {
+        spawn_local(open_tunnel(request, state));
+        let no_body = StreamBody::new(stream::empty().boxed_local());
+        return Ok(hyper::Response::new(no_body));
+    }
+    let response = state.respond(request, tunnel.as_deref()).await;
+    Ok(for_hyper(response))
+}
+
+async fn open_tunnel(request: HyperRequest, state: Rc<ServerState>) -> Option<()> {
     let host: Rc<str> = request.uri().host()?.into();
-    let acceptor = desk.authority.acceptor(&host).ok()?;
-    let plain = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-    match tokio::time::timeout(PATIENCE, acceptor.accept(plain))
-        .await
-        .ok()?
-    {
-        Ok(stream) => converse(stream, desk, Some(host)),
+    let acceptor = state.authority.acceptor(&host).ok()?;
+    let stream = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
+    let handshake = tokio::time::timeout(CLIENT_TIMEOUT, acceptor.accept(stream));
+    match handshake.await.ok()? {
+        Ok(stream) => spawn_connection(stream, state, Some(host)),
         Err(error) => {
-            let what = format!(
+            let cause = format!(
                 "TLS failed, as it does for a client that does not trust the certificate: {error}"
             );
-            desk.tally
-                .borrow_mut()
-                .count(&host, Some((MissKind::Malformed, what)));
+            state.note_unreadable(&host, cause);
         }
     }
     Some(())
 }
 
 impl ServerState {
-    async fn respond(&self, request: Request<Incoming>, tunnel: Option<&str>) -> Response<Body> {
-        let (parts, body) = request.into_parts();
-        let mut host = String::new();
-        let outcome = async {
-            let mut asked = intake::head(parts, tunnel)?;
-            host.clone_from(&asked.host);
-            intake::body(&mut asked, body).await?;
-            Ok((
-                emulator::answer(&self.shelf, &asked)?,
-                asked
-                    .narrowing
-                    .take()
-                    .map(|what| (MissKind::Narrowed, what)),
-            ))
+    async fn respond(&self, incoming: HyperRequest, tunnel: Option<&str>) -> Response<BodyStream> {
+        let (head, body) = incoming.into_parts();
+        let mut request = match intake::read_head(head, tunnel) {
+            Ok(request) => request,
+            Err(bad) => return self.refuse("", bad),
         };
-        let (answer, miss) = outcome.await.unwrap_or_else(refuse);
-        self.tally.borrow_mut().count(&host, miss);
-        let source = if self.shelf.source() == Source::Sample {
-            "sample"
-        } else {
-            "fixtures"
+        request.body = match intake::read_body(body).await {
+            Ok(body) => body,
+            Err(bad) => return self.refuse(request.host(), bad),
         };
-        let length = answer.body.length().unwrap_or_default();
-        let answer = answer
-            .with(SOURCE_HEADER, source)
-            .with(header::CONTENT_LENGTH, length)
-            .with(header::CONNECTION, "close");
-        let mut response = Response::new(StreamBody::new(
-            answer.body.stream().map_ok(Frame::data).boxed_local(),
-        ));
-        (*response.status_mut(), *response.headers_mut()) = (answer.status, answer.headers);
+        self.tally.note_request();
+        match self.transport.send(request).await {
+            Ok(response) => response,
+            Err(fault) => error_response(StatusCode::BAD_GATEWAY, &fault.to_string()),
+        }
+    }
+
+    fn refuse(&self, host: &str, bad: BadRequest) -> Response<BodyStream> {
+        let response = error_response(bad.status, &bad.cause);
+        self.note_unreadable(host, bad.cause);
         response
+    }
+
+    fn note_unreadable(&self, host: &str, cause: String) {
+        self.tally.note_request();
+        self.tally.note_miss(MissKind::Malformed, host, cause);
     }
 }
 
-/// A gap has a status that none of the services uses for a miss, and that no client retries.
-fn refuse(refusal: Refusal) -> (Answer, Option<(MissKind, String)>) {
-    let (status, kind, what) = match refusal {
-        Refusal::Gap(what) => (StatusCode::UNPROCESSABLE_ENTITY, MissKind::Missing, what),
-        Refusal::Malformed(cause) => (StatusCode::BAD_REQUEST, MissKind::Malformed, cause),
-        Refusal::TooLarge(mib) => (
-            StatusCode::PAYLOAD_TOO_LARGE,
-            MissKind::Malformed,
-            format!("the body is over {mib} MiB"),
-        ),
-        Refusal::Damage(error) => (
-            StatusCode::INTERNAL_SERVER_ERROR,
-            MissKind::Damaged,
-            error.to_string(),
-        ),
-    };
-    let message = if kind == MissKind::Missing {
-        format!("the offline fixtures do not hold {what}")
-    } else {
-        what.clone()
-    };
-    (
-        Answer::json(&json!({ "error": message })).with_status(status),
-        Some((kind, what)),
-    )
+pub fn error_response(status: StatusCode, message: &str) -> Response<BodyStream> {
+    let response = Response::from_json(&json!({ "error": message }));
+    response.with_status(status).streamed()
+}
+
+/// A fault in the body breaks the connection, so that the client cannot take a part for the whole.
+fn for_hyper(mut response: Response<BodyStream>) -> HyperResponse {
+    intake::remove_connection_headers(&mut response.headers);
+    let Response {
+        status,
+        headers,
+        body,
+    } = response.with_header(header::CONNECTION, "close");
+    let frames = body.map_ok(Frame::data).map_err(Error::from);
+    let mut outgoing = hyper::Response::new(StreamBody::new(frames.boxed_local()));
+    *outgoing.status_mut() = status;
+    *outgoing.headers_mut() = headers;
+    outgoing
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Read, Write};
+
+    use futures_util::future::LocalBoxFuture;
+
+    use super::*;
+    use crate::http::{Fault, Request};
+
+    /// A made-up transport that describes each request that it is given.
+    struct Echo;
+
+    impl Transport for Echo {
+        fn send(
+            &self,
+            request: Request,
+        ) -> LocalBoxFuture<'_, Result<Response<BodyStream>, Fault>> {
+            Box::pin(async move {
+                if request.url.path() == "/down" {
+                    return Err(Fault::transient("it is down"));
+                }
+                let body = String::from_utf8_lossy(&request.body);
+                let text = format!(
+                    "{} {} {:?} {body}",
+                    request.method, request.url, request.headers
+                );
+                let response = Response::from_text(text).with_status(StatusCode::CREATED);
+                Ok(response.with_header("x-reply", "2").streamed())
+            })
+        }
+    }
+
+    /// The whole response to `request`, both as they go over the wire.
+    fn exchange(request: &'static str) -> String {
+        let server = Server::bind(Echo, 0, Tally::new(None).unwrap()).unwrap();
+        let address = server.address;
+        let client = move || {
+            let mut stream = std::net::TcpStream::connect(address).unwrap();
+            stream.write_all(request.as_bytes()).unwrap();
+            let mut response = String::new();
+            stream.read_to_string(&mut response).unwrap();
+            response
+        };
+        let (served, response) = server.run_while(client).unwrap();
+        assert_eq!(served.requests, 1);
+        response
+    }
+
+    #[test]
+    fn any_transport_gets_the_method_headers_and_body_by_mirror_and_by_proxy() {
+        for request in [
+            "PUT /a.invalid/x?y=1 HTTP/1.1\r\nHost: localhost\r\nX-Own: 1\r\nContent-Length: 2\r\n\r\nhi",
+            "PUT http://a.invalid/x?y=1 HTTP/1.1\r\nProxy-Connection: close\r\nX-Own: 1\r\nContent-Length: 2\r\n\r\nhi",
+        ] {
+            let response = exchange(request);
+            let (head, body) = response.split_once("\r\n\r\n").unwrap();
+            assert!(head.starts_with("HTTP/1.1 201"), "{head}");
+            assert!(head.contains("X-Reply: 2"), "{head}");
+            assert_eq!(body, r#"PUT https://a.invalid/x?y=1 {"x-own": "1"} hi"#);
+        }
+    }
+
+    #[test]
+    fn a_fault_of_the_transport_is_a_bad_gateway() {
+        let response = exchange("GET /a.invalid/down HTTP/1.1\r\n\r\n");
+        assert!(response.starts_with("HTTP/1.1 502"), "{response}");
+        assert!(
+            response.ends_with(r#"{"error":"it is down"}"#),
+            "{response}"
+        );
+    }
 }

@@ -38,7 +38,7 @@ pub struct Wrappers {
     pub dir: PathBuf,
     /// The programs that are wrapped.
     pub tools: Vec<String>,
-    /// The benchmark or pack that they answer from.
+    /// The benchmark or pack that they serve from.
     pub fixtures: PathBuf,
     /// What the user may want to know.
     pub notes: Vec<String>,
@@ -47,45 +47,27 @@ pub struct Wrappers {
 /// Writes scripts that run the real tools, through the fixtures when `BIOTERM_OFFLINE` is set.
 pub fn wrappers(settings: &Settings, options: &WrapperOptions) -> Result<Wrappers> {
     let dir = std::path::absolute(settings.dir.join(&options.dir))?;
-    let tools: Vec<String> = TOOLS
-        .into_iter()
-        .map(Into::into)
-        .chain(options.also.iter().cloned())
-        .collect();
-    Error::unless_empty(
-        tools
-            .iter()
-            .filter_map(|tool| obstacle(&dir, tool))
-            .collect(),
-    )?;
-    let root = || {
-        Config::load(&settings.dir, None, &Problems::default())
-            .root
-            .join(".")
+    let mut tools = TOOLS.map(String::from).to_vec();
+    tools.extend_from_slice(&options.also);
+    let problems = tools.iter().filter_map(|tool| problem_with(&dir, tool));
+    Error::unless_empty(problems.collect())?;
+
+    let fixtures = std::path::absolute(pack_or_benchmark(settings))?;
+    let notes = if fixtures.exists() {
+        let (_, notes) = super::open_checked(settings, &options.only)?;
+        notes
+    } else {
+        // An image is often built before its pack is there to mount.
+        let fixtures = fixtures.display();
+        vec![format!(
+            "{fixtures} does not exist yet; it must when the tools run offline"
+        )]
     };
-    let fixtures = std::path::absolute(settings.pack().unwrap_or_else(root))?;
-    // An image is often built before its pack is there to mount.
-    let notes = match fixtures.exists() {
-        true => super::open_checked(settings, &options.only)?.1,
-        false => vec![format!(
-            "{} does not exist yet; it must when the tools run offline",
-            fixtures.display()
-        )],
-    };
-    let (goldref, place) = (
-        options.goldref.display().to_string(),
-        fixtures.display().to_string(),
-    );
-    let only = options.only.iter().flat_map(|task| ["--only", task]);
-    let call = joined(
-        [&goldref, "fixtures", "exec", "--wrapped", &place]
-            .into_iter()
-            .chain(only)
-            .map(shell_word),
-        " ",
-    );
+    let command = exec_command(options, &fixtures);
     fs::create_dir_all(&dir)?;
-    tools.iter().try_for_each(|tool| write(&dir, tool, &call))?;
+    for tool in &tools {
+        write(&dir, tool, &command)?;
+    }
     Ok(Wrappers {
         dir,
         tools,
@@ -94,48 +76,61 @@ pub fn wrappers(settings: &Settings, options: &WrapperOptions) -> Result<Wrapper
     })
 }
 
-fn obstacle(dir: &Path, tool: &str) -> Option<Problem> {
+fn pack_or_benchmark(settings: &Settings) -> PathBuf {
+    if let Some(pack) = settings.pack() {
+        return pack;
+    }
+    let config = Config::load(&settings.dir, None, &Problems::default());
+    config.root.join(".")
+}
+
+/// What a wrapper puts before the real tool, as a shell takes it.
+fn exec_command(options: &WrapperOptions, fixtures: &Path) -> String {
+    let goldref = options.goldref.display().to_string();
+    let fixtures = fixtures.display().to_string();
+    let mut words = vec![&goldref, "fixtures", "exec", "--wrapped", &fixtures];
+    for task in &options.only {
+        words.extend(["--only", task]);
+    }
+    joined(words.into_iter().map(shell_word), " ")
+}
+
+fn problem_with(dir: &Path, tool: &str) -> Option<Problem> {
     if !regex!(r"^\w[\w.+-]*$").is_match(tool) || ["goldref", "sh"].contains(&tool) {
         return Some(Problem::new(format!(
             "cannot wrap `{tool}`; give the bare name of a client, such as python3"
         )));
     }
     let path = dir.join(tool);
+    let exists = path.symlink_metadata().is_ok();
     let is_ours = fs::read_to_string(&path).is_ok_and(|script| script.lines().nth(1) == Some(MARK));
-    (path.symlink_metadata().is_ok() && !is_ours).then(|| {
-        Problem::in_file(
-            &path,
-            "is not a wrapper, and would be lost; give a folder of their own",
-        )
-    })
+    if exists && !is_ours {
+        let message = "is not a wrapper, and would be lost; give a folder of their own";
+        return Some(Problem::in_file(&path, message));
+    }
+    None
 }
 
-fn write(dir: &Path, tool: &str, call: &str) -> Result<()> {
-    fs::write(
-        dir.join(tool),
-        SCRIPT.replace("@TOOL@", tool).replace("@GOLDREF@", call),
-    )?;
-    Ok(fs::set_permissions(
-        dir.join(tool),
-        std::fs::Permissions::from_mode(0o755),
-    )?)
+fn write(dir: &Path, tool: &str, command: &str) -> Result<()> {
+    let path = dir.join(tool);
+    let script = SCRIPT.replace("@TOOL@", tool).replace("@GOLDREF@", command);
+    fs::write(&path, script)?;
+    fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755))?;
+    Ok(())
 }
 
 /// `PATH`, with wrappers first that keep a caller's own `--cacert` from the tools that are installed.
 pub(super) fn path_with_shims(scratch: &Path) -> Result<OsString> {
-    let folders: Vec<PathBuf> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into()))
-            .collect();
-    for tool in ["curl", "wget"]
-        .into_iter()
-        .filter(|tool| crate::files::find_program(tool).is_some())
-    {
-        write(scratch, tool, "goldref fixtures exec")?;
+    for tool in ["curl", "wget"] {
+        if crate::files::find_program(tool).is_some() {
+            write(scratch, tool, "goldref fixtures exec")?;
+        }
     }
-    std::env::join_paths([scratch.into()].into_iter().chain(folders)).map_err(|error| {
-        Error::failed(format!(
-            "cannot put {} on PATH: {error}; set TMPDIR",
-            scratch.display()
-        ))
+    let path = std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
+    let mut folders = vec![scratch.to_owned()];
+    folders.extend(std::env::split_paths(&path));
+    std::env::join_paths(folders).map_err(|error| {
+        let cause = format!("cannot put {} on PATH: {error}", scratch.display());
+        Error::local(cause).hint("set TMPDIR")
     })
 }

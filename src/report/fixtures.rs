@@ -5,7 +5,7 @@ use std::fmt;
 use console::style;
 
 use super::{Inert, detail};
-use crate::proxy::{Listening, Served, Wrappers};
+use crate::proxy::{Listening, MissKind, Served, Wrappers};
 use crate::refresh::{FixtureStatus, Packed, Verification};
 use crate::text::{counted, joined, shell_word, size};
 
@@ -19,9 +19,9 @@ impl fmt::Display for Verification {
             .map(|task| task.task.chars().count())
             .max()
             .unwrap_or_default();
-        self.pack.iter().try_for_each(|pack| {
-            writeln!(f, "In the pack {}:", Inert(&pack.display().to_string()))
-        })?;
+        if let Some(pack) = &self.pack {
+            writeln!(f, "In the pack {}:", Inert(&pack.display().to_string()))?;
+        }
         for task in &self.tasks {
             let status = match task.status {
                 FixtureStatus::Verified => style("verified").green(),
@@ -30,18 +30,12 @@ impl fmt::Display for Verification {
                 FixtureStatus::Absent => style("no fixtures").dim(),
             };
             writeln!(f, "{:width$}  {status}", Inert(&task.task))?;
-            task.reason
-                .iter()
-                .try_for_each(|reason| detail(f, "", reason))?;
+            if let Some(reason) = &task.reason {
+                detail(f, "", reason)?;
+            }
             if task.status == FixtureStatus::Stale && self.pack.is_none() {
-                detail(
-                    f,
-                    "next: ",
-                    &format!(
-                        "`goldref refresh --fixtures --only {}` records them again",
-                        task.task
-                    ),
-                )?;
+                let command = format!("goldref refresh --fixtures --only {}", task.task);
+                detail(f, "next: ", &format!("`{command}` records them again"))?;
             }
         }
         Ok(())
@@ -80,12 +74,13 @@ impl fmt::Display for Listening {
             "# Serving the fixtures at {}, as a proxy and as a mirror. Ctrl-C stops.",
             self.url
         )?;
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "# note: {}", Inert(note)))?;
-        self.environment
-            .iter()
-            .try_for_each(|(name, value)| writeln!(f, "export {name}={}", shell_word(value)))
+        for note in &self.notes {
+            writeln!(f, "# note: {}", Inert(note))?;
+        }
+        for (name, value) in &self.environment {
+            writeln!(f, "export {name}={}", shell_word(value))?;
+        }
+        Ok(())
     }
 }
 
@@ -103,8 +98,8 @@ impl fmt::Display for Served {
             } else {
                 String::new()
             };
-            let lack = if miss.kind == crate::proxy::MissKind::Narrowed {
-                "answered without "
+            let lack = if miss.kind == MissKind::Narrowed {
+                "served without "
             } else {
                 ""
             };
@@ -123,17 +118,15 @@ impl fmt::Display for Served {
 
 impl fmt::Display for Wrappers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (dir, fixtures) = (
-            self.dir.display().to_string(),
-            self.fixtures.display().to_string(),
-        );
+        let dir = self.dir.display().to_string();
+        let fixtures = self.fixtures.display().to_string();
         writeln!(f, "Wrote {} in {}.", joined(&self.tools, ", "), Inert(&dir))?;
-        self.notes
-            .iter()
-            .try_for_each(|note| detail(f, "note: ", note))?;
+        for note in &self.notes {
+            detail(f, "note: ", note)?;
+        }
         writeln!(
             f,
-            "With BIOTERM_OFFLINE=1 they answer from {}. Put them first on PATH:",
+            "With BIOTERM_OFFLINE=1 they serve from {}. Put them first on PATH:",
             Inert(&fixtures)
         )?;
         writeln!(f, "    export PATH={}:\"$PATH\"", Inert(&shell_word(&dir)))

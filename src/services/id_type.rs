@@ -5,13 +5,25 @@ use std::fmt;
 
 use futures_util::future::LocalBoxFuture;
 
+use super::SERVICES;
 use crate::http::{Fault, Http};
 use crate::text::{excerpt, regex};
+
+/// What an identifier stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Entity {
+    Gene,
+    Protein,
+    /// A run, or the project, study, sample or experiment that holds it.
+    Reads,
+}
 
 /// One sort of identifier of one service.
 pub trait IdType: fmt::Debug + Sync {
     /// The service's name in JSON.
     fn service(&self) -> &'static str;
+
+    fn entity(&self) -> Entity;
 
     /// The address of the page about `id`, less the id itself.
     fn page_prefix(&self, id: &str) -> &'static str;
@@ -52,13 +64,11 @@ impl Id {
         self.id_type.exists(http, &self.text).await
     }
 
-    /// Identifiers are listed service by service.
-    fn sort_key(&self) -> (Option<usize>, &str) {
-        let services = ["ncbi_gene", "mygene", "ensembl", "uniprot", "sra"];
-        (
-            services.iter().position(|name| *name == self.service()),
-            &self.text,
-        )
+    /// Genes are listed before proteins, and those of one service together.
+    fn sort_key(&self) -> (Entity, Option<usize>, &str) {
+        let mut id_types = SERVICES.iter().flat_map(|service| service.id_types());
+        let position = id_types.position(|id_type| id_type.service() == self.service());
+        (self.id_type.entity(), position, &self.text)
     }
 }
 

@@ -85,32 +85,30 @@ impl Description {
 
     /// Each item gives the values of [`Self::COLUMNS`], then tags and values by turns.
     pub fn all<C: IntoIterator<Item: AsRef<str>>>(items: impl Iterator<Item = C>) -> Vec<Self> {
-        let (mut texts, mut places) = (Vec::<Box<str>>::new(), HashMap::new());
-        let mut place = |text: &str| {
-            *places
-                .entry(cell(text).into_owned())
-                .or_insert_with_key(|text| {
-                    texts.push(text.as_str().into());
-                    texts.len() as u32 - 1
-                })
+        let mut texts: Vec<Box<str>> = Vec::new();
+        let mut positions: HashMap<String, u32> = HashMap::new();
+        let mut position_of = |text: &str| {
+            let entry = positions.entry(cell(text).into_owned());
+            *entry.or_insert_with_key(|text| {
+                texts.push(text.as_str().into());
+                texts.len() as u32 - 1
+            })
         };
-        let all: Vec<Box<[u32]>> = items
-            .map(|cells| {
-                cells
-                    .into_iter()
-                    .map(|text| place(text.as_ref()))
-                    .collect::<Vec<_>>()
-                    .as_slice()
-                    .into()
-            })
-            .collect();
-        let texts: Rc<[_]> = texts.into();
-        all.into_iter()
-            .map(|cells| Self {
-                texts: texts.clone(),
-                cells,
-            })
-            .collect()
+        let mut all_cells: Vec<Box<[u32]>> = Vec::new();
+        for item in items {
+            let cells: Vec<u32> = item
+                .into_iter()
+                .map(|text| position_of(text.as_ref()))
+                .collect();
+            // A copy has no spare room, and leaves no hole in the heap as shrinking would.
+            all_cells.push(cells.as_slice().into());
+        }
+        let texts: Rc<[Box<str>]> = texts.into();
+        let describe = |cells| Self {
+            texts: texts.clone(),
+            cells,
+        };
+        all_cells.into_iter().map(describe).collect()
     }
 
     fn cells(&self) -> impl Iterator<Item = &str> {

@@ -1,4 +1,4 @@
-//! Whether the services answer as goldref expects, and what this machine has.
+//! Whether the services respond as goldref expects, and what this machine has.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,9 +10,9 @@ use crate::config::Settings;
 use crate::drift::Source;
 use crate::error::Result;
 use crate::files::find_program;
-use crate::http::{AllowList, Identity, Policy, Session};
+use crate::http::{Fault, HostRules, Policy, Session};
 use crate::progress::Event;
-use crate::services::probe::Service;
+use crate::services::{self, SERVICES};
 
 const PROGRAMS: [(&str, &str); 7] = [
     ("git", "repositories with hooks, signing or LFS"),
@@ -51,7 +51,7 @@ pub struct Program {
 }
 
 impl Diagnosis {
-    /// Whether any service did not answer as expected. A missing program is no failure.
+    /// Whether any service did not respond as expected. A missing program is no failure.
     pub fn has_failure(&self) -> bool {
         self.services.iter().any(|tried| !tried.ok)
     }
@@ -59,53 +59,65 @@ impl Diagnosis {
 
 /// Sends one small request to each service, and looks for the optional programs on `PATH`.
 pub fn doctor(settings: &Settings) -> Result<Diagnosis> {
-    let identity = Identity::from_env()?;
-    let has_key = identity.has_key();
-    let (services, source) = if settings.offline {
-        (Vec::new(), Source::Live)
+    let rules = services::host_rules()?;
+    let has_key = SERVICES
+        .iter()
+        .any(|service| rules.has_key(service.hosts().api));
+    let mut probes = Vec::new();
+    let mut notes = Vec::new();
+    if settings.offline {
+        notes.push("goldref is offline, so no service was asked.");
     } else {
-        Settings::block_on(try_services(settings, identity))?
-    };
-    let at_ncbi = || {
-        services.iter().filter(|tried| {
-            [Service::NcbiGene.name(), Service::Sra.name()].contains(&tried.service)
-        })
-    };
-    let api_key = match has_key {
-        false => "unset",
-        _ if at_ncbi().any(|tried| {
-            tried
-                .reason
-                .as_ref()
-                .is_some_and(|reason| reason.contains("NCBI_API_KEY"))
-        }) =>
-        {
-            "refused"
+        probes = Settings::block_on(probe_services(settings, rules))?;
+        if settings.mirror.is_some() {
+            notes.push("A mirror was asked, and not the services themselves.");
         }
-        _ if source == Source::Live && at_ncbi().any(|tried| tried.ok) => "accepted",
-        _ => "untried",
-    };
-    let notes = [
-        settings
-            .offline
-            .then_some("goldref is offline, so no service was asked."),
-        (settings.mirror.is_some() && !settings.offline)
-            .then_some("A mirror was asked, and not the services themselves."),
-    ];
+    }
     let programs = PROGRAMS.map(|(name, needed_for)| Program {
         name,
         path: find_program(name),
         needed_for,
     });
     Ok(Diagnosis {
-        services,
-        api_key,
+        api_key: if has_key { key_state(&probes) } else { "unset" },
+        services: probes.into_iter().map(Tried::from).collect(),
         programs: programs.into(),
-        notes: notes.into_iter().flatten().collect(),
+        notes,
     })
 }
 
-async fn try_services(settings: &Settings, identity: Identity) -> Result<(Vec<Tried>, Source)> {
+struct Probe {
+    service: &'static str,
+    /// Whether the key went to a live service, so that success says something about it.
+    tests_key: bool,
+    fault: Option<Fault>,
+}
+
+impl From<Probe> for Tried {
+    fn from(probe: Probe) -> Self {
+        Self {
+            service: probe.service,
+            ok: probe.fault.is_none(),
+            reason: probe.fault.map(|fault| fault.to_string()),
+        }
+    }
+}
+
+fn key_state(probes: &[Probe]) -> &'static str {
+    let mut faults = probes.iter().flat_map(|probe| &probe.fault);
+    if faults.any(|fault| fault.is_about_key) {
+        return "refused";
+    }
+    if probes
+        .iter()
+        .any(|probe| probe.tests_key && probe.fault.is_none())
+    {
+        return "accepted";
+    }
+    "untried"
+}
+
+async fn probe_services(settings: &Settings, rules: HostRules) -> Result<Vec<Probe>> {
     settings.progress.emit(Event::Stage("Asking the services"));
     let policy = Policy {
         retries: 0,
@@ -113,24 +125,23 @@ async fn try_services(settings: &Settings, identity: Identity) -> Result<(Vec<Tr
         is_brisk: true,
         ..Policy::default()
     };
-    let http = Session::new(
+    let session = Session::new(
         policy,
-        identity,
+        rules,
         settings.mirror.clone(),
         settings.progress.clone(),
-    )
-    .live(AllowList::of_services())?;
-    let ask = async |service: Service| {
-        let reason = service
-            .probe(&http)
-            .await
-            .err()
-            .map(|fault| fault.to_string());
-        Tried {
+    );
+    let http = session.live(services::allow_list())?;
+    let outcomes = join_all(SERVICES.iter().map(|service| service.probe(&http))).await;
+
+    let is_live = http.source() == Source::Live;
+    let mut probes = Vec::new();
+    for (service, outcome) in SERVICES.iter().zip(outcomes) {
+        probes.push(Probe {
             service: service.name(),
-            ok: reason.is_none(),
-            reason,
-        }
-    };
-    Ok((join_all(Service::ALL.map(ask)).await, http.source()))
+            tests_key: is_live && http.rules().has_key(service.hosts().api),
+            fault: outcome.err(),
+        });
+    }
+    Ok(probes)
 }

@@ -21,7 +21,7 @@ fn genes(count: u64) -> Benchmark {
     b
 }
 
-/// No request comes sooner after `start` than an even pace allows. The gaps between arrivals would
+/// No request comes sooner after `start` than even gaps allow. The gaps between arrivals would
 /// not do: on a busy machine one request is delayed on its way, and then arrives close to the next.
 #[track_caller]
 fn assert_rate(start: Instant, requests: &[Request], per_second: u32) {
@@ -41,30 +41,30 @@ fn assert_rate(start: Instant, requests: &[Request], per_second: u32) {
 }
 
 #[test]
-fn a_thousand_symbols_cost_few_requests_at_three_a_second() {
-    let (b, start) = (genes(1000), Instant::now());
+fn a_thousand_symbols_cost_few_requests() {
+    let b = genes(1000);
     Outcome::of(b.command("refresh --json").env("NCBI_API_KEY", ""))
         .verdict("created")
         .counts([1000, 0, 0]);
     let requests = b.server.requests("eutils");
     assert!(requests.len() <= 30, "{}", requests.len());
-    assert_rate(start, &requests, 3);
-    assert!(
-        requests
-            .iter()
-            .all(|request| !request.parameters.contains_key("api_key")
-                && request.get("tool") == "goldref")
-    );
+    for request in requests {
+        assert!(!request.parameters.contains_key("api_key"));
+        assert_eq!(request.get("tool"), "goldref");
+    }
 }
 
+/// The one test that waits on the real rates.
 #[test]
 fn processes_share_the_rate_whatever_their_folders() {
     for (key, limit, processes) in [("", 3, 2), (KEY, 10, 5)] {
-        let (b, start) = (genes(3), Instant::now());
+        let b = genes(3);
+        let start = Instant::now();
         let spawn = |number| {
             let mut command = b.command("refresh --dry-run");
             let own = b.home.path().join(format!("{number}"));
             command
+                .env_remove("GOLDREF_TEST_NO_RATE_LIMIT")
                 .env("NCBI_API_KEY", key)
                 .env("XDG_CACHE_HOME", &own)
                 .env("TMPDIR", &own)
@@ -252,4 +252,63 @@ fn a_services_text_cannot_drive_the_terminal() {
         .answer("uniprot", ALWAYS, Reply::new(500, "\x1b[2Jgone"));
     let outcome = b.run("refresh").exits(1).says("gone");
     assert!(!(outcome.stdout + &outcome.stderr).contains('\x1b'));
+}
+
+/// The lines of a log that are about requests whose URL has `text`.
+fn logged<'a>(log: &'a str, text: &str) -> Vec<&'a str> {
+    let is_wanted = |line: &&str| line.contains("attempt=") && line.contains(text);
+    log.lines().filter(is_wanted).collect()
+}
+
+#[track_caller]
+fn assert_has(line: &str, fields: &[&str]) {
+    for field in fields {
+        assert!(line.contains(field), "{field} is not in {line}");
+    }
+}
+
+#[test]
+fn each_attempt_is_logged_without_the_key_or_the_mirrors_password() {
+    let b = genes(1);
+    let error = json!({ "error": format!("backend failed for {KEY}") }).to_string();
+    b.server.answer("esearch", 1, Reply::ok(error.clone()));
+    let mirror = b.server.url.replace("//", "//user:made-up-password@");
+    let log = b
+        .run(&format!("refresh -v --mirror {mirror}"))
+        .exits(0)
+        .stderr;
+
+    assert_eq!(logged(&log, "").len(), b.server.count(""), "{log}");
+    let [first, second] = logged(&log, "esearch")[..] else {
+        panic!("{log}");
+    };
+    let url = "url=https://eutils.ncbi.nlm.nih.gov/entrez/eutils/esearch.fcgi ";
+    let bytes = format!("bytes={} ", error.len());
+    assert_has(
+        first,
+        &[
+            "method=POST",
+            url,
+            "status=200",
+            "attempt=1",
+            &bytes,
+            "ms=",
+            "backend failed",
+        ],
+    );
+    assert_has(second, &["status=200", "attempt=2"]);
+    assert!(!second.contains("fault"), "{second}");
+    assert!(
+        !log.contains(KEY) && !log.contains("made-up-password"),
+        "{log}"
+    );
+}
+
+#[test]
+fn a_request_to_the_fixtures_is_logged_too() {
+    let b = Benchmark::with_sites(3);
+    b.run("refresh --fixtures").exits(0);
+    let log = b.run("refresh --offline -v").exits(0).stderr;
+    let lines = logged(&log, "rest.uniprot.org/uniprotkb/accessions");
+    assert_has(lines[0], &["method=GET", "status=200", "attempt=1"]);
 }

@@ -4,7 +4,9 @@ use futures_util::future::LocalBoxFuture;
 
 use crate::http::{Fault, Http};
 use crate::services::IdType;
-use crate::services::id_type::is_plain;
+use crate::services::id_type::{Entity, is_plain};
+
+pub(super) const ID_TYPES: &[&dyn IdType] = &[&StableIds];
 
 /// Stable ids, such as ENSG00000141510.
 #[derive(Debug)]
@@ -12,7 +14,11 @@ pub struct StableIds;
 
 impl IdType for StableIds {
     fn service(&self) -> &'static str {
-        "ensembl"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Gene
     }
 
     fn page_prefix(&self, _id: &str) -> &'static str {
@@ -24,7 +30,7 @@ impl IdType for StableIds {
             if !is_plain(id) {
                 return Ok(false);
             }
-            super::exists(http, id).await
+            super::client::exists(http, id).await
         })
     }
 }

@@ -1,268 +1,76 @@
-//! What NCBI's databases have in common: searches, summaries, links, and errors inside a success.
+//! What NCBI's databases have in common: one host, rate and key, and the same ways to fail.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+mod client;
+pub(super) mod emulator;
 
-use crate::http::message::{reported, unexpected};
-use crate::http::{Fault, Http, Reply, Request};
-use crate::services::Index;
-use crate::text::{joined, some_of};
+pub(super) use self::client::{
+    Database, Search, all_ids, build, links, member, request, search, summaries,
+};
+use super::xml;
+use crate::error::Problem;
+use crate::http::fault::reported;
+use crate::http::{Credentials, Fault, Index, Rate, Response};
 
 pub const HOST: &str = "eutils.ncbi.nlm.nih.gov";
-/// ESummary refuses more in JSON.
-const SUMMARIES_PER_REQUEST: usize = 500;
-const IDS_PER_PAGE: usize = 5_000;
-/// ESearch is not known to page beyond this.
-const MOST_IDS: usize = 10_000;
+const KEY_VARIABLE: &str = "NCBI_API_KEY";
+/// What `einfo` says, by database.
+const EINFO: Index = Index("einfo.json");
+const ERROR_POINTERS: [&str; 4] = [
+    "/error",
+    "/esearchresult/ERROR",
+    "/esummaryresult/0",
+    "/ERROR",
+];
 
-/// A form POST: a long list does not fit a URL, and the key stays out of proxies' logs.
-pub fn request(utility: &str, parameters: &[(&str, &str)]) -> Request {
-    Request::to(HOST, &["entrez", "eutils", &format!("{utility}.fcgi")])
-        .posted()
-        .with(parameters)
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Search {
-    #[serde(deserialize_with = "number_in_string")]
-    pub count: usize,
-    #[serde(default)]
-    pub idlist: Vec<String>,
-    pub webenv: Option<String>,
-    pub querykey: Option<String>,
-    #[serde(default)]
-    errorlist: NotFound,
-    #[serde(default)]
-    warninglist: NotFound,
-}
-
-/// These lists come with an ordinary miss too, so they do not mean failure.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct NotFound {
-    #[serde(alias = "quotedphrasesnotfound")]
-    phrasesnotfound: Vec<String>,
-    fieldsnotfound: Vec<String>,
-    phrasesignored: Vec<String>,
-}
-
-impl Search {
-    /// Whether NCBI left `phrase` out of the search, for want of it in the index.
-    pub fn dropped(&self, phrase: &str) -> bool {
-        let mut dropped = self
-            .errorlist
-            .phrasesnotfound
-            .iter()
-            .chain(&self.warninglist.phrasesnotfound);
-        dropped.any(|term| {
-            term.split('[')
-                .next()
-                .unwrap_or_default()
-                .trim_matches('"')
-                .eq_ignore_ascii_case(phrase)
-        })
+pub(super) fn rate(has_key: bool) -> Rate {
+    Rate {
+        per_second: if has_key { 10 } else { 3 },
+        shared_as: Some("ncbi"),
     }
 }
 
-fn number_in_string<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
-    String::deserialize(deserializer)?
-        .parse()
-        .map_err(serde::de::Error::custom)
+pub(super) fn credentials() -> Result<Credentials, Problem> {
+    let mut credentials = Credentials::default();
+    credentials.parameters.push(("tool", "goldref".into()));
+    if let Some(email) = variable("NCBI_EMAIL") {
+        credentials.parameters.push(("email", email));
+    }
+    if let Some(key) = variable(KEY_VARIABLE) {
+        // These characters are the same in a URL, JSON and XML, so an echo of the key is always found.
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+        if !key.bytes().all(is_plain) {
+            return Err(Problem::new(format!(
+                "{KEY_VARIABLE} holds characters that no key has; copy it again without quotes or spaces, or unset it"
+            )));
+        }
+        credentials.key = Some(("api_key", key.into()));
+    }
+    Ok(credentials)
+}
+
+/// Empty means none: NCBI refuses an empty `api_key`.
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    if value.is_empty() { None } else { Some(value) }
 }
 
 /// Errors come as JSON whatever format was asked for, and often under status 200.
-pub fn check(reply: &Reply) -> Result<(), Fault> {
-    match reply.complaint() {
-        Some(complaint) if complaint.contains("API key invalid") => {
-            Err(Fault::permanent("NCBI does not accept the API key")
-                .remedy("correct NCBI_API_KEY, or unset it"))
-        }
-        Some(complaint) if reply.status.is_success() => Err(reported(&complaint)),
-        _ => Ok(()),
+pub(super) fn find_fault(response: &Response) -> Option<Fault> {
+    let message = response.error_message_at(&ERROR_POINTERS)?;
+    if message.contains("API key invalid") && !response.is_busy() {
+        let fault = Fault::key_refused("NCBI does not accept the API key");
+        return Some(fault.hint(format!("correct {KEY_VARIABLE}, or unset it")));
     }
-}
-
-/// The member `name` of a JSON reply that reports no error anywhere.
-pub fn member<T: DeserializeOwned>(reply: &Reply, name: &str) -> Result<T, Fault> {
-    check(reply)?;
-    let member = reply
-        .json::<Map<String, Value>>()?
-        .remove(name)
-        .ok_or_else(|| unexpected(format!("it has no `{name}`")))?;
-    serde_json::from_value(member).map_err(unexpected)
-}
-
-pub async fn search(
-    http: &Http,
-    database: &str,
-    term: &str,
-    options: &[(&str, &str)],
-) -> Result<Search, Fault> {
-    let request = request(
-        "esearch",
-        &[("db", database), ("term", term), ("retmode", "json")],
-    )
-    .with(options);
-    let read = |reply: &Reply| {
-        let search: Search = member(reply, "esearchresult")?;
-        if let Some(word) = search.warninglist.phrasesignored.first() {
-            return Err(Fault::permanent(format!(
-                "NCBI ignored `{word}` in the search, so it cannot say what has that name"
-            )));
-        }
-        match search.errorlist.fieldsnotfound.as_slice() {
-            [] => Ok(search),
-            fields => Err(reported(&format!(
-                "unknown search field {}",
-                fields.join(", ")
-            ))),
-        }
-    };
-    http.call(&request, read).await
-}
-
-/// Every id that `term` finds; none if the first page shows to `is_void` that it was not understood.
-pub async fn all_ids(
-    http: &Http,
-    database: &str,
-    term: &str,
-    is_void: impl Fn(&Search) -> bool,
-) -> Result<Vec<String>, Fault> {
-    let fault =
-        |make: fn(String) -> Fault, cause: String| Err(make(cause).during(request("esearch", &[])));
-    http.retry_query(async || {
-        let mut ids = Vec::new();
-        loop {
-            let paging = [("retstart", &*ids.len().to_string()), ("retmax", &IDS_PER_PAGE.to_string())];
-            let page = search(http, database, term, &paging).await?;
-            if is_void(&page) {
-                return Ok(Vec::new());
-            }
-            if page.count > MOST_IDS {
-                return fault(Fault::permanent, format!("the search found {} records, over the limit of {MOST_IDS}; check the input for a very common word", page.count));
-            }
-            let before = ids.len();
-            ids.extend(page.idlist);
-            ids.sort_unstable();
-            ids.dedup();
-            if ids.len() == page.count {
-                return Ok(ids);
-            }
-            if ids.len() == before || ids.len() > page.count {
-                return fault(Fault::lost_place, format!("the search gave {} of its {} ids", ids.len(), page.count));
-            }
-        }
-    })
-    .await
-}
-
-/// The summary of each of `ids`, which are distinct and come from NCBI itself. So one that has no
-/// summary is a fault of the service, and not a miss.
-pub async fn summaries<T: DeserializeOwned>(
-    http: &Http,
-    database: &str,
-    ids: &[String],
-) -> Result<Vec<T>, Fault> {
-    let mut summaries = Vec::new();
-    for batch in ids.chunks(SUMMARIES_PER_REQUEST) {
-        let request = request(
-            "esummary",
-            &[
-                ("db", database),
-                ("id", &joined(batch, ",")),
-                ("retmode", "json"),
-            ],
-        );
-        let read = |reply: &Reply| {
-            let result: Map<String, Value> = member(reply, "result")?;
-            let lacking: Vec<_> = batch
-                .iter()
-                .filter(|id| {
-                    result
-                        .get(*id)
-                        .is_none_or(|summary| summary.get("error").is_some())
-                })
-                .collect();
-            if !lacking.is_empty() {
-                return Err(Fault::transient(format!(
-                    "NCBI gave no summary for {database} {}",
-                    some_of(lacking)
-                )));
-            }
-            let index = Index::of_summaries(database);
-            http.keep(|recording| {
-                batch
-                    .iter()
-                    .for_each(|id| recording.put(index, &[id], &result[id]))
-            });
-            batch
-                .iter()
-                .map(|id| T::deserialize(&result[id]).map_err(unexpected))
-                .collect::<Result<Vec<_>, _>>()
-        };
-        summaries.extend(http.call(&request, read).await?);
+    if response.status.is_success() {
+        return Some(reported(&message));
     }
-    Ok(summaries)
+    Some(response.status_fault_with(&message))
 }
 
-/// The ids that the link `name` leads to from `id`, within one database.
-pub async fn links(
-    http: &Http,
-    database: &str,
-    name: &str,
-    id: &str,
-) -> Result<Vec<String>, Fault> {
-    #[derive(Deserialize)]
-    struct LinkSet {
-        #[serde(default)]
-        linksetdbs: Vec<Links>,
-        #[serde(rename = "ERROR")]
-        error: Option<String>,
-    }
-    #[derive(Deserialize)]
-    struct Links {
-        #[serde(default)]
-        links: Vec<String>,
-    }
-    let request = request(
-        "elink",
-        &[
-            ("dbfrom", database),
-            ("db", database),
-            ("linkname", name),
-            ("id", id),
-            ("retmode", "json"),
-        ],
-    );
-    let read = |reply: &Reply| match member::<Vec<LinkSet>>(reply, "linksets")?.pop() {
-        Some(LinkSet {
-            error: Some(error), ..
-        }) => Err(reported(&error)),
-        Some(set) => Ok(set
-            .linksetdbs
-            .into_iter()
-            .flat_map(|links| links.links)
-            .collect()),
-        None => Err(unexpected("it has no link set")),
-    };
-    http.call(&request, read).await
-}
-
-/// The database's build, an opaque text. `dbinfo` is a list in newer answers and an object in older.
-pub async fn build(http: &Http, database: &str) -> Result<String, Fault> {
-    let read = |reply: &Reply| {
-        let info: Value = member(reply, "einforesult")?;
-        let info = info["dbinfo"].get(0).unwrap_or(&info["dbinfo"]);
-        let build = info["dbbuild"]
-            .as_str()
-            .ok_or_else(|| unexpected("it names no build"))?;
-        http.keep(|recording| recording.put(Index::EINFO, &[database], info));
-        Ok(build.to_owned())
-    };
-    http.call(
-        &request("einfo", &[("db", database), ("retmode", "json")]),
-        read,
-    )
-    .await
+/// The text of an `ERROR` element near the start, which is how NCBI's XML reports a fault.
+pub(super) fn xml_error(response: &Response) -> Option<String> {
+    let length = response.body.len().min(2_000);
+    let start = String::from_utf8_lossy(&response.body[..length]);
+    let error = xml::elements(&start, "ERROR").next()?;
+    Some(error.content.to_owned())
 }

@@ -4,7 +4,9 @@ use futures_util::future::LocalBoxFuture;
 
 use crate::http::{Fault, Http};
 use crate::services::IdType;
-use crate::services::id_type::is_plain;
+use crate::services::id_type::{Entity, is_plain};
+
+pub(super) const ID_TYPES: &[&dyn IdType] = &[&GeneIds];
 
 /// A gene has its NCBI id or, if NCBI lacks it, its Ensembl id.
 #[derive(Debug)]
@@ -12,7 +14,11 @@ pub struct GeneIds;
 
 impl IdType for GeneIds {
     fn service(&self) -> &'static str {
-        "mygene"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Gene
     }
 
     fn page_prefix(&self, id: &str) -> &'static str {
@@ -28,7 +34,7 @@ impl IdType for GeneIds {
             if !is_plain(id) {
                 return Ok(false);
             }
-            super::exists(http, id).await
+            super::client::exists(http, id).await
         })
     }
 }

@@ -4,7 +4,10 @@ use futures_util::future::LocalBoxFuture;
 
 use crate::http::{Fault, Http};
 use crate::services::IdType;
+use crate::services::id_type::Entity;
 use crate::text::regex;
+
+pub(super) const ID_TYPES: &[&dyn IdType] = &[&GeneIds];
 
 /// Gene ids, such as 7157.
 #[derive(Debug)]
@@ -12,7 +15,11 @@ pub struct GeneIds;
 
 impl IdType for GeneIds {
     fn service(&self) -> &'static str {
-        "ncbi_gene"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Gene
     }
 
     fn page_prefix(&self, _id: &str) -> &'static str {
@@ -24,7 +31,7 @@ impl IdType for GeneIds {
             if !regex!(r"^[1-9]\d{0,11}$").is_match(id) {
                 return Ok(false);
             }
-            super::is_live(http, id).await
+            super::client::is_live(http, id).await
         })
     }
 }

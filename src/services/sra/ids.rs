@@ -5,8 +5,11 @@ use futures_util::future::LocalBoxFuture;
 use super::Depth;
 use crate::http::{Fault, Http};
 use crate::services::IdType;
+use crate::services::id_type::Entity;
 use crate::services::ids::{Accession, RunId};
 use crate::table::list::Item;
+
+pub(super) const ID_TYPES: &[&dyn IdType] = &[&Runs, &Records, &BioProjects, &BioSamples];
 
 /// Run accessions, such as SRR1553606.
 #[derive(Debug)]
@@ -14,7 +17,11 @@ pub struct Runs;
 
 impl IdType for Runs {
     fn service(&self) -> &'static str {
-        "sra"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Reads
     }
 
     fn page_prefix(&self, _id: &str) -> &'static str {
@@ -26,7 +33,8 @@ impl IdType for Runs {
             let Ok(run) = RunId::parse(id) else {
                 return Ok(false);
             };
-            let listing = super::runs(http, &[Accession::from(&run)], Depth::Columns).await?;
+            let listing =
+                super::client::runs(http, &[Accession::from(&run)], Depth::Columns).await?;
             Ok(listing.runs.contains_key(&run))
         })
     }
@@ -38,7 +46,11 @@ pub struct Records;
 
 impl IdType for Records {
     fn service(&self) -> &'static str {
-        "sra"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Reads
     }
 
     fn page_prefix(&self, _id: &str) -> &'static str {
@@ -56,7 +68,11 @@ pub struct BioProjects;
 
 impl IdType for BioProjects {
     fn service(&self) -> &'static str {
-        "sra"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Reads
     }
 
     fn page_prefix(&self, _id: &str) -> &'static str {
@@ -74,7 +90,11 @@ pub struct BioSamples;
 
 impl IdType for BioSamples {
     fn service(&self) -> &'static str {
-        "sra"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Reads
     }
 
     fn page_prefix(&self, _id: &str) -> &'static str {
@@ -91,6 +111,6 @@ async fn has_runs(http: &Http, id: &str) -> Result<bool, Fault> {
     let Ok(accession) = Accession::parse(id) else {
         return Ok(false);
     };
-    let listing = super::runs(http, &[accession], Depth::Columns).await?;
+    let listing = super::client::runs(http, &[accession], Depth::Columns).await?;
     Ok(!listing.runs.is_empty())
 }

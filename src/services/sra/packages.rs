@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Access, Details, Listing, Run, Slot};
-use crate::http::message::{cut_off, reported, unexpected};
+use crate::http::fault::{cut_off, reported, unexpected};
 use crate::http::{Fault, Md5, RemoteFile};
 use crate::services::ids::RunId;
-use crate::services::{Description, Metadata};
+use crate::services::{Description, Metadata, xml};
 use crate::table::list::Item;
 use crate::text::regex;
 
@@ -76,65 +76,64 @@ pub(super) fn is_about_access(error: &str) -> bool {
     error.contains("is not public")
 }
 
+pub(super) fn experiment_named_in(error: &str) -> Option<String> {
+    let accession = regex!(r"[SED]RX\d+").find(error)?;
+    Some(accession.as_str().to_owned())
+}
+
 /// NCBI has been known to drop records without a word, so all `expected` must be accounted for.
 pub(super) fn parse(text: &str, expected: usize) -> Result<Listing, Fault> {
-    if !text.contains("<EXPERIMENT_PACKAGE_SET") {
-        return Err(unexpected(text));
-    }
-    if !["</EXPERIMENT_PACKAGE_SET>", "<EXPERIMENT_PACKAGE_SET/>"]
-        .iter()
-        .any(|end| text.trim_end().ends_with(end))
-    {
-        return Err(cut_off());
-    }
-    let set: PackageSet = quick_xml::de::from_str(text).map_err(unexpected)?;
-    if let Some(error) = set
-        .errors
-        .iter()
-        .find(|error| !is_about_access(&error.text))
-    {
-        return Err(reported(&error.text));
+    let set = read_set(text)?;
+    let mut listing = Listing::default();
+    for error in &set.errors {
+        if !is_about_access(&error.text) {
+            return Err(reported(&error.text));
+        }
+        if let Some(experiment) = experiment_named_in(&error.text) {
+            listing.withheld.insert(experiment);
+        }
     }
     let received = set.packages.len() + set.errors.len();
     if received != expected {
-        return Err(Fault::transient(format!(
-            "the answer has {received} of {expected} experiments"
-        )));
+        let cause = format!("the response has {received} of {expected} experiments");
+        return Err(Fault::garbled(cause));
     }
-    let withheld = set
-        .errors
+
+    let mut runs = Vec::new();
+    for package in &set.packages {
+        for run in package.run_sets.iter().flat_map(|set| &set.runs) {
+            runs.push((package, run));
+        }
+    }
+    let cells = runs
         .iter()
-        .filter_map(|error| Some(regex!(r"[SED]RX\d+").find(&error.text)?.as_str().to_owned()));
-    let mut listing = Listing {
-        withheld: withheld.collect(),
-        ..Listing::default()
-    };
-    let runs = || {
-        set.packages.iter().flat_map(|package| {
-            package
-                .run_sets
-                .iter()
-                .flat_map(|set| &set.runs)
-                .map(move |run| (package, run))
-        })
-    };
-    let descriptions = Description::all(runs().map(|(package, run)| package.words(run)));
-    for ((package, run), description) in runs().zip(descriptions) {
-        listing.runs.insert(
-            RunId::parse(&run.accession).map_err(unexpected)?,
-            package.describe(run, description),
-        );
+        .map(|(package, run)| package.description_cells(run));
+    let descriptions = Description::all(cells);
+    for ((package, run), description) in runs.into_iter().zip(descriptions) {
+        let id = RunId::parse(&run.accession).map_err(unexpected)?;
+        listing.runs.insert(id, package.run(run, description));
     }
     Ok(listing)
 }
 
+fn read_set(text: &str) -> Result<PackageSet, Fault> {
+    if !xml::has_element(text, "EXPERIMENT_PACKAGE_SET") {
+        return Err(unexpected(text));
+    }
+    // The parser stops at the end of the first set, and would not see what broke off after it.
+    let end_marks = ["</EXPERIMENT_PACKAGE_SET>", "<EXPERIMENT_PACKAGE_SET/>"];
+    if !end_marks.iter().any(|mark| text.trim_end().ends_with(mark)) {
+        return Err(cut_off());
+    }
+    quick_xml::de::from_str(text).map_err(unexpected)
+}
+
 impl Package {
-    fn describe(&self, run: &RunElement, description: Description) -> Run {
+    fn run(&self, run: &RunElement, description: Description) -> Run {
         let no_sample = Sample::default();
-        let (sample, library) = (
-            self.sample_of(run).unwrap_or(&no_sample),
-            &self.experiment.design.library,
-        );
+        let sample = self.sample_of(run).unwrap_or(&no_sample);
+        let library = &self.experiment.design.library;
+        let instrument = self.experiment.platform.values().next();
         let metadata = Metadata::new([
             self.study.identifiers.of("BioProject"),
             &run.accession,
@@ -148,17 +147,13 @@ impl Package {
             &library.source,
             &library.selection,
             library.layout.keys().next().map_or("", String::as_str),
-            self.experiment
-                .platform
-                .values()
-                .next()
-                .map_or("", |instrument| &instrument.model),
+            instrument.map_or("", |instrument| &instrument.model),
             &run.spots,
             &run.bases,
         ]);
         let details = Details {
             description,
-            // Older answers label it `run`.
+            // Older responses label it `run`.
             normalized: run.file(|kind| kind == "run" || kind.starts_with("SRA Normalized")),
             lite: run.file(|kind| kind.starts_with("SRA Lite")),
             slots: run.slots(),
@@ -172,39 +167,32 @@ impl Package {
     }
 
     /// The cells of a [`Description`]. A unit gets a column of its own, so that a number stays a number.
-    fn words(&self, run: &RunElement) -> Vec<String> {
-        let sample = self.sample_of(run);
-        let mut words = vec![
-            sample
-                .map(|sample| sample.title.clone())
-                .unwrap_or_default(),
+    fn description_cells(&self, run: &RunElement) -> Vec<String> {
+        let no_sample = Sample::default();
+        let sample = self.sample_of(run).unwrap_or(&no_sample);
+        let mut cells = vec![
+            sample.title.clone(),
             self.experiment.design.library.name.clone(),
         ];
-        for Attribute { tag, value, units } in
-            sample.into_iter().flat_map(|sample| &sample.attributes.all)
-        {
-            words.extend([tag.clone(), value.clone()]);
+        for Attribute { tag, value, units } in &sample.attributes.all {
+            cells.extend([tag.clone(), value.clone()]);
             if !units.is_empty() {
-                words.extend([format!("{tag}_units"), units.clone()]);
+                cells.extend([format!("{tag}_units"), units.clone()]);
             }
         }
-        words
+        cells
     }
 
     /// A package may carry samples that none of its runs has.
     fn sample_of(&self, run: &RunElement) -> Option<&Sample> {
-        let mut named = run
-            .pool
-            .members
-            .iter()
-            .chain([&self.experiment.design.sample]);
-        named
-            .find_map(|named| {
-                self.samples
-                    .iter()
-                    .find(|sample| sample.accession == named.accession)
-            })
-            .or(self.samples.first())
+        let designed = &self.experiment.design.sample;
+        for reference in run.pool.members.iter().chain([designed]) {
+            let is_named = |sample: &&Sample| sample.accession == reference.accession;
+            if let Some(sample) = self.samples.iter().find(is_named) {
+                return Some(sample);
+            }
+        }
+        self.samples.first()
     }
 }
 
@@ -231,26 +219,25 @@ impl RunElement {
 
     /// The size is the file's own: `RUN/@size` differs from it. Other links need a cloud identity.
     fn file(&self, is_kind: impl Fn(&str) -> bool) -> Option<RemoteFile> {
-        self.files
-            .all
-            .iter()
-            .filter(|file| is_kind(&file.kind))
-            .find_map(|file| {
-                let open = file
-                    .links
-                    .iter()
-                    .filter(|link| link.access == "anonymous" && link.url.starts_with("https://"));
-                let link = open.min_by_key(|link| link.host != "AWS")?;
-                Some(RemoteFile {
-                    url: link.url.as_str().into(),
-                    md5: Md5::parse(&file.md5)?,
-                    bytes: file.size.parse().ok()?,
-                })
+        let mut files = self.files.all.iter().filter(|file| is_kind(&file.kind));
+        files.find_map(|file| {
+            let is_open =
+                |link: &&Link| link.access == "anonymous" && link.url.starts_with("https://");
+            let open_links = file.links.iter().filter(is_open);
+            let link = open_links.min_by_key(|link| link.host != "AWS")?;
+            Some(RemoteFile {
+                url: link.url.as_str().into(),
+                md5: Md5::parse(&file.md5)?,
+                bytes: file.size.parse().ok()?,
             })
+        })
     }
 
     /// Statistics over another number of spots than the run has say nothing about its bases.
     fn slots(&self) -> Vec<Slot> {
+        if self.statistics.spots != self.spots {
+            return Vec::new();
+        }
         let slot = |read: &ReadStatistics| {
             Some(Slot {
                 reads: read.count.parse().ok()?,
@@ -258,8 +245,6 @@ impl RunElement {
             })
         };
         let slots: Option<Vec<Slot>> = self.statistics.reads.iter().map(slot).collect();
-        slots
-            .filter(|_| self.statistics.spots == self.spots)
-            .unwrap_or_default()
+        slots.unwrap_or_default()
     }
 }

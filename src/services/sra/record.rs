@@ -1,108 +1,147 @@
-//! Keeping what NCBI says about experiments, for fixtures.
+//! What is recorded of SRA and BioProject.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Listing, runinfo_cell, term_of};
-use crate::http::{Fault, Http};
+use serde::de::IgnoredAny;
+
+use super::client::{ACCESSIONS_PER_SEARCH, SRA, term_of};
+use super::{Listing, packages, runinfo};
+use crate::fixtures::Compared;
+use crate::http::{CsvFile, Fault, Http, Index, Recording};
 use crate::services::ids::Accession;
-use crate::services::recording::{elements, paths};
-use crate::services::{Column, Index, Recording, eutils};
-use crate::table::list::Item;
+use crate::services::service::Supplement;
+use crate::services::{Column, eutils, xml};
 use crate::text::regex;
 
-/// Keeps a page's rows, each with the columns of the usual header, and names their experiments.
-pub(super) fn keep_runinfo(recording: &mut Recording, rows: Vec<Vec<String>>) -> BTreeSet<String> {
-    let mut page: BTreeMap<String, BTreeMap<String, Vec<String>>> = BTreeMap::new();
-    for row in rows
-        .into_iter()
-        .filter(|row| !runinfo_cell(row, "Experiment").is_empty())
-    {
-        page.entry(runinfo_cell(&row, "Experiment").into())
-            .or_default()
-            .insert(row[0].clone(), row);
+pub const FOLDER: &str = "sra/";
+/// Experiments by the accession that was searched for.
+pub(super) const SEARCHES: Index = Index("sra/searches.json");
+pub(super) const SUMMARIES: Index = Index("sra/summaries.json");
+pub(super) const RUNINFO: CsvFile = CsvFile {
+    path: "sra/runinfo.csv",
+    header: &runinfo::HEADER,
+    group_column: runinfo::EXPERIMENT,
+};
+/// NCBI's own numbers by project accession.
+pub(super) const PROJECT_IDS: Index = Index("bioproject/ids.json");
+/// The numbers of the projects below each.
+pub(super) const PROJECT_CHILDREN: Index = Index("bioproject/children.json");
+pub(super) const PROJECTS: Index = Index("bioproject/summaries.json");
+
+pub(super) const COMPARED: &[Compared] = &[Compared::ByKey(SEARCHES)];
+
+pub(super) fn experiment_path(accession: &str) -> String {
+    format!("sra/experiments/{accession}.xml")
+}
+
+/// Keeps a page's rows, and names their experiments.
+pub(super) fn keep_runinfo(
+    recording: &mut Recording,
+    rows: &[runinfo::Row<'_>],
+) -> BTreeSet<String> {
+    let mut by_experiment: BTreeMap<&str, BTreeMap<&str, Vec<String>>> = BTreeMap::new();
+    for row in rows {
+        let experiment = &row.cells[runinfo::EXPERIMENT];
+        if experiment.is_empty() {
+            continue;
+        }
+        let cells = row.cells.iter().map(ToString::to_string).collect();
+        let by_run = by_experiment.entry(experiment).or_default();
+        by_run.insert(&row.cells[runinfo::RUN], cells);
     }
-    let experiments = page.keys().cloned().collect();
-    recording.runinfo.append(&mut page);
+    let mut experiments = BTreeSet::new();
+    for (experiment, by_run) in by_experiment {
+        recording.put_rows(RUNINFO, experiment.into(), by_run.into_values().collect());
+        experiments.insert(experiment.into());
+    }
     experiments
 }
 
 /// Keeps a page's packages, and the errors that stand for withheld ones, and names their experiments.
-pub(super) fn keep_packages(recording: &mut Recording, xml: &str) -> BTreeSet<String> {
-    let own_accession =
-        regex!(r#"(?:<EXPERIMENT\s[^>]*\baccession="|^<ERROR[^>]*>[^<]*?)([SED]RX\d+)"#);
-    let keep = |element: &str| {
-        let experiment = own_accession.captures(element)?[1].to_owned();
-        recording.put_text(paths::experiment(&experiment), element);
-        Some(experiment)
-    };
-    elements(xml, "EXPERIMENT_PACKAGE")
-        .chain(elements(xml, "ERROR"))
-        .filter_map(keep)
-        .collect()
+pub(super) fn keep_packages(recording: &mut Recording, page: &str) -> BTreeSet<String> {
+    let mut experiments = BTreeSet::new();
+    for package in xml::elements(page, "EXPERIMENT_PACKAGE") {
+        if let Some(experiment) = xml::attribute(package.written, "EXPERIMENT", "accession")
+            && regex!(r"^[SED]RX\d+$").is_match(&experiment)
+        {
+            recording.put_text(experiment_path(&experiment), package.written);
+            experiments.insert(experiment);
+        }
+    }
+    for error in xml::elements(page, "ERROR") {
+        if let Some(experiment) = packages::experiment_named_in(error.content) {
+            recording.put_text(experiment_path(&experiment), error.written);
+            experiments.insert(experiment);
+        }
+    }
+    experiments
 }
 
-/// Keeps which of `experiments` each accession of one search found. Gives those accessions that
-/// must be searched for alone: an experiment without runs does not say what it was found by.
+/// Keeps which experiments each accession of one search found. Gives those accessions that must be
+/// searched for alone: an experiment without runs does not say what it was found by.
 pub(super) fn keep_search(
     recording: &mut Recording,
     batch: &[Accession],
     listing: &Listing,
-    experiments: &BTreeSet<String>,
 ) -> Vec<Accession> {
     if let [accession] = batch {
-        recording.put(Index::SRA_SEARCHES, &[accession.as_str()], experiments);
+        recording.put(SEARCHES, &[accession.as_str()], &listing.recorded);
         return Vec::new();
     }
-    let found = |accession: &Accession| -> BTreeSet<&str> {
-        let all = listing.runs.values().map(|run| &run.metadata);
-        all.filter(|run| run.get(accession.column()) == accession.as_str())
-            .map(|run| run.get(Column::Experiment))
-            .collect()
-    };
-    let found: Vec<_> = batch
+    let found: Vec<BTreeSet<&str>> = batch
         .iter()
-        .map(|accession| (accession, found(accession)))
+        .map(|accession| experiments_under(listing, accession))
         .collect();
-    let is_explained = experiments.iter().all(|experiment| {
-        found
-            .iter()
-            .any(|(_, own)| own.contains(experiment.as_str()))
-    });
-    let (clear, unclear): (Vec<_>, Vec<_>) = found
-        .into_iter()
-        .partition(|(_, own)| is_explained || !own.is_empty());
-    clear.iter().for_each(|(accession, own)| {
-        recording.put(Index::SRA_SEARCHES, &[accession.as_str()], own)
-    });
+    let is_placed = |experiment: &String| found.iter().any(|own| own.contains(experiment.as_str()));
+    let are_all_placed = listing.recorded.iter().all(is_placed);
+
+    let mut unclear = Vec::new();
+    for (accession, experiments) in batch.iter().zip(&found) {
+        if are_all_placed || !experiments.is_empty() {
+            recording.put(SEARCHES, &[accession.as_str()], experiments);
+        } else {
+            unclear.push(accession.clone());
+        }
+    }
     unclear
-        .into_iter()
-        .map(|(accession, _)| accession.clone())
+}
+
+fn experiments_under<'a>(listing: &'a Listing, accession: &Accession) -> BTreeSet<&'a str> {
+    let runs = listing.runs.values().map(|run| &run.metadata);
+    runs.filter(|run| run.get(accession.column()) == accession.as_str())
+        .map(|run| run.get(Column::Experiment))
         .collect()
 }
 
-/// The accessions that were searched for, and that found an experiment.
-fn searched(recording: &Recording) -> Vec<Accession> {
-    let searches = recording.members(Index::SRA_SEARCHES, &[]);
-    searches
-        .filter(|(_, found)| {
-            found
-                .as_array()
-                .is_some_and(|experiments| !experiments.is_empty())
-        })
-        .filter_map(|(accession, _)| Accession::parse(accession).ok())
-        .collect()
+pub(super) async fn supplements(http: &Http) -> Vec<Supplement> {
+    let searches: BTreeMap<Accession, Vec<String>> =
+        http.keep(|recording| recording.parsed(SEARCHES));
+    if searches.is_empty() {
+        return Vec::new();
+    }
+    vec![
+        Supplement {
+            what: "NCBI's summaries of the experiments",
+            outcome: record_summaries(http, searches).await,
+        },
+        Supplement {
+            what: "NCBI's description of SRA",
+            outcome: eutils::build(http, SRA).await.map(drop),
+        },
+    ]
 }
 
 /// Only the summaries tell NCBI's own numbers for the experiments, which id lists are made of.
-pub async fn record_summaries(http: &Http) -> Result<(), Fault> {
+async fn record_summaries(
+    http: &Http,
+    mut searches: BTreeMap<Accession, Vec<String>>,
+) -> Result<(), Fault> {
+    searches.retain(|_, experiments| !experiments.is_empty());
+    let accessions: Vec<Accession> = searches.into_keys().collect();
     let mut ids = BTreeSet::new();
-    for batch in http
-        .keep(|recording| searched(recording))
-        .chunks(super::ACCESSIONS_PER_SEARCH)
-    {
-        ids.extend(eutils::all_ids(http, "sra", &term_of(batch), |_| false).await?);
+    for batch in accessions.chunks(ACCESSIONS_PER_SEARCH) {
+        ids.extend(eutils::all_ids(http, SRA, &term_of(batch), |_| false).await?);
     }
-    eutils::summaries::<serde::de::IgnoredAny>(http, "sra", &Vec::from_iter(ids))
-        .await
-        .map(drop)
+    eutils::summaries::<IgnoredAny>(http, SRA, &Vec::from_iter(ids)).await?;
+    Ok(())
 }

@@ -1,7 +1,8 @@
 //! The parts of UniProt's JSON that gold is made from.
 
-use crate::services::ids::Taxon;
 use serde::Deserialize;
+
+use crate::services::ids::Taxon;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]

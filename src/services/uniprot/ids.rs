@@ -5,8 +5,11 @@ use futures_util::future::LocalBoxFuture;
 use super::Lookup;
 use crate::http::{Fault, Http};
 use crate::services::IdType;
+use crate::services::id_type::Entity;
 use crate::services::ids::Protein;
 use crate::table::list::Item;
+
+pub(super) const ID_TYPES: &[&dyn IdType] = &[&Accessions];
 
 /// Accessions, such as P04637.
 #[derive(Debug)]
@@ -14,7 +17,11 @@ pub struct Accessions;
 
 impl IdType for Accessions {
     fn service(&self) -> &'static str {
-        "uniprot"
+        super::NAME
+    }
+
+    fn entity(&self) -> Entity {
+        Entity::Protein
     }
 
     fn page_prefix(&self, _id: &str) -> &'static str {
@@ -26,7 +33,7 @@ impl IdType for Accessions {
             let Ok(accession) = Protein::parse(id) else {
                 return Ok(false);
             };
-            let lookup = super::entry(http, accession.as_str()).await?;
+            let lookup = super::client::entry(http, accession.as_str()).await?;
             Ok(matches!(lookup, Lookup::Active(_)))
         })
     }

@@ -1,0 +1,180 @@
+//! What every service must say about itself, and what is put together from the list of them.
+
+use futures_util::future::LocalBoxFuture;
+
+use super::emulation::{self, Call};
+use super::{IdType, SERVICES};
+use crate::error::Problem;
+use crate::fixtures::{Compared, FixtureSet};
+use crate::http::fault::unexpected;
+use crate::http::{
+    AllowList, Credentials, Fault, FaultRule, HostPattern, HostRule, HostRules, Http, Rate,
+    Response,
+};
+
+/// ENA's limit. The other file hosts state none.
+const FILE_HOST_RATE: Rate = Rate::per_second(50);
+
+/// No method has a default, so a service that leaves one out does not compile.
+pub trait Service: Sync {
+    /// Its name in JSON and in messages.
+    fn name(&self) -> &'static str;
+
+    fn hosts(&self) -> Hosts;
+
+    /// What its API is told with each request. They come from the environment.
+    fn credentials(&self) -> Result<Credentials, Problem>;
+
+    /// Of its API.
+    fn rate(&self, has_key: bool) -> Rate;
+
+    /// Applied to every response of its API, before the response is read.
+    fn fault_rule(&self) -> FaultRule;
+
+    /// Asks about a record that has been stable for years, with the code that reads it for gold.
+    fn probe<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Result<(), Fault>>;
+
+    fn id_types(&self) -> &'static [&'static dyn IdType];
+
+    /// Records what no gold needs and other clients ask for. It does nothing if the recording has
+    /// no record of this service.
+    fn record_supplements<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Vec<Supplement>>;
+
+    /// The records about which the fixtures of two tasks can disagree.
+    fn compared_records(&self) -> &'static [Compared];
+
+    /// Responds to a request to its API as the service would, from `fixtures`.
+    fn emulate(&self, fixtures: &FixtureSet, call: &mut Call) -> emulation::Result<Response>;
+}
+
+/// Each is a name, or a pattern such as `*.example.org`.
+pub struct Hosts {
+    pub api: &'static str,
+    /// Where its files of reads are.
+    pub files: &'static [&'static str],
+    /// Where else its links may lead. They are allowed, and get the rate of an unknown host.
+    pub links: &'static [&'static str],
+}
+
+impl Hosts {
+    pub const fn api_only(api: &'static str) -> Self {
+        Self {
+            api,
+            files: &[],
+            links: &[],
+        }
+    }
+}
+
+/// One attempt to record supplementary records.
+pub struct Supplement {
+    /// Words to follow "the recording lacks".
+    pub what: &'static str,
+    pub outcome: Result<(), Fault>,
+}
+
+/// The rates, credentials and fault rules of all services, for the HTTP layer.
+pub fn host_rules() -> Result<HostRules, Problem> {
+    let mut rules = Vec::new();
+    for service in SERVICES {
+        let hosts = service.hosts();
+        let credentials = service.credentials()?;
+        rules.push(HostRule {
+            hosts: pattern(hosts.api),
+            rate: service.rate(credentials.key.is_some()),
+            credentials,
+            find_fault: service.fault_rule(),
+        });
+        for host in hosts.files {
+            rules.push(HostRule {
+                hosts: pattern(host),
+                rate: FILE_HOST_RATE,
+                credentials: Credentials::default(),
+                find_fault: |_| None,
+            });
+        }
+    }
+    Ok(HostRules(rules))
+}
+
+/// For a command that has no task: the hosts of the services themselves.
+pub fn allow_list() -> AllowList {
+    let mut patterns = Vec::new();
+    for service in SERVICES {
+        let Hosts { api, files, links } = service.hosts();
+        patterns.push(pattern(api));
+        patterns.extend(files.iter().chain(links).map(|host| pattern(host)));
+    }
+    AllowList {
+        patterns,
+        remedy: "without a task, goldref keeps to the services' own hosts".into(),
+    }
+}
+
+fn pattern(host: &str) -> HostPattern {
+    HostPattern::parse(host).expect("a service's hosts are valid")
+}
+
+pub fn compared_records() -> Vec<Compared> {
+    let all = SERVICES
+        .iter()
+        .flat_map(|service| service.compared_records());
+    all.copied().collect()
+}
+
+/// A supplement that a service does not give is a gap in the fixtures and no fault of the gold, so
+/// it is only noted. Gives those notes.
+pub(super) async fn record_supplements(http: &Http) -> Vec<String> {
+    let mut notes = Vec::new();
+    for service in SERVICES {
+        for Supplement { what, outcome } in service.record_supplements(http).await {
+            if let Err(fault) = outcome {
+                http.keep(|recording| recording.lacks.push(what.into()));
+                notes.push(format!("the new recording lacks {what}: {fault}"));
+            }
+        }
+    }
+    notes
+}
+
+/// The end of a probe: `is_given` says whether the response held `expected`.
+pub(super) fn require(is_given: bool, expected: &str) -> Result<(), Fault> {
+    if is_given {
+        return Ok(());
+    }
+    let fault = unexpected(format!("it does not give {expected}"));
+    Err(fault.hint("do not refresh from it, and look for a newer goldref"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_host_has_the_rate_of_its_service_and_any_other_five() {
+        let rules = host_rules().unwrap();
+        let rates = [
+            ("rest.ensembl.org", 15),
+            ("mygene.info", 10),
+            ("rest.uniprot.org", 10),
+            ("www.ebi.ac.uk", 50),
+            ("ftp.sra.ebi.ac.uk", 50),
+            ("sra-pub-run-odp.s3.amazonaws.com", 50),
+            ("sra-downloadb.be-md.ncbi.nlm.nih.gov", 50),
+            ("api.ncbi.nlm.nih.gov", 5),
+            ("other.invalid", 5),
+        ];
+        for (host, rate) in rates {
+            assert_eq!(rules.rate(host), Rate::per_second(rate), "{host}");
+        }
+    }
+
+    #[test]
+    fn an_id_type_names_the_service_that_lists_it() {
+        for service in SERVICES {
+            for id_type in service.id_types() {
+                assert_eq!(id_type.service(), service.name());
+            }
+        }
+    }
+}

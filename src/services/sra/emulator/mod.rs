@@ -1,0 +1,17 @@
+//! The E-utilities for the databases `sra` and `bioproject`.
+
+mod experiments;
+mod projects;
+mod render;
+
+use self::experiments::Experiments;
+use self::projects::Projects;
+use crate::fixtures::FixtureSet;
+use crate::http::Response;
+use crate::services::emulation::{Call, Result};
+use crate::services::eutils;
+
+pub(super) fn respond(fixtures: &FixtureSet, call: &Call) -> Result<Response> {
+    let experiments = Experiments::new(fixtures);
+    eutils::emulator::respond(fixtures, call, &[&experiments, &Projects(fixtures)])
+}
