@@ -7,7 +7,7 @@ use super::{Config, Problems};
 use crate::error::{Problem, Result};
 use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
-use crate::http::{Identity, Mirror, Session};
+use crate::http::{HostRules, Mirror, Session};
 use crate::progress::Progress;
 
 /// What an `oracle` task's script runs in.
@@ -95,13 +95,13 @@ impl Settings {
     }
 
     pub(crate) fn session(&self, config: &Config, problems: &Problems) -> Rc<Session> {
-        let identity = Identity::from_env().unwrap_or_else(|problem| {
+        let rules = crate::services::host_rules().unwrap_or_else(|problem| {
             problems.add(problem);
-            Identity::default()
+            HostRules::default()
         });
         Session::new(
             config.policy,
-            identity,
+            rules,
             self.mirror.clone(),
             self.progress.clone(),
         )

@@ -14,10 +14,9 @@ use crate::fetch::{cache_dir, save};
 use crate::files::digest_of_file;
 use crate::fixtures::pack::{Folder, Packer};
 use crate::fixtures::{Content, Store, path_of_reads};
-use crate::http::Session;
+use crate::http::{ReadFile, Session};
 use crate::kinds::LoadedTask;
 use crate::progress::Event;
-use crate::services::recording::ReadFile;
 
 /// What [`pack_fixtures`] did.
 #[derive(Debug, Serialize)]

@@ -9,10 +9,9 @@ use crate::error::{Error, Result};
 use crate::fetch::save;
 use crate::fixtures::{self, Files, Store, path_of_reads};
 use crate::gold::{Checksums, Gold, GoldFiles};
-use crate::http::{Http, Session};
+use crate::http::{Http, ReadFile, Recording, Session};
 use crate::kinds::{BuildContext, LoadedTask};
-use crate::services::recording::ReadFile;
-use crate::services::{Recording, finish_recording};
+use crate::services::finish_recording;
 
 impl Refresher<'_> {
     /// Whether what the services say for this task is to be recorded.

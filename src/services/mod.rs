@@ -67,10 +67,6 @@ impl Store {
     }
 }
 
-pub mod recording {
-    pub use crate::http::ReadFile;
-}
-
 impl AllowList {
     pub fn of_services() -> Self {
         allow_list()

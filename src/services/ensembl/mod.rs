@@ -8,7 +8,7 @@ mod record;
 
 use futures_util::future::LocalBoxFuture;
 
-pub use self::client::{Found, Species, genes, note_release};
+pub use self::client::{Species, genes, note_release};
 pub use self::ids::StableIds;
 use super::emulation::{self, Call};
 use super::service::{Hosts, Supplement};

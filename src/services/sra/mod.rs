@@ -10,7 +10,9 @@ mod runinfo;
 
 use futures_util::future::LocalBoxFuture;
 
-pub use self::client::{ACCESSIONS_PER_SEARCH, Access, Depth, Details, Listing, Run, Slot, children, runs};
+pub use self::client::{
+    ACCESSIONS_PER_SEARCH, Access, Depth, Details, Listing, Run, Slot, children, runs,
+};
 pub use self::ids::{BioProjects, BioSamples, Records, Runs};
 pub(super) use self::record::FOLDER;
 use super::emulation::{self, Call};
