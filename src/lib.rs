@@ -55,7 +55,7 @@ pub use self::api::{
 pub use self::config::{Sandbox, Settings};
 pub use self::drift::{Drift, Source, Verdict};
 pub use self::error::{ErrorKind, Problem};
-pub use self::fetch::{Archives, Delivery, FetchOptions};
+pub use self::fetch::{Archives, Delivery, FetchOptions, Skipped};
 pub use self::grade::{Grade, GradeOptions};
 pub use self::http::Mirror;
 pub use self::progress::{Event, Progress};

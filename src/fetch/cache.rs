@@ -21,13 +21,13 @@ pub struct Cache<'a> {
 }
 
 pub fn cache_dir() -> PathBuf {
-    let configured = std::env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .filter(|dir| dir.is_absolute());
-    configured
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")))
-        .unwrap_or_else(std::env::temp_dir)
-        .join("goldref")
+    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let caches = match (configured, std::env::home_dir()) {
+        (Some(dir), _) if dir.is_absolute() => dir,
+        (_, Some(home)) => home.join(".cache"),
+        _ => std::env::temp_dir(),
+    };
+    caches.join("goldref")
 }
 
 impl<'a> Cache<'a> {
@@ -39,8 +39,13 @@ impl<'a> Cache<'a> {
         }
     }
 
-    fn record(&self, run: &Run) -> PathBuf {
+    fn record_path(&self, run: &Run) -> PathBuf {
         self.dir.join("runs-v1").join(format!("{}.json", run.id))
+    }
+
+    fn remembered(&self, run: &Run) -> Option<Verified> {
+        let bytes = fs::read(self.record_path(run)).ok()?;
+        serde_json::from_slice(&bytes).ok()
     }
 }
 
@@ -49,23 +54,26 @@ impl Store for Cache<'_> {
         false
     }
 
-    fn recall(&self, run: &Run) -> Vec<Verified> {
-        let in_gold = self
+    fn earlier_records(&self, run: &Run) -> Vec<Verified> {
+        let mut records: Vec<Verified> = self
             .known
             .iter()
-            .filter_map(|checksums| checksums.get(run.id.as_str())?.get().ok());
-        let remembered = self
-            .remembers
-            .then(|| serde_json::from_slice(&fs::read(self.record(run)).ok()?).ok());
-        in_gold.chain(remembered.flatten()).collect()
+            .filter_map(|checksums| checksums.get(run.id.as_str()))
+            .filter_map(|record| record.get().ok())
+            .collect();
+        if self.remembers {
+            records.extend(self.remembered(run));
+        }
+        records
     }
 
     fn scratch(&self, run: &Run) -> Result<Scratch> {
         let dir = self.dir.join("partial").join(run.id.as_str());
         fs::create_dir_all(&dir)?;
-        let lock = try_lock(&dir.with_extension("lock"))?.ok_or_else(|| {
-            Error::failed("another goldref is downloading this run; wait for it to end")
-        })?;
+        let Some(lock) = try_lock(&dir.with_extension("lock"))? else {
+            let error = Error::local("another goldref is downloading this run");
+            return Err(error.hint("wait for it to end"));
+        };
         Ok(Scratch {
             dir,
             _lock: Some(lock),
@@ -73,9 +81,9 @@ impl Store for Cache<'_> {
     }
 
     /// A cache that cannot be written costs time, and nothing else.
-    fn accept(&self, run: &Run, verified: &Verified, _: &ReadSet) -> Result<()> {
+    fn save(&self, run: &Run, verified: &Verified, _: &ReadSet) -> Result<()> {
         if self.remembers {
-            let _ = write_atomically(&self.record(run), &pretty_json(verified)?);
+            let _ = write_atomically(&self.record_path(run), &pretty_json(verified)?);
         }
         Ok(())
     }

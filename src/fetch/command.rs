@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::config::{Config, Problems, Settings};
+use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::fetch::{
     Archives, Delivery, DownloadOptions, RunSet, download_runs, resolve_accessions,
@@ -14,6 +15,11 @@ use crate::http::{AllowList, Http, Session};
 use crate::progress::Event;
 use crate::services::ids::Accession;
 use crate::table::list::{self, Item};
+
+const LITE_HINT: &str =
+    "use --allow-lite to take simplified qualities (in a recipe: `allow_lite`, or `exclude_runs`)";
+/// What may stand between the accessions of one argument.
+const SEPARATORS: [char; 4] = [',', ';', ' ', '\n'];
 
 /// What to fetch, and where to.
 #[derive(Debug, Clone, Default)]
@@ -41,9 +47,9 @@ pub struct FetchOptions {
 pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
     let problems = Problems::default();
     let mut config = Config::load(&settings.dir, None, &problems);
-    config.policy.connections = options
-        .connections
-        .map_or(config.policy.connections, Into::into);
+    if let Some(connections) = options.connections {
+        config.policy.connections = connections.get();
+    }
     let session = settings.session(&config, &problems);
     let accessions = read_accessions(&settings.dir, &options.inputs, &problems);
     let output = settings.dir.join(&options.output);
@@ -55,64 +61,56 @@ pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
     }
     problems.check()?;
 
-    let lite_remedy = "use --allow-lite to take simplified qualities (in a recipe: `allow_lite`, or `exclude_runs`)";
-    let order = DownloadOptions {
+    let download_options = DownloadOptions {
         output: &output,
         allow_lite: options.allow_lite,
-        lite_remedy,
+        lite_hint: LITE_HINT,
         metadata_only: options.metadata_only,
         dry_run: options.dry_run,
+    };
+    // Fixtures are never down, so there is no point in offering to go on with one archive.
+    let chosen_archives = match options.archives {
+        Archives::Both if settings.offline => None,
+        archives => Some(archives),
     };
     Settings::block_on(async {
         let http = connect(settings, &session)?;
         settings.progress.emit(Event::Stage("Listing the runs"));
-        let archives = Some(options.archives)
-            .filter(|archives| !settings.offline || *archives != Archives::Both);
-        let mut census = RunSet::new(
-            resolve_accessions(&http, &accessions, archives).await?,
-            |_| None,
-        );
-        if http.source() == crate::drift::Source::Sample {
-            census.notes.push(
-                "the fixtures are a sample: runs, values and reads in them are made up".into(),
-            );
+        let listings = resolve_accessions(&http, &accessions, chosen_archives).await?;
+        let mut run_set = RunSet::new(listings, |_| None);
+        if http.source() == Source::Sample {
+            let note = "the fixtures are a sample: runs, values and reads in them are made up";
+            run_set.notes.push(note.into());
         }
         if !options.metadata_only && !options.dry_run {
             settings.progress.emit(Event::Stage("Fetching the reads"));
         }
-        download_runs(&http, census, &order).await
+        download_runs(&http, run_set, &download_options).await
     })
 }
 
 fn read_accessions(dir: &Path, inputs: &[String], problems: &Problems) -> Vec<Accession> {
     let mut accessions = BTreeSet::new();
     for input in inputs {
-        let path = if input == "-" {
-            "/dev/stdin".into()
-        } else {
-            dir.join(input)
-        };
-        if (path.exists() && !path.is_dir()) || input.contains(['/', '.']) {
-            accessions.extend(
-                list::read(&path)
-                    .map_err(|found| problems.add_all(found))
-                    .unwrap_or_default(),
-            );
+        if let Some(path) = list_path(dir, input) {
+            match list::read(&path) {
+                Ok(listed) => accessions.extend(listed),
+                Err(found) => problems.add_all(found),
+            }
             continue;
         }
-        for word in input
-            .split([',', ';', ' ', '\n'])
-            .filter(|word| !word.trim().is_empty())
-        {
-            accessions.extend(
-                Accession::parse(word).map_err(|message| problems.add(Problem::new(message))),
-            );
+        let words = input.split(SEPARATORS);
+        for word in words.filter(|word| !word.trim().is_empty()) {
+            match Accession::parse(word) {
+                Ok(accession) => {
+                    accessions.insert(accession);
+                }
+                Err(message) => problems.add(Problem::new(message)),
+            }
         }
     }
-    if inputs
-        .iter()
-        .all(|input| input.trim_matches([',', ';', ' ', '\n']).is_empty())
-    {
+    let is_blank = |input: &String| input.trim_matches(SEPARATORS).is_empty();
+    if inputs.iter().all(is_blank) {
         problems.add(Problem::new(
             "there is nothing to fetch; give accessions, or a file that lists them",
         ));
@@ -120,23 +118,32 @@ fn read_accessions(dir: &Path, inputs: &[String], problems: &Problems) -> Vec<Ac
     accessions.into_iter().collect()
 }
 
+/// The file that `input` names, unless it is meant as accessions.
+fn list_path(dir: &Path, input: &str) -> Option<PathBuf> {
+    let path = if input == "-" {
+        "/dev/stdin".into()
+    } else {
+        dir.join(input)
+    };
+    let is_there = path.exists() && !path.is_dir();
+    let looks_like_a_path = input.contains(['/', '.']);
+    (is_there || looks_like_a_path).then_some(path)
+}
+
 fn connect(settings: &Settings, session: &Rc<Session>) -> Result<Http> {
     let hosts = AllowList::of_services();
     if !settings.offline {
         return Ok(session.live(hosts)?);
     }
-    let mut stores = settings.fixture_stores(&[]).or_else(|error| {
-        if matches!(error, Error::Problems(_)) && settings.pack.is_none() {
-            Ok(Vec::new())
-        } else {
-            Err(error)
-        }
-    })?;
+    let mut stores = match settings.fixture_stores(&[]) {
+        // Outside a benchmark, the message below says more than one about a missing configuration.
+        Err(Error::Problems(_)) if settings.pack.is_none() => Vec::new(),
+        stores => stores?,
+    };
     stores.retain(Store::holds_runs);
     if stores.is_empty() {
-        return Err(Error::failed(
-            "no task here has fixtures with runs; give the benchmark with -C, or run without --offline and BIOTERM_OFFLINE",
-        ));
+        return Err(Error::input("no task here has fixtures with runs")
+            .hint("give the benchmark with -C, or run without --offline and BIOTERM_OFFLINE"));
     }
     Ok(FixtureSet::new(stores).replay(session, hosts))
 }

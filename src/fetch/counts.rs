@@ -16,115 +16,119 @@ pub(super) enum Bases {
     Fewer { found: u64, stated: u64 },
 }
 
+/// Compares the reads with the archive's counts. The error says how they differ.
 pub(super) fn check(run: &Run, reads: &ReadSet) -> Result<Bases, String> {
-    let (all, archive) = (
-        reads.total(|_| true),
-        if run.is_at_ncbi() { "NCBI" } else { "ENA" },
-    );
-    if let Some(stated) = run.metadata.count(Column::Spots) {
-        // ENA counts the mates of some runs.
-        if reads.spots() != stated && (run.is_at_ncbi() || all.records != stated) {
-            let amount = if reads.spots() < stated {
-                "few"
-            } else {
-                "many"
-            };
-            return Err(format!(
-                "too {amount} reads: the files hold {} spots, and {archive} counts {stated}",
-                reads.spots()
-            ));
-        }
+    check_spots(run, reads)?;
+
+    let found = reads.total().bases;
+    let stated = run.metadata.count(Column::Bases).unwrap_or(found);
+    if found == stated {
+        check_mate_lengths(run, reads)?;
+        return Ok(Bases::AllThere);
     }
-    let Some(stated) = run
-        .metadata
-        .count(Column::Bases)
-        .filter(|stated| *stated != all.bases)
-    else {
-        return check_cuts(run, reads).map(|()| Bases::AllThere);
-    };
-    if all.bases > stated {
+    let archive = counted_by(run);
+    if found > stated {
         return Err(format!(
-            "too many bases: the files hold {}, and {archive} counts {stated}",
-            all.bases
+            "too many bases: the files hold {found}, and {archive} counts {stated}"
         ));
     }
-    if reads.layout() == Layout::Single
-        && (run.spots_with_mates.is_some_and(|spots| spots > 0) || all.bases <= stated - all.bases)
-    {
+    let lacks_half = found <= stated - found;
+    if reads.layout() == Layout::Single && (run.has_mates_at_ncbi() || lacks_half) {
         return Err(format!(
-            "this looks like half a pair: one file holds {} of the {stated} bases that {archive} counts",
-            all.bases
+            "this looks like half a pair: one file holds {found} of the {stated} bases that {archive} counts"
         ));
     }
     // ENA's own count is of its FASTQ, and so leaves nothing to explain.
     if !run.is_at_ncbi() {
         return Err(format!(
-            "too few bases: the files hold {}, and ENA counts {stated}",
-            all.bases
+            "too few bases: the files hold {found}, and ENA counts {stated}"
         ));
     }
-    Ok(Bases::Fewer {
-        found: all.bases,
-        stated,
-    })
+    Ok(Bases::Fewer { found, stated })
 }
 
-/// With every base there, the spots may still be cut into reads at other places than NCBI's.
-fn check_cuts(run: &Run, reads: &ReadSet) -> Result<(), String> {
-    if reads.layout() == Layout::Single && run.spots_with_mates.is_some_and(|spots| spots > 0) {
+fn counted_by(run: &Run) -> &'static str {
+    if run.is_at_ncbi() { "NCBI" } else { "ENA" }
+}
+
+fn check_spots(run: &Run, reads: &ReadSet) -> Result<(), String> {
+    let Some(stated) = run.metadata.count(Column::Spots) else {
+        return Ok(());
+    };
+    let found = reads.spots();
+    // For some runs ENA counts each mate.
+    let matches_enas_reads = !run.is_at_ncbi() && reads.total().records == stated;
+    if found == stated || matches_enas_reads {
+        return Ok(());
+    }
+    let amount = if found < stated { "few" } else { "many" };
+    let archive = counted_by(run);
+    Err(format!(
+        "too {amount} reads: the files hold {found} spots, and {archive} counts {stated}"
+    ))
+}
+
+/// With every base there, the spots may still be split into reads differently than at NCBI.
+fn check_mate_lengths(run: &Run, reads: &ReadSet) -> Result<(), String> {
+    if reads.layout() == Layout::Single && run.has_mates_at_ncbi() {
         return Err("the mates are joined: one file holds all the bases, and NCBI counts spots with two reads".into());
     }
-    let slots = run
-        .details
-        .as_ref()
-        .map_or(&[][..], |details| &details.slots);
-    let is_a_slot = |mate| {
-        let file = reads.total(|role| role == Role::Mate(mate));
-        slots.iter().any(|slot| {
-            (slot.mean_length - file.bases as f64 / file.records.max(1) as f64).abs() < 1.0
-        })
+    let Some(details) = &run.details else {
+        return Ok(());
     };
     // Orphans take some of a slot's reads, and so change the mean of the rest.
-    let is_comparable = reads.layout() == Layout::Paired
-        && slots.len() > 1
-        && reads.total(|role| role == Role::Orphans).records == 0;
-    if is_comparable && ![1, 2].into_iter().all(is_a_slot) {
-        return Err(
-            "the mates are cut at other places: their lengths are not those that NCBI gives".into(),
-        );
+    let has_orphans = reads.total_of(|role| role == Role::Orphans).records > 0;
+    if reads.layout() == Layout::Single || details.slots.len() < 2 || has_orphans {
+        return Ok(());
     }
-    Ok(())
+    let mean_length = |mate| {
+        let file = reads.total_of(|role| role == Role::Mate(mate));
+        file.bases as f64 / file.records.max(1) as f64
+    };
+    let listed: Vec<f64> = details.slots.iter().map(|slot| slot.mean_length).collect();
+    let is_listed = |length: f64| listed.iter().any(|slot| (slot - length).abs() < 1.0);
+    let [forward, reverse] = [1, 2].map(mean_length);
+    if is_listed(forward) && is_listed(reverse) {
+        return Ok(());
+    }
+    let listed = crate::text::joined(listed.iter().map(|length| length.round()), " and ");
+    Err(format!(
+        "the mates have {forward:.0} and {reverse:.0} bases, and NCBI lists {listed}"
+    ))
 }
 
 /// NCBI gives the length of each read of a spot but not its type, so the bases found must be those of
 /// some whole reads, and the others short enough to be barcodes. Only the archive can clear a longer one.
-pub(super) fn explain(found: u64, stated: u64, slots: &[Slot]) -> Result<(), String> {
-    let fits = |choice: u32| {
-        let chosen = || {
-            slots
-                .iter()
-                .enumerate()
-                .filter(move |(index, _)| choice >> index & 1 == 1)
-                .map(|(_, slot)| slot)
-        };
-        let bases: f64 = chosen()
-            .map(|slot| slot.reads as f64 * slot.mean_length)
-            .sum();
-        // The means have two decimals.
-        let rounding: f64 = chosen().map(|slot| slot.reads as f64 * 0.01).sum();
-        let mut omitted = slots
-            .iter()
-            .enumerate()
-            .filter(|(index, slot)| choice >> index & 1 == 0 && slot.reads > 0)
-            .peekable();
-        omitted.peek().is_some()
-            && omitted.all(|(_, slot)| slot.mean_length <= LONGEST_BARCODE)
-            && (bases - found as f64).abs() <= rounding
-    };
-    if slots.len() <= MOST_SLOTS && (1..1 << slots.len()).any(fits) {
-        return Ok(());
+pub(super) fn check_shortfall(found: u64, stated: u64, slots: &[Slot]) -> Result<(), String> {
+    if slots.len() <= MOST_SLOTS {
+        let mut choices = 1..1 << slots.len();
+        if choices.any(|choice| is_explained_by(choice, slots, found)) {
+            return Ok(());
+        }
     }
     Err(format!(
         "too few bases: the files hold {found}, NCBI counts {stated}, and technical reads do not make up the difference"
     ))
+}
+
+/// `choice` has a bit for each slot, which is set if the files are taken to hold that slot's reads.
+fn is_explained_by(choice: u32, slots: &[Slot], found: u64) -> bool {
+    let mut bases = 0.0;
+    let mut rounding = 0.0;
+    let mut omits_a_barcode = false;
+    for (index, slot) in slots.iter().enumerate() {
+        let is_chosen = choice >> index & 1 == 1;
+        if is_chosen {
+            bases += slot.reads as f64 * slot.mean_length;
+            // The means have two decimals.
+            rounding += slot.reads as f64 * 0.01;
+        } else if slot.reads > 0 {
+            if slot.mean_length <= LONGEST_BARCODE {
+                omits_a_barcode = true;
+            } else {
+                return false;
+            }
+        }
+    }
+    omits_a_barcode && (bases - found as f64).abs() <= rounding
 }

@@ -1,4 +1,4 @@
-//! The delivered folder's reads, and its own memory of which are verified and which are half there.
+//! The delivered folder's reads, and its records of which are verified and which are half there.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,13 +9,14 @@ use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
 use super::layout::{ReadSet, Role};
-use super::verifier::{Scratch, Work};
+use super::verified::Archive;
+use super::verifier::{Pending, Plan, Scratch};
 use super::{Run, Store, Verified};
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, sweep_drafts, try_lock, write_atomically};
 use crate::http::RemoteFile;
 use crate::services::ids::RunId;
-use crate::text::size;
+use crate::text::{regex, size};
 
 const STATE: &str = ".goldref-fetch";
 const FORMAT: u64 = 1;
@@ -56,14 +57,12 @@ impl Stamp {
 impl Folder<'_> {
     pub(super) fn lock(&self) -> Result<std::fs::File> {
         fs::create_dir_all(self.dir.join(STATE))?;
-        ["", "metadata", &format!("{STATE}/verified")]
-            .iter()
-            .for_each(|folder| sweep_drafts(&self.dir.join(folder), ""));
+        for folder in ["", "metadata", &format!("{STATE}/verified")] {
+            sweep_drafts(&self.dir.join(folder), "");
+        }
         try_lock(&self.dir.join(STATE).join("lock"))?.ok_or_else(|| {
-            Error::failed(format!(
-                "another goldref is writing to {}; wait for it to end",
-                self.dir.display()
-            ))
+            let cause = format!("another goldref is writing to {}", self.dir.display());
+            Error::local(cause).hint("wait for it to end")
         })
     }
 
@@ -75,9 +74,9 @@ impl Folder<'_> {
     }
 
     fn receipt(&self, run: &RunId) -> Option<Receipt> {
-        serde_json::from_slice(&fs::read(self.receipt_path(run)).ok()?)
-            .ok()
-            .filter(|receipt: &Receipt| receipt.format == FORMAT)
+        let bytes = fs::read(self.receipt_path(run)).ok()?;
+        let receipt: Receipt = serde_json::from_slice(&bytes).ok()?;
+        (receipt.format == FORMAT).then_some(receipt)
     }
 
     fn scratch_of(&self, run: &Run) -> Scratch {
@@ -96,64 +95,74 @@ impl Folder<'_> {
     /// ENA's files that seem to lie here whole under their final names, as after copying the folder.
     fn unverified<'r>(&self, run: &'r Run) -> Vec<(&'r RemoteFile, PathBuf)> {
         let roles = Role::of_all(run.fastq().iter().map(RemoteFile::name)).unwrap_or_default();
-        let files = run
-            .fastq()
-            .iter()
-            .zip(roles)
-            .map(|(file, role)| (file, self.dir.join(role.path(&run.id))));
-        files
-            .filter(|(file, path)| {
-                path.symlink_metadata()
-                    .is_ok_and(|found| found.is_file() && found.len() == file.bytes)
-            })
-            .collect()
-    }
-
-    /// The bytes of `files` that are not here yet.
-    pub(super) fn lacking(&self, run: &Run, files: &[RemoteFile]) -> u64 {
-        let (scratch, whole) = (self.scratch_of(run), self.unverified(run));
-        let files = files
-            .iter()
-            .filter(|file| whole.iter().all(|(there, _)| there != file));
-        files
-            .map(|file| {
-                file.bytes
-                    .saturating_sub(scratch.part(file).metadata().map_or(0, |part| part.len()))
-            })
-            .fold(0, u64::saturating_add)
-    }
-
-    pub(super) fn check_space(&self, work: &Work<'_>) -> Result<()> {
-        let (mut needed, mut largest_archive) = (0u64, 0);
-        for (run, archive, files) in &work.to_do {
-            let mut bytes = self.lacking(run, files);
-            if *archive == super::verified::Archive::Ncbi {
-                let whole = files.first().map_or(0, |file| file.bytes);
-                (largest_archive, bytes) = (
-                    largest_archive.max(whole),
-                    whole.saturating_mul(FASTQ_SPACE),
-                );
+        let mut found = Vec::new();
+        for (file, role) in run.fastq().iter().zip(roles) {
+            let path = self.dir.join(role.path(&run.id));
+            let has_listed_size = path
+                .symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_file() && metadata.len() == file.bytes);
+            if has_listed_size {
+                found.push((file, path));
             }
-            needed = needed.saturating_add(bytes);
         }
-        let needed = needed.saturating_add(largest_archive.saturating_mul(CONVERSION_SPACE));
-        let absolute = std::path::absolute(self.dir)?;
-        let disk = absolute
-            .ancestors()
-            .find_map(|folder| rustix::fs::statvfs(folder).ok());
-        // Some network file systems give no size at all.
-        match disk
-            .filter(|disk| disk.f_blocks > 0)
-            .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
-        {
-            Some(free) if free < needed => Err(Error::failed(format!(
-                "the reads need about {} of disk, and {} has {} free; free some space, choose another folder, or ask for fewer runs",
+        found
+    }
+
+    /// The bytes of the run's files that are not here yet.
+    pub(super) fn bytes_to_download(&self, pending: &Pending<'_>) -> u64 {
+        let scratch = self.scratch_of(pending.run);
+        let whole_files = self.unverified(pending.run);
+        let mut bytes = 0u64;
+        for file in &pending.files {
+            if whole_files.iter().any(|(whole, _)| *whole == file) {
+                continue;
+            }
+            let downloaded = scratch.part(file).metadata().map_or(0, |part| part.len());
+            bytes = bytes.saturating_add(file.bytes.saturating_sub(downloaded));
+        }
+        bytes
+    }
+
+    pub(super) fn check_space(&self, plan: &Plan<'_>) -> Result<()> {
+        let needed = self.space_needed(plan);
+        match self.free_space()? {
+            Some(free) if free < needed => Err(Error::local(format!(
+                "the reads need about {} of disk, and {} has {} free",
                 size(needed),
                 self.dir.display(),
                 size(free)
-            ))),
+            ))
+            .hint("free some space, choose another folder, or ask for fewer runs")),
             _ => Ok(()),
         }
+    }
+
+    fn space_needed(&self, plan: &Plan<'_>) -> u64 {
+        let mut for_reads = 0u64;
+        let mut largest_archive = 0;
+        for pending in &plan.pending {
+            let bytes = match pending.source {
+                Archive::Ena => self.bytes_to_download(pending),
+                Archive::Ncbi => {
+                    largest_archive = largest_archive.max(pending.bytes());
+                    pending.bytes().saturating_mul(FASTQ_SPACE)
+                }
+            };
+            for_reads = for_reads.saturating_add(bytes);
+        }
+        // Archives are converted one at a time.
+        let for_conversion = largest_archive.saturating_mul(CONVERSION_SPACE);
+        for_reads.saturating_add(for_conversion)
+    }
+
+    /// `None` where it is not known: some network file systems give no size at all.
+    fn free_space(&self) -> io::Result<Option<u64>> {
+        let absolute = std::path::absolute(self.dir)?;
+        let disk = absolute
+            .ancestors()
+            .find_map(|folder| rustix::fs::statvfs(folder).ok())
+            .filter(|disk| disk.f_blocks > 0);
+        Ok(disk.map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize)))
     }
 }
 
@@ -162,15 +171,14 @@ impl Store for Folder<'_> {
         true
     }
 
-    fn recall(&self, run: &Run) -> Vec<Verified> {
+    fn earlier_records(&self, run: &Run) -> Vec<Verified> {
         let is_untouched = |(name, stamp): (&String, &Stamp)| {
             Stamp::of(&self.dir.join(name)).is_ok_and(|now| now == *stamp)
         };
-        self.receipt(&run.id)
-            .filter(|receipt| receipt.files.iter().all(is_untouched))
-            .map(|receipt| receipt.verified)
-            .into_iter()
-            .collect()
+        match self.receipt(&run.id) {
+            Some(receipt) if receipt.files.iter().all(is_untouched) => vec![receipt.verified],
+            _ => Vec::new(),
+        }
     }
 
     fn scratch(&self, run: &Run) -> Result<Scratch> {
@@ -183,35 +191,32 @@ impl Store for Folder<'_> {
         Ok(scratch)
     }
 
-    fn accept(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()> {
+    fn save(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()> {
         fs::create_dir_all(self.dir.join("reads"))?;
         let mut files = BTreeMap::new();
-        for (role, draft) in reads
-            .files()
-            .iter()
-            .filter_map(|file| Some((file.role, file.path.as_ref()?)))
-        {
-            let name = role.path(&run.id);
+        for file in reads.files() {
+            let Some(draft) = &file.path else {
+                continue;
+            };
+            let name = file.role.path(&run.id);
+            let path = self.dir.join(&name);
             fs::File::open(draft)?.sync_all()?;
-            fs::rename(draft, self.dir.join(&name))?;
-            files.insert(name.clone(), Stamp::of(&self.dir.join(name))?);
+            fs::rename(draft, &path)?;
+            files.insert(name, Stamp::of(&path)?);
         }
-        let is_ours = |name: &str| crate::text::regex!(r"^reads/\w+\.fastq\.gz$").is_match(name);
         // The run may have had other files before, which would now pass for part of it.
-        for stale in self
-            .files(&run.id)
-            .into_iter()
-            .filter(|name| !files.contains_key(name) && is_ours(name))
-        {
-            if_present(fs::remove_file(self.dir.join(stale)))?;
+        for name in self.files(&run.id) {
+            let is_ours = regex!(r"^reads/\w+\.fastq\.gz$").is_match(&name);
+            if is_ours && !files.contains_key(&name) {
+                if_present(fs::remove_file(self.dir.join(name)))?;
+            }
         }
-        Ok(write_atomically(
-            &self.receipt_path(&run.id),
-            &pretty_json(&Receipt {
-                format: FORMAT,
-                verified: verified.clone(),
-                files,
-            })?,
-        )?)
+        let receipt = Receipt {
+            format: FORMAT,
+            verified: verified.clone(),
+            files,
+        };
+        write_atomically(&self.receipt_path(&run.id), &pretty_json(&receipt)?)?;
+        Ok(())
     }
 }

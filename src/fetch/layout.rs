@@ -1,18 +1,30 @@
 //! Which of a run's files holds what. Only the suffix tells: not the order, and not the declared layout.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::reads::Summary;
 use crate::services::ids::RunId;
-use crate::text::regex;
+use crate::text::{regex, some_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Layout {
     Single,
     Paired,
+}
+
+impl Layout {
+    /// In the delivered folder: the one file, or the two mates.
+    pub(super) fn paths(self, run: &RunId) -> Vec<String> {
+        match self {
+            Self::Single => vec![Role::Single.path(run)],
+            Self::Paired => vec![Role::Mate(1).path(run), Role::Mate(2).path(run)],
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,29 +40,31 @@ impl Role {
     /// The role of each file, or why the names make no run.
     pub(super) fn of_all<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Self>, String> {
         let names: Vec<&str> = names.collect();
-        let role = |name: &str| match regex!(r"^[^_]*(?:_(\d\d?))?\.f(?:ast)?q(?:\.gz)?$")
-            .captures(name)?
-            .get(1)
-        {
-            Some(number) => number.as_str().parse().ok().map(Self::Mate),
-            None => Some(Self::Orphans),
-        };
-        if matches!(names[..], [name] if !matches!(role(name), Some(Self::Mate(2..)))) {
-            return Ok(vec![Self::Single]);
+        if let [name] = names[..] {
+            let is_later_mate = matches!(Self::by_suffix(name), Some(Self::Mate(2..)));
+            if !is_later_mate {
+                return Ok(vec![Self::Single]);
+            }
         }
-        let roles: Vec<Self> = names.iter().filter_map(|name| role(name)).collect();
-        let distinct: std::collections::BTreeSet<_> = roles.iter().collect();
-        if distinct.len() == names.len()
-            && [Self::Mate(1), Self::Mate(2)]
-                .iter()
-                .all(|mate| distinct.contains(mate))
-        {
+        let roles: Vec<Self> = names.iter().copied().filter_map(Self::by_suffix).collect();
+        let distinct: BTreeSet<_> = roles.iter().collect();
+        let has_both_mates = roles.contains(&Self::Mate(1)) && roles.contains(&Self::Mate(2));
+        if has_both_mates && distinct.len() == names.len() {
             return Ok(roles);
         }
         Err(format!(
             "its files are neither single reads nor a pair: {}",
-            crate::text::some_of(names)
+            some_of(names)
         ))
+    }
+
+    /// The role of a file that is one of several. `None` if it is not named as FASTQ.
+    fn by_suffix(name: &str) -> Option<Self> {
+        let parts = regex!(r"^[^_]*(?:_(\d\d?))?\.f(?:ast)?q(?:\.gz)?$").captures(name)?;
+        match parts.get(1) {
+            Some(number) => number.as_str().parse().ok().map(Self::Mate),
+            None => Some(Self::Orphans),
+        }
     }
 
     pub(super) fn is_fingerprinted(self) -> bool {
@@ -73,7 +87,7 @@ pub(super) struct ReadFile {
     pub role: Role,
     pub summary: Summary,
     /// Where it lies, under a name that is not yet its own, if it was kept.
-    pub path: Option<std::path::PathBuf>,
+    pub path: Option<PathBuf>,
 }
 
 /// The files of a run whose mates are in step.
@@ -83,23 +97,14 @@ pub struct ReadSet(Vec<ReadFile>);
 impl ReadSet {
     pub(super) fn new(mut files: Vec<ReadFile>) -> Result<Self, String> {
         files.sort_by_key(|file| file.role);
-        let mate = |number| {
-            files
-                .iter()
-                .find(|file| file.role == Role::Mate(number))
-                .map(|file| file.summary)
-        };
-        match (mate(1), mate(2)) {
-            (Some(first), Some(second)) if first.records != second.records => Err(format!(
-                "the mates are out of step: one file has {} reads and the other {}",
-                first.records, second.records
-            )),
-            (Some(first), Some(second)) if first.names != second.names => {
-                Err("the mates are out of step: the two files do not name the same reads in the same order".into())
-            }
-            _ if files.iter().all(|file| file.summary.records == 0) => Err("there is no read in its files".into()),
-            _ => Ok(Self(files)),
+        let mate = |number| files.iter().find(|file| file.role == Role::Mate(number));
+        if let (Some(forward), Some(reverse)) = (mate(1), mate(2)) {
+            check_in_step(forward.summary, reverse.summary)?;
         }
+        if files.iter().all(|file| file.summary.records == 0) {
+            return Err("there is no read in its files".into());
+        }
+        Ok(Self(files))
     }
 
     pub(super) fn files(&self) -> &[ReadFile] {
@@ -114,8 +119,13 @@ impl ReadSet {
         }
     }
 
+    /// All the files together.
+    pub(super) fn total(&self) -> Summary {
+        self.total_of(|_| true)
+    }
+
     /// The files of the wanted roles together.
-    pub(super) fn total(&self, is_wanted: impl Fn(Role) -> bool) -> Summary {
+    pub(super) fn total_of(&self, is_wanted: impl Fn(Role) -> bool) -> Summary {
         self.0
             .iter()
             .filter(|file| is_wanted(file.role))
@@ -124,9 +134,25 @@ impl ReadSet {
     }
 
     pub(super) fn spots(&self) -> u64 {
-        self.total(|role| matches!(role, Role::Single | Role::Mate(1) | Role::Orphans))
+        self.total_of(|role| matches!(role, Role::Single | Role::Mate(1) | Role::Orphans))
             .records
     }
+}
+
+fn check_in_step(forward: Summary, reverse: Summary) -> Result<(), String> {
+    if forward.records != reverse.records {
+        return Err(format!(
+            "the mates are out of step: one file has {} reads and the other {}",
+            forward.records, reverse.records
+        ));
+    }
+    if forward.names != reverse.names {
+        return Err(
+            "the mates are out of step: the two files do not name the same reads in the same order"
+                .into(),
+        );
+    }
+    Ok(())
 }
 
 impl fmt::Display for Layout {

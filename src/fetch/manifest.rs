@@ -6,7 +6,6 @@ use std::path::Path;
 
 use super::delivery::Skipped;
 use super::folder::Folder;
-use super::layout::{Layout, Role};
 use super::{Run, RunSet, Verified};
 use crate::files::{if_present, write_atomically_with};
 use crate::services::ids::{Project, RunId};
@@ -32,13 +31,13 @@ fn write_table<R>(
 where
     R: IntoIterator<Item: AsRef<str>>,
 {
-    let write = |file: &mut dyn Write| {
-        [line(header)]
-            .into_iter()
-            .chain(rows.map(line))
-            .try_for_each(|line| writeln!(file, "{line}"))
-    };
-    write_atomically_with(path, write)
+    write_atomically_with(path, |file: &mut dyn Write| {
+        writeln!(file, "{}", line(header))?;
+        for row in rows {
+            writeln!(file, "{}", line(row))?;
+        }
+        Ok(())
+    })
 }
 
 pub fn metadata_path(project: impl std::fmt::Display) -> String {
@@ -53,33 +52,27 @@ pub(super) fn write_metadata(dir: &Path, project: &Project, runs: &[&Run]) -> io
         .map(|(tag, _)| tag)
         .collect();
     let fixed = [&Metadata::COLUMNS[..], &Description::COLUMNS, &[LISTED_BY]].concat();
-    let header = fixed
-        .iter()
-        .map(|name| (*name).to_owned())
-        .chain(tags.iter().map(|tag| column_name(tag, &fixed, &tags)));
-    let row = |run: &&Run| {
-        let mut values: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        run.description
-            .attributes()
-            .for_each(|(tag, value)| values.entry(tag).or_default().push(value));
-        let own = run
-            .metadata
-            .filed_under(project.as_str())
-            .chain(run.description.titles())
-            .chain([run.listed_by()]);
-        own.map(str::to_owned)
-            .chain(tags.iter().map(|tag| {
-                values
-                    .get(tag)
-                    .map_or(String::new(), |values| values.join("|"))
-            }))
-            .collect::<Vec<_>>()
-    };
-    write_table(
-        &dir.join(metadata_path(project)),
-        header,
-        runs.iter().map(row),
-    )
+    let mut header: Vec<String> = fixed.iter().map(ToString::to_string).collect();
+    header.extend(tags.iter().map(|tag| column_name(tag, &fixed, &tags)));
+    let rows = runs.iter().map(|run| metadata_row(run, project, &tags));
+    write_table(&dir.join(metadata_path(project)), header, rows)
+}
+
+fn metadata_row(run: &Run, project: &Project, tags: &BTreeSet<&str>) -> Vec<String> {
+    let fields = run.metadata.filed_under(project.as_str());
+    let mut row: Vec<String> = fields.map(String::from).collect();
+    row.extend(run.description.titles().map(String::from));
+    row.push(run.listed_by().into());
+
+    let mut attributes: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (tag, value) in run.description.attributes() {
+        attributes.entry(tag).or_default().push(value);
+    }
+    for tag in tags {
+        let values = attributes.remove(tag).unwrap_or_default();
+        row.push(values.join("|"));
+    }
+    row
 }
 
 /// An attribute keeps its own name, unless a reader could take that for one of our columns.
@@ -96,49 +89,50 @@ fn column_name(tag: &str, fixed: &[&str], tags: &BTreeSet<&str>) -> String {
 
 pub(super) fn write_manifest(
     folder: &Folder<'_>,
-    census: &RunSet,
+    run_set: &RunSet,
     verified: &BTreeMap<RunId, Verified>,
 ) -> io::Result<()> {
-    let rows = census.runs.iter().filter_map(|(id, (_, project))| {
+    let rows = run_set.runs.iter().filter_map(|(id, (_, project))| {
         let reads = verified.get(id)?;
-        let [forward, reverse] = match reads.layout {
-            Layout::Single => [Role::Single.path(id), String::new()],
-            Layout::Paired => [1, 2].map(|mate| Role::Mate(mate).path(id)),
-        };
-        let extra = crate::text::joined(
-            folder
-                .files(id)
-                .iter()
-                .filter(|path| ![&forward, &reverse].contains(path)),
-            ";",
-        );
-        let cells: [&dyn std::fmt::Display; 11] = [
-            project,
-            id,
-            &reads.layout,
-            &forward,
-            &reverse,
-            &extra,
-            &reads.source,
-            &reads.qualities,
-            &reads.records,
-            &reads.bases,
-            &reads.fingerprint,
-        ];
-        Some(cells.map(ToString::to_string))
+        Some(manifest_row(folder, project, id, reads))
     });
     write_table(&folder.dir.join(MANIFEST), MANIFEST_COLUMNS, rows)
 }
 
+fn manifest_row(
+    folder: &Folder<'_>,
+    project: &Project,
+    run: &RunId,
+    reads: &Verified,
+) -> [String; 11] {
+    let paths = reads.layout.paths(run);
+    let forward = paths.first().cloned().unwrap_or_default();
+    let reverse = paths.get(1).cloned().unwrap_or_default();
+    let mut extra_paths = folder.files(run);
+    extra_paths.retain(|path| !paths.contains(path));
+    [
+        project.to_string(),
+        run.to_string(),
+        reads.layout.to_string(),
+        forward,
+        reverse,
+        extra_paths.join(";"),
+        reads.source.to_string(),
+        reads.qualities.to_string(),
+        reads.records.to_string(),
+        reads.bases.to_string(),
+        reads.fingerprint.to_string(),
+    ]
+}
+
 pub(super) fn write_skipped(dir: &Path, skipped: &[Skipped]) -> io::Result<()> {
+    let path = dir.join(SKIPPED);
     if skipped.is_empty() {
-        return if_present(fs_err::remove_file(dir.join(SKIPPED))).map(drop);
+        if_present(fs_err::remove_file(path))?;
+        return Ok(());
     }
-    write_table(
-        &dir.join(SKIPPED),
-        ["run_accession", "reason"],
-        skipped
-            .iter()
-            .map(|skipped| [&skipped.accession, &skipped.reason]),
-    )
+    let rows = skipped
+        .iter()
+        .map(|entry| [&entry.accession, &entry.reason]);
+    write_table(&path, ["run_accession", "reason"], rows)
 }

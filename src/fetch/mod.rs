@@ -9,6 +9,7 @@ mod folder;
 mod layout;
 mod manifest;
 mod resolve;
+mod run_error;
 mod run_set;
 mod stream;
 mod toolkit;
@@ -18,7 +19,7 @@ mod verify_job;
 
 pub use self::cache::{Cache, cache_dir};
 pub use self::command::{FetchOptions, fetch};
-pub use self::delivery::{Delivery, Status};
+pub use self::delivery::{Delivery, Skipped, Status};
 pub use self::download::{DownloadOptions, download_runs};
 pub use self::manifest::{MANIFEST, metadata_path};
 pub use self::resolve::{Archives, Listing, resolve_accessions};

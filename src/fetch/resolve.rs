@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::run_set::{Ncbi, Run};
+use super::run_set::{AtNcbi, Run};
 use crate::error::{Error, Result};
 use crate::http::{Fault, Http};
 use crate::services::ids::{Accession, Project, RunId};
 use crate::services::sra::{self, Access, Depth};
 use crate::services::{Column, ena};
-use crate::text::some_of;
+use crate::text::{counted, some_of};
 
 const REPORTS_AT_ONCE: usize = 4;
 /// The projects below one umbrella.
@@ -40,19 +40,20 @@ pub struct Listing {
 
 type EnaRuns = BTreeMap<RunId, ena::Run>;
 
-struct Survey<'a> {
+struct Resolver<'a> {
     http: &'a Http,
     archives: Archives,
     /// Whether the user can choose to go on without an archive that is down.
     has_choice: bool,
 }
 
+/// `archives` is `None` where the user has no say in them. Both are then asked.
 pub async fn resolve_accessions(
     http: &Http,
     accessions: &[Accession],
     archives: Option<Archives>,
 ) -> Result<BTreeMap<Accession, Listing>> {
-    let survey = Survey {
+    let resolver = Resolver {
         http,
         archives: archives.unwrap_or_default(),
         has_choice: archives == Some(Archives::Both),
@@ -60,23 +61,27 @@ pub async fn resolve_accessions(
     let mut listings = BTreeMap::new();
     let mut others = Vec::new();
     for accession in accessions {
-        match accession.project() {
-            Some(project) => {
-                drop(listings.insert(accession.clone(), survey.project(project).await?))
-            }
-            None => others.push(accession.clone()),
+        if let Some(project) = accession.project() {
+            let listing = resolver.project(project).await?;
+            listings.insert(accession.clone(), listing);
+        } else {
+            others.push(accession.clone());
         }
     }
     for batch in others.chunks(sra::ACCESSIONS_PER_SEARCH) {
-        listings.extend(batch.iter().cloned().zip(survey.others(batch).await?));
+        let found = resolver.others(batch).await?;
+        listings.extend(batch.iter().cloned().zip(found));
     }
     Ok(listings)
 }
 
-impl Survey<'_> {
+impl Resolver<'_> {
     async fn project(&self, project: Project) -> Result<Listing> {
-        let (mut ncbi, mut ena) = (sra::Listing::default(), EnaRuns::new());
-        let (mut family, mut waiting) = (BTreeSet::from([project.to_string()]), vec![project]);
+        let mut ncbi = sra::Listing::default();
+        let mut ena = EnaRuns::new();
+        // The project and, if it is an umbrella, those below it.
+        let mut family = BTreeSet::from([project.to_string()]);
+        let mut waiting = vec![project];
         while let Some(member) = waiting.pop() {
             let accession = Accession::from(&member);
             // ENA's report comes in one piece, which is let go before NCBI's pages add up.
@@ -85,17 +90,18 @@ impl Survey<'_> {
             if self.archives != Archives::Ena && may_be_umbrella(&member, &at_ncbi, &at_ena) {
                 let children = sra::children(self.http, &member)
                     .await
-                    .map_err(|fault| self.down(fault, "NCBI", "ena"))?;
-                waiting.extend(
-                    children
-                        .into_iter()
-                        .filter(|child| family.insert(child.to_string())),
-                );
+                    .map_err(|fault| self.archive_failed(fault, "NCBI", "ena"))?;
+                for child in children {
+                    if family.insert(child.to_string()) {
+                        waiting.push(child);
+                    }
+                }
             }
             if family.len() > LARGEST_FAMILY {
-                return Err(Error::failed(format!(
-                    "{member} has over {LARGEST_FAMILY} projects below it, which is the limit; list some of those"
-                )));
+                return Err(Error::input(format!(
+                    "{member} has over {LARGEST_FAMILY} projects below it, which is the limit"
+                ))
+                .hint("list some of those"));
             }
             ncbi.extend(at_ncbi);
             ena.append(&mut at_ena);
@@ -104,24 +110,24 @@ impl Survey<'_> {
         ncbi.runs.retain(|id, run| {
             family.contains(run.metadata.get(Column::Bioproject)) || ena.contains_key(id)
         });
-        let strangers = found - ncbi.runs.len();
-        let mut listing = self.unite(ncbi, ena).await?;
+        let of_other_projects = found - ncbi.runs.len();
+
+        let mut listing = self.merge(ncbi, ena).await?;
         if family.len() > 1 {
-            listing.notes.push(format!(
-                "is an umbrella over {}",
-                crate::text::counted(family.len() - 1, "project")
-            ));
+            let projects = counted(family.len() - 1, "project");
+            listing
+                .notes
+                .push(format!("is an umbrella over {projects}"));
         }
-        if strangers > 0 {
-            listing.notes.push(format!(
-                "NCBI's search also found {} of other projects, left out",
-                crate::text::counted(strangers, "run")
-            ));
+        if of_other_projects > 0 {
+            let runs = counted(of_other_projects, "run");
+            let note = format!("NCBI's search also found {runs} of other projects, left out");
+            listing.notes.push(note);
         }
         Ok(listing)
     }
 
-    /// NCBI answers with whole experiments, and a run that is asked for alone must not bring its siblings.
+    /// NCBI responds with whole experiments, and a run that is asked for alone must not bring its siblings.
     async fn others(&self, accessions: &[Accession]) -> Result<Vec<Listing>> {
         let ncbi = self.ask_ncbi(accessions).await?;
         let reports: Vec<EnaRuns> = stream::iter(accessions)
@@ -131,10 +137,10 @@ impl Survey<'_> {
             .await?;
         let mut listings = Vec::new();
         for (accession, mut ena) in accessions.iter().zip(reports) {
-            ena.retain(|id, _| {
-                accession.column() != Column::Run || id.as_str() == accession.as_str()
-            });
-            let own = ncbi.runs.iter().filter(|(id, run)| {
+            if accession.column() == Column::Run {
+                ena.retain(|id, _| id.as_str() == accession.as_str());
+            }
+            let own_runs = ncbi.runs.iter().filter(|(id, run)| {
                 run.metadata.get(accession.column()) == accession.as_str() || ena.contains_key(id)
             });
             let withheld = ncbi
@@ -142,17 +148,19 @@ impl Survey<'_> {
                 .iter()
                 .filter(|experiment| accessions.len() == 1 || *experiment == accession.as_str());
             let own = sra::Listing {
-                runs: own.map(|(id, run)| (id.clone(), run.clone())).collect(),
+                runs: own_runs
+                    .map(|(id, run)| (id.clone(), run.clone()))
+                    .collect(),
                 withheld: withheld.cloned().collect(),
                 ..sra::Listing::default()
             };
-            listings.push(self.unite(own, ena).await?);
+            listings.push(self.merge(own, ena).await?);
         }
         Ok(listings)
     }
 
     /// The union of the two lists, with NCBI's values wherever it has the run at all.
-    async fn unite(&self, mut ncbi: sra::Listing, mut ena: EnaRuns) -> Result<Listing> {
+    async fn merge(&self, mut ncbi: sra::Listing, mut ena: EnaRuns) -> Result<Listing> {
         let missed: Vec<Accession> = ena
             .keys()
             .filter(|id| !ncbi.runs.contains_key(id))
@@ -171,12 +179,15 @@ impl Survey<'_> {
         }
         listing.withheld.clone_from(&ncbi.withheld);
         ncbi.withheld.append(&mut by_accession.withheld);
-        for (standing, runs) in [(Ncbi::Lists, ncbi.runs), (Ncbi::Knows, by_accession.runs)] {
+        let from_ncbi = [
+            (AtNcbi::Listed, ncbi.runs),
+            (AtNcbi::FoundByAccession, by_accession.runs),
+        ];
+        for (at_ncbi, runs) in from_ncbi {
             for (id, run) in runs {
-                listing.runs.insert(
-                    id.clone(),
-                    Run::of_ncbi(id.clone(), run, standing, ena.remove(&id)),
-                );
+                let at_ena = ena.remove(&id);
+                let run = Run::of_ncbi(id.clone(), run, at_ncbi, at_ena);
+                listing.runs.insert(id, run);
             }
         }
         for (id, run) in ena {
@@ -196,7 +207,7 @@ impl Survey<'_> {
                 .remove(run.metadata.get(Column::Experiment));
         }
         if self.archives == Archives::Both {
-            note_one_sided(&mut listing);
+            note_runs_of_one_archive(&mut listing);
         }
         Ok(listing)
     }
@@ -207,7 +218,7 @@ impl Survey<'_> {
         }
         sra::runs(self.http, accessions, Depth::Details)
             .await
-            .map_err(|fault| self.down(fault, "NCBI", "ena"))
+            .map_err(|fault| self.archive_failed(fault, "NCBI", "ena"))
     }
 
     async fn ask_ena(&self, accession: &Accession) -> Result<EnaRuns> {
@@ -216,17 +227,20 @@ impl Survey<'_> {
         }
         ena::runs(self.http, accession)
             .await
-            .map_err(|fault| self.down(fault, "ENA", "ncbi"))
+            .map_err(|fault| self.archive_failed(fault, "ENA", "ncbi"))
     }
 
-    fn down(&self, fault: Fault, archive: &str, other: &str) -> Error {
+    /// `other` is the value of `--source` that does without the archive.
+    fn archive_failed(&self, fault: Fault, archive: &str, other: &str) -> Error {
+        let mut failure = Error::from(fault).into_failure();
         if self.has_choice {
-            Error::failed(format!(
-                "{fault}. To go on without {archive}, use --source {other}"
-            ))
-        } else {
-            fault.into()
+            let way_round = format!("to go on without {archive}, use --source {other}");
+            failure.hint = Some(match failure.hint {
+                Some(hint) => format!("{hint}; {way_round}"),
+                None => way_round,
+            });
         }
+        Error::Failed(failure)
     }
 }
 
@@ -245,7 +259,7 @@ fn may_be_umbrella(project: &Project, ncbi: &sra::Listing, ena: &EnaRuns) -> boo
     !of_ncbi().any(is_own) || !of_ncbi().chain(of_ena).all(is_own)
 }
 
-fn note_one_sided(listing: &mut Listing) {
+fn note_runs_of_one_archive(listing: &mut Listing) {
     let public = || {
         listing
             .runs
@@ -257,7 +271,7 @@ fn note_one_sided(listing: &mut Listing) {
         .map(|run| &run.id)
         .collect();
     let only_ena: Vec<_> = public()
-        .filter(|run| run.ncbi == Ncbi::Lacks)
+        .filter(|run| !run.is_at_ncbi())
         .map(|run| &run.id)
         .collect();
     if !only_ncbi.is_empty() {

@@ -5,23 +5,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::Listing;
+use crate::error::Error;
 use crate::http::{Fault, RemoteFile};
 use crate::services::ids::{Accession, Project, RunId};
 use crate::services::sra::{self, Access, Details};
 use crate::services::{Column, Description, Metadata, ena};
 use crate::table::list::Item;
+use crate::text::joined;
 
 const WITHDRAWN: &str = "withdrawn or not public";
 
-/// What NCBI has of a run.
+/// What NCBI has of a run. Batch jobs store it under the names given to serde.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ncbi {
+pub enum AtNcbi {
     /// Its search for the accession finds the run.
-    Lists,
+    #[serde(rename = "lists")]
+    Listed,
     /// Only a search for the run's own accession does.
-    Knows,
-    Lacks,
+    #[serde(rename = "knows")]
+    FoundByAccession,
+    #[serde(rename = "lacks")]
+    Unknown,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,7 +35,7 @@ pub struct Run {
     pub metadata: Metadata,
     #[serde(skip)]
     pub description: Description,
-    pub ncbi: Ncbi,
+    pub ncbi: AtNcbi,
     pub(super) access: Access,
     pub(super) spots_with_mates: Option<u64>,
     pub(super) details: Option<Box<Details>>,
@@ -40,7 +44,12 @@ pub struct Run {
 }
 
 impl Run {
-    pub(super) fn of_ncbi(id: RunId, mut run: sra::Run, ncbi: Ncbi, ena: Option<ena::Run>) -> Self {
+    pub(super) fn of_ncbi(
+        id: RunId,
+        mut run: sra::Run,
+        ncbi: AtNcbi,
+        ena: Option<ena::Run>,
+    ) -> Self {
         let description = run
             .details
             .as_mut()
@@ -65,53 +74,53 @@ impl Run {
     }
 
     pub(super) fn of_ena(id: RunId, run: ena::Run, access: Access) -> Self {
-        let (description, metadata, files) = (run.description(), run.metadata, run.files);
         Self {
             id,
-            metadata,
-            description,
-            ncbi: Ncbi::Lacks,
+            description: run.description(),
+            metadata: run.metadata,
+            ncbi: AtNcbi::Unknown,
             access,
             spots_with_mates: None,
             details: None,
-            ena_files: Some(files),
+            ena_files: Some(run.files),
         }
     }
 
     pub fn is_at_ncbi(&self) -> bool {
-        self.ncbi != Ncbi::Lacks
+        self.ncbi != AtNcbi::Unknown
+    }
+
+    /// Whether NCBI counts any spot with two biological reads.
+    pub(super) fn has_mates_at_ncbi(&self) -> bool {
+        self.spots_with_mates.is_some_and(|spots| spots > 0)
     }
 
     /// Which archives list the run under the accession that was asked for.
     pub(super) fn listed_by(&self) -> &'static str {
         match (self.ncbi, &self.ena_files) {
-            (Ncbi::Lists, Some(_)) => "both",
-            (Ncbi::Lists, None) => "ncbi",
+            (AtNcbi::Listed, Some(_)) => "both",
+            (AtNcbi::Listed, None) => "ncbi",
             _ => "ena",
         }
     }
 
     /// Empty if NCBI lacks the run. That it lists a run and omits its XML must not pass for "no archive".
     pub(super) fn details(&self) -> Result<Details, Fault> {
-        let omitted = || {
-            Fault::permanent(format!(
-                "NCBI lists {} but does not give its record",
-                self.id
-            ))
-            .remedy("try again later")
-        };
-        self.details
-            .as_deref()
-            .cloned()
-            .or_else(|| (!self.is_at_ncbi()).then(Details::default))
-            .ok_or_else(omitted)
+        match &self.details {
+            Some(details) => Ok(Details::clone(details)),
+            None if !self.is_at_ncbi() => Ok(Details::default()),
+            None => {
+                let cause = format!("NCBI lists {} but does not give its record", self.id);
+                Err(Fault::permanent(cause).remedy("try again later"))
+            }
+        }
     }
 
     pub(super) fn fastq(&self) -> &[RemoteFile] {
-        self.ena_files
-            .as_ref()
-            .and_then(|files| files.as_deref().ok())
-            .unwrap_or_default()
+        match &self.ena_files {
+            Some(Ok(files)) => files,
+            _ => &[],
+        }
     }
 
     /// Why the public cannot have the run's reads, if that is so.
@@ -121,7 +130,8 @@ impl Run {
         match self.access {
             Access::Controlled => Some("controlled access"),
             Access::Withdrawn => Some(WITHDRAWN),
-            Access::Public => (!is_loaded).then_some("not yet loaded"),
+            Access::Public if !is_loaded => Some("not yet loaded"),
+            Access::Public => None,
         }
     }
 
@@ -140,7 +150,7 @@ pub struct RunSet {
     /// Runs, and experiments with no known run, that are not to be delivered, and why.
     pub left_out: BTreeMap<String, String>,
     /// Accessions that ought to give runs and do not, and why.
-    pub barren: BTreeMap<String, String>,
+    pub without_runs: BTreeMap<String, Error>,
     pub notes: Vec<String>,
 }
 
@@ -150,17 +160,14 @@ impl RunSet {
         listings: BTreeMap<Accession, Listing>,
         exclusion: impl Fn(&Run) -> Option<&'static str>,
     ) -> Self {
-        let mut census = Self::default();
+        let mut run_set = Self::default();
         for (accession, listing) in listings {
-            census.notes.extend(
-                listing
-                    .notes
-                    .iter()
-                    .map(|note| format!("{accession}: {note}")),
-            );
-            census.add(&accession, listing, &exclusion);
+            for note in &listing.notes {
+                run_set.notes.push(format!("{accession}: {note}"));
+            }
+            run_set.add(&accession, listing, &exclusion);
         }
-        census
+        run_set
     }
 
     fn add(
@@ -169,67 +176,65 @@ impl RunSet {
         listing: Listing,
         exclusion: impl Fn(&Run) -> Option<&'static str>,
     ) {
-        let listed = listing.runs.len() + listing.withheld.len();
-        self.left_out.extend(
-            listing
-                .withheld
-                .into_iter()
-                .map(|experiment| (experiment, WITHDRAWN.into())),
-        );
-        let (mut reasons, mut filed) = (BTreeSet::new(), 0);
+        if listing.runs.is_empty() && listing.withheld.is_empty() {
+            let error = Error::input("has no public run: none is listed")
+                .hint("check the accession, and that it has been released");
+            self.without_runs.insert(accession.to_string(), error);
+            return;
+        }
+        for experiment in listing.withheld {
+            self.left_out.insert(experiment, WITHDRAWN.into());
+        }
+        let mut reasons = BTreeSet::new();
+        let mut has_usable_run = false;
         for (id, run) in listing.runs {
             if let Some(reason) = run.withheld_because().or_else(|| exclusion(&run)) {
                 reasons.insert(reason);
                 self.left_out.insert(id.to_string(), reason.into());
             } else if let Some(project) = accession.project().or_else(|| run.own_project()) {
-                self.file(run, project);
-                filed += 1;
+                self.file_under(project, run);
+                has_usable_run = true;
             } else {
-                self.barren.insert(
-                    id.to_string(),
-                    "belongs to no BioProject, so there is no table to file it under".into(),
-                );
+                let cause = "belongs to no BioProject, so there is no table to file it under";
+                self.without_runs.insert(id.to_string(), Error::data(cause));
             }
         }
-        if listed == 0 {
-            self.barren.insert(
-                accession.to_string(),
-                "has no public run: none is listed; check the accession, and that it has been released".into(),
-            );
-        } else if filed == 0 && !matches!(accession.column(), Column::Run | Column::Experiment) {
-            let why = if reasons.is_empty() {
-                WITHDRAWN.into()
-            } else {
-                crate::text::joined(reasons, "; ")
-            };
-            self.barren.insert(
-                accession.to_string(),
-                format!("has no public run to use: all that are listed are left out ({why})"),
-            );
+        // A run or an experiment that is left out has its own entry, and is no failure.
+        let is_run_or_experiment = matches!(accession.column(), Column::Run | Column::Experiment);
+        if !has_usable_run && !is_run_or_experiment {
+            if reasons.is_empty() {
+                reasons.insert(WITHDRAWN);
+            }
+            let error = Error::input(format!(
+                "has no public run to use: all that are listed are left out ({})",
+                joined(reasons, "; ")
+            ));
+            self.without_runs.insert(accession.to_string(), error);
         }
     }
 
-    fn file(&mut self, run: Run, project: Project) {
-        self.tables
-            .entry(project.clone())
-            .or_default()
-            .insert(run.id.clone());
-        let own = run.own_project();
-        let preference = |project: &Project| (own.as_ref() != Some(project), project.clone());
-        if self
+    fn file_under(&mut self, project: Project, run: Run) {
+        let table = self.tables.entry(project.clone()).or_default();
+        table.insert(run.id.clone());
+
+        let own_project = run.own_project();
+        let rank = |project: &Project| (own_project.as_ref() != Some(project), project.clone());
+        let is_preferred = self
             .runs
             .get(&run.id)
-            .is_none_or(|(_, filed)| preference(&project) < preference(filed))
-        {
+            .is_none_or(|(_, so_far)| rank(&project) < rank(so_far));
+        if is_preferred {
             self.runs.insert(run.id.clone(), (run, project));
         }
     }
 
+    /// The runs to deliver, in the order of their accessions.
+    pub fn all(&self) -> impl Iterator<Item = &Run> {
+        self.runs.values().map(|(run, _)| run)
+    }
+
     pub fn runs_of<'a>(&'a self, project: &Project) -> impl Iterator<Item = &'a Run> + use<'a> {
-        self.tables
-            .get(project)
-            .into_iter()
-            .flatten()
-            .filter_map(|id| Some(&self.runs.get(id)?.0))
+        let ids = self.tables.get(project).into_iter().flatten();
+        ids.filter_map(|id| self.runs.get(id)).map(|(run, _)| run)
     }
 }

@@ -2,11 +2,13 @@
 
 use std::io::{self, BufRead, Read};
 use std::path::Path;
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use fs_err as fs;
 use tokio::sync::mpsc;
 
+use super::run_error::RunError;
 use crate::error::Error;
 use crate::files::{EagerFile, if_present};
 use crate::http::{Download, Fault, Http, Md5, RemoteFile};
@@ -18,35 +20,6 @@ const CHUNK_FROM_DISK: u64 = 256 << 10;
 /// A file can take hours, so a wrong md5 gets fewer retries than a request does.
 const MOST_REPEATS: usize = 2;
 
-/// Why a file, or a run, was not got.
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Trouble {
-    /// It did not arrive as it is listed. It may yet, another day.
-    #[error("{cause}")]
-    Transfer { cause: String, is_outage: bool },
-    /// It is what the archive has, and will not do.
-    #[error("{0}")]
-    Content(String),
-    /// This machine is at fault, so another source would fare no better.
-    #[error(transparent)]
-    Local(#[from] Error),
-}
-
-impl From<Fault> for Trouble {
-    fn from(fault: Fault) -> Self {
-        Self::Transfer {
-            is_outage: fault.is_outage(),
-            cause: fault.to_string(),
-        }
-    }
-}
-
-impl From<io::Error> for Trouble {
-    fn from(error: io::Error) -> Self {
-        Self::Local(error.into())
-    }
-}
-
 /// Reads a file's content. The error says what is wrong with it.
 pub(super) type Inspect<T> = fn(&mut (dyn BufRead + Send)) -> Result<T, String>;
 
@@ -57,93 +30,105 @@ pub(super) async fn receive<T: Send + 'static>(
     file: &RemoteFile,
     keep: Option<&Path>,
     inspect: Inspect<T>,
-) -> Result<T, Trouble> {
+) -> Result<T, RunError> {
     let mut download = Download::queue(http, file).await?;
-    let mut repeats = http.policy().retries.min(MOST_REPEATS);
+    let mut repeats_left = http.policy().retries.min(MOST_REPEATS);
+    let progress = http.progress();
     loop {
-        let kept = keep.map_or(Ok(0), |path| kept_bytes(path, file))?;
-        download.seek(kept);
-        http.progress()
-            .emit(Event::FileStarted(file.name(), file.bytes));
-        let outcome = pass(http, &mut download, file, keep, inspect).await;
-        http.progress().emit(Event::FileEnded(
-            file.name(),
-            outcome.as_ref().is_ok_and(|(md5, _)| *md5 == file.md5),
-        ));
+        let resumed_at = match keep {
+            Some(path) => resumable_bytes(path, file)?,
+            None => 0,
+        };
+        download.seek(resumed_at);
+        progress.emit(Event::FileStarted(file.name(), file.bytes));
+        let outcome = download_once(http, &mut download, file, keep, inspect).await;
+        let has_listed_md5 = outcome.as_ref().is_ok_and(|(md5, _)| *md5 == file.md5);
+        progress.emit(Event::FileEnded(file.name(), has_listed_md5));
         let (md5, content) = outcome?;
-        if md5 == file.md5 {
-            return content.map_err(|fault| Trouble::Content(format!("{}: {fault}", file.name())));
+        if has_listed_md5 {
+            return content.map_err(|fault| RunError::content(format!("{}: {fault}", file.name())));
         }
-        keep.map(fs::remove_file).transpose()?;
+
+        if let Some(path) = keep {
+            fs::remove_file(path)?;
+        }
         let cause = format!(
             "{}: wrong md5: the download has {md5}, and the archive lists {}",
             file.name(),
             file.md5
         );
-        // Bytes kept from another day may be those of a file that has changed since.
-        if kept == 0 {
-            repeats = repeats.checked_sub(1).ok_or_else(|| Trouble::Transfer {
-                cause: cause.clone(),
-                is_outage: false,
-            })?;
+        // Bytes kept from another day may be those of a file that has changed since, so that try is free.
+        if resumed_at == 0 {
+            if repeats_left == 0 {
+                return Err(RunError::Transfer {
+                    error: Error::data(cause),
+                    is_outage: false,
+                });
+            }
+            repeats_left -= 1;
         }
-        http.progress()
-            .emit(Event::Retry(&cause, std::time::Duration::ZERO));
+        progress.emit(Event::Retry(&cause, Duration::ZERO));
     }
 }
 
-fn kept_bytes(path: &Path, file: &RemoteFile) -> io::Result<u64> {
-    match if_present(fs::metadata(path))?.map(|metadata| metadata.len()) {
-        Some(length) if length > file.bytes => fs::remove_file(path).map(|()| 0),
-        length => Ok(length.unwrap_or(0)),
+/// The length of what is at `path`. A file that is too long to be the start of `file` is removed.
+fn resumable_bytes(path: &Path, file: &RemoteFile) -> io::Result<u64> {
+    let Some(metadata) = if_present(fs::metadata(path))? else {
+        return Ok(0);
+    };
+    if metadata.len() > file.bytes {
+        fs::remove_file(path)?;
+        return Ok(0);
     }
+    Ok(metadata.len())
 }
 
-async fn pass<T: Send + 'static>(
+/// The md5 of what arrived, and what `inspect` made of it.
+async fn download_once<T: Send + 'static>(
     http: &Http,
     download: &mut Download<'_>,
     file: &RemoteFile,
     keep: Option<&Path>,
     inspect: Inspect<T>,
-) -> Result<(Md5, Result<T, String>), Trouble> {
-    let copy = keep
-        .map(|path| {
-            fs::OpenOptions::new()
-                .read(true)
-                .append(true)
-                .create(true)
-                .open(path)
-        })
-        .transpose()?;
-    let ((to_checker, from_network), (to_inspector, from_checker)) = (
-        mpsc::channel(CHUNKS_IN_FLIGHT),
-        mpsc::channel(CHUNKS_IN_FLIGHT),
-    );
-    let (progress, name) = (http.progress().clone(), file.name().to_owned());
+) -> Result<(Md5, Result<T, String>), RunError> {
+    let copy = match keep {
+        Some(path) => Some(open_to_resume(path)?),
+        None => None,
+    };
+    let (to_hasher, from_network) = mpsc::channel(CHUNKS_IN_FLIGHT);
+    let (to_inspector, from_hasher) = mpsc::channel(CHUNKS_IN_FLIGHT);
+    let progress = http.progress().clone();
+    let name = file.name().to_owned();
     // Two threads for each file, so that the cores stay busy although one mate's file is the larger.
-    let checker = tokio::task::spawn_blocking(move || {
+    let hasher = tokio::task::spawn_blocking(move || {
         let mut position = 0;
-        check(from_network, copy, |chunk| {
+        hash_and_copy(from_network, copy, |chunk| {
             position += chunk.len() as u64;
             progress.emit(Event::FileAdvanced(&name, position));
-            // The check goes on to the end however the inspection went: only the md5 tells damage in
+            // Hashing goes on to the end however the inspection went: only the md5 tells damage in
             // transit, which is worth another try, from a file that is bad at the archive.
             let _ = to_inspector.blocking_send(chunk);
         })
     });
     let inspector = tokio::task::spawn_blocking(move || {
         inspect(&mut Chunks {
-            source: from_checker,
+            source: from_hasher,
             chunk: Bytes::new(),
         })
     });
-    let sent = forward(download, to_checker).await;
-    let (md5, content) = (
-        checker.await.map_err(io::Error::other)??,
-        inspector.await.map_err(io::Error::other)?,
-    );
+    let sent = forward(download, to_hasher).await;
+    let md5 = hasher.await.map_err(io::Error::other)??;
+    let content = inspector.await.map_err(io::Error::other)?;
     sent?;
     Ok((md5, content))
+}
+
+fn open_to_resume(path: &Path) -> io::Result<fs::File> {
+    fs::OpenOptions::new()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path)
 }
 
 async fn forward(download: &mut Download<'_>, sender: mpsc::Sender<Bytes>) -> Result<(), Fault> {
@@ -156,7 +141,7 @@ async fn forward(download: &mut Download<'_>, sender: mpsc::Sender<Bytes>) -> Re
 }
 
 /// Hashes and passes on the bytes of a file in order: first those in `copy`, then those from the network.
-fn check(
+fn hash_and_copy(
     mut network: mpsc::Receiver<Bytes>,
     mut copy: Option<fs::File>,
     mut pass_on: impl FnMut(Bytes),
@@ -175,10 +160,14 @@ fn check(
     }
     let mut copy = copy.map(EagerFile::new).transpose()?;
     while let Some(chunk) = network.blocking_recv() {
-        copy.as_mut().map(|copy| copy.append(&chunk)).transpose()?;
+        if let Some(copy) = &mut copy {
+            copy.append(&chunk)?;
+        }
         take(chunk);
     }
-    copy.map(EagerFile::finish).transpose()?;
+    if let Some(copy) = copy {
+        copy.finish()?;
+    }
     Ok(Md5::from_digest(&md5.finalize()))
 }
 
@@ -212,5 +201,5 @@ impl Read for Chunks {
 pub async fn save(http: &Http, file: &RemoteFile, path: &Path) -> Result<(), Error> {
     receive(http, file, Some(path), |_| Ok(()))
         .await
-        .map_err(|trouble| Error::failed(trouble.to_string()))
+        .map_err(RunError::into_error)
 }

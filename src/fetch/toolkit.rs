@@ -5,16 +5,20 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use fs_err as fs;
+use quick_xml::events::Event;
 
 use super::layout::{ReadFile, ReadSet, Role};
-use super::stream::Trouble;
+use super::run_error::RunError;
+use super::verified::Qualities;
 use crate::error::Error;
-use crate::files::if_present;
-use crate::reads::{Summary, gzip};
+use crate::files::{find_program, if_present};
+use crate::reads::{Summary, fastq, gzip};
 use crate::services::ids::RunId;
-use crate::text::{excerpt, regex};
+use crate::table::delimited;
+use crate::text::excerpt;
 
 const PROGRAMS: [&str; 3] = ["fasterq-dump", "kdbmeta", "sra-stat"];
+const INSTALL_HINT: &str = "install the SRA toolkit with `apt-get install sra-toolkit`";
 
 /// Without all four, the toolkit looks up hosts and asks for cloud credentials even for a local file.
 const SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-000000000001"
@@ -25,15 +29,19 @@ const SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-000000000001"
 
 /// Checked before an archive is downloaded.
 pub(super) fn require() -> Result<(), Error> {
-    match PROGRAMS
-        .iter()
-        .find(|program| crate::files::find_program(program).is_none())
-    {
-        Some(missing) => Err(Error::failed(format!(
-            "converting NCBI's archive needs {missing}, which is not on PATH; install the SRA toolkit with `apt-get install sra-toolkit`"
-        ))),
-        None => Ok(()),
+    for program in PROGRAMS {
+        if find_program(program).is_none() {
+            let cause = format!("converting NCBI's archive needs {program}, which is not on PATH");
+            return Err(Error::local(cause).hint(INSTALL_HINT));
+        }
     }
+    Ok(())
+}
+
+/// What `sra-stat` counts in an archive.
+struct Statistics {
+    spots: u64,
+    biological_bases: u64,
 }
 
 /// An archive in a fresh folder, which also serves the toolkit as its home.
@@ -54,70 +62,77 @@ impl Conversion {
             archive: format!("./{run}.sra"),
         };
         let link = conversion.dir.join(&conversion.archive);
-        fs::hard_link(archive, &link).or_else(|_| fs::copy(archive, &link).map(drop))?;
+        if fs::hard_link(archive, &link).is_err() {
+            fs::copy(archive, &link)?;
+        }
         Ok(conversion)
     }
 
     /// By the mark that stripping the qualities leaves. Labels and file names mislead.
-    pub(super) fn is_lite(&self) -> Result<bool, Trouble> {
+    pub(super) fn qualities(&self) -> Result<Qualities, RunError> {
         let output = self.run("kdbmeta", &[&self.archive, "SOFTWARE/delite"])?;
         match output.status.code() {
-            Some(code @ (0 | 3)) => Ok(code == 0),
+            Some(0) => Ok(Qualities::Lite),
+            Some(3) => Ok(Qualities::Submitted),
             _ => Err(refused("kdbmeta", &output)),
         }
     }
 
     /// The archive's biological reads, compressed if they are to be kept. `spots` is NCBI's count.
-    pub(super) fn reads(&self, spots: Option<u64>, keep: bool) -> Result<ReadSet, Trouble> {
-        let (held, biological) = self.statistics()?;
-        if let Some(spots) = spots.filter(|spots| *spots != held) {
-            let amount = if held < spots { "few" } else { "many" };
-            return Err(Trouble::Content(format!(
-                "too {amount} reads: the archive holds {held} spots, and NCBI counts {spots}"
+    pub(super) fn reads(&self, spots: Option<u64>, keep: bool) -> Result<ReadSet, RunError> {
+        let statistics = self.statistics()?;
+        let held = statistics.spots;
+        if let Some(stated) = spots
+            && stated != held
+        {
+            let amount = if held < stated { "few" } else { "many" };
+            return Err(RunError::content(format!(
+                "too {amount} reads: the archive holds {held} spots, and NCBI counts {stated}"
             )));
         }
         let names = self.dump()?;
-        let roles = Role::of_all(names.iter().map(String::as_str)).map_err(Trouble::Content)?;
-        let files = std::thread::scope(|scope| {
-            let readers: Vec<_> = names
-                .iter()
-                .zip(roles)
-                .map(|(name, role)| {
-                    scope.spawn(move || read_file(&self.dir.join("out").join(name), role, keep))
-                })
-                .collect();
-            readers
-                .into_iter()
-                .map(|reader| {
-                    reader
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .collect::<Result<_, _>>()
-        })?;
-        let reads = ReadSet::new(files).map_err(Trouble::Content)?;
-        match reads.total(|_| true).bases {
-            written if written == biological => Ok(reads),
-            written => Err(Trouble::Content(format!(
-                "the toolkit wrote {written} bases, and sra-stat counts {biological} biological ones"
-            ))),
+        let files = self.read_files(&names, keep)?;
+        let reads = ReadSet::new(files).map_err(RunError::content)?;
+        let written = reads.total().bases;
+        if written != statistics.biological_bases {
+            return Err(RunError::content(format!(
+                "the toolkit wrote {written} bases, and sra-stat counts {} biological ones",
+                statistics.biological_bases
+            )));
+        }
+        Ok(reads)
+    }
+
+    /// Reads the toolkit's output, each file on a thread of its own.
+    fn read_files(&self, names: &[String], keep: bool) -> Result<Vec<ReadFile>, RunError> {
+        let roles = Role::of_all(names.iter().map(String::as_str)).map_err(RunError::content)?;
+        std::thread::scope(|scope| {
+            let mut readers = Vec::new();
+            for (name, role) in names.iter().zip(roles) {
+                let path = self.dir.join("out").join(name);
+                readers.push(scope.spawn(move || read_file(&path, role, keep)));
+            }
+            let mut files = Vec::new();
+            for reader in readers {
+                match reader.join() {
+                    Ok(file) => files.push(file?),
+                    Err(panic) => std::panic::resume_unwind(panic),
+                }
+            }
+            Ok(files)
+        })
+    }
+
+    fn statistics(&self) -> Result<Statistics, RunError> {
+        let output = self.run("sra-stat", &["-x", "--quick", &self.archive])?;
+        match parse_statistics(&String::from_utf8_lossy(&output.stdout)) {
+            Some(statistics) if output.status.success() => Ok(statistics),
+            _ => Err(refused("sra-stat", &output)),
         }
     }
 
-    /// Spots, and biological bases.
-    fn statistics(&self) -> Result<(u64, u64), Trouble> {
-        let output = self.run("sra-stat", &["-x", "--quick", &self.archive])?;
-        let xml = String::from_utf8_lossy(&output.stdout);
-        let count = |pattern: &regex_lite::Regex| pattern.captures(&xml)?[1].parse().ok();
-        let counts = count(regex!(r#"<Run [^>]*\bspot_count="(\d+)""#))
-            .zip(count(regex!(r#"<Run [^>]*\bbase_count_bio="(\d+)""#)));
-        counts
-            .filter(|_| output.status.success())
-            .ok_or_else(|| refused("sra-stat", &output))
-    }
-
     /// The names of the FASTQ files. Some failures end with status 0 and no file.
-    fn dump(&self) -> Result<Vec<String>, Trouble> {
+    fn dump(&self) -> Result<Vec<String>, RunError> {
         let threads = std::thread::available_parallelism()
             .map_or(2, |cores| cores.get().clamp(2, 8))
             .to_string();
@@ -132,9 +147,10 @@ impl Conversion {
             program = "fastq-dump";
             output = self.run(program, &shared)?;
         }
-        let entries = fs::read_dir(self.dir.join("out"))?
-            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-        let names = entries.collect::<io::Result<Vec<_>>>()?;
+        let mut names = Vec::new();
+        for entry in fs::read_dir(self.dir.join("out"))? {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
         if output.status.success() && !names.is_empty() {
             return Ok(names);
         }
@@ -143,20 +159,17 @@ impl Conversion {
             .unwrap_or_else(|| refused(program, &output)))
     }
 
-    fn missing_reference(&self) -> Option<Trouble> {
-        let listing =
-            String::from_utf8(self.run("align-info", &[&self.archive]).ok()?.stdout).ok()?;
-        let reference = listing
-            .lines()
-            .find(|line| line.contains(",remote"))?
-            .split(',')
-            .next()?;
-        Some(Trouble::Content(format!(
+    fn missing_reference(&self) -> Option<RunError> {
+        let output = self.run("align-info", &[&self.archive]).ok()?;
+        let listing = String::from_utf8_lossy(&output.stdout);
+        let remote = delimited::loose(&listing, b',').find(|row| row.text.contains(",remote"))?;
+        let reference = remote.cells().next()?;
+        Some(RunError::content(format!(
             "the archive is aligned to the external reference {reference}, which goldref does not fetch"
         )))
     }
 
-    fn run(&self, program: &str, arguments: &[&str]) -> Result<Output, Trouble> {
+    fn run(&self, program: &str, arguments: &[&str]) -> Result<Output, RunError> {
         let mut command = Command::new(program);
         command
             .args(arguments)
@@ -167,45 +180,64 @@ impl Conversion {
             .env("NCBI_SETTINGS", self.dir.join("settings.mkfg"))
             .env_remove("NCBI_API_KEY");
         command.output().map_err(|error| {
-            Error::failed(format!(
-                "{program} cannot be started: {error}; install the SRA toolkit with `apt-get install sra-toolkit`"
-            ))
-            .into()
+            let cause = format!("{program} cannot be started: {error}");
+            RunError::Local(Error::local(cause).hint(INSTALL_HINT))
         })
     }
 }
 
-fn refused(program: &str, output: &Output) -> Trouble {
-    let said = String::from_utf8_lossy(&output.stderr);
-    let said = said
-        .lines()
-        .find_map(|line| {
-            line.split_once(" err: ")
-                .or_else(|| line.split_once(" int: "))
-        })
-        .map_or(&*said, |(_, cause)| cause);
-    Trouble::Content(format!(
+/// The counts are attributes of the element `Run`.
+fn parse_statistics(xml: &str) -> Option<Statistics> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let run = loop {
+        match reader.read_event().ok()? {
+            Event::Start(tag) | Event::Empty(tag) if tag.name().as_ref() == "Run" => break tag,
+            Event::Eof => return None,
+            _ => {}
+        }
+    };
+    let count = |name: &str| {
+        let attribute = run.try_get_attribute(name).ok()??;
+        attribute.value.parse().ok()
+    };
+    Some(Statistics {
+        spots: count("spot_count")?,
+        biological_bases: count("base_count_bio")?,
+    })
+}
+
+fn refused(program: &str, output: &Output) -> RunError {
+    let log = String::from_utf8_lossy(&output.stderr);
+    // The toolkit starts each line with the time, its own name and the level.
+    let first_error = log.lines().find_map(|line| {
+        line.split_once(" err: ")
+            .or_else(|| line.split_once(" int: "))
+    });
+    let cause = first_error.map_or(&*log, |(_, cause)| cause);
+    RunError::content(format!(
         "{program} cannot read the archive ({}): {}",
         output.status,
-        excerpt(said, 200)
+        excerpt(cause, 200)
     ))
 }
 
-fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, Trouble> {
+/// Summarizes a file of the toolkit's and removes it. With `keep`, a gzipped copy stays.
+fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, RunError> {
     let path = keep.then(|| plain.with_extension("gz"));
     let mut tee = Tee {
         input: fs::File::open(plain)?,
-        copy: path
-            .as_ref()
-            .map(fs::File::create)
-            .transpose()?
-            .map(gzip::Writer::new),
+        copy: None,
     };
+    if let Some(path) = &path {
+        tee.copy = Some(gzip::Writer::new(fs::File::create(path)?));
+    }
     let summary = Summary::of_plain(&mut tee).map_err(|error| match error {
-        crate::reads::fastq::Error::Unreadable { cause, .. } => cause.into(),
-        fault => Trouble::Content(format!("the toolkit's output is not sound: {fault}")),
+        fastq::Error::Unreadable { cause, .. } => cause.into(),
+        fault => RunError::content(format!("the toolkit's output is not sound: {fault}")),
     })?;
-    tee.copy.as_mut().map(Write::flush).transpose()?;
+    if let Some(copy) = &mut tee.copy {
+        copy.flush()?;
+    }
     fs::remove_file(plain)?;
     Ok(ReadFile {
         role,
@@ -214,6 +246,7 @@ fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, Trouble> 
     })
 }
 
+/// A file that is compressed into `copy` as it is read.
 struct Tee {
     input: fs::File,
     copy: Option<gzip::Writer<fs::File>>,
@@ -222,10 +255,9 @@ struct Tee {
 impl Read for Tee {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.input.read(buffer)?;
-        self.copy
-            .as_mut()
-            .map(|copy| copy.write_all(&buffer[..count]))
-            .transpose()?;
+        if let Some(copy) = &mut self.copy {
+            copy.write_all(&buffer[..count])?;
+        }
         Ok(count)
     }
 }

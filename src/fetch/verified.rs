@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use super::layout::{Layout, ReadSet, Role};
-use crate::http::Md5;
+use crate::http::{Md5, RemoteFile};
 use crate::reads::Fingerprint;
 use crate::services::Column;
 use crate::services::sra::Details;
@@ -55,6 +55,7 @@ pub enum Qualities {
 
 impl Listed {
     pub(super) fn of(run: &Run, details: Option<&Details>) -> Self {
+        let md5_of = |file: &Option<RemoteFile>| file.as_ref().map(|file| file.md5.clone());
         Self {
             counted_by: if run.is_at_ncbi() {
                 Archive::Ncbi
@@ -68,9 +69,7 @@ impl Listed {
                 .iter()
                 .map(|file| (file.name().into(), file.md5.clone()))
                 .collect(),
-            ncbi_md5: details.map(|details| {
-                [&details.normalized, &details.lite].map(|file| Some(file.as_ref()?.md5.clone()))
-            }),
+            ncbi_md5: details.map(|details| [md5_of(&details.normalized), md5_of(&details.lite)]),
         }
     }
 }
@@ -82,7 +81,7 @@ impl Verified {
         qualities: Qualities,
         reads: &ReadSet,
     ) -> Self {
-        let total = reads.total(Role::is_fingerprinted);
+        let total = reads.total_of(Role::is_fingerprinted);
         Self {
             listed,
             source,
@@ -95,43 +94,48 @@ impl Verified {
     }
 
     /// What the user should be told about these reads of `run`.
-    pub fn remarks(&self, run: &Run) -> Vec<String> {
-        let (declared, mut remarks) = (run.metadata.get(Column::Layout), Vec::new());
+    pub fn notes(&self, run: &Run) -> Vec<String> {
+        let mut notes = Vec::new();
+        let declared = run.metadata.get(Column::Layout);
         if declared != self.layout.to_string() && !declared.is_empty() {
-            remarks.push(format!(
+            notes.push(format!(
                 "declared {declared}, but the reads are {}",
                 self.layout
             ));
         }
-        if let Some(listed) = self.listed.bases.filter(|listed| self.bases < *listed) {
-            let share = if self.bases < listed / 2 {
+        if let Some(listed) = self.listed.bases
+            && self.bases < listed
+        {
+            let amount = if self.bases < listed / 2 {
                 "most"
             } else {
                 "some"
             };
-            remarks.push(format!(
-                "{share} of the bases are orphans, third reads or taken for technical reads, and not in the fingerprint"
+            notes.push(format!(
+                "{amount} of the bases are orphans, third reads or taken for technical reads, and not in the fingerprint"
             ));
         }
         if self.qualities == Qualities::Lite {
-            remarks.push("the qualities are SRA Lite's simplified ones".into());
+            notes.push("the qualities are SRA Lite's simplified ones".into());
         }
-        remarks
+        notes
     }
 }
 
 impl fmt::Display for Archive {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Ena { "ena" } else { "ncbi" })
+        f.pad(match self {
+            Self::Ena => "ena",
+            Self::Ncbi => "ncbi",
+        })
     }
 }
 
 impl fmt::Display for Qualities {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Lite {
-            "lite"
-        } else {
-            "submitted"
+        f.pad(match self {
+            Self::Submitted => "submitted",
+            Self::Lite => "lite",
         })
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, Run, Verified, Verifier};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::http::Http;
 use crate::services::ids::RunId;
 
@@ -25,20 +25,15 @@ impl VerifyJob {
     pub async fn verify(
         &self,
         http: &Http,
-        lite_remedy: &'static str,
+        lite_hint: &'static str,
     ) -> Result<(Verified, Option<String>)> {
-        let (cache, id) = (Cache::new(&[], http.is_live()), self.run());
-        let verifier = Verifier::new(http, &cache, self.allow_lite, lite_remedy);
-        let (mut verified, mut failed) = verifier.run(verifier.plan([&self.run].into_iter())).await;
-        let unverified = || {
-            Error::failed(format!(
-                "{id} could not be verified: {}",
-                failed.remove(id).unwrap_or_default()
-            ))
-        };
-        Ok((
-            verified.remove(id).ok_or_else(unverified)?,
-            verifier.fallback(id),
-        ))
+        let id = self.run();
+        let cache = Cache::new(&[], http.is_live());
+        let verifier = Verifier::new(http, &cache, self.allow_lite, lite_hint);
+        let verified = verifier
+            .run_one(&self.run)
+            .await
+            .map_err(|error| error.context(format!("{id} could not be verified")))?;
+        Ok((verified, verifier.download_note(id)))
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use memchr::memchr;
+use memchr::{memchr, memchr2};
 
 /// Inflating slows down at each end of the buffer, and parsing once it no longer fits the processor's cache.
 const BUFFER: usize = 512 << 10;
@@ -40,16 +40,21 @@ impl Error {
         }
     }
 
-    /// `unparsed` bytes follow the last whole record.
-    fn unless_within_limit(unparsed: usize, records: u64) -> Result<(), Self> {
-        if unparsed < LARGEST_RECORD_MIB << 20 {
-            return Ok(());
-        }
-        Err(Self::Malformed {
+    fn malformed(fault: String, records: u64) -> Self {
+        Self::Malformed {
             record: records + 1,
-            fault: format!("is over the limit of {LARGEST_RECORD_MIB} MiB"),
-        })
+            fault,
+        }
     }
+}
+
+/// `unparsed` bytes follow the last whole record.
+fn check_record_size(unparsed: usize, records: u64) -> Result<(), Error> {
+    if unparsed < LARGEST_RECORD_MIB << 20 {
+        return Ok(());
+    }
+    let fault = format!("is over the limit of {LARGEST_RECORD_MIB} MiB");
+    Err(Error::malformed(fault, records))
 }
 
 impl<'a> Record<'a> {
@@ -79,7 +84,8 @@ impl<'a> Record<'a> {
 
     /// The part of the name that mates share: no comment, no `/1`, and no `.1` after `RUN.spot`.
     pub fn pair_id(&self) -> &'a [u8] {
-        let id = &self.name[..memchr::memchr2(b' ', b'\t', self.name).unwrap_or(self.name.len())];
+        let comment_start = memchr2(b' ', b'\t', self.name);
+        let id = &self.name[..comment_start.unwrap_or(self.name.len())];
         match id {
             [shared @ .., b'/', b'0'..=b'9'] => shared,
             [shared @ .., b'.', b'0'..=b'9']
@@ -95,16 +101,15 @@ impl<'a> Record<'a> {
 /// Calls `visit` with each record of plain FASTQ. CRLF, empty lines between records and a missing
 /// last line end are accepted.
 pub fn for_each(mut input: impl Read, mut visit: impl FnMut(Record<'_>)) -> Result<(), Error> {
-    let (mut buffer, mut filled, mut records) = (vec![0; BUFFER], 0, 0);
+    let mut buffer = vec![0; BUFFER];
+    let mut filled = 0;
+    let mut records = 0;
     loop {
         let is_last = fill(&mut input, &mut buffer, &mut filled)
             .map_err(|cause| Error::reading(cause, records))?;
         let mut rest = &buffer[..filled];
         while let Some(record) =
-            next_record(&mut rest, is_last).map_err(|fault| Error::Malformed {
-                record: records + 1,
-                fault,
-            })?
+            next_record(&mut rest, is_last).map_err(|fault| Error::malformed(fault, records))?
         {
             visit(record);
             records += 1;
@@ -112,10 +117,11 @@ pub fn for_each(mut input: impl Read, mut visit: impl FnMut(Record<'_>)) -> Resu
         if is_last {
             return Ok(());
         }
+        // The start of the next record moves to the front, and the buffer grows if that fills it.
         let left = rest.len();
         buffer.copy_within(filled - left..filled, 0);
         filled = left;
-        Error::unless_within_limit(left, records)?;
+        check_record_size(left, records)?;
         if left == buffer.len() {
             buffer.resize(left * 2, 0);
         }
@@ -141,6 +147,12 @@ impl Batch {
                 quality: line(quality),
             }
         })
+    }
+
+    fn grow_to(&mut self, length: usize) {
+        if self.text.len() < length {
+            self.text.resize(length, 0);
+        }
     }
 }
 
@@ -169,29 +181,28 @@ impl<R: Read> Reader<R> {
 
     /// Replaces `batch` with the next records, until it has `most` or about `bytes`. Gives their number.
     pub fn read(&mut self, batch: &mut Batch, most: usize, bytes: usize) -> Result<usize, Error> {
-        let (mut parsed, mut filled) = (0, self.ahead.len());
+        let mut parsed = 0;
+        let mut filled = self.ahead.len();
         batch.lines.clear();
-        batch.text.resize(batch.text.len().max(filled), 0);
+        batch.grow_to(filled);
         batch.text[..filled].copy_from_slice(&self.ahead);
         loop {
             parsed = self.parse(batch, parsed..filled, most)?;
-            if self.is_ended
-                || batch.lines.len() == most
-                || (parsed >= bytes && !batch.lines.is_empty())
-            {
+            let has_enough_bytes = parsed >= bytes && !batch.lines.is_empty();
+            if self.is_ended || batch.lines.len() == most || has_enough_bytes {
                 break;
             }
             // Empty lines take no room, however many there are.
             if batch.lines.is_empty() {
                 batch.text.copy_within(parsed..filled, 0);
-                (parsed, filled) = (0, filled - parsed);
+                filled -= parsed;
+                parsed = 0;
             }
-            Error::unless_within_limit(
-                filled - batch.lines.last().map_or(0, |lines| lines[3].end),
-                self.records,
-            )?;
+            let end_of_last_record = batch.lines.last().map_or(0, |[.., quality]| quality.end);
+            check_record_size(filled - end_of_last_record, self.records)?;
+            // Doubling the room for a long record keeps the time linear.
             let end = filled + (BUFFER / 2).max(filled - parsed);
-            batch.text.resize(batch.text.len().max(end), 0);
+            batch.grow_to(end);
             self.is_ended = fill(&mut self.input, &mut batch.text[..end], &mut filled)
                 .map_err(|cause| Error::reading(cause, self.records))?;
         }
@@ -207,27 +218,24 @@ impl<R: Read> Reader<R> {
         unparsed: Range<usize>,
         most: usize,
     ) -> Result<usize, Error> {
-        let (origin, mut rest) = (batch.text.as_ptr().addr(), &batch.text[unparsed.clone()]);
-        let place =
-            |line: &[u8]| line.as_ptr().addr() - origin..line.as_ptr().addr() - origin + line.len();
+        let origin = batch.text.as_ptr().addr();
+        let place = |line: &[u8]| {
+            let start = line.as_ptr().addr() - origin;
+            start..start + line.len()
+        };
+        let mut rest = &batch.text[unparsed.clone()];
         while batch.lines.len() < most {
-            let record =
-                next_record(&mut rest, self.is_ended).map_err(|fault| Error::Malformed {
-                    record: self.records + 1,
-                    fault,
-                })?;
-            let Some(Record {
-                name,
-                sequence,
-                comment,
-                quality,
-            }) = record
-            else {
+            let next = next_record(&mut rest, self.is_ended)
+                .map_err(|fault| Error::malformed(fault, self.records))?;
+            let Some(record) = next else {
                 break;
             };
-            batch
-                .lines
-                .push([place(name), place(sequence), place(comment), place(quality)]);
+            batch.lines.push([
+                place(record.name),
+                place(record.sequence),
+                place(record.comment),
+                place(record.quality),
+            ]);
             self.records += 1;
         }
         Ok(unparsed.end - rest.len())
@@ -308,15 +316,22 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
 #[inline]
 fn usual_record<'a>(rest: &mut &'a [u8]) -> Option<Record<'a>> {
     let mut text = rest.strip_prefix(b"@")?;
-    let (name, sequence) = (take_line(&mut text)?, take_line(&mut text)?);
-    let comment = match text {
-        [b'+', b'\n', after @ ..] => &std::mem::replace(&mut text, after)[..0],
-        _ => take_line(&mut text)?.strip_prefix(b"+")?,
+    let name = take_line(&mut text)?;
+    let sequence = take_line(&mut text)?;
+    let comment = if let [b'+', b'\n', after @ ..] = text {
+        // Empty, but still a slice of the text, since a batch keeps each line's place.
+        let comment = &text[..0];
+        text = after;
+        comment
+    } else {
+        take_line(&mut text)?.strip_prefix(b"+")?
     };
     let (quality, after) = text.split_at_checked(sequence.len())?;
-    *rest = after
-        .strip_prefix(b"\n")
-        .filter(|_| are_printable(sequence, quality))?;
+    let after = after.strip_prefix(b"\n")?;
+    if !are_printable(sequence, quality) {
+        return None;
+    }
+    *rest = after;
     Some(Record {
         name,
         sequence,
@@ -347,18 +362,11 @@ fn are_printable(sequence: &[u8], quality: &[u8]) -> bool {
         return sequence.iter().chain(quality).all(u8::is_ascii_graphic);
     };
     let mut worst = [0; 16];
-    for (bases, scores) in sequence
-        .as_chunks::<16>()
-        .0
-        .iter()
-        .zip(quality.as_chunks::<16>().0)
-        .chain([(last_bases, last_scores)])
-    {
-        worst = std::array::from_fn(|lane| {
-            worst[lane]
-                .max(excess(bases[lane]))
-                .max(excess(scores[lane]))
-        });
+    let (base_blocks, _) = sequence.as_chunks::<16>();
+    let (score_blocks, _) = quality.as_chunks::<16>();
+    let blocks = base_blocks.iter().zip(score_blocks);
+    for (bases, scores) in blocks.chain([(last_bases, last_scores)]) {
+        worst = std::array::from_fn(|i| worst[i].max(excess(bases[i])).max(excess(scores[i])));
     }
     worst.into_iter().fold(0, u8::max) <= excess(b'~')
 }

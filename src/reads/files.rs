@@ -1,13 +1,14 @@
 //! One fingerprint over some FASTQ files.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Summary;
+use super::{FILE_BUFFER, Summary};
 use crate::error::{Error, Problem, Result};
 
 /// The reads of some files, taken together.
@@ -24,39 +25,21 @@ pub struct Fingerprinted {
 
 /// Fingerprints plain or gzipped FASTQ files. Order, names, line ends and compression make no difference.
 pub fn fingerprint(paths: &[PathBuf]) -> Result<Fingerprinted> {
-    let mut seen = BTreeSet::new();
-    let repeated = paths
-        .iter()
-        .filter(|path| path.canonicalize().is_ok_and(|real| !seen.insert(real)));
-    Error::unless_empty(
-        repeated
-            .map(|path| {
-                Problem::in_file(
-                    path,
-                    "is given twice, so its reads would count twice; give it once",
-                )
-            })
-            .collect(),
-    )?;
-    let summarize = |path: &PathBuf| {
-        Summary::of_file(path).map_err(|fault| {
-            Problem::in_file(
-                path,
-                format!("{fault}; check that it is a whole FASTQ file"),
-            )
-        })
-    };
-    let outcomes: Vec<_> = paths.par_iter().with_max_len(1).map(summarize).collect();
-    Error::unless_empty(
-        outcomes
-            .iter()
-            .filter_map(|outcome| outcome.clone().err())
-            .collect(),
-    )?;
-    let total = outcomes
-        .into_iter()
-        .flatten()
-        .fold(Summary::default(), Summary::and);
+    refuse_repeats(paths)?;
+    let summaries: Vec<_> = paths
+        .par_iter()
+        .with_max_len(1)
+        .map(|path| summarize(path))
+        .collect();
+    let mut total = Summary::default();
+    let mut problems = Vec::new();
+    for summary in summaries {
+        match summary {
+            Ok(summary) => total = total.and(summary),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    Error::unless_empty(problems)?;
     Ok(Fingerprinted {
         fingerprint: total.fingerprint.to_string(),
         records: total.records,
@@ -64,11 +47,28 @@ pub fn fingerprint(paths: &[PathBuf]) -> Result<Fingerprinted> {
     })
 }
 
-impl Summary {
-    /// The error says what is wrong with the file, and does not name it.
-    pub fn of_file(path: &Path) -> Result<Self, String> {
-        let file =
-            std::fs::File::open(path).map_err(|error| format!("cannot be opened: {error}"))?;
-        Self::of(BufReader::with_capacity(128 << 10, file)).map_err(|fault| fault.to_string())
+fn refuse_repeats(paths: &[PathBuf]) -> Result<()> {
+    let mut seen = BTreeSet::new();
+    let mut problems = Vec::new();
+    for path in paths {
+        if let Ok(real_path) = path.canonicalize()
+            && !seen.insert(real_path)
+        {
+            let message = "is given twice, so its reads would count twice; give it once";
+            problems.push(Problem::in_file(path, message));
+        }
     }
+    Error::unless_empty(problems)
+}
+
+fn summarize(path: &Path) -> Result<Summary, Problem> {
+    let problem = |fault: String| {
+        Problem::in_file(
+            path,
+            format!("{fault}; check that it is a whole FASTQ file"),
+        )
+    };
+    let file = File::open(path).map_err(|error| problem(format!("cannot be opened: {error}")))?;
+    let input = BufReader::with_capacity(FILE_BUFFER, file);
+    Summary::of(input).map_err(|fault| problem(fault.to_string()))
 }

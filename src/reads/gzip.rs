@@ -15,14 +15,13 @@ const FREE_EXPANSION: u64 = 128 << 20;
 /// The text of `input`, whether it is plain or gzipped in any number of members.
 pub fn inflated<'a>(mut input: impl BufRead + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let is_gzip = input.fill_buf()?.first() == Some(&0x1f);
-    Ok(if is_gzip {
-        Box::new(Inflater {
-            decoder: MultiGzDecoder::new(Counted { input, bytes: 0 }),
-            bytes: 0,
-        })
-    } else {
-        Box::new(input)
-    })
+    if !is_gzip {
+        return Ok(Box::new(input));
+    }
+    Ok(Box::new(Inflater {
+        decoder: MultiGzDecoder::new(Counted { input, bytes: 0 }),
+        bytes: 0,
+    }))
 }
 
 struct Inflater<R> {
@@ -34,14 +33,9 @@ impl<R: BufRead> Read for Inflater<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.decoder.read(buffer)?;
         self.bytes += length as u64;
-        if self.bytes
-            > FREE_EXPANSION.max(
-                self.decoder
-                    .get_ref()
-                    .bytes
-                    .saturating_mul(LARGEST_EXPANSION),
-            )
-        {
+        let compressed = self.decoder.get_ref().bytes;
+        let limit = FREE_EXPANSION.max(compressed.saturating_mul(LARGEST_EXPANSION));
+        if self.bytes > limit {
             return Err(io::Error::other(format!(
                 "the gzip data expands over {LARGEST_EXPANSION} times, which is the limit"
             )));
@@ -57,9 +51,9 @@ struct Counted<R> {
 
 impl<R: BufRead> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.input
-            .read(buffer)
-            .inspect(|length| self.bytes += *length as u64)
+        let length = self.input.read(buffer)?;
+        self.bytes += length as u64;
+        Ok(length)
     }
 }
 
@@ -82,21 +76,18 @@ pub struct Compressor {
 
 impl Compressor {
     pub fn new(level: u8) -> Self {
+        let level = CompressionLvl::new(level.into()).unwrap_or_default();
         Self {
-            codec: libdeflater::Compressor::new(
-                CompressionLvl::new(level.into()).unwrap_or_default(),
-            ),
+            codec: libdeflater::Compressor::new(level),
             member: Vec::new(),
         }
     }
 
     pub fn member(&mut self, text: &[u8]) -> io::Result<&[u8]> {
-        self.member.resize(
-            self.member
-                .len()
-                .max(self.codec.gzip_compress_bound(text.len())),
-            0,
-        );
+        let room = self.codec.gzip_compress_bound(text.len());
+        if self.member.len() < room {
+            self.member.resize(room, 0);
+        }
         let length = self
             .codec
             .gzip_compress(text, &mut self.member)

@@ -12,3 +12,6 @@ pub use self::files::{Fingerprinted, fingerprint};
 pub use self::fingerprint::Fingerprint;
 pub use self::summary::Summary;
 pub use self::trim::{Thresholds, TrimOptions, Trimmed, Trimmer, trim};
+
+/// The size of the buffer that a file of reads is read through.
+pub const FILE_BUFFER: usize = 128 << 10;

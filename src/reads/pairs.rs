@@ -1,27 +1,35 @@
 //! Two FASTQ files read in step, in batches that several threads can take by turns.
 
-use std::io::{BufReader, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::fastq::{Batch, Reader, Record};
-use super::gzip;
+use super::fastq::{self, Batch, Reader, Record};
+use super::{FILE_BUFFER, gzip};
 use crate::error::Problem;
 use crate::text::excerpt;
 
 /// Of the forward file's text. Each batch becomes one gzip member, which gains little from being larger.
 const BATCH_BYTES: usize = 768 << 10;
+const FORWARD: usize = 0;
+const REVERSE: usize = 1;
 
 type Source = Reader<Box<dyn Read + Send>>;
 
 pub struct Pairs {
     paths: [PathBuf; 2],
-    /// With the number of batches taken so far.
-    forward: Mutex<(Source, usize)>,
+    forward: Mutex<Forward>,
     reverse: Mutex<Source>,
-    position: Arc<AtomicU64>,
+    bytes_read: Arc<AtomicU64>,
     size: u64,
+}
+
+/// Whoever reads the forward file also numbers the batch.
+struct Forward {
+    source: Source,
+    next_index: usize,
 }
 
 #[derive(Default)]
@@ -33,120 +41,127 @@ pub struct PairBatch {
 
 impl PairBatch {
     pub fn pairs(&self) -> impl Iterator<Item = [Record<'_>; 2]> {
-        self.mates[0]
-            .records()
-            .zip(self.mates[1].records())
-            .map(<[Record<'_>; 2]>::from)
+        let [forward, reverse] = &self.mates;
+        let pairs = forward.records().zip(reverse.records());
+        pairs.map(|(forward, reverse)| [forward, reverse])
     }
 }
 
 impl Pairs {
-    pub fn open(paths: [&Path; 2]) -> Result<Self, Problem> {
-        let position = Arc::new(AtomicU64::new(0));
-        let open = |path: &Path| {
-            let text = std::fs::File::open(path).and_then(|file| {
-                gzip::inflated(BufReader::with_capacity(
-                    128 << 10,
-                    Counted(file, position.clone()),
-                ))
-            });
-            text.map(Reader::new).map_err(|error| {
-                Problem::in_file(path, format!("cannot be read: {error}; check the path"))
-            })
+    pub fn open(paths: &[PathBuf; 2]) -> Result<Self, Problem> {
+        let bytes_read = Arc::new(AtomicU64::new(0));
+        let forward = Forward {
+            source: open_source(&paths[FORWARD], &bytes_read)?,
+            next_index: 0,
         };
-        let (forward, reverse) = (
-            Mutex::new((open(paths[0])?, 0)),
-            Mutex::new(open(paths[1])?),
-        );
-        let size = paths
-            .iter()
-            .filter_map(|path| path.metadata().ok())
-            .map(|metadata| metadata.len())
-            .sum();
+        let reverse = open_source(&paths[REVERSE], &bytes_read)?;
+        let sizes = paths.iter().filter_map(|path| path.metadata().ok());
         Ok(Self {
-            paths: paths.map(Into::into),
-            forward,
-            reverse,
-            position,
-            size,
+            paths: paths.clone(),
+            forward: Mutex::new(forward),
+            reverse: Mutex::new(reverse),
+            bytes_read,
+            size: sizes.map(|metadata| metadata.len()).sum(),
         })
     }
 
     /// The bytes of the two files that have been read, and their size.
     pub fn progress(&self) -> (u64, u64) {
-        (self.position.load(Ordering::Relaxed), self.size)
+        (self.bytes_read.load(Ordering::Relaxed), self.size)
     }
 
     /// Fills `batch` with the next pairs, and tells whether there were any. One thread can inflate
     /// the forward file while another is still at the reverse.
     pub fn next(&self, batch: &mut PairBatch) -> Result<bool, Problem> {
-        let bad = |mate: usize, fault: String| Problem::in_file(&self.paths[mate], fault);
-        let broken = |mate| {
-            move |fault| {
-                bad(
-                    mate,
-                    format!("{fault}; check that it is a whole FASTQ file"),
-                )
-            }
-        };
         let mut forward = self.forward.lock().unwrap_or_else(PoisonError::into_inner);
-        batch.index = forward.1;
-        forward.1 += 1;
-        let count = forward
-            .0
-            .read(&mut batch.mates[0], usize::MAX, BATCH_BYTES)
-            .map_err(broken(0))?;
+        batch.index = forward.next_index;
+        forward.next_index += 1;
+        let forward_count = forward
+            .source
+            .read(&mut batch.mates[FORWARD], usize::MAX, BATCH_BYTES)
+            .map_err(|error| self.unreadable(FORWARD, &error))?;
+
+        // Locked before the forward file is let go, so that the threads keep their order.
         let mut reverse = self.reverse.lock().unwrap_or_else(PoisonError::into_inner);
         drop(forward);
-        let before = reverse.records();
-        let mates = reverse
-            .read(&mut batch.mates[1], count.max(1), usize::MAX)
-            .map_err(broken(1))?;
+        let pairs_before = reverse.records();
+        // At the end of the forward file, asking for one record shows whether the reverse goes on.
+        let reverse_count = reverse
+            .read(&mut batch.mates[REVERSE], forward_count.max(1), usize::MAX)
+            .map_err(|error| self.unreadable(REVERSE, &error))?;
         drop(reverse);
 
-        if let Some((offset, [one, other])) = (1..)
-            .zip(batch.pairs())
-            .find(|(_, [one, other])| one.pair_id() != other.pair_id())
-        {
-            let [one, other] =
-                [one, other].map(|mate| excerpt(&String::from_utf8_lossy(mate.pair_id()), 80));
-            return Err(bad(
-                1,
-                format!(
-                    "record {} is `{other}`, and its mate in {} is `{one}`; the files must list the same reads in the same order",
-                    before + offset,
-                    self.paths[0].display()
-                ),
-            ));
+        self.check_names(batch, pairs_before)?;
+        if forward_count < reverse_count {
+            return Err(self.ends_early(FORWARD, pairs_before + forward_count as u64));
         }
-        if mates != count {
-            let (short, records) = (usize::from(mates < count), before + mates.min(count) as u64);
-            return Err(bad(
-                short,
-                format!(
-                    "ends after record {records}, and {} goes on; the files must have the same number of records",
-                    self.paths[1 - short].display()
-                ),
-            ));
+        if reverse_count < forward_count {
+            return Err(self.ends_early(REVERSE, pairs_before + reverse_count as u64));
         }
-        Ok(count > 0)
+        Ok(forward_count > 0)
     }
 
     pub fn for_each(&self, mut visit: impl FnMut([Record<'_>; 2])) -> Result<(), Problem> {
         let mut batch = PairBatch::default();
         while self.next(&mut batch)? {
-            batch.pairs().for_each(&mut visit);
+            for pair in batch.pairs() {
+                visit(pair);
+            }
         }
         Ok(())
     }
+
+    fn check_names(&self, batch: &PairBatch, pairs_before: u64) -> Result<(), Problem> {
+        for (number, [forward, reverse]) in (pairs_before + 1..).zip(batch.pairs()) {
+            if forward.pair_id() != reverse.pair_id() {
+                let shown =
+                    |mate: Record<'_>| excerpt(&String::from_utf8_lossy(mate.pair_id()), 80);
+                let message = format!(
+                    "record {number} is `{}`, and its mate in {} is `{}`; the files must list the same reads in the same order",
+                    shown(reverse),
+                    self.paths[FORWARD].display(),
+                    shown(forward)
+                );
+                return Err(Problem::in_file(&self.paths[REVERSE], message));
+            }
+        }
+        Ok(())
+    }
+
+    fn unreadable(&self, mate: usize, error: &fastq::Error) -> Problem {
+        let message = format!("{error}; check that it is a whole FASTQ file");
+        Problem::in_file(&self.paths[mate], message)
+    }
+
+    fn ends_early(&self, mate: usize, records: u64) -> Problem {
+        let other = self.paths[1 - mate].display();
+        let message = format!(
+            "ends after record {records}, and {other} goes on; the files must have the same number of records"
+        );
+        Problem::in_file(&self.paths[mate], message)
+    }
 }
 
-struct Counted(std::fs::File, Arc<AtomicU64>);
+fn open_source(path: &Path, bytes_read: &Arc<AtomicU64>) -> Result<Source, Problem> {
+    let unreadable =
+        |error| Problem::in_file(path, format!("cannot be read: {error}; check the path"));
+    let file = CountedFile {
+        file: File::open(path).map_err(unreadable)?,
+        bytes_read: bytes_read.clone(),
+    };
+    let text = gzip::inflated(BufReader::with_capacity(FILE_BUFFER, file)).map_err(unreadable)?;
+    Ok(Reader::new(text))
+}
 
-impl Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.0
-            .read(buffer)
-            .inspect(|count| _ = self.1.fetch_add(*count as u64, Ordering::Relaxed))
+struct CountedFile {
+    file: File,
+    bytes_read: Arc<AtomicU64>,
+}
+
+impl Read for CountedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        self.bytes_read.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
     }
 }

@@ -4,7 +4,8 @@ use std::io::{BufRead, Read};
 
 use twox_hash::XxHash3_64;
 
-use super::{Fingerprint, fastq, gzip};
+use super::fastq::{self, Record};
+use super::{Fingerprint, gzip};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
@@ -20,24 +21,30 @@ pub struct Summary {
 impl Summary {
     /// Reads plain or gzipped FASTQ to its end.
     pub fn of(input: impl BufRead + Send) -> Result<Self, fastq::Error> {
-        Self::of_plain(
-            gzip::inflated(input)
-                .map_err(|cause| fastq::Error::Unreadable { records: 0, cause })?,
-        )
+        let text = gzip::inflated(input)
+            .map_err(|cause| fastq::Error::Unreadable { records: 0, cause })?;
+        Self::of_plain(text)
     }
 
     pub fn of_plain(input: impl Read) -> Result<Self, fastq::Error> {
-        let (mut summary, mut scratch) = (Self::default(), Vec::new());
+        let mut summary = Self::default();
+        let mut scratch = Vec::new();
         fastq::for_each(input, |record| {
-            summary.fingerprint = summary.fingerprint
-                + Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
-            summary.records += 1;
-            summary.bases += record.sequence.len() as u64;
-            summary.names = XxHash3_64::oneshot_with_seed(summary.names, record.pair_id());
-            summary.has_real_qualities = summary.has_real_qualities
-                || record.quality.iter().any(|score| !b"?$".contains(score));
+            let fingerprint = Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
+            summary.add(record, fingerprint);
         })?;
         Ok(summary)
+    }
+
+    #[inline]
+    fn add(&mut self, record: Record<'_>, fingerprint: Fingerprint) {
+        self.fingerprint = self.fingerprint + fingerprint;
+        self.records += 1;
+        self.bases += record.sequence.len() as u64;
+        self.names = XxHash3_64::oneshot_with_seed(self.names, record.pair_id());
+        if !self.has_real_qualities {
+            self.has_real_qualities = record.quality.iter().any(|score| !b"?$".contains(score));
+        }
     }
 
     /// Of the two files together. The order of names has no meaning then.

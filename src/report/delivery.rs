@@ -19,48 +19,52 @@ impl fmt::Display for Delivery {
         if self.dry_run && !self.metadata_only {
             self.write_plan(f)?;
         }
-        // A dry run writes no `skipped.tsv`, so it shows them all.
-        let shown = if self.dry_run { usize::MAX } else { MOST_LINES };
-        let (failed, left_out): (Vec<_>, Vec<_>) =
-            self.skipped.iter().partition(|skipped| skipped.failed);
-        for skipped in failed.iter().chain(&left_out).take(shown) {
-            let label = if skipped.failed {
-                style("failed").red().bold()
-            } else {
-                style("left out").yellow()
-            };
-            writeln!(
-                f,
-                "{label} {}: {}",
-                skipped.accession,
-                Inert(&skipped.reason)
-            )?;
+        self.write_skipped(f)?;
+        for note in &self.notes {
+            writeln!(f, "{} {}", style("note:").dim(), Inert(note))?;
         }
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "{} {}", style("note:").dim(), Inert(note)))?;
         writeln!(f, "\n{}", Inert(&self.summary()))?;
-        if !self.dry_run
-            && (!self.runs.is_empty() || !left_out.is_empty())
-            && !self.skipped.is_empty()
-        {
-            let again = if failed.is_empty() {
-                ""
-            } else {
-                " Running the command again keeps what is done."
-            };
-            writeln!(
-                f,
-                "{} failed and {} left out: see skipped.tsv.{again}",
-                failed.len(),
-                left_out.len()
-            )?;
-        }
-        Ok(())
+        self.point_to_skipped_file(f)
     }
 }
 
 impl Delivery {
+    /// Failures come first.
+    fn write_skipped(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut skipped: Vec<_> = self.skipped.iter().collect();
+        skipped.sort_by_key(|entry| !entry.failed);
+        // A dry run writes no `skipped.tsv`, so it shows them all.
+        if !self.dry_run {
+            skipped.truncate(MOST_LINES);
+        }
+        for entry in skipped {
+            let label = if entry.failed {
+                style("failed").red().bold()
+            } else {
+                style("left out").yellow()
+            };
+            writeln!(f, "{label} {}: {}", entry.accession, Inert(&entry.reason))?;
+        }
+        Ok(())
+    }
+
+    fn point_to_skipped_file(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let failed = self.skipped.iter().filter(|entry| entry.failed).count();
+        let left_out = self.skipped.len() - failed;
+        let found_any = !self.runs.is_empty() || left_out > 0;
+        if self.dry_run || self.skipped.is_empty() || !found_any {
+            return Ok(());
+        }
+        write!(
+            f,
+            "{failed} failed and {left_out} left out: see skipped.tsv."
+        )?;
+        if failed > 0 {
+            write!(f, " Running the command again keeps what is done.")?;
+        }
+        writeln!(f)
+    }
+
     fn write_plan(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for entry in self.runs.iter().take(MOST_LINES) {
             let plan = match (entry.status, entry.source) {
@@ -83,13 +87,10 @@ impl Delivery {
     }
 
     fn summary(&self) -> String {
-        let (runs, output) = (counted(self.runs.len(), "run"), &self.output);
-        let present = match self
-            .runs
-            .iter()
-            .filter(|entry| entry.status == Status::Present)
-            .count()
-        {
+        let runs = counted(self.runs.len(), "run");
+        let output = self.output.display();
+        let statuses = self.runs.iter().map(|entry| entry.status);
+        let present = match statuses.filter(|status| *status == Status::Present).count() {
             0 => String::new(),
             count => format!(" ({count} already there)"),
         };

@@ -23,38 +23,29 @@ impl fmt::Display for Fingerprinted {
 impl fmt::Display for Trimmed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counters = self.counters;
-        let width = counters.pairs_in.to_string().len();
-        let line = |f: &mut fmt::Formatter<'_>, label: &str, pairs: u64, rest: &str| {
-            writeln!(
-                f,
-                "{label:22} {pairs:>width$}  {:5.1}%{rest}",
-                100.0 * pairs as f64 / counters.pairs_in.max(1) as f64
-            )
+        let pairs_in = counters.pairs_in;
+        let width = pairs_in.to_string().len();
+        let line = |label: &str, pairs: u64| {
+            let percent = 100.0 * pairs as f64 / pairs_in.max(1) as f64;
+            format!("{label:22} {pairs:>width$}  {percent:5.1}%")
         };
-        writeln!(f, "{:22} {}", "Pairs read", counters.pairs_in)?;
-        line(
-            f,
-            "Trimmed for adapter",
-            counters.adapter_trimmed_reads / 2,
-            &format!("  ({})", counted(counters.adapter_trimmed_bases, "base")),
-        )?;
-        line(
-            f,
-            "Removed: low quality",
-            counters.low_quality_reads / 2,
-            "",
-        )?;
-        line(f, "Removed: too many N", counters.too_many_n_reads / 2, "")?;
-        line(
-            f,
-            "Removed: too short",
-            (counters.too_short_reads + counters.adapter_dimer_reads) / 2,
-            "",
-        )?;
-        line(f, "Pairs kept", counters.pairs_out, "")?;
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "note: {note}"))
+        writeln!(f, "{:22} {pairs_in}", "Pairs read")?;
+        let trimmed = line("Trimmed for adapter", self.pairs_trimmed());
+        writeln!(f, "{trimmed}  ({})", counted(self.bases_trimmed(), "base"))?;
+
+        let too_short_reads = counters.too_short_reads + counters.adapter_dimer_reads;
+        for (label, pairs) in [
+            ("Removed: low quality", counters.low_quality_reads / 2),
+            ("Removed: too many N", counters.too_many_n_reads / 2),
+            ("Removed: too short", too_short_reads / 2),
+            ("Pairs kept", counters.pairs_out),
+        ] {
+            writeln!(f, "{}", line(label, pairs))?;
+        }
+        for note in &self.notes {
+            writeln!(f, "note: {note}")?;
+        }
+        Ok(())
     }
 }
 
@@ -72,11 +63,12 @@ impl fmt::Display for Staged {
             "{}: staged the reads that its gold was made from",
             Inert(&self.task)
         )?;
-        self.files.iter().try_for_each(|file| detail(f, "", file))?;
-        if self.source == Some(Source::Sample) {
-            writeln!(f, "These reads are a sample, {SAMPLE}.")
-        } else {
-            Ok(())
+        for file in &self.files {
+            detail(f, "", file)?;
         }
+        if self.source == Some(Source::Sample) {
+            writeln!(f, "These reads are a sample, {SAMPLE}.")?;
+        }
+        Ok(())
     }
 }

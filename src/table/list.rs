@@ -39,37 +39,28 @@ struct Line {
 /// The distinct items of the list in `path`, or every mistake in it.
 pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
     let text = text::read(path).map_err(|problem| vec![problem])?;
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let text = text
-        .replace(['\u{200b}', '\u{feff}'], "")
-        .replace(['\u{a0}', '\u{202f}'], " ");
-    if let Some(index) = text
-        .lines()
-        .position(|line| line.len() > LONGEST_LINE_MIB << 20)
-    {
-        return Err(vec![Problem::at(
-            path,
-            index + 1,
-            format!(
-                "is over {LONGEST_LINE_MIB} MiB long, which is the limit; check that this is the right file"
-            ),
-        )]);
+    let text = normalize(&text);
+    let is_too_long = |line: &str| line.len() > LONGEST_LINE_MIB << 20;
+    if let Some(index) = text.lines().position(is_too_long) {
+        let message = format!(
+            "is over {LONGEST_LINE_MIB} MiB long, which is the limit; check that this is the right file"
+        );
+        return Err(vec![Problem::at(path, index + 1, message)]);
     }
     let lines = split_lines::<T>(&text).map_err(|message| vec![Problem::in_file(path, message)])?;
     let mut items = BTreeSet::new();
     let mut problems = Vec::new();
     for (number, word) in words::<T>(&lines) {
         match word.and_then(T::parse) {
-            Ok(item) => drop(items.insert(item)),
+            Ok(item) => {
+                items.insert(item);
+            }
             Err(message) if problems.len() < MOST_PROBLEMS => {
-                problems.push(Problem::at(path, number, message))
+                problems.push(Problem::at(path, number, message));
             }
             Err(_) => {
-                problems.push(Problem::at(
-                    path,
-                    number,
-                    "more mistakes follow; check that this is the right file",
-                ));
+                let message = "more mistakes follow; check that this is the right file";
+                problems.push(Problem::at(path, number, message));
                 break;
             }
         }
@@ -90,6 +81,14 @@ pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
     }
 }
 
+/// LF line ends, no invisible characters, and ordinary spaces for those that do not break.
+fn normalize(text: &str) -> String {
+    text.replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace(['\u{200b}', '\u{feff}'], "")
+        .replace(['\u{a0}', '\u{202f}'], " ")
+}
+
 fn too_long() -> String {
     format!("has more than {LONGEST_LIST} entries, which is the limit; split it")
 }
@@ -97,46 +96,40 @@ fn too_long() -> String {
 /// Below a header of several columns, its separator holds for every row. Any other line has its own.
 fn split_lines<T: Item>(text: &str) -> Result<Vec<Line>, String> {
     let most = LONGEST_LIST + HEADER_WINDOW;
-    let mut loose = (1..)
+    let mut unread = (1..)
         .zip(text.split('\n'))
-        .filter_map(|(number, line)| Line::loose(number, line));
-    let mut lines: Vec<Line> = loose.by_ref().take(HEADER_WINDOW).collect();
-    match find_header::<T>(&lines).filter(|(index, _)| lines[*index].cells.len() > 1) {
-        None => lines.extend(loose.take(most)),
-        Some((index, _)) => {
-            let Line {
-                number: above,
-                delimiter,
-                ..
-            } = lines[index];
-            let rows = delimited::loose(
-                text.splitn(above + 1, '\n').nth(above).unwrap_or_default(),
-                delimiter,
-            );
-            lines.truncate(index + 1);
-            lines.extend(
-                rows.filter_map(|row| {
-                    let cells: Vec<_> = row.cells().collect();
-                    Line::new(above + row.line, delimiter, &cells)
-                })
-                .take(most),
-            );
+        .filter_map(|(number, line)| Line::with_own_delimiter(number, line));
+    let mut lines: Vec<Line> = unread.by_ref().take(HEADER_WINDOW).collect();
+    match find_header::<T>(&lines) {
+        Some(header) if lines[header.index].cells.len() > 1 => {
+            lines.truncate(header.index + 1);
+            let rows: Vec<Line> = rows_below(&lines[header.index], text).take(most).collect();
+            lines.extend(rows);
         }
+        _ => lines.extend(unread.take(most)),
     }
     if lines.len() > most {
-        Err(too_long())
-    } else {
-        Ok(lines)
+        return Err(too_long());
     }
+    Ok(lines)
+}
+
+fn rows_below(header: &Line, text: &str) -> impl Iterator<Item = Line> {
+    let below = text.splitn(header.number + 1, '\n').nth(header.number);
+    let rows = delimited::loose(below.unwrap_or_default(), header.delimiter);
+    rows.filter_map(|row| {
+        let cells: Vec<_> = row.cells().collect();
+        Line::new(header.number + row.line, header.delimiter, &cells)
+    })
 }
 
 /// Where a comment starts. A spreadsheet's `#N/A` or `#REF!` is no comment, but a value gone wrong.
 fn comment_in(cell: &str) -> Option<usize> {
     let is_error = regex!(r"^\s*#(N/A|[A-Z/0]+[!?])\s*$").is_match(cell);
-    regex!(r"(^|\s)#")
-        .find(cell)
-        .filter(|_| !is_error)
-        .map(|found| found.start())
+    if is_error {
+        return None;
+    }
+    Some(regex!(r"(^|\s)#").find(cell)?.start())
 }
 
 fn unquote(text: &str) -> &str {
@@ -160,42 +153,47 @@ type Word<'a> = (usize, Result<&'a str, String>);
 
 fn words<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
     match find_header::<T>(lines) {
-        Some((index, column)) => {
-            let titles = lines[..index].iter().flat_map(above_header::<T>);
-            titles
-                .chain(
-                    lines[index + 1..]
-                        .iter()
-                        .flat_map(|line| under_header::<T>(line, &lines[index], column)),
-                )
-                .collect()
+        Some(Header { index, column }) => {
+            let mut words = Vec::new();
+            for line in &lines[..index] {
+                words.extend(above_header::<T>(line));
+            }
+            for line in &lines[index + 1..] {
+                words.extend(under_header::<T>(line, &lines[index], column));
+            }
+            words
         }
         None if T::DISTINCTIVE => among_other_text::<T>(lines),
         None => bare_names::<T>(lines),
     }
 }
 
-/// The header's place among the lines, and the column that holds the identifiers.
-fn find_header<T: Item>(lines: &[Line]) -> Option<(usize, usize)> {
-    let above_data =
-        |line: &&Line| !T::DISTINCTIVE || line.tokens().all(|token| T::parse(token).is_err());
-    lines
-        .iter()
-        .take(HEADER_WINDOW)
-        .take_while(above_data)
-        .enumerate()
-        .find_map(|(index, line)| {
-            let names: Vec<String> = line.cells.iter().map(|cell| plain_name(cell)).collect();
-            let is_named = |header: &str| {
-                names
-                    .iter()
-                    .position(|name| name == header || name.strip_suffix('s') == Some(header))
-            };
-            T::HEADERS
-                .iter()
-                .find_map(|header| is_named(header))
-                .map(|column| (index, column))
-        })
+struct Header {
+    /// Its place among the lines.
+    index: usize,
+    /// The column that holds the identifiers.
+    column: usize,
+}
+
+fn find_header<T: Item>(lines: &[Line]) -> Option<Header> {
+    for (index, line) in lines.iter().take(HEADER_WINDOW).enumerate() {
+        let is_data = T::DISTINCTIVE && line.tokens().any(|token| T::parse(token).is_ok());
+        if is_data {
+            return None;
+        }
+        if let Some(column) = identifier_column::<T>(line) {
+            return Some(Header { index, column });
+        }
+    }
+    None
+}
+
+fn identifier_column<T: Item>(line: &Line) -> Option<usize> {
+    let names: Vec<String> = line.cells.iter().map(|cell| plain_name(cell)).collect();
+    T::HEADERS.iter().find_map(|header| {
+        let is_header = |name: &String| name == header || name.strip_suffix('s') == Some(header);
+        names.iter().position(is_header)
+    })
 }
 
 /// A column's name without its letter case, spaces and punctuation.
@@ -235,16 +233,11 @@ fn under_header<'a, T: Item>(line: &'a Line, header: &Line, column: usize) -> Ve
             .flat_map(|cell| in_cell::<T>(line, cell))
             .collect();
     }
-    if line
-        .cells
-        .iter()
-        .skip(header.cells.len())
-        .any(|cell| !cell.is_empty())
-    {
-        return vec![(
-            line.number,
-            Err("has more cells than the header; put quotes around a value that holds the separator".into()),
-        )];
+    let mut surplus = line.cells.iter().skip(header.cells.len());
+    if surplus.any(|cell| !cell.is_empty()) {
+        let message =
+            "has more cells than the header; put quotes around a value that holds the separator";
+        return vec![(line.number, Err(message.into()))];
     }
     match line.cells.get(column).filter(|cell| !cell.is_empty()) {
         Some(cell) => in_cell::<T>(line, cell),
@@ -260,20 +253,15 @@ fn under_header<'a, T: Item>(line: &'a Line, header: &Line, column: usize) -> Ve
 
 fn in_cell<'a, T: Item>(line: &Line, cell: &'a str) -> Vec<Word<'a>> {
     let words: Vec<&str> = tokens(cell).collect();
-    if !T::DISTINCTIVE
-        && words.len() > 1
-        && cell
-            .split(' ')
-            .any(|word| ["OR", "AND", "NOT"].contains(&word))
-    {
+    let may_be_prose = !T::DISTINCTIVE && words.len() > 1;
+    let is_operator = |word| ["OR", "AND", "NOT"].contains(&word);
+    // A search expression is passed on whole, so that its own error names it.
+    if may_be_prose && cell.split(' ').any(is_operator) {
         return vec![(line.number, Ok(cell))];
     }
-    if !T::DISTINCTIVE
-        && words.len() > 1
-        && cell.contains(' ')
-        && !words.iter().all(|word| is_name_like(word))
-    {
-        let (text, noun) = (excerpt(cell, 60), T::NOUN);
+    if may_be_prose && cell.contains(' ') && !words.iter().all(|word| is_name_like(word)) {
+        let text = excerpt(cell, 60);
+        let noun = T::NOUN;
         let message = format!(
             "`{text}` reads as a title or a remark; start it with #, or write one {noun} a line under the header `{}`",
             T::HEADERS[0]
@@ -290,18 +278,21 @@ fn in_cell<'a, T: Item>(line: &Line, cell: &'a str) -> Vec<Word<'a>> {
 fn among_other_text<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
     let mut words = Vec::new();
     for line in lines {
-        let before = words.len();
-        let wanted = line
+        let accessions: Vec<&str> = line
             .tokens()
-            .filter(|token| T::parse(token).is_ok() || resembles_accession(token));
-        words.extend(wanted.map(|token| (line.number, Ok(token))));
+            .filter(|token| T::parse(token).is_ok() || resembles_accession(token))
+            .collect();
+        if !accessions.is_empty() {
+            words.extend(accessions.into_iter().map(|token| (line.number, Ok(token))));
+            continue;
+        }
         // One word with a digit in it is more likely an identifier of the wrong sort.
-        let is_title = before == 0
-            && !line
-                .filled()
-                .all(|cell| regex!(r"^\w*\d\w*$").is_match(cell));
-        if words.len() == before && !is_title {
-            words.extend(line.filled().next().map(|cell| (line.number, Ok(cell))));
+        let looks_like_ids = line
+            .filled()
+            .all(|cell| regex!(r"^\w*\d\w*$").is_match(cell));
+        let is_title = words.is_empty() && !looks_like_ids;
+        if !is_title && let Some(cell) = line.filled().next() {
+            words.push((line.number, Ok(cell)));
         }
     }
     words
@@ -329,23 +320,27 @@ fn bare_names<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
 impl Line {
     /// `None` for an empty row or a comment.
     fn new(number: usize, delimiter: u8, cells: &[Cow<'_, str>]) -> Option<Self> {
-        let is_comment = cells
-            .first()
-            .is_some_and(|cell| comment_in(cell.trim_start()) == Some(0));
-        let cells: Vec<String> = cells
-            .iter()
-            .map(|cell| unquote(&cell[..comment_in(cell).unwrap_or(cell.len())]).into())
-            .collect();
-        (!is_comment && cells.iter().any(|cell| !cell.is_empty())).then_some(Self {
+        let is_comment = comment_in(cells.first()?.trim_start()) == Some(0);
+        let value = |cell: &Cow<'_, str>| {
+            let end = comment_in(cell).unwrap_or(cell.len());
+            unquote(&cell[..end]).to_owned()
+        };
+        let cells: Vec<String> = cells.iter().map(value).collect();
+        if is_comment || cells.iter().all(String::is_empty) {
+            return None;
+        }
+        Some(Self {
             number,
             delimiter,
             cells,
         })
     }
 
-    fn loose(number: usize, line: &str) -> Option<Self> {
+    fn with_own_delimiter(number: usize, line: &str) -> Option<Self> {
         // Excel writes `sep=;` above a CSV file to name its separator.
-        let line = Some(line).filter(|line| !regex!(r#"^"?sep=."?\s*$"#).is_match(line))?;
+        if regex!(r#"^"?sep=."?\s*$"#).is_match(line) {
+            return None;
+        }
         let unquoted = regex!(r#""[^"]*"|\s#.*"#).replace_all(line, "");
         let delimiter = b"\t;,|"
             .iter()
@@ -353,12 +348,9 @@ impl Line {
             .find(|byte| unquoted.as_bytes().contains(byte))
             .unwrap_or(b'\t');
         let mut cells: Vec<_> = delimited::loose(line, delimiter).next()?.cells().collect();
-        cells.truncate(
-            cells
-                .iter()
-                .position(|cell| comment_in(cell).is_some())
-                .map_or(cells.len(), |last| last + 1),
-        );
+        if let Some(last) = cells.iter().position(|cell| comment_in(cell).is_some()) {
+            cells.truncate(last + 1);
+        }
         Self::new(number, delimiter, &cells)
     }
 

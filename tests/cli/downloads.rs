@@ -354,7 +354,7 @@ fn reads_that_are_cut_joined_or_short_in_ways_that_ncbi_does_not_bear_out_are_re
                 slots: vec![40, 60],
                 ..pair.clone()
             },
-            "cut at other places",
+            "have 50 and 50 bases, and NCBI lists 40 and 60",
         ),
         (
             Run {

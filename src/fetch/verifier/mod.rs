@@ -11,26 +11,26 @@ use futures_util::{StreamExt, stream};
 use tokio::sync::Mutex;
 
 use super::layout::ReadSet;
-use super::stream::Trouble;
+use super::run_error::RunError;
 use super::verified::{Archive, Listed, Qualities};
 use super::{Run, RunSet, Verified, VerifyJob};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::if_present;
 use crate::http::{Http, RemoteFile};
 use crate::progress::Event;
 use crate::services::ids::RunId;
-use crate::services::sra::Details;
+use crate::text::some_of;
 
 /// After this many runs in a row have used up their retries, the archives are down.
 const OUTAGES_BEFORE_STOPPING: usize = 12;
 
-/// What becomes of verified runs.
+/// Where verified runs go: the delivered folder, or the cache of a refresh.
 pub trait Store {
     fn keeps_reads(&self) -> bool;
     /// Earlier records of the run whose reads, if kept, are still there.
-    fn recall(&self, run: &Run) -> Vec<Verified>;
+    fn earlier_records(&self, run: &Run) -> Vec<Verified>;
     fn scratch(&self, run: &Run) -> Result<Scratch>;
-    fn accept(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()>;
+    fn save(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()>;
 }
 
 /// A run's own folder for unfinished files. It outlives a broken transfer, so that it can be resumed.
@@ -46,34 +46,44 @@ impl Scratch {
     }
 }
 
+/// The runs that are verified already, and those that are not.
+#[derive(Default)]
+pub struct Plan<'r> {
+    pub verified: BTreeMap<RunId, Verified>,
+    pub(in crate::fetch) pending: Vec<Pending<'r>>,
+}
+
+/// A run to verify, with the files that it is likely to need.
+pub(in crate::fetch) struct Pending<'r> {
+    pub run: &'r Run,
+    pub source: Archive,
+    pub files: Vec<RemoteFile>,
+}
+
+impl Pending<'_> {
+    pub(in crate::fetch) fn bytes(&self) -> u64 {
+        let sizes = self.files.iter().map(|file| file.bytes);
+        sizes.fold(0, u64::saturating_add)
+    }
+}
+
+/// What became of each run of a plan.
+pub struct Outcome {
+    pub verified: BTreeMap<RunId, Verified>,
+    pub failed: BTreeMap<RunId, Error>,
+}
+
 pub struct Verifier<'a> {
     http: &'a Http,
     store: &'a dyn Store,
     allow_lite: bool,
     /// How the user can go on when a run is only to be had as Lite.
-    lite_remedy: &'static str,
+    lite_hint: &'static str,
     /// A conversion takes every core, and ten times its archive in disk.
     converting: Mutex<()>,
-    outages: Cell<usize>,
-    /// Why NCBI's archive stood in for ENA's FASTQ.
-    fallbacks: RefCell<BTreeMap<RunId, String>>,
-}
-
-/// The runs that are verified already, and the others with the files that they are likely to need.
-pub struct Work<'r> {
-    pub done: BTreeMap<RunId, Verified>,
-    pub(in crate::fetch) to_do: Vec<(&'r Run, Archive, Vec<RemoteFile>)>,
-}
-
-impl Work<'_> {
-    pub(in crate::fetch) fn files(&self) -> impl Iterator<Item = &RemoteFile> {
-        self.to_do.iter().flat_map(|(_, _, files)| files)
-    }
-
-    pub(in crate::fetch) fn bytes(&self) -> u64 {
-        self.files()
-            .fold(0, |sum, file| sum.saturating_add(file.bytes))
-    }
+    outages_in_a_row: Cell<usize>,
+    /// What there is to tell of a run's download, such as why NCBI's archive stood in for ENA's FASTQ.
+    download_notes: RefCell<BTreeMap<RunId, Vec<String>>>,
 }
 
 impl<'a> Verifier<'a> {
@@ -81,174 +91,195 @@ impl<'a> Verifier<'a> {
         http: &'a Http,
         store: &'a dyn Store,
         allow_lite: bool,
-        lite_remedy: &'static str,
+        lite_hint: &'static str,
     ) -> Self {
-        let (converting, outages, fallbacks) = Default::default();
         Self {
             http,
             store,
             allow_lite,
-            lite_remedy,
-            converting,
-            outages,
-            fallbacks,
+            lite_hint,
+            converting: Mutex::default(),
+            outages_in_a_row: Cell::default(),
+            download_notes: RefCell::default(),
         }
     }
 
-    pub fn plan<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Work<'r> {
-        let mut work = Work {
-            done: BTreeMap::new(),
-            to_do: Vec::new(),
-        };
+    pub fn plan<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Plan<'r> {
+        let mut plan = Plan::default();
         for run in runs {
-            let details = run.details().unwrap_or_default();
-            match self
-                .store
-                .recall(run)
-                .into_iter()
-                .find(|record| self.still_holds(record, run, &details))
-            {
-                Some(record) => drop(work.done.insert(run.id.clone(), record)),
-                None if !run.fastq().is_empty() => {
-                    work.to_do.push((run, Archive::Ena, run.fastq().into()))
-                }
-                None => work.to_do.push((
-                    run,
-                    Archive::Ncbi,
-                    details
-                        .normalized
-                        .or(details.lite.filter(|_| self.allow_lite))
-                        .into_iter()
-                        .collect(),
-                )),
+            if let Some(record) = self.valid_record(run) {
+                plan.verified.insert(run.id.clone(), record);
+            } else {
+                plan.pending.push(self.pending(run));
             }
         }
-        work
+        plan
     }
 
-    /// The work that is left, as jobs for other machines.
-    pub fn tickets(&self, work: &Work<'_>) -> Vec<VerifyJob> {
-        let ticket = |(run, _, files): &(&Run, Archive, Vec<RemoteFile>)| VerifyJob {
-            run: Run::clone(run),
-            allow_lite: self.allow_lite,
-            bytes: files
-                .iter()
-                .fold(0, |sum, file| sum.saturating_add(file.bytes)),
+    /// An earlier record of the run, if the archives still list what they listed then.
+    fn valid_record(&self, run: &Run) -> Option<Verified> {
+        let details = run.details().unwrap_or_default();
+        let is_valid = |record: &Verified| {
+            let used_details = record.listed.ncbi_md5.as_ref().map(|_| &details);
+            let has_usable_qualities = self.allow_lite || record.qualities == Qualities::Submitted;
+            record.listed == Listed::of(run, used_details) && has_usable_qualities
         };
-        work.to_do.iter().map(ticket).collect()
+        self.store.earlier_records(run).into_iter().find(is_valid)
     }
 
-    pub(in crate::fetch) fn fallback(&self, run: &RunId) -> Option<String> {
-        self.fallbacks
-            .borrow()
-            .get(run)
-            .map(|why| format!("taken from NCBI's archive, because at ENA {why}"))
-    }
-
-    fn still_holds(&self, record: &Verified, run: &Run, details: &Details) -> bool {
-        let listed = Listed::of(run, record.listed.ncbi_md5.as_ref().map(|_| details));
-        record.listed == listed && (self.allow_lite || record.qualities == Qualities::Submitted)
-    }
-
-    /// The verified runs, and why each other one failed. One bad run does not stop the rest.
-    pub async fn run(
-        &self,
-        work: Work<'_>,
-    ) -> (BTreeMap<RunId, Verified>, BTreeMap<RunId, String>) {
-        if work.files().next().is_some() && self.http.is_live() {
-            self.http
-                .progress()
-                .emit(Event::Planned(work.files().count(), work.bytes()));
+    fn pending<'r>(&self, run: &'r Run) -> Pending<'r> {
+        if !run.fastq().is_empty() {
+            return Pending {
+                run,
+                source: Archive::Ena,
+                files: run.fastq().into(),
+            };
         }
-        let (mut verified, mut failed) = (work.done, BTreeMap::new());
-        let attempts = stream::iter(work.to_do)
-            .map(|(run, ..)| async move { (run.id.clone(), self.verify(run).await) });
-        let mut attempts = attempts.buffer_unordered(self.http.policy().connections);
-        while let Some((id, outcome)) = attempts.next().await {
-            match outcome {
-                Ok(record) => drop(verified.insert(id, record)),
-                Err(trouble) => drop(failed.insert(id, trouble.to_string())),
+        let details = run.details().unwrap_or_default();
+        let lite = details.lite.filter(|_| self.allow_lite);
+        Pending {
+            run,
+            source: Archive::Ncbi,
+            files: Vec::from_iter(details.normalized.or(lite)),
+        }
+    }
+
+    /// The pending runs, as jobs for other machines.
+    pub fn jobs(&self, plan: &Plan<'_>) -> Vec<VerifyJob> {
+        let job = |pending: &Pending<'_>| VerifyJob {
+            run: pending.run.clone(),
+            allow_lite: self.allow_lite,
+            bytes: pending.bytes(),
+        };
+        plan.pending.iter().map(job).collect()
+    }
+
+    /// Verifies the pending runs. One bad run does not stop the rest.
+    pub async fn run(&self, plan: Plan<'_>) -> Outcome {
+        self.announce(&plan.pending);
+        let mut outcome = Outcome {
+            verified: plan.verified,
+            failed: BTreeMap::new(),
+        };
+        let mut attempts = stream::iter(plan.pending)
+            .map(|Pending { run, .. }| async move { (run.id.clone(), self.verify(run).await) })
+            .buffer_unordered(self.http.policy().connections);
+        while let Some((id, result)) = attempts.next().await {
+            match result {
+                Ok(record) => {
+                    outcome.verified.insert(id, record);
+                }
+                Err(error) => {
+                    outcome.failed.insert(id, error);
+                }
             }
         }
-        (verified, failed)
+        outcome
+    }
+
+    pub(in crate::fetch) async fn run_one(&self, run: &Run) -> Result<Verified> {
+        if let Some(record) = self.valid_record(run) {
+            return Ok(record);
+        }
+        self.announce(&[self.pending(run)]);
+        self.verify(run).await
+    }
+
+    fn announce(&self, pending: &[Pending<'_>]) {
+        let files = pending.iter().map(|run| run.files.len()).sum();
+        let sizes = pending.iter().map(Pending::bytes);
+        let bytes = sizes.fold(0, u64::saturating_add);
+        if files > 0 && self.http.is_live() {
+            self.http.progress().emit(Event::Planned(files, bytes));
+        }
+    }
+
+    async fn verify(&self, run: &Run) -> Result<Verified> {
+        if self.outages_in_a_row.get() >= OUTAGES_BEFORE_STOPPING {
+            let error = Error::outage("not tried, because the archives seem to be down");
+            return Err(error.hint("try again later"));
+        }
+        let mut scratch = None;
+        if self.store.keeps_reads() {
+            scratch = Some(self.store.scratch(run)?);
+        }
+        let result = self.obtain_and_save(run, &mut scratch).await;
+
+        if result.as_ref().is_err_and(RunError::is_outage) {
+            self.outages_in_a_row.update(|count| count + 1);
+        } else {
+            self.outages_in_a_row.set(0);
+        }
+        let can_be_resumed = matches!(result, Err(RunError::Transfer { .. } | RunError::Local(_)));
+        if let Some(scratch) = scratch
+            && !can_be_resumed
+        {
+            if_present(fs::remove_dir_all(scratch.dir))?;
+        }
+        result.map_err(RunError::into_error)
+    }
+
+    async fn obtain_and_save(
+        &self,
+        run: &Run,
+        scratch: &mut Option<Scratch>,
+    ) -> Result<Verified, RunError> {
+        let (record, reads) = self.obtain(run, scratch).await?;
+        self.store.save(run, &record, &reads)?;
+        Ok(record)
     }
 
     /// Lists, for fixtures, the files from which the same reads can be verified again.
-    pub fn keep_files(&self, census: &RunSet, verified: &BTreeMap<RunId, Verified>) {
+    pub fn record_files(&self, run_set: &RunSet, verified: &BTreeMap<RunId, Verified>) {
         self.http.keep(|recording| {
-            for (run, record) in census
-                .runs
-                .values()
-                .filter_map(|(run, _)| Some((run, verified.get(&run.id)?)))
-            {
+            for run in run_set.all() {
+                let Some(record) = verified.get(&run.id) else {
+                    continue;
+                };
                 // Lite is taken only after a look at ENA's files.
                 if record.source == Archive::Ena || record.qualities == Qualities::Lite {
                     recording.put_reads(run.id.as_str(), run.fastq());
                 }
-                let Details {
-                    normalized, lite, ..
-                } = run.details().unwrap_or_default();
-                let archive = normalized.or(lite.filter(|_| record.source == Archive::Ncbi));
-                recording.put_reads(
-                    run.id.as_str(),
-                    archive.iter().filter(|_| record.listed.ncbi_md5.is_some()),
-                );
+                let archive = ncbi_archive_used(run, record);
+                recording.put_reads(run.id.as_str(), archive.iter());
             }
         });
     }
 
-    /// What the user should know about the verified runs, with like remarks told once.
-    pub fn remarks(&self, census: &RunSet, verified: &BTreeMap<RunId, Verified>) -> Vec<String> {
-        let mut runs_by_remark: BTreeMap<String, Vec<&RunId>> = BTreeMap::new();
-        for (id, (run, _)) in &census.runs {
-            for remark in verified
-                .get(id)
-                .into_iter()
-                .flat_map(|record| record.remarks(run))
-                .chain(self.fallback(id))
-            {
-                runs_by_remark.entry(remark).or_default().push(id);
+    /// What the user should know about the verified runs. Runs with the same note share it.
+    pub fn notes(&self, run_set: &RunSet, verified: &BTreeMap<RunId, Verified>) -> Vec<String> {
+        let mut runs_by_note: BTreeMap<String, Vec<&RunId>> = BTreeMap::new();
+        for run in run_set.all() {
+            let Some(record) = verified.get(&run.id) else {
+                continue;
+            };
+            let mut notes = record.notes(run);
+            notes.extend(self.download_note(&run.id));
+            for note in notes {
+                runs_by_note.entry(note).or_default().push(&run.id);
             }
         }
-        runs_by_remark
+        runs_by_note
             .into_iter()
-            .map(|(remark, runs)| format!("{}: {remark}", crate::text::some_of(runs)))
+            .map(|(note, runs)| format!("{}: {note}", some_of(runs)))
             .collect()
     }
 
-    async fn verify(&self, run: &Run) -> Result<Verified, Trouble> {
-        if self.outages.get() >= OUTAGES_BEFORE_STOPPING {
-            return Err(Trouble::Content(
-                "not tried, because the archives seem to be down; try again later".into(),
-            ));
-        }
-        let mut scratch = self
-            .store
-            .keeps_reads()
-            .then(|| self.store.scratch(run))
-            .transpose()?;
-        let outcome = self
-            .obtain(run, &mut scratch)
-            .await
-            .and_then(|(record, reads)| {
-                Ok(self.store.accept(run, &record, &reads).map(|()| record)?)
-            });
-        self.outages.set(
-            if matches!(
-                outcome,
-                Err(Trouble::Transfer {
-                    is_outage: true,
-                    ..
-                })
-            ) {
-                self.outages.get() + 1
-            } else {
-                0
-            },
-        );
-        if let (Some(scratch), Ok(_) | Err(Trouble::Content(_))) = (scratch, &outcome) {
-            if_present(fs::remove_dir_all(scratch.dir))?;
-        }
-        outcome
+    pub(in crate::fetch) fn download_note(&self, run: &RunId) -> Option<String> {
+        let notes = self.download_notes.borrow();
+        Some(notes.get(run)?.join("; "))
     }
+
+    fn note_download(&self, run: &Run, note: String) {
+        let mut notes = self.download_notes.borrow_mut();
+        notes.entry(run.id.clone()).or_default().push(note);
+    }
+}
+
+/// `None` if ENA's files alone settled the run.
+fn ncbi_archive_used(run: &Run, record: &Verified) -> Option<RemoteFile> {
+    record.listed.ncbi_md5.as_ref()?;
+    let details = run.details().ok()?;
+    let lite = details.lite.filter(|_| record.source == Archive::Ncbi);
+    details.normalized.or(lite)
 }

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::grade::{miscount, total};
-use super::reading::{Claim, Delivered, Expected, MetadataTable};
+use super::reading::{Claim, Delivered, Expected, MetadataTable, miscount, total};
 use crate::kinds::grading::{AnswerFolder, Check};
 use crate::services::{Column, Metadata};
 use crate::table::NA;

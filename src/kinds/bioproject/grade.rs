@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::checks;
-use super::reading::{self, Delivered, Expected, MetadataTable};
+use super::reading::{self, Delivered, Expected, MetadataTable, miscount, total};
 use crate::error::Result;
 use crate::kinds::grading::{Answer, GradeInput, GradeResult, Items, Sets};
 use crate::reads::Summary;
@@ -168,42 +168,6 @@ fn content(delivered: &Delivered, runs: &Runs) -> (Overlap, Vec<String>) {
         },
         faults,
     )
-}
-
-pub(super) fn total(files: &[Summary]) -> Summary {
-    files.iter().copied().fold(Summary::default(), Summary::and)
-}
-
-/// What the counts alone tell of how `found` differs from the run.
-pub(super) fn miscount(found: Summary, run: Summary) -> Option<String> {
-    Some(if found.records * 2 == run.records {
-        format!(
-            "is truncated, or lacks one mate: it has {} of {} reads",
-            found.records, run.records
-        )
-    } else if found.records < run.records {
-        format!(
-            "is truncated: it has {} of {} reads",
-            found.records, run.records
-        )
-    } else if found.records > run.records {
-        format!(
-            "has {}, such as technical reads, orphans or repeats",
-            counted(found.records - run.records, "extra read")
-        )
-    } else if found.bases < run.bases {
-        format!(
-            "has been trimmed: it has {} of {} bases",
-            found.bases, run.bases
-        )
-    } else if found.bases > run.bases {
-        format!(
-            "has {}, such as technical ones",
-            counted(found.bases - run.bases, "extra base")
-        )
-    } else {
-        return None;
-    })
 }
 
 fn alteration(found: Summary, run: Summary) -> &'static str {

@@ -17,7 +17,7 @@ use super::schema::{IdColumn, Role, Schema, Subject, TableSchema, Units, names, 
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::config::Value;
 use crate::drift::{Fraction, differences};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::fetch::{
     Cache, DownloadOptions, Listing, Run, RunSet, Verified, Verifier, VerifyJob, download_runs,
     metadata_path, resolve_accessions,
@@ -41,6 +41,7 @@ const RUN_COLUMNS: &[&str] = &[
 ];
 const UNSCORED: &str = "unscored.tsv";
 const RUN: &str = "run_accession";
+const UNKNOWN_TO_NCBI: &str = "unknown to NCBI";
 pub const LITE_HINT: &str = "set `allow_lite = true` in the recipe to take simplified qualities, or list the run in `exclude_runs`";
 
 pub(super) struct BioProject;
@@ -122,10 +123,10 @@ impl Recipe for Retrieval {
 
     fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
         async move {
-            let census = self.census(context).await?;
-            let verified = self.verify(context, &census).await?;
+            let run_set = self.list_runs(context).await?;
+            let verified = self.verify(context, &run_set).await?;
             context.record_checksums(&verified);
-            Ok(tables(&census, &verified))
+            Ok(gold_tables(&run_set, &verified))
         }
         .boxed_local()
     }
@@ -135,14 +136,12 @@ impl Recipe for Retrieval {
         context: &'a BuildContext<'a>,
     ) -> Option<LocalBoxFuture<'a, Result<Vec<VerifyJob>>>> {
         Some(Box::pin(async move {
-            let (census, cache) = (
-                self.census(context).await?,
-                Cache::new(&context.known, context.http.is_live()),
-            );
+            let run_set = self.list_runs(context).await?;
+            let cache = Cache::new(&context.known, context.http.is_live());
             let verifier = Verifier::new(context.http, &cache, self.allow_lite, LITE_HINT);
-            let work = verifier.plan(census.runs.values().map(|(run, _)| run));
-            context.record_checksums(&work.done);
-            Ok(verifier.tickets(&work))
+            let plan = verifier.plan(run_set.all());
+            context.record_checksums(&plan.verified);
+            Ok(verifier.jobs(&plan))
         }))
     }
 
@@ -152,25 +151,19 @@ impl Recipe for Retrieval {
         output: &'a Path,
     ) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         async move {
-            let census = self.census(context).await?;
-            let order = DownloadOptions {
+            let run_set = self.list_runs(context).await?;
+            let options = DownloadOptions {
                 output,
                 allow_lite: self.allow_lite,
-                lite_remedy: LITE_HINT,
+                lite_hint: LITE_HINT,
                 metadata_only: false,
                 dry_run: false,
             };
-            let delivery = download_runs(context.http, census, &order).await?;
-            let failed = delivery.skipped.iter().filter(|skipped| skipped.failed);
-            require_all(
-                &failed
-                    .map(|skipped| (&skipped.accession, &skipped.reason))
-                    .collect(),
-            )?;
+            let delivery = download_runs(context.http, run_set, &options).await?;
+            fail_if_any(&delivery.failures)?;
             context.notes.replace(delivery.notes);
-            Ok(["metadata/", "reads/", crate::fetch::MANIFEST]
-                .map(Into::into)
-                .into())
+            let written = ["metadata/", "reads/", crate::fetch::MANIFEST];
+            Ok(written.map(String::from).into())
         }
         .boxed_local()
     }
@@ -180,143 +173,151 @@ impl Retrieval {
     fn exclusion(&self, run: &Run) -> Option<&'static str> {
         if self.excluded.contains(&run.id) {
             Some("excluded by the recipe")
+        } else if !run.is_at_ncbi() {
+            Some(UNKNOWN_TO_NCBI)
         } else {
-            (!run.is_at_ncbi()).then_some("unknown to NCBI")
+            None
         }
     }
 
-    async fn census(&self, context: &BuildContext<'_>) -> Result<RunSet> {
+    async fn list_runs(&self, context: &BuildContext<'_>) -> Result<RunSet> {
         let projects: Vec<Accession> = self.projects.iter().map(Into::into).collect();
         let ask =
             async |projects: &[Accession]| resolve_accessions(context.http, projects, None).await;
-        let listings = ask_until_sure(context, &projects, ask, |project, listing| {
-            self.is_loss(context, project, listing)
-        })
-        .await?;
-        let census = RunSet::new(listings, |run| self.exclusion(run));
-        if !census.barren.is_empty() {
-            return Err(Error::failed(joined(
-                census
-                    .barren
-                    .iter()
-                    .map(|(accession, why)| format!("{accession} {why}")),
-                ". ",
-            )));
+        let is_doubtful = |project: &Accession, listing: &Listing| {
+            may_lack_runs(context.previous, project, listing)
+        };
+        let listings = ask_until_sure(context, &projects, ask, is_doubtful).await?;
+        let run_set = RunSet::new(listings, |run| self.exclusion(run));
+        require_runs(&run_set)?;
+        for note in &run_set.notes {
+            context.note(note);
         }
-        census.notes.iter().for_each(|note| context.note(note));
-        if !census.left_out.is_empty() {
-            context.note(format!(
-                "unscored: {}",
-                some_of(
-                    census
-                        .left_out
-                        .iter()
-                        .map(|(run, reason)| format!("{run} ({reason})"))
-                )
-            ));
-        }
-        let extra_ids: Vec<_> = self
-            .excluded
-            .iter()
-            .filter(|run| !census.left_out.contains_key(run.as_str()))
-            .collect();
-        if !extra_ids.is_empty() {
-            context.note(format!(
-                "`exclude_runs` names runs that these projects do not have: {}",
-                some_of(extra_ids)
-            ));
-        }
-        Ok(census)
+        self.note_left_out(context, &run_set);
+        Ok(run_set)
     }
 
-    fn is_loss(&self, context: &BuildContext<'_>, project: &Accession, listing: &Listing) -> bool {
-        let public = || {
-            listing
-                .runs
-                .values()
-                .filter(|run| run.withheld_because().is_none())
-        };
-        let now = Table::new(
-            &Metadata::COLUMNS,
-            public()
-                .filter(|run| run.is_at_ncbi())
-                .map(|run| run.metadata.filed_under(project.as_str())),
-        );
-        let unscored = context.previous.table(UNSCORED);
-        let unscored: BTreeSet<&str> = unscored.rows().map(|row| row.get(RUN)).collect();
-        let is_newly_unknown = |run: &Run| !run.is_at_ncbi() && !unscored.contains(run.id.as_str());
-        now.rows().len() == 0
-            || loses(
-                &context.previous.table(&metadata_path(project)),
-                &now,
-                &[RUN],
-            )
-            || public().any(is_newly_unknown)
+    fn note_left_out(&self, context: &BuildContext<'_>, run_set: &RunSet) {
+        let left_out = &run_set.left_out;
+        if !left_out.is_empty() {
+            let runs = left_out
+                .iter()
+                .map(|(run, reason)| format!("{run} ({reason})"));
+            context.note(format!("unscored: {}", some_of(runs)));
+        }
+        let mut unknown_runs: Vec<_> = self.excluded.iter().collect();
+        unknown_runs.retain(|run| !left_out.contains_key(run.as_str()));
+        if !unknown_runs.is_empty() {
+            context.note(format!(
+                "`exclude_runs` names runs that these projects do not have: {}",
+                some_of(unknown_runs)
+            ));
+        }
     }
 
     async fn verify(
         &self,
         context: &BuildContext<'_>,
-        census: &RunSet,
+        run_set: &RunSet,
     ) -> Result<BTreeMap<RunId, Verified>> {
         let cache = Cache::new(&context.known, context.http.is_live());
         let verifier = Verifier::new(context.http, &cache, self.allow_lite, LITE_HINT);
-        let (verified, failed) = verifier
-            .run(verifier.plan(census.runs.values().map(|(run, _)| run)))
-            .await;
-        require_all(&failed)?;
-        verifier.keep_files(census, &verified);
-        verifier
-            .remarks(census, &verified)
-            .into_iter()
-            .for_each(|remark| context.note(remark));
-        Ok(verified)
+        let plan = verifier.plan(run_set.all());
+        let outcome = verifier.run(plan).await;
+        fail_if_any(&outcome.failed)?;
+        verifier.record_files(run_set, &outcome.verified);
+        for note in verifier.notes(run_set, &outcome.verified) {
+            context.note(note);
+        }
+        Ok(outcome.verified)
     }
 }
 
-fn require_all(failed: &BTreeMap<impl Display, impl Display>) -> Result<()> {
+/// Whether the listing is empty, has lost something of the gold's, or has a run that NCBI newly lacks.
+fn may_lack_runs(gold: &GoldFiles, project: &Accession, listing: &Listing) -> bool {
+    let public = listing
+        .runs
+        .values()
+        .filter(|run| run.withheld_because().is_none());
+    let (at_ncbi, only_at_ena): (Vec<&Run>, Vec<&Run>) = public.partition(|run| run.is_at_ncbi());
+    let rows = at_ncbi
+        .iter()
+        .map(|run| run.metadata.filed_under(project.as_str()));
+    let now = Table::new(&Metadata::COLUMNS, rows);
+    let before = gold.table(&metadata_path(project));
+
+    let unscored = gold.table(UNSCORED);
+    let unscored: BTreeSet<&str> = unscored.rows().map(|row| row.get(RUN)).collect();
+    let has_newly_unknown_run = only_at_ena
+        .iter()
+        .any(|run| !unscored.contains(run.id.as_str()));
+    at_ncbi.is_empty() || loses(&before, &now, &[RUN]) || has_newly_unknown_run
+}
+
+/// Each project must have a run to score.
+fn require_runs(run_set: &RunSet) -> Result<()> {
+    let errors = &run_set.without_runs;
+    if errors.is_empty() {
+        return Ok(());
+    }
+    let causes = errors
+        .iter()
+        .map(|(project, error)| format!("{project} {error}"));
+    let causes = joined(causes, ". ");
+    // ENA has runs and NCBI's search found none, as when its index is being rebuilt.
+    let is_unknown = |reason: &String| reason == UNKNOWN_TO_NCBI;
+    if run_set.left_out.values().any(is_unknown) {
+        return Err(Error::data(causes)
+            .hint("try again later, and check the project at NCBI if it stays so"));
+    }
+    Err(Error::input(causes))
+}
+
+/// One error for all the runs that failed. It is an outage only if a later try could mend them all.
+fn fail_if_any(failed: &BTreeMap<impl Display, Error>) -> Result<()> {
     if failed.is_empty() {
         return Ok(());
     }
-    let causes = joined(
-        failed
-            .iter()
-            .take(3)
-            .map(|(run, cause)| format!("{run}: {cause}")),
-        ". ",
-    );
-    Err(Error::failed(format!(
-        "{} could not be verified ({}). {causes}",
+    let mut kinds = failed.values().map(Error::kind);
+    let kind = kinds
+        .find(|kind| *kind != ErrorKind::Outage)
+        .unwrap_or(ErrorKind::Outage);
+    let first_causes = failed
+        .iter()
+        .take(3)
+        .map(|(run, error)| format!("{run}: {error}"));
+    let cause = format!(
+        "{} could not be verified ({}). {}",
         counted(failed.len(), "run"),
-        some_of(failed.keys())
-    )))
+        some_of(failed.keys()),
+        joined(first_causes, ". ")
+    );
+    Err(Error::new(kind, cause))
 }
 
-fn tables(census: &RunSet, verified: &BTreeMap<RunId, Verified>) -> GoldFiles {
-    let runs = census.runs.iter().filter_map(|(id, (_, project))| {
+fn gold_tables(run_set: &RunSet, verified: &BTreeMap<RunId, Verified>) -> GoldFiles {
+    let mut tables = Vec::new();
+    for project in run_set.tables.keys() {
+        let runs = run_set.runs_of(project);
+        let rows = runs.map(|run| run.metadata.filed_under(project.as_str()));
+        tables.push((metadata_path(project), Table::new(&Metadata::COLUMNS, rows)));
+    }
+    let runs = run_set.runs.iter().filter_map(|(id, (_, project))| {
         let reads = verified.get(id)?;
-        let cells: [&dyn Display; 7] = [
-            project,
-            id,
-            &reads.layout,
-            &reads.records,
-            &reads.bases,
-            &reads.fingerprint,
-            &reads.qualities,
-        ];
-        Some(cells.map(ToString::to_string))
+        Some([
+            project.to_string(),
+            id.to_string(),
+            reads.layout.to_string(),
+            reads.records.to_string(),
+            reads.bases.to_string(),
+            reads.fingerprint.to_string(),
+            reads.qualities.to_string(),
+        ])
     });
-    let unscored = census.left_out.iter().map(|(run, reason)| [run, reason]);
-    let metadata = census.tables.keys().map(|project| {
-        let rows = census
-            .runs_of(project)
-            .map(|run| run.metadata.filed_under(project.as_str()));
-        (metadata_path(project), Table::new(&Metadata::COLUMNS, rows))
-    });
-    GoldFiles::of_tables(metadata.chain([
-        (RUNS.into(), Table::new(RUN_COLUMNS, runs)),
-        (UNSCORED.into(), Table::new(&[RUN, "reason"], unscored)),
-    ]))
+    tables.push((RUNS.into(), Table::new(RUN_COLUMNS, runs)));
+    let unscored = run_set.left_out.iter().map(|(run, reason)| [run, reason]);
+    tables.push((UNSCORED.into(), Table::new(&[RUN, "reason"], unscored)));
+    GoldFiles::of_tables(tables)
 }
 
 struct RunUnits;

@@ -12,6 +12,7 @@ use crate::kinds::grading::{Answer, AnswerFolder};
 use crate::reads::{Fingerprint, Summary, gzip};
 use crate::services::{Column, Metadata};
 use crate::table::NA;
+use crate::text::counted;
 
 const MANIFEST_COLUMNS: [&str; 5] = [
     "bioproject",
@@ -241,4 +242,40 @@ fn summarize(folder: &AnswerFolder, path: &str, run: &Expected) -> Result<Summar
     } else {
         summary.map_err(|fault| fault.to_string())
     }
+}
+
+pub(super) fn total(files: &[Summary]) -> Summary {
+    files.iter().copied().fold(Summary::default(), Summary::and)
+}
+
+/// What the counts alone tell of how `found` differs from the run.
+pub(super) fn miscount(found: Summary, run: Summary) -> Option<String> {
+    Some(if found.records * 2 == run.records {
+        format!(
+            "is truncated, or lacks one mate: it has {} of {} reads",
+            found.records, run.records
+        )
+    } else if found.records < run.records {
+        format!(
+            "is truncated: it has {} of {} reads",
+            found.records, run.records
+        )
+    } else if found.records > run.records {
+        format!(
+            "has {}, such as technical reads, orphans or repeats",
+            counted(found.records - run.records, "extra read")
+        )
+    } else if found.bases < run.bases {
+        format!(
+            "has been trimmed: it has {} of {} bases",
+            found.bases, run.bases
+        )
+    } else if found.bases > run.bases {
+        format!(
+            "has {}, such as technical ones",
+            counted(found.bases - run.bases, "extra base")
+        )
+    } else {
+        return None;
+    })
 }

@@ -129,7 +129,7 @@ pub(super) fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
         Err(faults) => Some(unreadable(faults)),
     };
     marks.ok_or_else(|| {
-        Error::failed(format!(
+        Error::input(format!(
             "{lacking}; run `goldref stage` for the task, or give them with --reads"
         ))
     })
@@ -215,7 +215,7 @@ impl Comparison {
             position += 1;
             comparison.add(pair, numbering.number(position, pair[0]), &changes, mates);
         };
-        Pairs::open([&paths[0], &paths[1]])
+        Pairs::open(paths)
             .and_then(|pairs| pairs.for_each(visit))
             .ok()?;
         comparison.numbered.is_of(gold).then_some(comparison)

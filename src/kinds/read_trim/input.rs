@@ -1,26 +1,21 @@
 //! Where a `read-trim` task's reads are: in its folder, in the cache, or still at the archives.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use serde::Serialize;
 
-use super::record::is_input_of;
-use crate::config::{Config, Problems, Settings, TaskConfig};
-use crate::drift::Source;
-use crate::error::{Error, Problem, Result};
+use crate::config::TaskConfig;
+use crate::error::{Error, Result};
 use crate::fetch::{
     Cache, DownloadOptions, RunSet, Verifier, cache_dir, download_runs, resolve_accessions,
 };
-use crate::files::{Draft, if_present, write_atomically};
 use crate::gold::RecipeRecord;
-use crate::kinds::{BuildContext, LoadedTask, RecipeReader};
+use crate::kinds::{BuildContext, RecipeReader};
 use crate::services::ids::RunId;
 use crate::table::list::Item;
 
 const LITE_HINT: &str = "choose another run, since trimming goes by the qualities";
-const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
+pub(super) const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
 
 pub(super) enum Input {
     Files([PathBuf; 2]),
@@ -55,25 +50,28 @@ impl Input {
         }
     }
 
-    /// The reads that lie in the task's folder.
-    pub(super) fn at_hand(&self) -> Option<[PathBuf; 2]> {
+    pub(super) fn in_task_folder(&self) -> Option<[PathBuf; 2]> {
         match self {
             Self::Files(paths) => Some(paths.clone()),
-            Self::Run { task_dir, .. } => Some(staged(task_dir)).filter(are_there),
+            Self::Run { task_dir, .. } => {
+                let paths = staged(task_dir);
+                are_there(&paths).then_some(paths)
+            }
         }
     }
 
     /// Whether the fixtures only list the run's reads, with the checksums that the gold was made from.
-    pub(super) async fn is_vouched_for(&self, context: &BuildContext<'_>) -> Result<bool> {
-        let (Self::Run { run, .. }, false) = (self, context.http.is_live()) else {
+    pub(super) async fn has_known_checksums(&self, context: &BuildContext<'_>) -> Result<bool> {
+        let Self::Run { run, .. } = self else {
             return Ok(false);
         };
-        let (census, cache) = (
-            census_of(context, run).await?,
-            Cache::new(&context.known, false),
-        );
+        if context.http.is_live() {
+            return Ok(false);
+        }
+        let run_set = list_run(context, run).await?;
+        let cache = Cache::new(&context.known, false);
         let verifier = Verifier::new(context.http, &cache, false, LITE_HINT);
-        let known = verifier.plan(census.runs.values().map(|(run, _)| run)).done;
+        let known = verifier.plan(run_set.all()).verified;
         context.record_checksums(&known);
         Ok(known.contains_key(run))
     }
@@ -91,163 +89,76 @@ fn are_there(paths: &[PathBuf; 2]) -> bool {
     paths.iter().all(|path| path.is_file())
 }
 
-fn staged(task_dir: &Path) -> [PathBuf; 2] {
+pub(super) fn staged(task_dir: &Path) -> [PathBuf; 2] {
     STAGED.map(|name| task_dir.join("data").join(name))
 }
 
 /// Made-up reads must not take the place of the real ones.
 fn cache_of(run: &str, is_live: bool) -> PathBuf {
-    cache_dir()
-        .join(if is_live { "inputs" } else { "recorded-inputs" })
-        .join(run)
+    let folder = if is_live { "inputs" } else { "recorded-inputs" };
+    cache_dir().join(folder).join(run)
 }
 
 fn mates_in(dir: &Path, run: &str) -> [PathBuf; 2] {
     [1, 2].map(|mate| dir.join(format!("reads/{run}_{mate}.fastq.gz")))
 }
 
-async fn census_of(context: &BuildContext<'_>, run: &RunId) -> Result<RunSet> {
-    Ok(RunSet::new(
-        resolve_accessions(context.http, &[run.into()], None).await?,
-        |_| None,
-    ))
+async fn list_run(context: &BuildContext<'_>, run: &RunId) -> Result<RunSet> {
+    let listings = resolve_accessions(context.http, &[run.into()], None).await?;
+    Ok(RunSet::new(listings, |_| None))
 }
 
-async fn download(context: &BuildContext<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
+pub(super) async fn download(context: &BuildContext<'_>, run: &RunId) -> Result<[PathBuf; 2]> {
     let dir = cache_of(run.as_str(), context.http.is_live());
     fs::create_dir_all(&dir)?;
     // Solutions of several trials may start together, and all but one can then use the cache.
-    let turn = fs::File::create(dir.with_extension("lock"))?;
-    turn.file().lock()?;
-    let census = census_of(context, run).await?;
-    let order = DownloadOptions {
+    let lock = fs::File::create(dir.with_extension("lock"))?;
+    lock.file().lock()?;
+    let run_set = list_run(context, run).await?;
+    let options = DownloadOptions {
         output: &dir,
         allow_lite: false,
-        lite_remedy: LITE_HINT,
+        lite_hint: LITE_HINT,
         metadata_only: false,
         dry_run: false,
     };
-    let delivery = download_runs(context.http, census, &order).await?;
+    let mut delivery = download_runs(context.http, run_set, &options).await?;
     if let Some(skipped) = delivery.skipped.first() {
-        return Err(Error::failed(format!(
-            "{}: {}",
-            skipped.accession, skipped.reason
-        )));
+        // A run that is left out, and has not failed, is one that the public cannot have.
+        let error = delivery.failures.remove(&skipped.accession);
+        let error =
+            error.unwrap_or_else(|| Error::input(&skipped.reason).hint("choose another run"));
+        return Err(error.context(&skipped.accession));
     }
     context.record_checksums(&delivery.verified);
-    delivery
-        .notes
-        .into_iter()
-        .for_each(|note| context.note(note));
-    Some(mates_in(&dir, run.as_str()))
-        .filter(are_there)
-        .ok_or_else(|| Error::failed(format!("{run} has single reads; choose a paired run")))
+    for note in delivery.notes {
+        context.note(note);
+    }
+    let paths = mates_in(&dir, run.as_str());
+    if !are_there(&paths) {
+        return Err(Error::input(format!("{run} has single reads")).hint("choose a paired run"));
+    }
+    Ok(paths)
 }
 
-/// Every place on this machine that may have the reads which `recipe` names.
+/// Every place on this machine that has files which may be the reads that `recipe` names.
 pub(super) fn places(recipe: &RecipeRecord, task: Option<&TaskConfig>) -> Vec<[PathBuf; 2]> {
     let setting = |key| recipe.settings.get(key).and_then(serde_json::Value::as_str);
-    let files = task
-        .zip(setting("forward").zip(setting("reverse")))
-        .map(|(task, names)| <[&str; 2]>::from(names).map(|name| task.dir.join(name)));
-    let of_run = setting("run").into_iter().flat_map(|run| {
-        let in_task = task
-            .into_iter()
-            .flat_map(move |task| [staged(&task.dir), mates_in(&task.fixtures_dir, run)]);
-        in_task.chain([true, false].map(|is_live| mates_in(&cache_of(run, is_live), run)))
-    });
-    files.into_iter().chain(of_run).filter(are_there).collect()
-}
-
-/// What [`stage`] put in place.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct Staged {
-    /// The task's name.
-    pub task: String,
-    /// None, if the task's recipe fetches no input.
-    pub files: Vec<String>,
-    /// Where the gold, and so the reads, came from.
-    pub source: Option<Source>,
-}
-
-/// Puts the reads that a task's recipe fetches into its `data/`, if they are those of its gold.
-pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
-    let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
-    let session = settings.session(&config, &problems);
-    let plan = config
-        .tasks(&[task.into()], &problems)
-        .pop()
-        .and_then(|task| LoadedTask::read(task, &config));
-    problems.check()?;
-    let run = |plan: &LoadedTask| RunId::parse(plan.record.settings.get("run")?.as_str()?).ok();
-    let Some((run, plan)) = plan.and_then(|plan| Some((run(&plan)?, plan))) else {
-        return Ok(Staged {
-            task: task.into(),
-            files: Vec::new(),
-            source: None,
-        });
-    };
-    let (gold, targets) = (plan.gold()?, staged(&plan.config.dir));
-    if !gold.is_intact
-        || !gold
-            .provenance
-            .as_ref()
-            .is_some_and(|made| plan.is_origin_of(made))
+    let mut places = Vec::new();
+    if let (Some(task), Some(forward), Some(reverse)) =
+        (task, setting("forward"), setting("reverse"))
     {
-        return Err(Error::from(Problem::in_file(
-            &plan.config.gold_dir,
-            "holds no gold of this recipe to check the reads against; run `goldref refresh` first",
-        )));
+        places.push([task.dir.join(forward), task.dir.join(reverse)]);
     }
-    let fetch = async {
-        let http = plan.connect(&session, settings)?;
-        let paths = download(&BuildContext::new(&http, &gold.files, Vec::new()), &run).await?;
-        let other = || {
-            Error::failed(format!(
-                "the reads of {run} are not those that the gold was made from; refresh first, and with --offline only if you stage with it"
-            ))
-        };
-        Some(paths)
-            .filter(|paths| is_input_of(&gold.files, paths))
-            .ok_or_else(other)
-    };
-    let known = places(&plan.record, Some(&plan.config))
-        .into_iter()
-        .find(|paths| is_input_of(&gold.files, paths));
-    let sources = known.map_or_else(|| Settings::block_on(fetch), Ok)?;
-    ignore_in_git(&plan.config.dir.join("data"))?;
-    sources
-        .iter()
-        .zip(&targets)
-        .filter(|(source, target)| source != target)
-        .try_for_each(|(source, target)| copy(source, target))?;
-    Ok(Staged {
-        task: plan.config.name,
-        files: targets.map(|path| path.display().to_string()).into(),
-        source: gold.source(),
-    })
-}
-
-fn copy(source: &Path, target: &Path) -> std::io::Result<()> {
-    let mut draft = Draft::new(target)?;
-    std::io::copy(&mut fs::File::open(source)?, &mut draft)?;
-    draft.flush().and_then(|()| draft.finish())
-}
-
-/// A new `.gitignore` also ignores itself, so that staging leaves the work tree clean.
-fn ignore_in_git(data: &Path) -> std::io::Result<()> {
-    let path = data.join(".gitignore");
-    let text = if_present(fs::read_to_string(&path))?.unwrap_or_else(|| ".gitignore\n".into());
-    let lacking: String = STAGED
-        .iter()
-        .filter(|name| !text.lines().any(|line| line == **name || line == "*"))
-        .map(|name| format!("{name}\n"))
-        .collect();
-    if lacking.is_empty() {
-        Ok(())
-    } else {
-        write_atomically(&path, format!("{}\n{lacking}", text.trim_end()).as_bytes())
+    if let Some(run) = setting("run") {
+        if let Some(task) = task {
+            places.push(staged(&task.dir));
+            places.push(mates_in(&task.fixtures_dir, run));
+        }
+        for is_live in [true, false] {
+            places.push(mates_in(&cache_of(run, is_live), run));
+        }
     }
+    places.retain(are_there);
+    places
 }

@@ -4,6 +4,7 @@ mod answer;
 mod grade;
 mod input;
 mod record;
+mod stage;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -12,8 +13,8 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use self::input::Input;
-pub use self::input::{Staged, stage};
-use self::record::{CHANGES, PAIR, SUMMARY, summary};
+use self::record::{CHANGES, PAIR, SUMMARY, input_pairs, summary};
+pub use self::stage::{Staged, stage};
 use super::schema::{Schema, TableSchema, Units, names};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::{Drift, Fraction};
@@ -69,10 +70,11 @@ impl Recipe for Trimming {
 
     fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
         async move {
-            if self.0.is_vouched_for(context).await? {
+            if self.0.has_known_checksums(context).await? {
                 return Ok(context.previous.clone());
             }
-            record::tables(&self.0.obtain(context).await?)
+            let paths = self.0.obtain(context).await?;
+            record::build_gold(&paths)
         }
         .boxed_local()
     }
@@ -84,7 +86,7 @@ impl Recipe for Trimming {
         output: &'a Path,
     ) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         async move {
-            let inputs = match self.0.at_hand() {
+            let inputs = match self.0.in_task_folder() {
                 Some(paths) => paths,
                 None => self.0.obtain(context).await?,
             };
@@ -94,23 +96,19 @@ impl Recipe for Trimming {
                 report: Some(output.join(REPORT)),
                 ..TrimOptions::default()
             };
+            // By now work has begun, so a bad input file is the task's failure and no mistake of usage.
             let trimmed = trim(&options, context.http.progress())
-                .map_err(|error| Error::failed(error.to_string()))?;
-            trimmed
-                .notes
-                .into_iter()
-                .for_each(|note| context.note(note));
-            Ok(OUTPUTS
-                .into_iter()
-                .chain([REPORT])
-                .map(Into::into)
-                .collect())
+                .map_err(|error| Error::Failed(error.into_failure()))?;
+            for note in trimmed.notes {
+                context.note(note);
+            }
+            Ok(vec![OUTPUTS[0].into(), OUTPUTS[1].into(), REPORT.into()])
         }
         .boxed_local()
     }
 
     fn is_solved_locally(&self) -> bool {
-        self.0.at_hand().is_some()
+        self.0.in_task_folder().is_some()
     }
 }
 
@@ -125,8 +123,7 @@ impl Units for PairUnits {
     fn drift(&self, old: &GoldFiles, new: &GoldFiles, key: &[String]) -> Drift {
         let mut drift = Drift::between(&old.table(CHANGES), &new.table(CHANGES), key);
         for files in [old, new] {
-            let pairs = summary(files, "input_pairs").parse().unwrap_or_default();
-            drift.total = drift.total.max(pairs);
+            drift.total = drift.total.max(input_pairs(files));
         }
         drift
     }

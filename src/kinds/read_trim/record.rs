@@ -26,6 +26,10 @@ pub(super) fn summary(tables: &GoldFiles, name: &str) -> String {
         .map_or(String::new(), |row| row.get("value").into())
 }
 
+pub(super) fn input_pairs(gold: &GoldFiles) -> u64 {
+    summary(gold, "input_pairs").parse().unwrap_or_default()
+}
+
 /// The kept lengths of each pair that has a row, by its number.
 pub(super) fn changes(tables: &GoldFiles) -> std::collections::HashMap<u64, [usize; 2]> {
     let changes = tables.table(CHANGES);
@@ -151,21 +155,21 @@ impl Ledger {
     }
 }
 
-pub(super) fn tables(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
+pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
     let (mut ledger, mut trimmer) = (Ledger::default(), Trimmer::new(Thresholds::default()));
     let enter = |pair: [Record<'_>; 2]| ledger.enter(pair, trimmer.fate(pair).kept());
-    Pairs::open([&paths[0], &paths[1]])
+    Pairs::open(paths)
         .and_then(|pairs| pairs.for_each(enter))
-        .map_err(|problem| Error::failed(problem.to_string()))?;
+        .map_err(|problem| Error::input(problem.to_string()))?;
     let file = paths[0].display();
     if let Some(id) = &ledger.repeated {
-        return Err(Error::failed(format!(
+        return Err(Error::input(format!(
             "{file} has two pairs named `{}`; an answer is graded by name, so give each pair its own",
             crate::text::excerpt(id, 80)
         )));
     }
     if ledger.kept == 0 {
-        return Err(Error::failed(format!(
+        return Err(Error::input(format!(
             "the result is empty: none of the {} pairs of {file} passes the filters; check the input",
             ledger.pairs
         )));
@@ -207,7 +211,7 @@ pub(super) fn is_input_of(gold: &GoldFiles, paths: &[PathBuf; 2]) -> bool {
             pair.map(|mate| Fingerprint::of_read(mate.sequence, mate.quality, &mut scratch)),
         );
     };
-    Pairs::open([&paths[0], &paths[1]])
+    Pairs::open(paths)
         .and_then(|pairs| pairs.for_each(add))
         .is_ok()
         && numbered.is_of(gold)

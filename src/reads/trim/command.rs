@@ -1,15 +1,16 @@
 //! The `trim` command: its files, and what it reports.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::lanes::{INSTRUCTIONS, Instructions};
 use super::pipeline::Pipeline;
 use super::qc_report::QcReport;
 use super::rules::Thresholds;
+use super::simd::{INSTRUCTIONS, Instructions};
 use super::tally::Counters;
 use crate::error::{Error, Problem, Result};
 use crate::files::{Draft, pretty_json};
@@ -52,117 +53,154 @@ pub struct Trimmed {
     pub notes: Vec<String>,
 }
 
+impl Trimmed {
+    /// The pairs in the input.
+    pub fn pairs_read(&self) -> u64 {
+        self.counters.pairs_in
+    }
+
+    /// The pairs in the output. The others failed a filter.
+    pub fn pairs_kept(&self) -> u64 {
+        self.counters.pairs_out
+    }
+
+    /// The pairs that had adapter cut off, whether or not they were then kept.
+    pub fn pairs_trimmed(&self) -> u64 {
+        self.counters.adapter_trimmed_reads / 2
+    }
+
+    /// The bases that were cut off as adapter.
+    pub fn bases_trimmed(&self) -> u64 {
+        self.counters.adapter_trimmed_bases
+    }
+}
+
 /// Trims adapters by mate overlap and filters the pairs, as fastp 1.3.5 does with `-G`.
 pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
     refuse_clashes(options)?;
-    let pairs = Pairs::open([&options.inputs[0], &options.inputs[1]])?;
-    let (mut forward, mut reverse) = (
-        Draft::new(&options.outputs[0])?,
-        Draft::new(&options.outputs[1])?,
-    );
-    let mut report = options.report.as_deref().map(Draft::new).transpose()?;
-    let level = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|ending| ending.eq_ignore_ascii_case("gz"))
-            .then_some(options.compression.unwrap_or(1))
+    let pairs = Pairs::open(&options.inputs)?;
+    let mut forward = Draft::new(&options.outputs[0])?;
+    let mut reverse = Draft::new(&options.outputs[1])?;
+    let mut report = match &options.report {
+        Some(path) => Some(Draft::new(path)?),
+        None => None,
     };
-    let cores = || {
-        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_USEFUL_THREADS))
-    };
-    let (threads, levels) = (
-        options.threads.unwrap_or_else(cores).max(1),
-        options.outputs.each_ref().map(level),
-    );
 
     progress.emit(Event::Stage("Trimming"));
     let pipeline = Pipeline {
         pairs: &pairs,
         thresholds: options.thresholds,
-        threads,
-        levels,
+        threads: options.threads.unwrap_or_else(useful_threads).max(1),
+        levels: options
+            .outputs
+            .each_ref()
+            .map(|path| gzip_level(path, options)),
         wants_curves: report.is_some(),
         progress,
     };
     let tally = pipeline.run([&mut forward, &mut reverse])?;
     if let Some(report) = &mut report {
-        report.write_all(&pretty_json(&QcReport::new(&tally, command_line(options)))?)?;
+        let content = QcReport::new(&tally, command_line(options));
+        report.write_all(&pretty_json(&content)?)?;
     }
-    [forward, reverse]
-        .into_iter()
-        .chain(report)
-        .try_for_each(Draft::finish)?;
+    forward.finish()?;
+    reverse.finish()?;
+    if let Some(report) = report {
+        report.finish()?;
+    }
 
+    let mut notes = Vec::new();
     let is_two_colour = TWO_COLOUR_NAMES
         .iter()
         .any(|start| tally.first_name.starts_with(start.as_bytes()));
-    let note = "the first read's name would switch on fastp's automatic poly-G trimming. goldref does none, so this equals fastp with -G";
+    if is_two_colour {
+        notes.push("the first read's name would switch on fastp's automatic poly-G trimming. goldref does none, so this equals fastp with -G".into());
+    }
     Ok(Trimmed {
         counters: tally.counters,
         instructions: *INSTRUCTIONS,
-        notes: is_two_colour.then(|| note.into()).into_iter().collect(),
+        notes,
     })
 }
 
-/// By the file and not by its name, so that a link does not hide a clash.
+fn useful_threads() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, Into::into);
+    cores.min(MOST_USEFUL_THREADS)
+}
+
+/// `None` for an output that is to be plain text.
+fn gzip_level(output: &Path, options: &TrimOptions) -> Option<u8> {
+    let is_gzip = output.extension()?.eq_ignore_ascii_case("gz");
+    is_gzip.then_some(options.compression.unwrap_or(1))
+}
+
+/// Refuses a file that is given twice, as an input or as an output.
 fn refuse_clashes(options: &TrimOptions) -> Result<()> {
-    let identity = |path: &Path| match path.metadata() {
-        Ok(found) => found.is_file().then(|| (found.dev(), found.ino(), None)),
-        Err(_) => Path::new(".")
-            .join(path)
-            .parent()?
-            .metadata()
-            .ok()
-            .map(|folder| {
-                (
-                    folder.dev(),
-                    folder.ino(),
-                    path.file_name().map(ToOwned::to_owned),
-                )
-            }),
-    };
-    let is_same = |one: &Path, other: &Path| {
-        identity(one).map_or(one == other && !one.exists(), |file| {
-            Some(file) == identity(other)
-        })
-    };
-    let paths: Vec<&PathBuf> = options
-        .inputs
-        .iter()
-        .chain(&options.outputs)
-        .chain(&options.report)
-        .collect();
-    let clashes = paths.iter().enumerate().filter_map(|(place, path)| {
-        let message = match (
-            paths[..place]
-                .iter()
-                .position(|earlier| is_same(earlier, path))?,
-            place,
-        ) {
-            (_, 1) => "is given for both mates; give the two files of the pair",
-            (0 | 1, _) => {
-                "is also an input, which would be lost; choose another name for the output"
+    let mut problems = Vec::new();
+    let [forward, reverse] = &options.inputs;
+    if is_same_file(forward, reverse) {
+        let message = "is given for both mates; give the two files of the pair";
+        problems.push(Problem::in_file(reverse, message));
+    }
+    let outputs: Vec<&PathBuf> = options.outputs.iter().chain(&options.report).collect();
+    for (index, output) in outputs.iter().enumerate() {
+        let is_output = |other: &Path| is_same_file(other, output);
+        if is_output(forward) || is_output(reverse) {
+            let message =
+                "is also an input, which would be lost; choose another name for the output";
+            problems.push(Problem::in_file(output, message));
+        } else if outputs[..index].iter().any(|earlier| is_output(earlier)) {
+            let message = "is given for two outputs; choose another name for one";
+            problems.push(Problem::in_file(output, message));
+        }
+    }
+    Error::unless_empty(problems)
+}
+
+/// By the file and not by its name, so that a link does not hide a clash.
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    match FileId::of(one) {
+        Some(id) => Some(id) == FileId::of(other),
+        // A device such as `/dev/null` may be given twice.
+        None => one == other && !one.exists(),
+    }
+}
+
+/// An ordinary file or, for one that is not there yet, its folder and its name.
+#[derive(PartialEq)]
+struct FileId {
+    device: u64,
+    inode: u64,
+    name: Option<OsString>,
+}
+
+impl FileId {
+    fn of(path: &Path) -> Option<Self> {
+        let (metadata, name) = match path.metadata() {
+            Ok(file) if file.is_file() => (file, None),
+            Ok(_) => return None,
+            Err(_) => {
+                let folder = Path::new(".").join(path).parent()?.metadata().ok()?;
+                (folder, path.file_name().map(Into::into))
             }
-            _ => "is given for two outputs; choose another name for one",
         };
-        Some(Problem::in_file(path, message))
-    });
-    Error::unless_empty(clashes.collect())
+        Some(Self {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+            name,
+        })
+    }
 }
 
 fn command_line(options: &TrimOptions) -> String {
-    let (
-        [forward, reverse],
-        Thresholds {
-            quality,
-            low_percent,
-            n_bases,
-            length,
-        },
-    ) = (
-        options.inputs.each_ref().map(|path| path.display()),
-        options.thresholds,
-    );
+    let [forward, reverse] = options.inputs.each_ref().map(|path| path.display());
     let [first, second] = options.outputs.each_ref().map(|path| path.display());
+    let Thresholds {
+        quality,
+        low_percent,
+        n_bases,
+        length,
+    } = options.thresholds;
     format!(
         "goldref trim -i {forward} -I {reverse} -o {first} -O {second} -q {quality} -u {low_percent} -n {n_bases} -l {length}"
     )

@@ -1,7 +1,7 @@
 //! Sums by sequencing cycle, for the report's curves.
 
-use super::lanes::{Block, LANES};
 use super::rules::Mate;
+use super::simd::{Block, WIDTH};
 
 /// The sums over some reads at one position.
 #[derive(Debug, Clone, Copy, Default)]
@@ -17,7 +17,7 @@ pub(super) struct Cycle {
 /// Narrow counters, which vector instructions take 32 at a time. They are emptied before they can overflow.
 #[derive(Clone, Copy, Default)]
 struct Recent {
-    quality: [u16; LANES],
+    quality: [u16; WIDTH],
     bases: Block,
     q20: Block,
     q30: Block,
@@ -25,9 +25,22 @@ struct Recent {
     n: Block,
 }
 
+impl Recent {
+    fn cycle(&self, i: usize) -> Cycle {
+        Cycle {
+            bases: self.bases[i].into(),
+            quality: self.quality[i].into(),
+            q20: self.q20[i].into(),
+            q30: self.q30[i].into(),
+            gc: self.gc[i].into(),
+            n: self.n[i].into(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Cycles {
-    settled: Vec<Cycle>,
+    totals: Vec<Cycle>,
     recent: Vec<Recent>,
     recent_reads: u8,
 }
@@ -35,12 +48,14 @@ pub(super) struct Cycles {
 impl Cycles {
     #[inline(always)]
     pub(super) fn add(&mut self, mate: &Mate) {
-        let (sequence, quality) = (mate.sequence.blocks(), mate.quality.blocks());
+        let sequence = mate.sequence.blocks();
+        let quality = mate.quality.blocks();
         if self.recent.len() < sequence.len() {
             self.recent.resize(sequence.len(), Recent::default());
         }
         for (sums, (bases, scores)) in self.recent.iter_mut().zip(sequence.iter().zip(quality)) {
-            let (bases, scores) = (*bases, *scores);
+            let bases = *bases;
+            let scores = *scores;
             count(&mut sums.bases, &bases, |base| base != 0);
             // `C` and `G` differ in one bit, and so do the letter cases.
             count(&mut sums.gc, &bases, |base| base | 0x24 == b'g');
@@ -53,47 +68,30 @@ impl Cycles {
         }
         self.recent_reads += 1;
         if self.recent_reads == u8::MAX {
-            self.settle();
+            self.flush();
         }
     }
 
-    fn settle(&mut self) {
-        let cycles = self.recent.drain(..).flat_map(|sums| {
-            (0..LANES).map(move |lane| {
-                let [bases, q20, q30, gc, n] = [
-                    sums.bases[lane],
-                    sums.q20[lane],
-                    sums.q30[lane],
-                    sums.gc[lane],
-                    sums.n[lane],
-                ]
-                .map(u64::from);
-                Cycle {
-                    bases,
-                    quality: sums.quality[lane].into(),
-                    q20,
-                    q30,
-                    gc,
-                    n,
-                }
-            })
-        });
-        add_all(&mut self.settled, cycles);
+    /// Moves the narrow counters into the totals.
+    fn flush(&mut self) {
+        let blocks = self.recent.drain(..);
+        let cycles = blocks.flat_map(|sums| (0..WIDTH).map(move |i| sums.cycle(i)));
+        add_all(&mut self.totals, cycles);
         self.recent_reads = 0;
     }
 
     /// Up to the last cycle that any read reaches.
     pub(super) fn finish(mut self) -> Vec<Cycle> {
-        self.settle();
-        self.settled.retain(|cycle| cycle.bases > 0);
-        self.settled
+        self.flush();
+        self.totals.retain(|cycle| cycle.bases > 0);
+        self.totals
     }
 }
 
 #[inline(always)]
 fn count(counts: &mut Block, bytes: &Block, test: impl Fn(u8) -> bool) {
-    for lane in 0..LANES {
-        counts[lane] = counts[lane].wrapping_add(u8::from(test(bytes[lane])));
+    for i in 0..WIDTH {
+        counts[i] = counts[i].wrapping_add(u8::from(test(bytes[i])));
     }
 }
 

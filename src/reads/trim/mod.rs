@@ -2,11 +2,11 @@
 
 mod command;
 mod cycles;
-mod lanes;
 mod overlap;
 mod pipeline;
 mod qc_report;
 mod rules;
+mod simd;
 mod tally;
 
 pub use self::command::{TrimOptions, Trimmed, trim};

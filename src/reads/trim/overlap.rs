@@ -1,6 +1,6 @@
 //! Finding where two mates overlap. The first acceptable placement wins, however good a later one is.
 
-use super::lanes::{Block, LANES, Padded};
+use super::simd::{Block, Padded, WIDTH};
 
 /// A mate is shifted only while this much of it is left. So an insert of 30 or less is never found.
 const SHORTEST_REST: usize = 31;
@@ -38,54 +38,57 @@ pub(super) fn find(forward: &Padded, complement: &Padded) -> Overlap {
 /// Anything but the four bases, in either case, becomes `N`.
 #[inline(always)]
 pub(super) fn reverse_complement(sequence: &[u8], complement: &mut Padded) {
-    let of = |base: u8| {
-        let when = |letter: u8, partner: u8| {
-            if base | 0x20 == letter {
-                partner ^ b'N'
-            } else {
-                0
-            }
-        };
-        b'N' ^ when(b'a', b'T') ^ when(b'c', b'G') ^ when(b'g', b'C') ^ when(b't', b'A')
-    };
     let target = complement.reset(sequence.len());
-    let (Some(first), true) = (sequence.first_chunk::<LANES>(), target.len() >= LANES) else {
-        return target
-            .iter_mut()
-            .zip(sequence.iter().rev())
-            .for_each(|(to, from)| *to = of(*from));
+    let Some(first_block) = sequence.first_chunk::<WIDTH>() else {
+        for (to, from) in target.iter_mut().zip(sequence.iter().rev()) {
+            *to = complement_of(*from);
+        }
+        return;
     };
-    let turn = |to: &mut Block, from: &Block| {
-        for lane in 0..LANES {
-            to[lane] = of(from[LANES - 1 - lane]);
+    let (target_blocks, _) = target.as_chunks_mut();
+    let (_, blocks) = sequence.as_rchunks();
+    for (to, from) in target_blocks.iter_mut().zip(blocks.iter().rev()) {
+        reverse_complement_block(to, from);
+    }
+    // What is left over is covered by a last block that overlaps the one before.
+    if let Some(last_block) = target.last_chunk_mut() {
+        reverse_complement_block(last_block, first_block);
+    }
+}
+
+#[inline(always)]
+fn reverse_complement_block(to: &mut Block, from: &Block) {
+    for i in 0..WIDTH {
+        to[i] = complement_of(from[WIDTH - 1 - i]);
+    }
+}
+
+/// With no table and no branch, so that it becomes vector instructions. At most one term is not
+/// zero, and it turns the `N` into the partner.
+#[inline(always)]
+fn complement_of(base: u8) -> u8 {
+    let when = |letter: u8, partner: u8| {
+        if base | 0x20 == letter {
+            partner ^ b'N'
+        } else {
+            0
         }
     };
-    for (to, from) in target
-        .as_chunks_mut()
-        .0
-        .iter_mut()
-        .zip(sequence.as_rchunks().1.iter().rev())
-    {
-        turn(to, from);
-    }
-    if let Some(last) = target.last_chunk_mut() {
-        turn(last, first);
-    }
+    b'N' ^ when(b'a', b'T') ^ when(b'c', b'G') ^ when(b'g', b'C') ^ when(b't', b'A')
 }
 
 /// The least acceptable shift of `shifted` against `fixed`, and the length of the overlap there.
 #[inline(always)]
 fn first_placement(shifted: &Padded, fixed: &[u8]) -> Option<(usize, usize)> {
     let shifts = (shifted.bytes().len() + 1).saturating_sub(SHORTEST_REST);
-    for start in (0..shifts).step_by(LANES) {
+    for start in (0..shifts).step_by(WIDTH) {
         let matches = screen(&shifted.with_padding()[start..], fixed);
         let enough = (SCREENED - MOST_MISMATCHES) as u8;
         if matches.iter().copied().fold(0, u8::max) < enough {
             continue;
         }
-        for shift in
-            (start..shifts.min(start + LANES)).filter(|shift| matches[shift - start] >= enough)
-        {
+        let block_of_shifts = start..shifts.min(start + WIDTH);
+        for shift in block_of_shifts.filter(|shift| matches[shift - start] >= enough) {
             let rest = &shifted.bytes()[shift..];
             let length = rest.len().min(fixed.len());
             let mismatches = rest
@@ -106,15 +109,15 @@ fn first_placement(shifted: &Padded, fixed: &[u8]) -> Option<(usize, usize)> {
 #[inline(always)]
 fn screen(shifted: &[u8], fixed: &[u8]) -> Block {
     let (Some(shifted), Some(fixed)) = (
-        shifted.first_chunk::<{ LANES + SCREENED }>(),
+        shifted.first_chunk::<{ WIDTH + SCREENED }>(),
         fixed.first_chunk::<SCREENED>(),
     ) else {
-        return [u8::MAX; LANES];
+        return [u8::MAX; WIDTH];
     };
-    let mut matches: Block = [0; LANES];
+    let mut matches: Block = [0; WIDTH];
     for (position, base) in fixed.iter().enumerate() {
-        for lane in 0..LANES {
-            matches[lane] = matches[lane].wrapping_add(u8::from(shifted[position + lane] == *base));
+        for i in 0..WIDTH {
+            matches[i] = matches[i].wrapping_add(u8::from(shifted[position + i] == *base));
         }
     }
     matches

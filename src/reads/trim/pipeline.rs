@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
-use super::lanes::widest;
 use super::rules::{Thresholds, Trimmer};
+use super::simd::widest;
 use super::tally::{Counters, Curves, Tally};
 use crate::error::{Error, Result};
 use crate::progress::{Event, Progress};
@@ -62,75 +62,85 @@ impl Pipeline<'_> {
         });
         let Shared { failure, tally, .. } =
             shared.into_inner().unwrap_or_else(PoisonError::into_inner);
-        failure.map_or(Ok(tally), |(_, error)| Err(error))
+        match failure {
+            Some((_, error)) => Err(error),
+            None => Ok(tally),
+        }
     }
 
+    /// One thread's work, until the input ends or any thread fails.
     fn work(&self, shared: &Mutex<Shared<'_>>, moved_on: &Condvar) {
-        let (mut worker, mut batch) = (Worker::new(self), PairBatch::default());
-        let mut state = loop {
-            let outcome = self
-                .pairs
-                .next(&mut batch)
-                .map_err(Error::from)
-                .and_then(|has_pairs| {
-                    // Even an input without pairs gives one gzip member, since no bytes at all are no gzip file.
-                    (has_pairs || batch.index == 0)
-                        .then(|| worker.process(&batch))
-                        .transpose()
-                });
-            let mut state = shared.lock().unwrap_or_else(PoisonError::into_inner);
-            let goes_on = state.take(&batch, outcome);
+        let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut worker = Worker::new(self);
+        let mut batch = PairBatch::default();
+        loop {
+            let outcome = self.trim_next(&mut worker, &mut batch);
+            let mut state = lock();
+            match outcome {
+                Ok(Some(bytes)) => state.add(&batch, bytes),
+                Ok(None) => break,
+                Err(error) => state.fail(batch.index, error),
+            }
             moved_on.notify_all();
-            if !goes_on {
-                break state;
+            if state.failure.is_some() {
+                break;
             }
             let (position, size) = self.pairs.progress();
             self.progress.emit(Event::Measured(position, size));
             // Memory stays bounded if the thread that has the next batch falls behind.
-            let state: MutexGuard<'_, _> = moved_on
-                .wait_while(state, |state| {
-                    state.early.len() > 2 * self.threads && state.failure.is_none()
-                })
-                .unwrap_or_else(PoisonError::into_inner);
-            drop(state);
-        };
-        state.tally.merge(worker.counters, worker.curves);
+            let is_far_ahead = |state: &mut Shared<'_>| {
+                state.early.len() > 2 * self.threads && state.failure.is_none()
+            };
+            drop(moved_on.wait_while(state, is_far_ahead));
+        }
+        lock().tally.merge(worker.counters, worker.curves);
+    }
+
+    /// The next batch's bytes for each output. `None` at the end of the input.
+    fn trim_next(
+        &self,
+        worker: &mut Worker,
+        batch: &mut PairBatch,
+    ) -> Result<Option<[Vec<u8>; 2]>> {
+        let has_pairs = self.pairs.next(batch)?;
+        // Even an input without pairs gives one gzip member, since no bytes at all are no gzip file.
+        if !has_pairs && batch.index > 0 {
+            return Ok(None);
+        }
+        Ok(Some(worker.process(batch)?))
     }
 }
 
 impl Shared<'_> {
-    /// Writes what is now in turn, and tells whether there is more to do.
-    fn take(&mut self, batch: &PairBatch, outcome: Result<Option<[Vec<u8>; 2]>>) -> bool {
-        let Some(bytes) = outcome.transpose() else {
-            return false;
-        };
-        if let (0, Some([first, _])) = (
-            batch.index,
-            bytes.is_ok().then(|| batch.pairs().next()).flatten(),
-        ) {
+    fn add(&mut self, batch: &PairBatch, bytes: [Vec<u8>; 2]) {
+        if batch.index == 0
+            && let Some([first, _]) = batch.pairs().next()
+        {
             self.tally.first_name = first.name.into();
         }
-        if let Err(error) = bytes.and_then(|bytes| self.write(batch.index, bytes))
-            && self
-                .failure
-                .as_ref()
-                .is_none_or(|(index, _)| batch.index < *index)
-        {
-            self.failure = Some((batch.index, error));
+        self.early.insert(batch.index, bytes);
+        if let Err(error) = self.write_in_order() {
+            self.fail(batch.index, error);
         }
-        self.failure.is_none()
     }
 
-    fn write(&mut self, index: usize, bytes: [Vec<u8>; 2]) -> Result<()> {
-        self.early.insert(index, bytes);
-        while let Some(bytes) = self.early.remove(&self.next) {
-            self.outputs
-                .iter_mut()
-                .zip(bytes)
-                .try_for_each(|(output, bytes)| output.write_all(&bytes))?;
+    fn write_in_order(&mut self) -> Result<()> {
+        while let Some([forward, reverse]) = self.early.remove(&self.next) {
+            self.outputs[0].write_all(&forward)?;
+            self.outputs[1].write_all(&reverse)?;
             self.next += 1;
         }
         Ok(())
+    }
+
+    fn fail(&mut self, index: usize, error: Error) {
+        let is_first = self
+            .failure
+            .as_ref()
+            .is_none_or(|(other, _)| index < *other);
+        if is_first {
+            self.failure = Some((index, error));
+        }
     }
 }
 
@@ -146,18 +156,22 @@ impl Worker {
     }
 
     fn process(&mut self, batch: &PairBatch) -> Result<[Vec<u8>; 2]> {
-        self.texts.iter_mut().for_each(Vec::clear);
+        for text in &mut self.texts {
+            text.clear();
+        }
         widest(
             #[inline(always)]
             || self.trim(batch),
         );
-        let mut bytes = |mate: usize| {
-            self.compressors[mate].as_mut().map_or_else(
-                || Ok(self.texts[mate].clone()),
-                |gzip| gzip.member(&self.texts[mate]).map(Into::into),
-            )
-        };
-        Ok([bytes(0)?, bytes(1)?])
+        Ok([self.output_bytes(0)?, self.output_bytes(1)?])
+    }
+
+    fn output_bytes(&mut self, mate: usize) -> Result<Vec<u8>> {
+        let text = &self.texts[mate];
+        match &mut self.compressors[mate] {
+            Some(compressor) => Ok(compressor.member(text)?.to_vec()),
+            None => Ok(text.clone()),
+        }
     }
 
     #[inline(always)]

@@ -56,8 +56,9 @@ struct MateCurves {
 
 impl QcReport {
     pub(super) fn new(tally: &Tally, command: String) -> Self {
-        let (counters, (histogram, unknown)) =
-            (tally.counters, tally.insert_sizes.split_at(INSERT_SIZES));
+        let counters = tally.counters;
+        let (histogram, unknown) = tally.insert_sizes.split_at(INSERT_SIZES);
+        // Of equally common sizes, the smallest.
         let peak = (0..histogram.len())
             .rev()
             .max_by_key(|size| histogram[*size]);
@@ -81,8 +82,15 @@ impl QcReport {
                 "too_short_reads": counters.too_short_reads,
                 "too_long_reads": 0,
             }),
-            insert_size: serde_json::json!({ "peak": peak, "unknown": unknown.iter().sum::<u64>(), "histogram": histogram }),
-            adapter_cutting: serde_json::json!({ "adapter_trimmed_reads": counters.adapter_trimmed_reads, "adapter_trimmed_bases": counters.adapter_trimmed_bases }),
+            insert_size: serde_json::json!({
+                "peak": peak,
+                "unknown": unknown.iter().sum::<u64>(),
+                "histogram": histogram,
+            }),
+            adapter_cutting: serde_json::json!({
+                "adapter_trimmed_reads": counters.adapter_trimmed_reads,
+                "adapter_trimmed_bases": counters.adapter_trimmed_bases,
+            }),
             read1_before_filtering: MateCurves::new(&tally.before[0], counters.pairs_in),
             read2_before_filtering: MateCurves::new(&tally.before[1], counters.pairs_in),
             read1_after_filtering: MateCurves::new(&tally.after[0], counters.pairs_out),
@@ -102,7 +110,8 @@ fn rate(part: u64, whole: u64) -> f64 {
 
 impl Totals {
     fn new(mates: &[Vec<Cycle>; 2], pairs: u64) -> Self {
-        let (forward, reverse) = (sum(&mates[0]), sum(&mates[1]));
+        let forward = sum(&mates[0]);
+        let reverse = sum(&mates[1]);
         let Cycle {
             bases,
             q20,
@@ -140,7 +149,10 @@ impl MateCurves {
             q30_bases: total.q30,
             total_cycles: cycles.len(),
             quality_curves: serde_json::json!({ "mean": curve(|cycle| cycle.quality) }),
-            content_curves: serde_json::json!({ "GC": curve(|cycle| cycle.gc), "N": curve(|cycle| cycle.n) }),
+            content_curves: serde_json::json!({
+                "GC": curve(|cycle| cycle.gc),
+                "N": curve(|cycle| cycle.n),
+            }),
         }
     }
 }

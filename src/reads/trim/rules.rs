@@ -1,7 +1,7 @@
 //! What becomes of one pair.
 
-use super::lanes::{Padded, widest};
 use super::overlap::{self, Overlap};
+use super::simd::{Padded, widest};
 use crate::reads::fastq::Record;
 
 /// When a mate fails, and its pair with it.
@@ -136,17 +136,21 @@ impl Mate {
             |score| score.wrapping_sub(b'!') < thresholds.quality.min(100),
         );
         if length == 0 {
-            Some(Failure::TooShort)
-        } else if low * 100 > usize::from(thresholds.low_percent) * length {
-            Some(Failure::LowQuality)
-        } else if self.sequence.count(
+            return Some(Failure::TooShort);
+        }
+        if low * 100 > usize::from(thresholds.low_percent) * length {
+            return Some(Failure::LowQuality);
+        }
+        let n_bases = self.sequence.count(
             #[inline(always)]
             |base| base == b'N',
-        ) > thresholds.n_bases
-        {
-            Some(Failure::TooManyN)
-        } else {
-            (length < thresholds.length).then_some(Failure::TooShort)
+        );
+        if n_bases > thresholds.n_bases {
+            return Some(Failure::TooManyN);
         }
+        if length < thresholds.length {
+            return Some(Failure::TooShort);
+        }
+        None
     }
 }

@@ -28,9 +28,9 @@ impl Counters {
     pub(super) fn count(&mut self, pair: [Record<'_>; 2], fate: Fate) {
         self.pairs_in += 1;
         self.adapter_trimmed_reads += 2 * u64::from(fate.is_trimmed);
-        self.adapter_trimmed_bases += (pair[0].sequence.len() + pair[1].sequence.len()
-            - fate.lengths[0]
-            - fate.lengths[1]) as u64;
+        let bases_before = pair[0].sequence.len() + pair[1].sequence.len();
+        let bases_after = fate.lengths[0] + fate.lengths[1];
+        self.adapter_trimmed_bases += (bases_before - bases_after) as u64;
         match fate.failure {
             None => self.pairs_out += 1,
             Some(Failure::LowQuality) => self.low_quality_reads += 2,
@@ -64,13 +64,12 @@ pub(super) struct Curves {
 
 impl Curves {
     pub(super) fn new() -> Self {
-        let (untouched, before, after, whole) = Default::default();
         Self {
-            untouched,
-            before,
-            after,
+            untouched: Default::default(),
+            before: Default::default(),
+            after: Default::default(),
             insert_sizes: vec![0; INSERT_SIZES + 1],
-            whole,
+            whole: Mate::default(),
         }
     }
 
@@ -106,29 +105,25 @@ pub(super) struct Tally {
 impl Tally {
     pub(super) fn merge(&mut self, counters: Counters, curves: Option<Curves>) {
         self.counters.merge(counters);
-        let Some(Curves {
-            untouched,
-            before,
-            after,
-            insert_sizes,
-            ..
-        }) = curves
-        else {
+        let Some(curves) = curves else {
             return;
         };
-        let [untouched, before, after] =
-            [untouched, before, after].map(|mates| mates.map(Cycles::finish));
+        let untouched = curves.untouched.map(Cycles::finish);
+        let before = curves.before.map(Cycles::finish);
+        let after = curves.after.map(Cycles::finish);
         for mate in 0..2 {
-            for (sums, own) in [(&mut self.before, &before), (&mut self.after, &after)] {
-                [&untouched, own]
-                    .into_iter()
-                    .for_each(|cycles| add_all(&mut sums[mate], cycles[mate].iter().copied()));
+            let all_before = [&untouched[mate], &before[mate]];
+            let all_after = [&untouched[mate], &after[mate]];
+            for cycles in all_before {
+                add_all(&mut self.before[mate], cycles.iter().copied());
+            }
+            for cycles in all_after {
+                add_all(&mut self.after[mate], cycles.iter().copied());
             }
         }
-        self.insert_sizes.resize(insert_sizes.len(), 0);
-        self.insert_sizes
-            .iter_mut()
-            .zip(insert_sizes)
-            .for_each(|(sum, count)| *sum += count);
+        self.insert_sizes.resize(curves.insert_sizes.len(), 0);
+        for (sum, count) in self.insert_sizes.iter_mut().zip(curves.insert_sizes) {
+            *sum += count;
+        }
     }
 }

@@ -1,9 +1,10 @@
-//! Reads in blocks of fixed width, so that loops over them become vector instructions with no remainder.
+//! Reads in blocks of fixed width, so that loops over them become vector (SIMD) instructions with
+//! no remainder.
 
 use std::sync::LazyLock;
 
-pub(super) const LANES: usize = 32;
-pub(super) type Block = [u8; LANES];
+pub(super) const WIDTH: usize = 32;
+pub(super) type Block = [u8; WIDTH];
 
 /// Bytes followed by at least two blocks of zeros. No base or quality is zero.
 #[derive(Default)]
@@ -16,11 +17,11 @@ impl Padded {
     /// The first `length` bytes, to be filled.
     #[inline(always)]
     pub(super) fn reset(&mut self, length: usize) -> &mut [u8] {
-        if self.buffer.len() < length + 2 * LANES {
-            self.buffer.resize(length + 2 * LANES, 0);
+        if self.buffer.len() < length + 2 * WIDTH {
+            self.buffer.resize(length + 2 * WIDTH, 0);
         }
         self.length = length;
-        self.buffer[length..length + 2 * LANES].fill(0);
+        self.buffer[length..length + 2 * WIDTH].fill(0);
         &mut self.buffer[..length]
     }
 
@@ -41,27 +42,23 @@ impl Padded {
 
     #[inline(always)]
     pub(super) fn blocks(&self) -> &[Block] {
-        &self.buffer.as_chunks().0[..self.length.div_ceil(LANES)]
+        &self.buffer.as_chunks().0[..self.length.div_ceil(WIDTH)]
     }
 
-    /// `test` must refuse zero.
+    /// The number of bytes that pass `test`, which must refuse zero.
     #[inline(always)]
     pub(super) fn count(&self, test: impl Fn(u8) -> bool) -> usize {
         let mut total = 0;
-        // A lane counts in one byte.
+        // Each position of a block counts in one byte.
         for blocks in self.blocks().chunks(usize::from(u8::MAX)) {
-            let mut counts: Block = [0; LANES];
+            let mut counts: Block = [0; WIDTH];
             for block in blocks {
-                for lane in 0..LANES {
-                    counts[lane] = counts[lane].wrapping_add(u8::from(test(block[lane])));
+                for i in 0..WIDTH {
+                    counts[i] = counts[i].wrapping_add(u8::from(test(block[i])));
                 }
             }
-            total += usize::from(
-                counts
-                    .iter()
-                    .map(|count| u16::from(*count))
-                    .fold(0, u16::wrapping_add),
-            );
+            let counts = counts.iter().map(|count| u16::from(*count));
+            total += usize::from(counts.fold(0, u16::wrapping_add));
         }
         total
     }

@@ -1,0 +1,135 @@
+//! The `stage` command: putting the reads that a recipe fetches into its task's folder.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use fs_err as fs;
+use serde::Serialize;
+
+use super::input::{STAGED, download, places, staged};
+use super::record::is_input_of;
+use crate::config::{Config, Problems, Settings};
+use crate::drift::Source;
+use crate::error::{Error, Problem, Result};
+use crate::files::{Draft, if_present, write_atomically};
+use crate::gold::GoldFiles;
+use crate::http::Session;
+use crate::kinds::{BuildContext, LoadedTask};
+use crate::services::ids::RunId;
+use crate::table::list::Item;
+
+/// What [`stage`] put in place.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Staged {
+    /// The task's name.
+    pub task: String,
+    /// Empty if the task's recipe fetches no input.
+    pub files: Vec<String>,
+    /// Where the gold, and so the reads, came from.
+    pub source: Option<Source>,
+}
+
+/// Puts the reads that a task's recipe fetches into its `data/`, if they are those of its gold.
+pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
+    let problems = Problems::default();
+    let config = Config::load(&settings.dir, None, &problems);
+    let session = settings.session(&config, &problems);
+    let task_config = config.tasks(&[task.into()], &problems).pop();
+    let loaded = task_config.and_then(|task| LoadedTask::read(task, &config));
+    problems.check()?;
+    let run = loaded.as_ref().and_then(run_of);
+    let (Some(loaded), Some(run)) = (loaded, run) else {
+        return Ok(Staged {
+            task: task.into(),
+            files: Vec::new(),
+            source: None,
+        });
+    };
+
+    let gold = loaded.gold()?;
+    let is_of_this_recipe = gold
+        .provenance
+        .as_ref()
+        .is_some_and(|made| loaded.is_origin_of(made));
+    if !gold.is_intact || !is_of_this_recipe {
+        let message =
+            "holds no gold of this recipe to check the reads against; run `goldref refresh` first";
+        return Err(Problem::in_file(&loaded.config.gold_dir, message).into());
+    }
+    let candidates = places(&loaded.record, Some(&loaded.config));
+    let sources = match candidates
+        .into_iter()
+        .find(|paths| is_input_of(&gold.files, paths))
+    {
+        Some(paths) => paths,
+        None => Settings::block_on(download_input(
+            &loaded,
+            &run,
+            &gold.files,
+            &session,
+            settings,
+        ))?,
+    };
+
+    ignore_in_git(&loaded.config.dir.join("data"))?;
+    let targets = staged(&loaded.config.dir);
+    for (source, target) in sources.iter().zip(&targets) {
+        if source != target {
+            copy(source, target)?;
+        }
+    }
+    Ok(Staged {
+        task: loaded.config.name,
+        files: targets.map(|path| path.display().to_string()).into(),
+        source: gold.source(),
+    })
+}
+
+fn run_of(task: &LoadedTask) -> Option<RunId> {
+    let run = task.record.settings.get("run")?.as_str()?;
+    RunId::parse(run).ok()
+}
+
+async fn download_input(
+    task: &LoadedTask,
+    run: &RunId,
+    gold: &GoldFiles,
+    session: &Rc<Session>,
+    settings: &Settings,
+) -> Result<[PathBuf; 2]> {
+    let http = task.connect(session, settings)?;
+    let context = BuildContext::new(&http, gold, Vec::new());
+    let paths = download(&context, run).await?;
+    if !is_input_of(gold, &paths) {
+        let cause = format!("the reads of {run} are not those that the gold was made from");
+        return Err(
+            Error::data(cause).hint("refresh first, and with --offline only if you stage with it")
+        );
+    }
+    Ok(paths)
+}
+
+fn copy(source: &Path, target: &Path) -> io::Result<()> {
+    let mut draft = Draft::new(target)?;
+    io::copy(&mut fs::File::open(source)?, &mut draft)?;
+    draft.flush()?;
+    draft.finish()
+}
+
+/// A new `.gitignore` also ignores itself, so that staging leaves the work tree clean.
+fn ignore_in_git(data: &Path) -> io::Result<()> {
+    let path = data.join(".gitignore");
+    let text = if_present(fs::read_to_string(&path))?.unwrap_or_else(|| ".gitignore\n".into());
+    let lacking: String = STAGED
+        .iter()
+        .filter(|name| !text.lines().any(|line| line == **name || line == "*"))
+        .map(|name| format!("{name}\n"))
+        .collect();
+    if lacking.is_empty() {
+        Ok(())
+    } else {
+        write_atomically(&path, format!("{}\n{lacking}", text.trim_end()).as_bytes())
+    }
+}
