@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use futures_util::future::LocalBoxFuture;
 
 use super::ask_again::{OldRows, ask_until_sure};
-use super::grading::{GradeInput, GradeResult, Sets};
+use super::grading::RowJaccard;
 use super::names::{Match, Names, Rank};
 use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
 use crate::gold::{GoldFiles, RecipeRecord};
+use crate::services::eutils;
 use crate::services::ids::{Symbol, Taxon};
 use crate::services::ncbi_gene::{self, Gene};
-use crate::services::{Id, eutils};
 use crate::table::{NA, Table, or_na};
 use crate::text::some_of;
 
@@ -62,7 +62,10 @@ impl Kind for EntrezGene {
                 (Role::GeneSymbol, "symbol"),
                 (Role::MatchStatus, STATUS),
             ]),
-            grader: Some(Box::new(grade)),
+            grader: Some(Box::new(RowJaccard {
+                file: FILE,
+                noun: "row",
+            })),
             ..Schema::of_one_table(FILE, "row", &[QUERY, GENE_ID])
         }
     }
@@ -153,18 +156,4 @@ fn rows_of(found: &Match<'_, Gene>) -> Table {
         cells.map(or_na)
     });
     Table::new(COLUMNS, rows)
-}
-
-fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
-    let rows = match Sets::read(input, FILE) {
-        Ok(rows) => rows,
-        Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
-    };
-    let jaccard = rows.overlap().jaccard();
-    let mut result = GradeResult::new(jaccard, [("jaccard", jaccard)], rows.explain("row", 1));
-    let gene_ids = rows.select(|row| (row[1] != NA).then_some(&row[1..2]));
-    for id in gene_ids.extra() {
-        result.extra_ids.push(Id::new(&ncbi_gene::GeneIds, &id[0]));
-    }
-    Ok(result)
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::LocalBoxFuture;
 
 use super::ask_again::{OldRows, ask_until_sure};
-use super::grading::{GradeInput, GradeResult, Sets};
+use super::grading::IdJaccard;
 use super::names::{Names, Rank};
 use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::gold::{GoldFiles, RecipeRecord};
 use crate::services::ensembl::{self, Species};
 use crate::services::ids::{Symbol, Taxon};
-use crate::services::{Id, IdType, eutils, ncbi_gene, uniprot};
+use crate::services::{IdType, eutils, ncbi_gene, uniprot};
 use crate::table::{NA, Table};
 use crate::text::some_of;
 
@@ -77,7 +77,7 @@ impl Kind for IdResolution {
                 (Role::Database, DATABASE),
                 (Role::GeneId, ID),
             ]),
-            grader: Some(Box::new(grade)),
+            grader: Some(Box::new(IdJaccard { file: FILE })),
             ..Schema::of_one_table(FILE, "row", COLUMNS)
         }
     }
@@ -331,35 +331,4 @@ fn match_names<T>(symbols: &[Symbol], names: &Names<'_, T>) -> BTreeMap<Symbol, 
         by_symbol.insert(symbol.clone(), found);
     }
     by_symbol
-}
-
-/// What a database lacks is scored apart, so that an answer of nothing but `NA` earns nothing.
-fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
-    let rows = match Sets::read(input, FILE) {
-        Ok(rows) => rows,
-        Err(fault) => return Ok(GradeResult::zero(["jaccard", "na_jaccard"], fault)),
-    };
-    let found = rows.select(|row| (row[2] != NA).then_some(row));
-    let lacking = rows.select(|row| (row[2] == NA).then_some(&row[..2]));
-    let jaccard = found.overlap().jaccard();
-    let components = [
-        ("jaccard", jaccard),
-        ("na_jaccard", lacking.overlap().jaccard()),
-    ];
-    let mut reasons = found.explain("id", 2);
-    reasons.extend(lacking.explain("unscored NA row", 2));
-
-    let mut result = GradeResult::new(jaccard, components, reasons);
-    let ids_by_database = found.select(|row| Some(&row[1..]));
-    for extra in ids_by_database.extra() {
-        let database = Database::ALL
-            .into_iter()
-            .find(|database| database.name().eq_ignore_ascii_case(&extra[0]));
-        if let Some(database) = database {
-            result
-                .extra_ids
-                .push(Id::new(database.id_type(), &extra[1]));
-        }
-    }
-    Ok(result)
 }

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use futures_util::future::LocalBoxFuture;
 
 use super::ask_again::{ask_until_sure, loses};
-use super::grading::{GradeInput, GradeResult, Sets};
+use super::grading::RowJaccard;
 use super::schema::{IdColumn, Role, Schema, names, roles};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::config::Value;
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
 use crate::gold::{GoldFiles, RecipeRecord};
-use crate::services::Id;
 use crate::services::ids::Taxon;
 use crate::services::mygene::{self, Hit};
 use crate::table::{Table, is_missing, or_na};
@@ -63,7 +62,10 @@ impl Kind for MyGeneQuery {
             scored: names(&[GENE_ID]),
             ids: vec![IdColumn::new(GENE_ID, &mygene::GeneIds)],
             roles,
-            grader: Some(Box::new(grade)),
+            grader: Some(Box::new(RowJaccard {
+                file: FILE,
+                noun: "gene",
+            })),
             ..Schema::of_one_table(FILE, "gene", &[GENE_ID])
         }
     }
@@ -150,17 +152,4 @@ impl Query {
         }
         cells
     }
-}
-
-fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
-    let genes = match Sets::read(input, FILE) {
-        Ok(genes) => genes,
-        Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
-    };
-    let jaccard = genes.overlap().jaccard();
-    let mut result = GradeResult::new(jaccard, [("jaccard", jaccard)], genes.explain("gene", 1));
-    for id in genes.extra() {
-        result.extra_ids.push(Id::new(&mygene::GeneIds, &id[0]));
-    }
-    Ok(result)
 }

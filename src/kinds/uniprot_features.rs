@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::LocalBoxFuture;
 
 use super::ask_again::{OldRows, ask_until_sure};
-use super::grading::{GradeInput, GradeResult, Sets};
+use super::grading::WorstProtein;
 use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
 use crate::gold::{GoldFiles, RecipeRecord};
-use crate::services::Id;
 use crate::services::ids::Protein;
 use crate::services::uniprot::{self, Entry, Lookup, Position};
 use crate::table::{NA, Table};
@@ -67,7 +66,10 @@ impl Kind for UniProtFeatures {
                 (Role::FeatureStart, "start"),
                 (Role::FeatureEnd, "end"),
             ]),
-            grader: Some(Box::new(grade)),
+            grader: Some(Box::new(WorstProtein {
+                file: FILE,
+                listed_in: ACCESSIONS,
+            })),
             ..Schema::of_one_table(FILE, "feature", COLUMNS)
         }
     }
@@ -215,41 +217,4 @@ fn assemble(context: &BuildContext<'_>, by_protein: &BTreeMap<Protein, Found>) -
         ));
     }
     Ok(Table::of_rows(&rows))
-}
-
-/// The worst protein gives the score.
-fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
-    let gold = input.gold.files.table(FILE);
-    let mut asked: BTreeSet<&str> = gold.rows().map(|row| row.get(ACCESSION)).collect();
-    if let Some(provenance) = &input.gold.provenance {
-        asked.extend(provenance.recipe.list(ACCESSIONS));
-    }
-    let positions = match Sets::read(input, FILE) {
-        Ok(positions) => positions,
-        Err(fault) => return Ok(GradeResult::zero(asked, fault)),
-    };
-
-    let mut jaccards = Vec::new();
-    for accession in &asked {
-        jaccards.push((*accession, positions.overlap_under(accession).jaccard()));
-    }
-    let lowest = jaccards.iter().map(|(_, jaccard)| *jaccard).min();
-
-    let is_asked = |row: &[String]| asked.contains(row[0].as_str());
-    let mut reasons = positions
-        .select(|row| is_asked(row).then_some(row))
-        .explain("position", 3);
-    let unasked_rows = positions.extra().filter(|row| !is_asked(row));
-    let unasked: BTreeSet<Id> = unasked_rows
-        .map(|row| Id::new(&uniprot::Accessions, &row[0]))
-        .collect();
-    if !unasked.is_empty() {
-        reasons.push(format!(
-            "not asked for, and not scored: {}",
-            some_of(&unasked)
-        ));
-    }
-    let mut result = GradeResult::new(lowest.unwrap_or(Fraction::ZERO), jaccards, reasons);
-    result.extra_ids = unasked.into_iter().collect();
-    Ok(result)
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod sets;
+mod tables;
 
 use std::collections::BTreeMap;
 
@@ -9,6 +10,7 @@ use serde::Serialize;
 
 pub use self::answer::{Answer, AnswerFolder};
 pub(super) use self::sets::{Items, Sets};
+pub(super) use self::tables::{IdJaccard, RowJaccard, WorstProtein};
 use crate::drift::Fraction;
 use crate::gold::Gold;
 use crate::scoring::Score;
