@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::reads::Summary;
+use crate::reads::{PairDigest, ReadTags, Summary};
 use crate::services::ids::RunId;
 use crate::text::{regex, some_of};
 
@@ -71,6 +72,10 @@ impl Role {
         matches!(self, Self::Single | Self::Mate(1 | 2))
     }
 
+    pub(super) fn is_first_or_second_mate(self) -> bool {
+        matches!(self, Self::Mate(1 | 2))
+    }
+
     /// In the delivered folder.
     pub(super) fn path(self, run: &RunId) -> String {
         match self {
@@ -86,6 +91,8 @@ impl Role {
 pub(super) struct ReadFile {
     pub role: Role,
     pub summary: Summary,
+    /// For the digest of the pairs, if one is wanted.
+    pub tags: Option<ReadTags>,
     /// Where it lies, under a name that is not yet its own, if it was kept.
     pub path: Option<PathBuf>,
 }
@@ -105,6 +112,16 @@ impl ReadSet {
             return Err("there is no read in its files".into());
         }
         Ok(Self(files))
+    }
+
+    /// Uses up the mates' tags. `None` if there are none, as for single reads.
+    pub(super) fn digest_pairs(&mut self) -> io::Result<Option<PairDigest>> {
+        // The files are in the order of their roles.
+        let mut tags = self.0.iter_mut().filter_map(|file| file.tags.take());
+        match (tags.next(), tags.next()) {
+            (Some(forward), Some(reverse)) => PairDigest::of(forward, reverse).map(Some),
+            _ => Ok(None),
+        }
     }
 
     pub(super) fn files(&self) -> &[ReadFile] {

@@ -20,8 +20,16 @@ const CHUNK_FROM_DISK: u64 = 256 << 10;
 /// A file can take hours, so a wrong md5 gets fewer retries than a request does.
 const MOST_REPEATS: usize = 2;
 
-/// Reads a file's content. The error says what is wrong with it.
-pub(super) type Inspect<T> = fn(&mut (dyn BufRead + Send)) -> Result<T, String>;
+/// Reads a file's content. The error says what is wrong with it. A file may be read more than once.
+pub(super) trait Inspect<T>:
+    Fn(&mut (dyn BufRead + Send)) -> Result<T, String> + Copy + Send + 'static
+{
+}
+
+impl<T, F> Inspect<T> for F where
+    F: Fn(&mut (dyn BufRead + Send)) -> Result<T, String> + Copy + Send + 'static
+{
+}
 
 /// Downloads `file` through `inspect`. With `keep`, the bytes also go to that path, and whatever is
 /// there already is taken as their start.
@@ -29,7 +37,7 @@ pub(super) async fn receive<T: Send + 'static>(
     http: &Http,
     file: &RemoteFile,
     keep: Option<&Path>,
-    inspect: Inspect<T>,
+    inspect: impl Inspect<T>,
 ) -> Result<T, RunError> {
     let mut download = Download::queue(http, file).await?;
     let mut repeats_left = http.policy().retries.min(MOST_REPEATS);
@@ -89,7 +97,7 @@ async fn download_once<T: Send + 'static>(
     download: &mut Download<'_>,
     file: &RemoteFile,
     keep: Option<&Path>,
-    inspect: Inspect<T>,
+    inspect: impl Inspect<T>,
 ) -> Result<(Md5, Result<T, String>), RunError> {
     let copy = match keep {
         Some(path) => Some(open_to_resume(path)?),

@@ -12,7 +12,7 @@ use super::run_error::RunError;
 use super::verified::Qualities;
 use crate::error::Error;
 use crate::files::{find_program, if_present};
-use crate::reads::{Summary, fastq, gzip};
+use crate::reads::{ReadTags, Summary, fastq, gzip};
 use crate::services::ids::RunId;
 use crate::table::delimited;
 use crate::text::excerpt;
@@ -231,7 +231,9 @@ fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, RunError>
     if let Some(path) = &path {
         tee.copy = Some(gzip::Writer::new(fs::File::create(path)?));
     }
-    let summary = Summary::of_plain(&mut tee).map_err(|error| match error {
+    let wants_tags = !keep && role.is_first_or_second_mate();
+    let mut tags = wants_tags.then(ReadTags::default);
+    let summary = Summary::of_plain(&mut tee, tags.as_mut()).map_err(|error| match error {
         fastq::Error::Unreadable { cause, .. } => cause.into(),
         fault => RunError::content(format!("the toolkit's output is not sound: {fault}")),
     })?;
@@ -242,6 +244,7 @@ fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, RunError>
     Ok(ReadFile {
         role,
         summary,
+        tags,
         path,
     })
 }

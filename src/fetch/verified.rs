@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Run;
 use super::layout::{Layout, ReadSet, Role};
 use crate::http::{Md5, RemoteFile};
-use crate::reads::Fingerprint;
+use crate::reads::{Fingerprint, PairDigest};
 use crate::services::Column;
 use crate::services::sra::Details;
 
@@ -23,6 +23,9 @@ pub struct Verified {
     pub records: u64,
     pub bases: u64,
     pub fingerprint: Fingerprint,
+    /// Of a paired run whose reads are not kept. Records of the first release have none, and stay valid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pairs: Option<PairDigest>,
 }
 
 /// What the archives said when the run was verified.
@@ -90,6 +93,7 @@ impl Verified {
             records: total.records,
             bases: total.bases,
             fingerprint: total.fingerprint,
+            pairs: None,
         }
     }
 

@@ -70,5 +70,5 @@ fn summarize(path: &Path) -> Result<Summary, Problem> {
     };
     let file = File::open(path).map_err(|error| problem(format!("cannot be opened: {error}")))?;
     let input = BufReader::with_capacity(FILE_BUFFER, file);
-    Summary::of(input).map_err(|fault| problem(fault.to_string()))
+    Summary::of(input, None).map_err(|fault| problem(fault.to_string()))
 }

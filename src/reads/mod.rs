@@ -4,12 +4,14 @@ pub mod fastq;
 mod files;
 mod fingerprint;
 pub mod gzip;
+mod pair_digest;
 pub mod pairs;
 mod summary;
 mod trim;
 
 pub use self::files::{Fingerprinted, fingerprint};
 pub use self::fingerprint::Fingerprint;
+pub use self::pair_digest::{PairDigest, ReadTags};
 pub use self::summary::Summary;
 pub use self::trim::{Thresholds, TrimOptions, Trimmed, Trimmer, trim};
 

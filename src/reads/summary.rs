@@ -5,7 +5,7 @@ use std::io::{BufRead, Read};
 use twox_hash::XxHash3_64;
 
 use super::fastq::{self, Record};
-use super::{Fingerprint, gzip};
+use super::{Fingerprint, ReadTags, gzip};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
@@ -19,19 +19,28 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Reads plain or gzipped FASTQ to its end.
-    pub fn of(input: impl BufRead + Send) -> Result<Self, fastq::Error> {
+    /// Reads plain or gzipped FASTQ to its end. Each read is also added to `tags`, if there are any.
+    pub fn of(
+        input: impl BufRead + Send,
+        tags: Option<&mut ReadTags>,
+    ) -> Result<Self, fastq::Error> {
         let text = gzip::inflated(input)
             .map_err(|cause| fastq::Error::Unreadable { records: 0, cause })?;
-        Self::of_plain(text)
+        Self::of_plain(text, tags)
     }
 
-    pub fn of_plain(input: impl Read) -> Result<Self, fastq::Error> {
+    pub fn of_plain(
+        input: impl Read,
+        mut tags: Option<&mut ReadTags>,
+    ) -> Result<Self, fastq::Error> {
         let mut summary = Self::default();
         let mut scratch = Vec::new();
         fastq::for_each(input, |record| {
             let fingerprint = Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
             summary.add(record, fingerprint);
+            if let Some(tags) = &mut tags {
+                tags.add(fingerprint);
+            }
         })?;
         Ok(summary)
     }

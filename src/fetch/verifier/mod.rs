@@ -224,7 +224,17 @@ impl<'a> Verifier<'a> {
         run: &Run,
         scratch: &mut Option<Scratch>,
     ) -> Result<Verified, RunError> {
-        let (record, reads) = self.obtain(run, scratch).await?;
+        let (mut record, mut reads) = self.obtain(run, scratch).await?;
+        match reads.digest_pairs() {
+            Ok(digest) => record.pairs = digest,
+            // The reads are sound all the same, and the download may have taken hours.
+            Err(error) => {
+                let note = format!(
+                    "no digest of the pairs is recorded, since a temporary file failed: {error}; set TMPDIR to a folder with room"
+                );
+                self.note_download(run, note);
+            }
+        }
         self.store.save(run, &record, &reads)?;
         Ok(record)
     }

@@ -2,7 +2,7 @@
 //! otherwise NCBI's archive.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::io::{self, BufRead};
 
 use futures_util::future;
 
@@ -16,7 +16,7 @@ use crate::fetch::toolkit::{self, Conversion};
 use crate::fetch::verified::{Archive, Listed, Qualities};
 use crate::fetch::{Run, Verified};
 use crate::http::RemoteFile;
-use crate::reads::Summary;
+use crate::reads::{ReadTags, Summary};
 use crate::services::Column;
 use crate::services::sra::Details;
 
@@ -100,13 +100,18 @@ impl Verifier<'_> {
         scratch: Option<&Scratch>,
     ) -> Result<ReadFile, RunError> {
         let path = scratch.map(|scratch| scratch.part(file));
-        let summary = receive(self.http, file, path.as_deref(), |input| {
-            Summary::of(input).map_err(|fault| fault.to_string())
-        })
-        .await?;
+        // Reads that are not kept can later be compared only by their digests.
+        let wants_tags = !self.store.keeps_reads() && role.is_first_or_second_mate();
+        let inspect = move |input: &mut (dyn BufRead + Send)| {
+            let mut tags = wants_tags.then(ReadTags::default);
+            let summary = Summary::of(input, tags.as_mut()).map_err(|fault| fault.to_string())?;
+            Ok((summary, tags))
+        };
+        let (summary, tags) = receive(self.http, file, path.as_deref(), inspect).await?;
         Ok(ReadFile {
             role,
             summary,
+            tags,
             path,
         })
     }

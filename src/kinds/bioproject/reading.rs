@@ -236,7 +236,7 @@ fn summarize(folder: &AnswerFolder, path: &str, run: &Expected) -> Result<Summar
     let mut text = gzip::inflated(file)
         .map_err(|error| format!("cannot be read: {error}"))?
         .take(limit);
-    let summary = Summary::of_plain(&mut text);
+    let summary = Summary::of_plain(&mut text, None);
     if text.limit() == 0 {
         Err("holds far more than the whole run".into())
     } else {
