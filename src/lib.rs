@@ -81,4 +81,5 @@ pub mod internal {
     pub use crate::report::Inert;
     pub use crate::review::{accept, diff, log, propose, reject, review};
     pub use crate::setup::{InitOptions, check, doctor, init};
+    pub use crate::text::{counted, size};
 }

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use goldref::internal::Inert;
+use goldref::internal::{Inert, counted, size};
 use goldref::{Event, Progress};
-use indicatif::{DecimalBytes, HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 
 /// Off a terminal, how often a long download shows that it is alive.
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -106,9 +106,8 @@ impl Bars {
     }
 
     fn begin_downloads(&mut self, files: usize, bytes: u64) {
-        let noun = if files == 1 { "file" } else { "files" };
-        let size = DecimalBytes(bytes);
-        self.print_off_terminal(&format!("  downloading {files} {noun}, {size}"));
+        let files = counted(files, "file");
+        self.print_off_terminal(&format!("  downloading {files}, {}", size(bytes)));
         self.total = Some(self.add_bar("all files", bytes, TRANSFER));
     }
 
@@ -134,7 +133,7 @@ impl Bars {
             return;
         };
         if verified {
-            let size = DecimalBytes(file.position());
+            let size = size(file.position());
             self.print_off_terminal(&format!("  {name}: {size}, md5 matches"));
         } else if let Some(total) = &self.total {
             total.dec(file.position());
@@ -149,11 +148,11 @@ impl Bars {
         if self.last_line.elapsed() <= HEARTBEAT {
             return;
         }
-        let done = DecimalBytes(total.position());
-        let size = DecimalBytes(total.length().unwrap_or_default());
-        let speed = DecimalBytes(total.per_sec() as u64);
+        let done = size(total.position());
+        let all = size(total.length().unwrap_or_default());
+        let speed = size(total.per_sec() as u64);
         let left = HumanDuration(total.eta());
-        self.print_off_terminal(&format!("  {done} of {size}, {speed}/s, {left:#} left"));
+        self.print_off_terminal(&format!("  {done} of {all}, {speed}/s, {left:#} left"));
     }
 
     fn add_bar(&self, name: &str, length: u64, template: &str) -> ProgressBar {

@@ -37,45 +37,58 @@ pub enum Existence {
     Unconfirmed,
 }
 
+impl Confirmation {
+    /// `exists` is what the service said, or why that is not known.
+    fn new(id: &Id, exists: Result<bool, String>) -> Self {
+        let status = match exists {
+            Ok(true) => Existence::Existing,
+            Ok(false) => Existence::NotExisting,
+            Err(_) => Existence::Unconfirmed,
+        };
+        Self {
+            id: id.to_string(),
+            service: id.service(),
+            status,
+            reason: exists.err(),
+        }
+    }
+}
+
 pub(super) fn look_up(
     settings: &Settings,
-    plan: Option<&LoadedTask>,
+    task: Option<&LoadedTask>,
     ids: Vec<Id>,
 ) -> Result<Vec<Confirmation>> {
     let ids = BTreeSet::from_iter(ids);
     if ids.is_empty() {
         return Ok(Vec::new());
     }
+    let stage = Event::Stage("Looking up identifiers that the gold lacks");
+    settings.progress.emit(stage);
     Settings::block_on(async {
-        settings
-            .progress
-            .emit(Event::Stage("Looking up identifiers that the gold lacks"));
-        let http = connect(settings, plan).map_err(|error| error.to_string());
-        let confirm = async |(index, id): (usize, &Id)| {
-            let exists = match &http {
-                _ if index >= MOST_LOOKUPS => {
-                    Err(format!("only the first {MOST_LOOKUPS} are looked up"))
-                }
-                Ok(http) => id.exists(http).await.map_err(|fault| fault.to_string()),
-                Err(reason) => Err(reason.clone()),
-            };
-            let status = match exists {
-                Ok(true) => Existence::Existing,
-                Ok(false) => Existence::NotExisting,
-                Err(_) => Existence::Unconfirmed,
-            };
-            Confirmation {
-                id: id.to_string(),
-                service: id.service(),
-                status,
-                reason: exists.err(),
-            }
-        };
-        Ok(join_all(ids.iter().enumerate().map(confirm)).await)
+        let http = connect(settings, task);
+        let lookups = ids
+            .iter()
+            .take(MOST_LOOKUPS)
+            .map(|id| look_up_one(&http, id));
+        let mut confirmations = join_all(lookups).await;
+        for id in ids.iter().skip(MOST_LOOKUPS) {
+            let reason = format!("only the first {MOST_LOOKUPS} are looked up");
+            confirmations.push(Confirmation::new(id, Err(reason)));
+        }
+        Ok(confirmations)
     })
 }
 
-fn connect(settings: &Settings, plan: Option<&LoadedTask>) -> Result<Http> {
+async fn look_up_one(http: &Result<Http>, id: &Id) -> Confirmation {
+    let exists = match http {
+        Ok(http) => id.exists(http).await.map_err(|fault| fault.to_string()),
+        Err(error) => Err(error.to_string()),
+    };
+    Confirmation::new(id, exists)
+}
+
+fn connect(settings: &Settings, task: Option<&LoadedTask>) -> Result<Http> {
     let policy = Policy {
         retries: 2,
         retry_delay: Duration::from_secs(1),
@@ -89,15 +102,15 @@ fn connect(settings: &Settings, plan: Option<&LoadedTask>) -> Result<Http> {
         settings.mirror.clone(),
         settings.progress.clone(),
     );
-    match plan {
-        Some(plan) => plan.connect(&session, settings),
-        None if settings.offline && settings.pack.is_some() => {
-            let shelf = FixtureSet::new(settings.fixture_stores(&[])?);
-            Ok(shelf.replay(&session, AllowList::of_services()))
-        }
-        None if settings.offline => Err(Error::failed(
-            "goldref is offline, and has no fixtures here",
-        )),
-        None => Ok(session.live(AllowList::of_services())?),
+    if let Some(task) = task {
+        return task.connect(&session, settings);
     }
+    if !settings.offline {
+        return Ok(session.live(AllowList::of_services())?);
+    }
+    if settings.pack.is_none() {
+        return Err(Error::input("goldref is offline, and has no fixtures here"));
+    }
+    let fixtures = FixtureSet::new(settings.fixture_stores(&[])?);
+    Ok(fixtures.replay(&session, AllowList::of_services()))
 }

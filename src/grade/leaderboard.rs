@@ -1,7 +1,7 @@
 //! Recorded scores by cycle. Scores against different gold are never averaged.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -20,8 +20,8 @@ use crate::kinds::GoldHistory;
 pub struct Leaderboard {
     /// Newest first. Cycles with no score are left out.
     pub(crate) cycles: Vec<CycleScores>,
-    /// Scores whose gold is in no commit here. Each stands alone.
-    pub(crate) unplaced: Vec<Standing>,
+    /// Scores whose gold is in no commit here. They are not ranked.
+    pub(crate) unplaced: Vec<ModelScores>,
 }
 
 #[derive(Debug, Serialize)]
@@ -32,12 +32,12 @@ pub struct CycleScores {
     pub time: Timestamp,
     /// The tasks that had gold.
     pub tasks: Vec<String>,
-    pub live: Vec<Standing>,
-    pub offline: Vec<Standing>,
+    pub live: Vec<ModelScores>,
+    pub offline: Vec<ModelScores>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Standing {
+pub struct ModelScores {
     pub model: String,
     /// The model's name, with `(offline)` where that applies.
     pub label: String,
@@ -54,13 +54,14 @@ pub struct TaskScore {
     pub trials: usize,
     pub passes: usize,
     pub gold_digest: String,
-    pub marks: BTreeSet<Mark>,
+    #[serde(rename = "marks")]
+    pub caveats: BTreeSet<Caveat>,
 }
 
 /// A reason to take a score with care.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Mark {
+pub enum Caveat {
     Uncommitted,
     Sample,
     /// The task's last refresh was held for review.
@@ -69,130 +70,152 @@ pub enum Mark {
     Failed,
 }
 
-/// The trials of one model on one gold, by task and digest, then by mode and model.
-type Trials<'a> = BTreeMap<(&'a str, &'a str), BTreeMap<(Mode, &'a str), Vec<&'a Record>>>;
+/// A task's name, and the digest of its gold.
+type GoldKey<'a> = (&'a str, &'a str);
+/// A model is ranked apart in each mode.
+type ModelKey<'a> = (Mode, &'a str);
+/// Each model's trials on each gold.
+type Trials<'a> = BTreeMap<GoldKey<'a>, BTreeMap<ModelKey<'a>, Vec<&'a Record>>>;
 
 /// Groups the scores in `files` by the cycles of the benchmark's git history. A score belongs to
 /// every cycle in which its task had the gold that it was graded with.
 pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard> {
     let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
-    let files: BTreeMap<PathBuf, PathBuf> = files
-        .iter()
-        .map(|file| settings.dir.join(file))
-        .map(|file| (file.canonicalize().unwrap_or_else(|_| file.clone()), file))
-        .collect();
-    let records: Vec<Record> = files
-        .values()
-        .flat_map(|file| {
-            records::read(file)
-                .map_err(|found| problems.add_all(found))
-                .unwrap_or_default()
-        })
-        .collect();
+    let records = read_records(&settings.dir, files, &problems);
     problems.check()?;
 
-    let mut trials = Trials::new();
-    for record in &records {
-        trials
-            .entry((&record.task, &record.gold_digest))
-            .or_default()
-            .entry((record.mode, &record.model))
-            .or_default()
-            .push(record);
-    }
-    let past = GoldHistory::of(&config, records.iter().map(|record| record.task.as_str()))?;
-    let cycles = past
-        .as_ref()
-        .map(GoldHistory::cycles)
-        .transpose()?
-        .unwrap_or_default();
-    let scored = (1..)
-        .zip(&cycles)
-        .map(|(number, cycle)| scores_of(number, cycle, &trials));
-    let mut board = Leaderboard {
-        cycles: scored
-            .filter(|cycle| !cycle.live.is_empty() || !cycle.offline.is_empty())
-            .collect(),
-        unplaced: Vec::new(),
+    let tasks = records.iter().map(|record| record.task.as_str());
+    let history = GoldHistory::of(&config, tasks)?;
+    let cycles = match &history {
+        Some(history) => history.cycles()?,
+        None => Vec::new(),
     };
-    board.cycles.reverse();
-
-    trials.retain(|(task, digest), _| {
-        !cycles
-            .iter()
-            .any(|cycle| cycle.gold.get(*task).is_some_and(|gold| gold == digest))
-    });
-    for ((task, _), models) in &trials {
-        for ((mode, model), records) in models {
-            let mut score = TaskScore::of(records);
-            score.marks.extend(
-                (past.is_some()
-                    || records
-                        .iter()
-                        .any(|record| record.gold_committed == Some(false)))
-                .then_some(Mark::Uncommitted),
-            );
-            board.unplaced.push(Standing::new(
-                model,
-                *mode,
-                [((*task).into(), score)].into(),
-            ));
-        }
-    }
-    Ok(board)
+    let trials = group_trials(&records);
+    Ok(Leaderboard {
+        cycles: scored_cycles(&cycles, &trials),
+        unplaced: unplaced_scores(&cycles, &trials, history.is_some()),
+    })
 }
 
-fn scores_of(number: usize, cycle: &Cycle, trials: &Trials<'_>) -> CycleScores {
-    let mut models: BTreeMap<(Mode, &str), BTreeMap<String, TaskScore>> = BTreeMap::new();
-    for (task, digest) in &cycle.gold {
-        for (model, records) in trials
-            .get(&(task.as_str(), digest.as_str()))
-            .into_iter()
-            .flatten()
-        {
-            models
-                .entry(*model)
-                .or_default()
-                .insert(task.clone(), TaskScore::of(records));
+/// A file that is named twice is read once.
+fn read_records(dir: &Path, files: &[PathBuf], problems: &Problems) -> Vec<Record> {
+    let mut by_real_path = BTreeMap::new();
+    for file in files {
+        let file = dir.join(file);
+        let real_path = file.canonicalize().unwrap_or_else(|_| file.clone());
+        by_real_path.insert(real_path, file);
+    }
+    let mut all = Vec::new();
+    for file in by_real_path.values() {
+        match records::read(file) {
+            Ok(records) => all.extend(records),
+            Err(mistakes) => problems.add_all(mistakes),
         }
     }
-    let mut standings: Vec<Standing> = models
+    all
+}
+
+fn group_trials(records: &[Record]) -> Trials<'_> {
+    let mut trials = Trials::new();
+    for record in records {
+        let on_this_gold = trials
+            .entry((&record.task, &record.gold_digest))
+            .or_default();
+        let of_this_model = on_this_gold
+            .entry((record.mode, &record.model))
+            .or_default();
+        of_this_model.push(record);
+    }
+    trials
+}
+
+/// Newest first, and only those with a score.
+fn scored_cycles(cycles: &[Cycle], trials: &Trials<'_>) -> Vec<CycleScores> {
+    let mut scored = Vec::new();
+    for (index, cycle) in cycles.iter().enumerate().rev() {
+        let ranking = rank_models(cycle, trials);
+        if ranking.is_empty() {
+            continue;
+        }
+        let (live, offline) = ranking
+            .into_iter()
+            .partition(|model| model.mode == Mode::Live);
+        scored.push(CycleScores {
+            cycle: index + 1,
+            gold_commit: cycle.commit.id.clone(),
+            time: cycle.commit.time,
+            tasks: cycle.gold.keys().cloned().collect(),
+            live,
+            offline,
+        });
+    }
+    scored
+}
+
+fn rank_models(cycle: &Cycle, trials: &Trials<'_>) -> Vec<ModelScores> {
+    let mut by_model: BTreeMap<ModelKey<'_>, BTreeMap<String, TaskScore>> = BTreeMap::new();
+    for (task, digest) in &cycle.gold {
+        let Some(on_this_gold) = trials.get(&(task.as_str(), digest.as_str())) else {
+            continue;
+        };
+        for (model, records) in on_this_gold {
+            let tasks = by_model.entry(*model).or_default();
+            tasks.insert(task.clone(), TaskScore::of(records));
+        }
+    }
+    let mut ranking: Vec<ModelScores> = by_model
         .into_iter()
-        .map(|((mode, model), tasks)| Standing::new(model, mode, tasks))
+        .map(|(model, tasks)| ModelScores::new(model, tasks))
         .collect();
     // A model that skipped the hard tasks must not lead on its mean.
-    standings.sort_by(|a, b| {
-        b.tasks
-            .len()
-            .cmp(&a.tasks.len())
-            .then(b.mean.total_cmp(&a.mean))
+    ranking.sort_by(|a, b| {
+        let by_task_count = b.tasks.len().cmp(&a.tasks.len());
+        by_task_count.then(b.mean.total_cmp(&a.mean))
     });
-    let (live, offline) = standings
-        .into_iter()
-        .partition(|standing| standing.mode == Mode::Live);
-    CycleScores {
-        cycle: number,
-        gold_commit: cycle.commit.id.clone(),
-        time: cycle.commit.time,
-        tasks: cycle.gold.keys().cloned().collect(),
-        live,
-        offline,
-    }
+    ranking
 }
 
-impl Standing {
-    fn new(model: &str, mode: Mode, tasks: BTreeMap<String, TaskScore>) -> Self {
-        let label = if mode == Mode::Offline {
-            format!("{model} (offline)")
-        } else {
-            model.into()
+/// The scores whose gold is in none of `cycles`.
+fn unplaced_scores(
+    cycles: &[Cycle],
+    trials: &Trials<'_>,
+    has_repository: bool,
+) -> Vec<ModelScores> {
+    let mut unplaced = Vec::new();
+    for ((task, digest), by_model) in trials {
+        let has_this_gold =
+            |cycle: &Cycle| cycle.gold.get(*task).is_some_and(|gold| gold == digest);
+        if cycles.iter().any(has_this_gold) {
+            continue;
+        }
+        for (model, records) in by_model {
+            let mut score = TaskScore::of(records);
+            let was_uncommitted = records
+                .iter()
+                .any(|record| record.gold_committed == Some(false));
+            if has_repository || was_uncommitted {
+                score.caveats.insert(Caveat::Uncommitted);
+            }
+            let tasks = BTreeMap::from([(task.to_string(), score)]);
+            unplaced.push(ModelScores::new(*model, tasks));
+        }
+    }
+    unplaced
+}
+
+impl ModelScores {
+    fn new((mode, model): ModelKey<'_>, tasks: BTreeMap<String, TaskScore>) -> Self {
+        let label = match mode {
+            Mode::Offline => format!("{model} (offline)"),
+            Mode::Live => model.into(),
         };
+        let sum: f64 = tasks.values().map(|task| task.score).sum();
         Self {
             model: model.into(),
             label,
             mode,
-            mean: tasks.values().map(|task| task.score).sum::<f64>() / tasks.len() as f64,
+            mean: sum / tasks.len() as f64,
             tasks,
         }
     }
@@ -201,22 +224,29 @@ impl Standing {
 impl TaskScore {
     /// There is at least one record.
     fn of(records: &[&Record]) -> Self {
-        let marks = records.iter().flat_map(|record| {
-            let marks = [
-                (record.gold_source == Source::Sample, Mark::Sample),
-                (record.last_refresh == Some(Verdict::Review), Mark::Held),
-                (record.last_refresh == Some(Verdict::Failed), Mark::Failed),
-            ];
-            marks
-                .into_iter()
-                .filter_map(|(applies, mark)| applies.then_some(mark))
-        });
+        let sum: f64 = records.iter().map(|record| record.score).sum();
         Self {
-            score: records.iter().map(|record| record.score).sum::<f64>() / records.len() as f64,
+            score: sum / records.len() as f64,
             trials: records.len(),
             passes: records.iter().filter(|record| record.passed).count(),
             gold_digest: records[0].gold_digest.clone(),
-            marks: marks.collect(),
+            caveats: records
+                .iter()
+                .flat_map(|record| caveats_of(record))
+                .collect(),
         }
     }
+}
+
+fn caveats_of(record: &Record) -> Vec<Caveat> {
+    let mut caveats = Vec::new();
+    if record.gold_source == Source::Sample {
+        caveats.push(Caveat::Sample);
+    }
+    match record.last_refresh {
+        Some(Verdict::Review) => caveats.push(Caveat::Held),
+        Some(Verdict::Failed) => caveats.push(Caveat::Failed),
+        _ => {}
+    }
+    caveats
 }

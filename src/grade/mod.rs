@@ -12,12 +12,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::confirm::{Confirmation, Existence};
-pub use self::leaderboard::{Leaderboard, Mark, Standing, TaskScore, leaderboard};
+pub use self::leaderboard::{
+    Caveat, CycleScores, Leaderboard, ModelScores, TaskScore, leaderboard,
+};
 use self::reference::Reference;
 use crate::config::Settings;
 use crate::drift::{Fraction, Source};
 use crate::error::{Problem, Result};
-use crate::kinds::{Answer, AnswerFolder, Check, GradeInput};
+use crate::kinds::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 
 /// Which answer to grade, and what to do with the score.
 #[derive(Debug, Clone, Default)]
@@ -75,10 +77,8 @@ pub struct Grade {
 /// Scores an answer. Whatever is wrong with the answer only lowers its score; an error means that
 /// the gold, the configuration or the disk is at fault.
 pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
-    if options
-        .record
-        .as_ref()
-        .is_some_and(|(_, model)| model.trim().is_empty())
+    if let Some((_, model)) = &options.record
+        && model.trim().is_empty()
     {
         return Err(Problem::new("the model has no name; give one with --model").into());
     }
@@ -86,58 +86,69 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
         .reward_dir
         .as_ref()
         .map(|dir| settings.dir.join(dir));
-    reward_dir.as_deref().map(reward::withdraw).transpose()?;
+    if let Some(dir) = &reward_dir {
+        reward::remove(dir)?;
+    }
+
     let reference = Reference::load(settings, options)?;
+    let mut result = score_answer(settings, options, &reference)?;
+    let extra_ids = std::mem::take(&mut result.extra_ids);
+    let mode = if settings.offline {
+        Mode::Offline
+    } else {
+        Mode::Live
+    };
+    let mut grade = Grade::new(result, &reference, mode);
+
+    // First, so that a verifier that runs out of time over the lookups still has its reward.
+    if let Some(dir) = &reward_dir {
+        reward::write(dir, &grade)?;
+    }
+    if let Some((file, model)) = &options.record {
+        let record = records::Record::new(model, &grade, &reference);
+        records::append(&settings.dir.join(file), &record)?;
+    }
+    if options.confirm {
+        let confirmations = confirm::look_up(settings, reference.task.as_ref(), extra_ids)?;
+        grade.confirmations = Some(confirmations);
+    }
+    Ok(grade)
+}
+
+fn score_answer(
+    settings: &Settings,
+    options: &GradeOptions,
+    reference: &Reference,
+) -> Result<GradeResult> {
     let folder = AnswerFolder::new(&settings.dir.join(&options.answer), &reference.dir);
-    let (task, reads) = (
-        reference.plan.as_ref().map(|plan| &plan.config),
-        options
-            .reads
-            .clone()
-            .map(|paths| paths.map(|path| settings.dir.join(path))),
-    );
-    let marks = reference.schema.grade(&GradeInput {
+    let reads = options
+        .reads
+        .as_ref()
+        .map(|[first, second]| [settings.dir.join(first), settings.dir.join(second)]);
+    reference.schema.grade(&GradeInput {
         schema: &reference.schema,
         gold: &reference.gold,
         answer: Answer::Folder(&folder),
-        task,
+        task: reference.task.as_ref().map(|task| &task.config),
         reads: reads.as_ref(),
-    })?;
-    let passed = marks.passes(reference.pass_mark);
-    let mut grade = Grade {
-        task: reference.task.clone(),
-        score: marks.score.value(),
-        passed,
-        components: marks.components,
-        checks: marks.checks,
-        mode: if settings.offline {
-            Mode::Offline
-        } else {
-            Mode::Live
-        },
-        gold_commit: reference.commit.clone(),
-        gold_digest: reference.gold.digest(),
-        gold_source: reference.source,
-        pass_mark: reference.pass_mark,
-        reasons: marks.reasons,
-        confirmations: None,
-    };
-    // First, so that a verifier that runs out of time over the lookups still has its reward.
-    reward_dir
-        .map(|dir| reward::write(&dir, &grade))
-        .transpose()?;
-    if let Some((file, model)) = &options.record {
-        records::append(
-            &settings.dir.join(file),
-            &records::Record::new(model, &grade, &reference),
-        )?;
+    })
+}
+
+impl Grade {
+    fn new(result: GradeResult, reference: &Reference, mode: Mode) -> Self {
+        Self {
+            task: reference.task_name.clone(),
+            score: result.score.value(),
+            passed: result.passes(reference.pass_mark),
+            components: result.components,
+            checks: result.checks,
+            mode,
+            gold_commit: reference.in_git.commit().cloned(),
+            gold_digest: reference.gold.digest(),
+            gold_source: reference.source,
+            pass_mark: reference.pass_mark,
+            reasons: result.reasons,
+            confirmations: None,
+        }
     }
-    if options.confirm {
-        grade.confirmations = Some(confirm::look_up(
-            settings,
-            reference.plan.as_ref(),
-            marks.extra_ids,
-        )?);
-    }
-    Ok(grade)
 }

@@ -13,6 +13,7 @@ use super::reference::Reference;
 use super::{Grade, Mode};
 use crate::drift::{Source, Verdict};
 use crate::error::{Problem, Result};
+use crate::files::create_parent;
 
 const FORMAT: u64 = 1;
 const MOST_PROBLEMS: usize = 20;
@@ -49,7 +50,7 @@ impl Record {
             mode: grade.mode,
             gold_digest: grade.gold_digest.clone(),
             gold_commit: grade.gold_commit.clone(),
-            gold_committed: reference.is_committed,
+            gold_committed: reference.in_git.is_committed(),
             gold_source: grade.gold_source,
             last_refresh: reference.last_refresh,
         }
@@ -58,70 +59,77 @@ impl Record {
 
 /// Under a lock, since appending alone is not atomic on network file systems.
 pub(super) fn append(path: &Path, record: &Record) -> Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
+    create_parent(path)?;
     let mut file = fs::OpenOptions::new()
         .read(true)
         .append(true)
         .create(true)
         .open(path)?;
     file.file().lock()?;
-    let (mut last, length) = (*b"\n", file.metadata()?.len());
-    file.file().read_at(&mut last, length.saturating_sub(1))?;
+    let length = file.metadata()?.len();
+
+    let json = serde_json::to_string(record).map_err(std::io::Error::from)?;
+    let mut line = format!("{json}\n");
     // A line that an editor or a crash left open must not swallow this one.
-    let start = if last == *b"\n" { "" } else { "\n" };
-    let line = format!(
-        "{start}{}\n",
-        serde_json::to_string(record).map_err(std::io::Error::from)?
-    );
-    // Half a line, left by a full disk, would make the leaderboard refuse the file.
-    file.write_all(line.as_bytes())
-        .inspect_err(|_| _ = file.set_len(length))?;
+    if has_open_line(file.file(), length)? {
+        line.insert(0, '\n');
+    }
+    if let Err(error) = file.write_all(line.as_bytes()) {
+        // Half a line, left by a full disk, would make the leaderboard refuse the file.
+        let _ = file.set_len(length);
+        return Err(error.into());
+    }
     Ok(file.sync_data()?)
+}
+
+fn has_open_line(file: &std::fs::File, length: u64) -> std::io::Result<bool> {
+    let mut last_byte = [0];
+    let count = file.read_at(&mut last_byte, length.saturating_sub(1))?;
+    Ok(count == 1 && last_byte != *b"\n")
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<Record>, Vec<Problem>> {
     let unreadable = |error| {
-        vec![Problem::in_file(
-            path,
-            format!("cannot be read: {error}; give a file that `goldref grade --record` wrote"),
-        )]
+        let message =
+            format!("cannot be read: {error}; give a file that `goldref grade --record` wrote");
+        vec![Problem::in_file(path, message)]
     };
-    let (mut records, mut problems) = (Vec::new(), Vec::new());
-    for (number, line) in
-        (1..).zip(BufReader::new(std::fs::File::open(path).map_err(unreadable)?).lines())
-    {
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    let mut records = Vec::new();
+    let mut problems = Vec::new();
+    for (number, line) in (1..).zip(BufReader::new(file).lines()) {
         let line = line.map_err(unreadable)?;
-        match line.trim_start_matches('\u{feff}').trim() {
-            "" => {}
-            line => records.extend(
-                parse(line).map_err(|message| problems.push(Problem::at(path, number, message))),
-            ),
+        let line = line.trim_start_matches('\u{feff}').trim();
+        if line.is_empty() {
+            continue;
+        }
+        match parse(line) {
+            Ok(record) => records.push(record),
+            Err(message) => problems.push(Problem::at(path, number, message)),
         }
         if problems.len() >= MOST_PROBLEMS {
             break;
         }
     }
-    if problems.is_empty() {
-        Ok(records)
-    } else {
-        Err(problems)
+    if !problems.is_empty() {
+        return Err(problems);
     }
+    Ok(records)
 }
 
 fn parse(line: &str) -> Result<Record, String> {
-    let malformed = |cause: String| format!("is not a recorded score ({cause}); remove the line");
-    let json: serde_json::Value =
-        serde_json::from_str(line).map_err(|error| malformed(error.to_string()))?;
-    if json["format"]
-        .as_u64()
-        .is_some_and(|format| format > FORMAT)
-    {
+    let json: serde_json::Value = serde_json::from_str(line).map_err(malformed)?;
+    let format = json["format"].as_u64().unwrap_or_default();
+    if format > FORMAT {
         return Err("was recorded by a newer goldref; upgrade goldref".into());
     }
-    let record = Record::deserialize(json).map_err(|error| malformed(error.to_string()))?;
-    if (0.0..=1.0).contains(&record.score) {
-        Ok(record)
-    } else {
-        Err(malformed("its score is not from 0 to 1".into()))
+    let record = Record::deserialize(json).map_err(malformed)?;
+    if !(0.0..=1.0).contains(&record.score) {
+        return Err(malformed("its score is not from 0 to 1"));
     }
+    Ok(record)
+}
+
+fn malformed(cause: impl std::fmt::Display) -> String {
+    format!("is not a recorded score ({cause}); remove the line")
 }

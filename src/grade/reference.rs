@@ -1,121 +1,168 @@
-//! The gold that an answer is held against, and whether it is fit for that.
+//! The gold that an answer is compared with, and whether it is fit for that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::GradeOptions;
 use crate::config::{Config, Problems, Settings};
 use crate::drift::{Fraction, Source, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::git::Repository;
-use crate::gold::{Gold, State};
+use crate::gold::{Gold, Provenance, State};
 use crate::kinds::{ListedFiles, LoadedTask, Schema, schema_of};
 
 pub(super) struct Reference {
-    pub task: String,
+    pub task_name: String,
+    /// Inside a task's container there is none.
+    pub task: Option<LoadedTask>,
     pub dir: PathBuf,
     pub gold: Gold,
     pub schema: Schema,
     pub pass_mark: Fraction,
     pub source: Source,
-    /// Inside a task's container there is none.
-    pub plan: Option<LoadedTask>,
-    pub commit: Option<String>,
-    /// `None` outside a repository.
-    pub is_committed: Option<bool>,
+    pub in_git: InGit,
     pub last_refresh: Option<Verdict>,
+}
+
+/// What git knows of the gold's files.
+pub(super) enum InGit {
+    /// There is no repository, or it cannot be read.
+    Unknown,
+    Uncommitted,
+    /// HEAD has them as they are, since this commit.
+    Since(String),
 }
 
 impl Reference {
     pub(super) fn load(settings: &Settings, options: &GradeOptions) -> Result<Self> {
-        let (plan, state) = find_task(settings, options)?.unzip();
-        let dir = match (&options.gold, &plan) {
-            (Some(dir), _) => settings.dir.join(dir),
-            (None, Some(plan)) => plan.config.gold_dir.clone(),
-            (None, None) => {
-                return Err(Problem::new(format!(
-                    "the task `{}` has no recipe; add [metadata.refresh] to its task.toml",
-                    options.task
-                ))
-                .into());
-            }
-        };
-        let unfit = |why: &str| Error::failed(format!("the gold in {} {why}", dir.display()));
+        let problems = Problems::default();
+        let config = Config::load(&settings.dir, None, &problems);
+        let task = find_task(&config, options, &problems)?;
+        let dir = gold_dir(settings, options, task.as_ref())?;
         let gold = Gold::read(&dir, &ListedFiles)?;
-        let made = gold.provenance.as_ref().ok_or_else(|| {
-            unfit("is missing, or has no provenance.json; make it with `goldref refresh`")
-        })?;
-        if !gold.is_intact {
-            return Err(unfit(
-                "is damaged or was edited by hand: it does not match its provenance; restore it from git, or run `goldref refresh`",
-            ));
-        }
-        if plan.as_ref().is_some_and(|plan| !plan.is_origin_of(made)) {
-            return Err(unfit(
-                "was made from another recipe or input than the task now has; run `goldref refresh`",
-            ));
-        }
-        if plan.is_none() && made.task != options.task {
-            return Err(unfit(&format!(
-                "belongs to the task {}, and not to {}; check the task's name and --gold",
-                made.task, options.task
-            )));
-        }
-        let schema = schema_of(&made.recipe).ok_or_else(|| {
-            unfit("is of a kind that this goldref does not know; upgrade goldref")
-        })?;
-        let task = plan
+        let provenance = check_gold(&dir, &gold, task.as_ref(), &options.task)?;
+        let Some(schema) = schema_of(&provenance.recipe) else {
+            let cause = about_gold(&dir, "is of a kind that this goldref does not know");
+            return Err(Error::data(cause).hint("upgrade goldref"));
+        };
+        let task_name = task
             .as_ref()
-            .map_or(&options.task, |plan| &plan.config.name)
-            .clone();
+            .map_or(options.task.as_str(), LoadedTask::name);
+        let state = State::of(&config.root);
+        let last_refresh = task
+            .as_ref()
+            .and_then(|task| state.last_verdict(task.name()));
         // Git only adds a label to the score, so grading goes on where git cannot.
-        let (is_committed, commit) = committed(&dir, &gold)
-            .ok()
-            .flatten()
-            .map_or((None, None), |commit| (Some(commit.is_some()), commit));
-        let last_refresh = state.and_then(|state| state.last_verdict(&task));
+        let in_git = InGit::of(&dir, &gold).unwrap_or(InGit::Unknown);
         Ok(Self {
-            pass_mark: made.recipe.pass_mark,
-            source: made.source,
+            task_name: task_name.into(),
+            pass_mark: provenance.recipe.pass_mark,
+            source: provenance.source,
             task,
             dir,
             gold,
             schema,
-            plan,
-            commit,
-            is_committed,
+            in_git,
             last_refresh,
         })
     }
 }
 
-fn find_task(settings: &Settings, options: &GradeOptions) -> Result<Option<(LoadedTask, State)>> {
-    let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+/// With `--gold`, the task need not be there.
+fn find_task(
+    config: &Config,
+    options: &GradeOptions,
+    problems: &Problems,
+) -> Result<Option<LoadedTask>> {
     if options.gold.is_some() && !config.has_task(&options.task) {
         return Ok(None);
     }
-    let plan = config
-        .tasks(std::slice::from_ref(&options.task), &problems)
-        .pop()
-        .and_then(|task| LoadedTask::read(task, &config));
+    let mut found = config.tasks(std::slice::from_ref(&options.task), problems);
+    let task = found.pop().and_then(|task| LoadedTask::read(task, config));
     problems.check()?;
-    Ok(plan.map(|plan| (plan, State::of(&config.root))))
+    Ok(task)
 }
 
-/// Inside a repository: the commit that last changed the tables, if HEAD has them as they are.
-fn committed(dir: &std::path::Path, gold: &Gold) -> Result<Option<Option<String>>> {
-    let files: Vec<PathBuf> = gold.files.keys().map(|name| dir.join(name)).collect();
-    let Some(repository) = Repository::find(dir, &files)? else {
-        return Ok(None);
-    };
-    if repository
-        .uncommitted_in(dir)?
-        .iter()
-        .any(|name| gold.files.contains_key(name))
-    {
-        return Ok(Some(None));
+fn gold_dir(
+    settings: &Settings,
+    options: &GradeOptions,
+    task: Option<&LoadedTask>,
+) -> Result<PathBuf> {
+    if let Some(dir) = &options.gold {
+        return Ok(settings.dir.join(dir));
     }
-    Ok(Some(
-        repository.commits(&files)?.pop().map(|commit| commit.id),
-    ))
+    let Some(task) = task else {
+        let name = &options.task;
+        let message =
+            format!("the task `{name}` has no recipe; add [metadata.refresh] to its task.toml");
+        return Err(Problem::new(message).into());
+    };
+    Ok(task.config.gold_dir.clone())
+}
+
+/// Gives the provenance of gold that is whole and belongs to the task. Without `task`, only its name can tell.
+fn check_gold<'a>(
+    dir: &Path,
+    gold: &'a Gold,
+    task: Option<&LoadedTask>,
+    task_name: &str,
+) -> Result<&'a Provenance> {
+    let Some(provenance) = &gold.provenance else {
+        let cause = about_gold(dir, "is missing, or has no provenance.json");
+        return Err(Error::input(cause).hint("make it with `goldref refresh`"));
+    };
+    if !gold.is_intact {
+        let fault = "is damaged or was edited by hand: it does not match its provenance";
+        let hint = "restore it from git, or run `goldref refresh`";
+        return Err(Error::data(about_gold(dir, fault)).hint(hint));
+    }
+    match task {
+        Some(task) if !task.is_origin_of(provenance) => {
+            let fault = "was made from another recipe or input than the task now has";
+            Err(Error::input(about_gold(dir, fault)).hint("run `goldref refresh`"))
+        }
+        None if provenance.task != task_name => {
+            let fault = format!(
+                "belongs to the task {}, and not to {task_name}",
+                provenance.task
+            );
+            Err(Error::input(about_gold(dir, &fault)).hint("check the task's name and --gold"))
+        }
+        _ => Ok(provenance),
+    }
+}
+
+fn about_gold(dir: &Path, fault: &str) -> String {
+    format!("the gold in {} {fault}", dir.display())
+}
+
+impl InGit {
+    fn of(dir: &Path, gold: &Gold) -> Result<Self> {
+        let files: Vec<PathBuf> = gold.files.keys().map(|name| dir.join(name)).collect();
+        let Some(repository) = Repository::find(dir, &files)? else {
+            return Ok(Self::Unknown);
+        };
+        let uncommitted = repository.uncommitted_in(dir)?;
+        if uncommitted.iter().any(|name| gold.files.contains_key(name)) {
+            return Ok(Self::Uncommitted);
+        }
+        Ok(match repository.commits(&files)?.pop() {
+            Some(last_change) => Self::Since(last_change.id),
+            None => Self::Uncommitted,
+        })
+    }
+
+    pub(super) fn commit(&self) -> Option<&String> {
+        match self {
+            Self::Since(commit) => Some(commit),
+            Self::Unknown | Self::Uncommitted => None,
+        }
+    }
+
+    pub(super) fn is_committed(&self) -> Option<bool> {
+        match self {
+            Self::Unknown => None,
+            Self::Uncommitted => Some(false),
+            Self::Since(_) => Some(true),
+        }
+    }
 }

@@ -11,14 +11,15 @@ use crate::files::{if_present, pretty_json, write_atomically};
 const TEXT: &str = "reward.txt";
 const JSON: &str = "reward.json";
 
-/// Files from before, or from the program under test, must not stand if we fail to give a score.
-pub(super) fn withdraw(dir: &Path) -> io::Result<()> {
-    for path in [TEXT, JSON].map(|name| dir.join(name)) {
-        if_present(if path.is_dir() {
-            fs_err::remove_dir_all(path)
+/// Files from before, or from the program under test, must not count if we fail to give a score.
+pub(super) fn remove(dir: &Path) -> io::Result<()> {
+    for name in [TEXT, JSON] {
+        let path = dir.join(name);
+        if path.is_dir() {
+            if_present(fs_err::remove_dir_all(path))?;
         } else {
-            fs_err::remove_file(path)
-        })?;
+            if_present(fs_err::remove_file(path))?;
+        }
     }
     Ok(())
 }
@@ -26,16 +27,12 @@ pub(super) fn withdraw(dir: &Path) -> io::Result<()> {
 /// Harbor takes numbers only, with no nesting.
 pub(super) fn write(dir: &Path, grade: &Grade) -> io::Result<()> {
     let reward = u8::from(grade.passed);
-    let components = grade
-        .components
-        .iter()
-        .map(|(name, value)| (name.clone(), Value::from(*value)));
-    let rewards: Map<_, _> = components
-        .chain([
-            ("reward".into(), reward.into()),
-            ("score".into(), grade.score.into()),
-        ])
-        .collect();
+    let mut rewards = Map::new();
+    for (name, value) in &grade.components {
+        rewards.insert(name.clone(), Value::from(*value));
+    }
+    rewards.insert("reward".into(), reward.into());
+    rewards.insert("score".into(), grade.score.into());
     write_atomically(&dir.join(JSON), &pretty_json(&rewards)?)?;
     write_atomically(&dir.join(TEXT), format!("{reward}\n").as_bytes())
 }

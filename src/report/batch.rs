@@ -2,36 +2,27 @@
 
 use std::fmt;
 
-use super::{Inert, detail};
+use super::{Inert, details};
 use crate::refresh::{BatchPlan, BatchResult};
 use crate::text::{counted, size};
 
 impl fmt::Display for BatchPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (jobs, verified) = (
-            counted(self.jobs.len(), "job"),
-            counted(self.verified, "run"),
-        );
+        let task = Inert(&self.task);
+        let jobs = counted(self.jobs.len(), "job");
+        let size = size(self.bytes);
+        let verified = counted(self.verified, "run");
         writeln!(
             f,
-            "{}: {jobs} with {} to download; {verified} verified before",
-            Inert(&self.task),
-            size(self.bytes)
+            "{task}: {jobs} with {size} to download; {verified} verified before"
         )?;
-        self.notes
-            .iter()
-            .try_for_each(|note| detail(f, "note: ", note))
+        details(f, "note: ", &self.notes)
     }
 }
 
 impl fmt::Display for BatchResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "{}: verified {}, {}",
-            self.run,
-            counted(self.records, "read"),
-            self.fingerprint
-        )
+        let reads = counted(self.records, "read");
+        writeln!(f, "{}: verified {reads}, {}", self.run, self.fingerprint)
     }
 }

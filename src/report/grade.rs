@@ -4,44 +4,17 @@ use std::fmt;
 
 use console::style;
 
-use super::{Inert, SAMPLE, detail, score};
+use super::{Inert, SAMPLE, detail, details, score, widest};
 use crate::drift::Source;
 use crate::grade::{Existence, Grade, Mode};
 use crate::text::some_of;
 
 impl fmt::Display for Grade {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verdict = if self.passed {
-            style("passed").green().bold()
-        } else {
-            style("failed").red().bold()
-        };
-        let offline = if self.mode == Mode::Offline {
-            " (offline)"
-        } else {
-            ""
-        };
-        writeln!(
-            f,
-            "{}  {verdict}  score {}, pass mark {}{offline}",
-            Inert(&self.task),
-            score(self.score),
-            self.pass_mark.as_f64()
-        )?;
-        let width = self
-            .components
-            .keys()
-            .map(String::len)
-            .max()
-            .unwrap_or_default();
-        self.components.iter().try_for_each(|(name, value)| {
-            writeln!(f, "    {:width$}  {}", Inert(name), score(*value))
-        })?;
+        self.write_scores(f)?;
         if !self.reasons.is_empty() {
             writeln!(f, "\nWhere the answer differs")?;
-            self.reasons
-                .iter()
-                .try_for_each(|reason| detail(f, "", reason))?;
+            details(f, "", &self.reasons)?;
         }
         self.write_checks(f)?;
         self.write_confirmations(f)?;
@@ -53,6 +26,30 @@ impl fmt::Display for Grade {
 }
 
 impl Grade {
+    fn write_scores(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let task = Inert(&self.task);
+        let verdict = if self.passed {
+            style("passed").green().bold()
+        } else {
+            style("failed").red().bold()
+        };
+        let total = score(self.score);
+        let pass_mark = self.pass_mark.as_f64();
+        let mode = match self.mode {
+            Mode::Offline => " (offline)",
+            Mode::Live => "",
+        };
+        writeln!(
+            f,
+            "{task}  {verdict}  score {total}, pass mark {pass_mark}{mode}"
+        )?;
+        let width = widest(self.components.keys());
+        for (name, value) in &self.components {
+            writeln!(f, "    {:width$}  {}", Inert(name), score(*value))?;
+        }
+        Ok(())
+    }
+
     fn write_checks(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.checks.is_empty() {
             writeln!(f, "\nChecks, which do not alter the score")?;
@@ -63,12 +60,8 @@ impl Grade {
             } else {
                 style("FAILED").red()
             };
-            writeln!(
-                f,
-                "    {verdict}  {}\n            {}",
-                check.claim,
-                style(Inert(&check.evidence)).dim()
-            )?;
+            writeln!(f, "    {verdict}  {}", check.claim)?;
+            writeln!(f, "            {}", style(Inert(&check.evidence)).dim())?;
         }
         Ok(())
     }
@@ -86,19 +79,13 @@ impl Grade {
             (Existence::NotExisting, "not existing: "),
             (Existence::Unconfirmed, "unconfirmed: "),
         ] {
-            let ids = some_of(
-                confirmations
-                    .iter()
-                    .filter(|found| found.status == status)
-                    .map(|found| &found.id),
-            );
+            let with_status = confirmations.iter().filter(|found| found.status == status);
+            let ids = some_of(with_status.map(|found| &found.id));
             if !ids.is_empty() {
                 detail(f, label, &ids)?;
             }
         }
-        confirmations
-            .iter()
-            .find_map(|found| found.reason.as_ref())
-            .map_or(Ok(()), |reason| detail(f, "because: ", reason))
+        let first_reason = confirmations.iter().find_map(|found| found.reason.as_ref());
+        details(f, "because: ", first_reason)
     }
 }

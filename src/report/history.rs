@@ -1,50 +1,43 @@
-//! Past cycles, and the end of a review.
+//! The history of the gold, and what became of a held candidate.
 
 use std::fmt;
 
 use console::style;
 
-use super::{Inert, detail, moment, short};
-use crate::review::{Decision, Log};
+use super::{Inert, detail, details, error_line, moment, short, widest};
+use crate::review::{Decision, Log, Proposal};
 
 impl fmt::Display for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.cycles.is_empty() {
             return writeln!(f, "No gold has been committed yet.");
         }
-        let width = self
-            .cycles
-            .iter()
-            .flat_map(|cycle| &cycle.tasks)
-            .map(|step| step.task.chars().count())
-            .max()
-            .unwrap_or_default();
+        let steps = self.cycles.iter().flat_map(|cycle| &cycle.tasks);
+        let width = widest(steps.map(|step| &step.task));
         for cycle in &self.cycles {
+            let title = style(format!("Cycle {}", cycle.cycle)).bold();
             writeln!(
                 f,
-                "{}  {}, {}",
-                style(format!("Cycle {}", cycle.cycle)).bold(),
+                "{title}  {}, {}",
                 short(&cycle.commit),
                 moment(cycle.time)
             )?;
             for step in &cycle.tasks {
-                let verdict = step
-                    .verdict
-                    .map_or("by hand".into(), |verdict| verdict.to_string());
+                let task = Inert(&step.task);
+                let verdict = match step.verdict {
+                    Some(verdict) => verdict.to_string(),
+                    None => "by hand".into(),
+                };
+                let drift = step.drift.to_string();
+                let counts = step.counts.counts(step.unit);
                 writeln!(
                     f,
-                    "  {:width$}  {verdict:9}  drift {:>5}  {}",
-                    Inert(&step.task),
-                    step.drift.to_string(),
-                    step.counts.counts(step.unit)
+                    "  {task:width$}  {verdict:9}  drift {drift:>5}  {counts}"
                 )?;
-                step.approval.iter().try_for_each(|approval| {
-                    detail(
-                        f,
-                        "  approved by ",
-                        &format!("{}: {}", approval.by, approval.reason),
-                    )
-                })?;
+                if let Some(approval) = &step.approval {
+                    let who_and_why = format!("{}: {}", approval.by, approval.reason);
+                    detail(f, "  approved by ", &who_and_why)?;
+                }
             }
         }
         Ok(())
@@ -53,41 +46,42 @@ impl fmt::Display for Log {
 
 impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let task = Inert(&self.task);
-        match (self.accepted, &self.commit) {
-            (true, Some(commit)) => {
-                writeln!(f, "{task}: accepted, and committed as {}.", short(commit))?
+        let outcome = match (self.accepted, &self.commit) {
+            (true, Some(commit)) => &format!("accepted, and committed as {}.", short(commit)),
+            (true, None) => "accepted, and the gold is written.",
+            (false, _) => {
+                "rejected. The gold is untouched, and this candidate will be known if it comes again."
             }
-            (true, None) => writeln!(f, "{task}: accepted, and the gold is written.")?,
-            (false, _) => writeln!(
-                f,
-                "{task}: rejected. The gold is untouched, and this candidate will be known if it comes again."
-            )?,
+        };
+        writeln!(f, "{}: {outcome}", Inert(&self.task))?;
+        details(f, "", &self.notes)?;
+        if let Some(error) = &self.commit_error {
+            error_line(f, error)?;
         }
-        self.notes.iter().try_for_each(|note| detail(f, "", note))?;
-        self.commit_error
-            .iter()
-            .try_for_each(|error| writeln!(f, "{} {}", style("error:").red().bold(), Inert(error)))
+        Ok(())
     }
 }
 
-impl fmt::Display for crate::review::Proposal {
+impl fmt::Display for Proposal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (task, branch) = (Inert(&self.task), &self.branch);
-        match &self.commit {
-            Some(commit) => writeln!(
+        let task = Inert(&self.task);
+        let branch = &self.branch;
+        if let Some(commit) = &self.commit {
+            let commit = short(commit);
+            writeln!(
                 f,
-                "Committed the candidate of {task} to the branch {branch} as {}.",
-                super::short(commit)
-            )?,
-            None => writeln!(
+                "Committed the candidate of {task} to the branch {branch} as {commit}."
+            )?;
+        } else {
+            writeln!(
                 f,
                 "The branch {branch} has the candidate of {task} already."
-            )?,
+            )?;
         }
         writeln!(
             f,
-            "Merging that branch approves it. `goldref review {task} --markdown FILE` writes the text for a pull request."
+            "Merging that branch approves it. \
+             `goldref review {task} --markdown FILE` writes the text for a pull request."
         )
     }
 }

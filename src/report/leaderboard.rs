@@ -1,144 +1,118 @@
 //! Recorded scores, for a terminal and as Markdown.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use console::style;
 
-use super::markdown::{Escaped, table};
-use super::{Inert, moment, score, short};
-use crate::grade::{Leaderboard, Mark, Standing, TaskScore};
+use super::markdown::{escape_all, table};
+use super::{Inert, moment, score, short, widest};
+use crate::grade::{Caveat, CycleScores, Leaderboard, ModelScores, TaskScore};
 use crate::text::{counted, joined};
 
 const UNPLACED: &str = "Scores whose gold is in no commit here";
 const EMPTY: &str = "No score is recorded in these files.";
+/// `sha256:` and twelve digits.
+const SHORT_DIGEST: usize = 19;
 
 impl fmt::Display for Leaderboard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut sections = Vec::new();
-        for cycle in &self.cycles {
-            let mut text = format!(
-                "{}  gold {}, {}\n",
-                style(format!("Cycle {}", cycle.cycle)).bold(),
-                short(&cycle.gold_commit),
-                moment(cycle.time)
-            );
-            let width = cycle
-                .tasks
-                .iter()
-                .map(|task| task.chars().count())
-                .max()
-                .unwrap_or_default();
-            for (rank, standing) in [&cycle.live, &cycle.offline]
-                .into_iter()
-                .flat_map(|standings| (1..).zip(standings))
-            {
-                writeln!(
-                    text,
-                    "  {rank}. {}  mean {}, over {}",
-                    style(Inert(&standing.label)).bold(),
-                    score(standing.mean),
-                    coverage(standing, &cycle.tasks)
-                )?;
-                standing.tasks.iter().try_for_each(|(task, result)| {
-                    writeln!(text, "       {:width$}  {}", Inert(task), cell(result))
-                })?;
-            }
-            sections.push(text);
-        }
+        let mut sections: Vec<String> = self.cycles.iter().map(terminal_section).collect();
         if !self.unplaced.is_empty() {
-            let lines = self
-                .unplaced_rows()
-                .map(|row| format!("  {}\n", Inert(&row.join("  "))));
-            sections.push(format!(
-                "{}\n{}",
-                style(UNPLACED).bold(),
-                lines.collect::<String>()
-            ));
+            let mut section = format!("{}\n", style(UNPLACED).bold());
+            for row in self.unplaced_rows() {
+                section += &format!("  {}\n", Inert(&row.join("  ")));
+            }
+            sections.push(section);
         }
-        if sections.is_empty() {
-            writeln!(f, "{EMPTY}")
-        } else {
-            f.write_str(&sections.join("\n"))
-        }
+        f.write_str(&document(&sections))
     }
 }
 
 impl Leaderboard {
     /// A table for each cycle and mode.
     pub fn to_markdown(&self) -> String {
-        let mut sections = Vec::new();
-        for cycle in &self.cycles {
-            sections.push(format!(
-                "## Cycle {}: gold `{}`, {}\n",
-                cycle.cycle,
-                short(&cycle.gold_commit),
-                moment(cycle.time)
-            ));
-            let header: Vec<&str> = ["Model", "Mean", "Over"]
-                .into_iter()
-                .chain(cycle.tasks.iter().map(String::as_str))
-                .collect();
-            let row = |standing: &Standing| {
-                let results = cycle
-                    .tasks
-                    .iter()
-                    .map(|task| standing.tasks.get(task).map_or(String::new(), cell));
-                let cells = [
-                    standing.label.clone(),
-                    score(standing.mean),
-                    coverage(standing, &cycle.tasks),
-                ]
-                .into_iter()
-                .chain(results);
-                cells.map(|text| Escaped(&text).to_string()).collect()
-            };
-            sections.extend(
-                [&cycle.live, &cycle.offline]
-                    .into_iter()
-                    .filter(|standings| !standings.is_empty())
-                    .map(|standings| table(&header, standings.iter().map(row))),
-            );
-        }
+        let mut sections: Vec<String> = self.cycles.iter().flat_map(markdown_sections).collect();
         if !self.unplaced.is_empty() {
-            let rows = self
-                .unplaced_rows()
-                .map(|row| row.iter().map(|text| Escaped(text).to_string()).collect());
-            sections.push(format!(
-                "## {UNPLACED}\n\n{}",
-                table(&["Task", "Gold", "Model", "Score"], rows)
-            ));
+            let rows = self.unplaced_rows().into_iter().map(escape_all);
+            let table = table(&["Task", "Gold", "Model", "Score"], rows);
+            sections.push(format!("## {UNPLACED}\n\n{table}"));
         }
-        if sections.is_empty() {
-            format!("{EMPTY}\n")
-        } else {
-            sections.join("\n")
-        }
+        document(&sections)
     }
 
-    fn unplaced_rows(&self) -> impl Iterator<Item = [String; 4]> {
-        let results = self.unplaced.iter().flat_map(|standing| {
-            standing
-                .tasks
-                .iter()
-                .map(move |(task, result)| (standing, task, result))
-        });
-        results.map(|(standing, task, result)| {
-            [
-                task.clone(),
-                result.gold_digest.chars().take(19).collect(),
-                standing.label.clone(),
-                cell(result),
-            ]
-        })
+    /// The task, the gold, the model and the score.
+    fn unplaced_rows(&self) -> Vec<[String; 4]> {
+        let mut rows = Vec::new();
+        for model in &self.unplaced {
+            for (task, result) in &model.tasks {
+                let gold = result.gold_digest.chars().take(SHORT_DIGEST).collect();
+                rows.push([task.clone(), gold, model.label.clone(), cell(result)]);
+            }
+        }
+        rows
     }
 }
 
-fn coverage(standing: &Standing, tasks: &[String]) -> String {
-    format!(
-        "{} of {}",
-        standing.tasks.len(),
-        counted(tasks.len(), "task")
-    )
+fn document(sections: &[String]) -> String {
+    if sections.is_empty() {
+        return format!("{EMPTY}\n");
+    }
+    sections.join("\n")
+}
+
+fn terminal_section(cycle: &CycleScores) -> String {
+    let title = style(format!("Cycle {}", cycle.cycle)).bold();
+    let commit = short(&cycle.gold_commit);
+    let mut text = format!("{title}  gold {commit}, {}\n", moment(cycle.time));
+    let width = widest(&cycle.tasks);
+    for ranking in [&cycle.live, &cycle.offline] {
+        for (rank, model) in (1..).zip(ranking) {
+            let label = style(Inert(&model.label)).bold();
+            let mean = score(model.mean);
+            let coverage = coverage(model, &cycle.tasks);
+            text += &format!("  {rank}. {label}  mean {mean}, over {coverage}\n");
+            for (task, result) in &model.tasks {
+                text += &format!("       {:width$}  {}\n", Inert(task), cell(result));
+            }
+        }
+    }
+    text
+}
+
+/// A heading, and a table for each mode that has scores.
+fn markdown_sections(cycle: &CycleScores) -> Vec<String> {
+    let number = cycle.cycle;
+    let commit = short(&cycle.gold_commit);
+    let time = moment(cycle.time);
+    let mut sections = vec![format!("## Cycle {number}: gold `{commit}`, {time}\n")];
+
+    let mut header = vec!["Model", "Mean", "Over"];
+    header.extend(cycle.tasks.iter().map(String::as_str));
+    for ranking in [&cycle.live, &cycle.offline] {
+        if !ranking.is_empty() {
+            let rows = ranking
+                .iter()
+                .map(|model| markdown_row(model, &cycle.tasks));
+            sections.push(table(&header, rows));
+        }
+    }
+    sections
+}
+
+fn markdown_row(model: &ModelScores, tasks: &[String]) -> Vec<String> {
+    let mut cells = vec![
+        model.label.clone(),
+        score(model.mean),
+        coverage(model, tasks),
+    ];
+    for task in tasks {
+        cells.push(model.tasks.get(task).map(cell).unwrap_or_default());
+    }
+    escape_all(cells)
+}
+
+fn coverage(model: &ModelScores, tasks: &[String]) -> String {
+    format!("{} of {}", model.tasks.len(), counted(tasks.len(), "task"))
 }
 
 fn cell(result: &TaskScore) -> String {
@@ -147,16 +121,15 @@ fn cell(result: &TaskScore) -> String {
         (_, 1) => "failed".into(),
         (passes, trials) => format!("passed {passes} of {trials} trials"),
     };
-    let marks = result.marks.iter().map(|mark| match mark {
-        Mark::Uncommitted => "uncommitted gold",
-        Mark::Sample => "sample gold",
-        Mark::Held => "refresh held",
-        Mark::Failed => "refresh failed",
-    });
-    let marks = if result.marks.is_empty() {
-        String::new()
-    } else {
-        format!(" [{}]", joined(marks, ", "))
-    };
-    format!("{} {passes}{marks}", score(result.score))
+    let mut text = format!("{} {passes}", score(result.score));
+    if !result.caveats.is_empty() {
+        let caveats = result.caveats.iter().map(|caveat| match caveat {
+            Caveat::Uncommitted => "uncommitted gold",
+            Caveat::Sample => "sample gold",
+            Caveat::Held => "refresh held",
+            Caveat::Failed => "refresh failed",
+        });
+        text += &format!(" [{}]", joined(caveats, ", "));
+    }
+    text
 }

@@ -31,15 +31,21 @@ impl fmt::Display for Escaped<'_> {
     }
 }
 
+pub(super) fn escape_all(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+    let escaped = texts
+        .into_iter()
+        .map(|text| Escaped(text.as_ref()).to_string());
+    escaped.collect()
+}
+
 /// The header is text, and the cells are Markdown.
-pub(super) fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+pub(super) fn table(header: &[impl AsRef<str>], rows: impl Iterator<Item = Vec<String>>) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let head = line(
-        header
-            .iter()
-            .map(|name| Escaped(name).to_string())
-            .collect(),
-    ) + &"|---".repeat(header.len())
-        + "|\n";
-    head + &rows.map(line).collect::<String>()
+    let mut text = line(escape_all(header));
+    text += &"|---".repeat(header.len());
+    text += "|\n";
+    for row in rows {
+        text += &line(row);
+    }
+    text
 }

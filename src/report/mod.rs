@@ -21,22 +21,21 @@ pub struct Inert<'a>(pub &'a str);
 
 impl fmt::Display for Inert<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let acts = |c: char| {
-            c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        };
-        let shown: String = self
-            .0
-            .chars()
-            .map(|c| {
-                if acts(c) {
-                    c.escape_default().to_string()
-                } else {
-                    c.into()
-                }
-            })
-            .collect();
+        let mut shown = String::with_capacity(self.0.len());
+        for character in self.0.chars() {
+            if has_effect(character) {
+                shown.extend(character.escape_default());
+            } else {
+                shown.push(character);
+            }
+        }
         f.pad(&shown)
     }
+}
+
+fn has_effect(character: char) -> bool {
+    let sets_direction = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    character.is_control() || sets_direction
 }
 
 /// An indented line under a heading.
@@ -44,12 +43,35 @@ fn detail(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::Result {
     writeln!(f, "    {}{}", console::style(label).dim(), Inert(text))
 }
 
-/// Rounded down, so that a score below a mark is never shown as on it.
+/// An indented line for each of `texts`.
+fn details<'a>(
+    f: &mut fmt::Formatter<'_>,
+    label: &str,
+    texts: impl IntoIterator<Item = &'a String>,
+) -> fmt::Result {
+    for text in texts {
+        detail(f, label, text)?;
+    }
+    Ok(())
+}
+
+fn error_line(f: &mut fmt::Formatter<'_>, error: &str) -> fmt::Result {
+    let label = console::style("error:").red().bold();
+    writeln!(f, "{label} {}", Inert(error))
+}
+
+/// The width of a column that holds `names`.
+fn widest<'a>(names: impl IntoIterator<Item = &'a String>) -> usize {
+    let widths = names.into_iter().map(|name| name.chars().count());
+    widths.max().unwrap_or_default()
+}
+
+/// Rounded down, so that a score below the pass mark is never shown as on it.
 fn score(value: f64) -> String {
-    format!(
-        "{:.4}",
-        ((value * 1e4 + 1e-9).floor() / 1e4).min(if value < 1.0 { 0.9999 } else { 1.0 })
-    )
+    // The small addition keeps 0.9, which a float holds as 0.8999..., from being rounded down.
+    let rounded = (value * 1e4 + 1e-9).floor() / 1e4;
+    let highest = if value < 1.0 { 0.9999 } else { 1.0 };
+    format!("{:.4}", rounded.min(highest))
 }
 
 fn short(commit: &str) -> &str {
@@ -64,15 +86,9 @@ const SAMPLE: &str = "made from bundled fixtures that are partly made up";
 
 impl fmt::Display for crate::kinds::Solution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "{}: wrote {}",
-            Inert(&self.task),
-            Inert(&some_of(&self.files))
-        )?;
-        self.notes
-            .iter()
-            .try_for_each(|note| detail(f, "note: ", note))?;
+        let files = some_of(&self.files);
+        writeln!(f, "{}: wrote {}", Inert(&self.task), Inert(&files))?;
+        details(f, "note: ", &self.notes)?;
         if self.source == crate::drift::Source::Sample {
             writeln!(f, "This answer is a sample, {SAMPLE}.")?;
         }

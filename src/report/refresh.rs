@@ -4,7 +4,7 @@ use std::fmt;
 
 use console::{Style, style};
 
-use super::{Inert, SAMPLE, detail};
+use super::{Inert, SAMPLE, details, error_line, short, widest};
 use crate::drift::{Source, Verdict};
 use crate::refresh::{Refresh, TaskOutcome};
 
@@ -16,34 +16,21 @@ impl fmt::Display for Refresh {
                 "There is nothing to refresh: no task has a recipe or is a network task."
             );
         }
-        let width = self
-            .tasks
-            .iter()
-            .map(|task| task.task.chars().count())
-            .max()
-            .unwrap_or_default();
+        let width = widest(self.tasks.iter().map(|task| &task.task));
         for task in &self.tasks {
             write_task(f, task, width)?;
         }
-        writeln!(f, "\n{}.", tally(&self.tasks))?;
+        writeln!(f, "\n{}.", verdict_counts(&self.tasks))?;
         if let Some(commit) = &self.commit {
-            writeln!(
-                f,
-                "Committed the gold as {}.",
-                style(super::short(commit)).bold()
-            )?;
+            writeln!(f, "Committed the gold as {}.", style(short(commit)).bold())?;
         }
         if let Some(error) = &self.commit_error {
-            writeln!(f, "{} {}", style("error:").red().bold(), Inert(error))?;
+            error_line(f, error)?;
         }
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "{}", Inert(note)))?;
-        if self
-            .tasks
-            .iter()
-            .any(|task| task.source == Some(Source::Sample))
-        {
+        for note in &self.notes {
+            writeln!(f, "{}", Inert(note))?;
+        }
+        if self.tasks.iter().any(is_sample) {
             writeln!(
                 f,
                 "Gold marked (sample) is {SAMPLE}. A live refresh replaces it."
@@ -53,6 +40,10 @@ impl fmt::Display for Refresh {
     }
 }
 
+fn is_sample(task: &TaskOutcome) -> bool {
+    task.source == Some(Source::Sample)
+}
+
 fn write_task(f: &mut fmt::Formatter<'_>, task: &TaskOutcome, width: usize) -> fmt::Result {
     let colour = match task.verdict {
         Verdict::Unchanged => Style::new(),
@@ -60,37 +51,23 @@ fn write_task(f: &mut fmt::Formatter<'_>, task: &TaskOutcome, width: usize) -> f
         Verdict::Review => Style::new().yellow().bold(),
         Verdict::Failed => Style::new().red().bold(),
     };
-    let summary = match task.verdict {
-        Verdict::Failed => "gold untouched".into(),
-        _ => format!(
-            "drift {:>5}  {}",
-            task.drift.to_string(),
-            task.counts.counts(task.unit)
-        ),
-    };
-    let sample = if task.source == Some(Source::Sample) {
-        " (sample)"
+    let name = Inert(&task.task);
+    let verdict = colour.apply_to(task.verdict);
+    let summary = if task.verdict == Verdict::Failed {
+        "gold untouched".into()
     } else {
-        ""
+        let drift = task.drift.to_string();
+        format!("drift {drift:>5}  {}", task.counts.counts(task.unit))
     };
-    writeln!(
-        f,
-        "{:width$}  {:9}  {summary}{sample}",
-        Inert(&task.task),
-        colour.apply_to(task.verdict)
-    )?;
-    task.reasons
-        .iter()
-        .try_for_each(|reason| detail(f, "", reason))?;
-    task.notes
-        .iter()
-        .try_for_each(|note| detail(f, "note: ", note))?;
-    task.next
-        .iter()
-        .try_for_each(|next| detail(f, "next: ", next))
+    let sample = if is_sample(task) { " (sample)" } else { "" };
+    writeln!(f, "{name:width$}  {verdict:9}  {summary}{sample}")?;
+    details(f, "", &task.reasons)?;
+    details(f, "note: ", &task.notes)?;
+    details(f, "next: ", &task.next)
 }
 
-fn tally(tasks: &[TaskOutcome]) -> String {
+/// Such as `2 unchanged, 1 held for review`.
+fn verdict_counts(tasks: &[TaskOutcome]) -> String {
     let wordings = [
         (Verdict::Unchanged, "unchanged"),
         (Verdict::Created, "created"),
@@ -98,17 +75,12 @@ fn tally(tasks: &[TaskOutcome]) -> String {
         (Verdict::Review, "held for review"),
         (Verdict::Failed, "failed"),
     ];
-    let counts = wordings.map(|(verdict, wording)| {
-        (
-            tasks.iter().filter(|task| task.verdict == verdict).count(),
-            wording,
-        )
-    });
-    crate::text::joined(
-        counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, wording)| format!("{count} {wording}")),
-        ", ",
-    )
+    let mut counts = Vec::new();
+    for (verdict, wording) in wordings {
+        let count = tasks.iter().filter(|task| task.verdict == verdict).count();
+        if count > 0 {
+            counts.push(format!("{count} {wording}"));
+        }
+    }
+    counts.join(", ")
 }

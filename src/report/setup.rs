@@ -4,31 +4,41 @@ use std::fmt;
 
 use console::style;
 
-use super::{Inert, detail};
+use super::{Inert, details};
 use crate::setup::{Checked, Diagnosis, Initialized, Severity};
 use crate::text::counted;
 
 impl fmt::Display for Initialized {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "{}", Inert(note)))?;
-        for (what, paths) in [
-            (style("created").green(), &self.created),
-            (style("kept   ").dim(), &self.kept),
-        ] {
-            paths.iter().try_for_each(|path| {
-                writeln!(f, "{what}  {}", Inert(&path.display().to_string()))
-            })?;
+        for note in &self.notes {
+            writeln!(f, "{}", Inert(note))?;
+        }
+        for path in &self.created {
+            writeln!(
+                f,
+                "{}  {}",
+                style("created").green(),
+                Inert(&path.to_string_lossy())
+            )?;
+        }
+        for path in &self.kept {
+            writeln!(
+                f,
+                "{}  {}",
+                style("kept   ").dim(),
+                Inert(&path.to_string_lossy())
+            )?;
         }
         match &self.task {
             Some(task) => writeln!(
                 f,
-                "\nNext: `goldref refresh --offline --only {task}` makes the sample's gold, and `goldref check` looks for mistakes."
+                "\nNext: `goldref refresh --offline --only {task}` makes the sample's gold, \
+                 and `goldref check` looks for mistakes."
             ),
             None => writeln!(
                 f,
-                "\nNext: `goldref check` looks for mistakes, and `goldref refresh --dry-run` shows what would change."
+                "\nNext: `goldref check` looks for mistakes, \
+                 and `goldref refresh --dry-run` shows what would change."
             ),
         }
     }
@@ -37,10 +47,9 @@ impl fmt::Display for Initialized {
 impl fmt::Display for Checked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for finding in &self.findings {
-            let label = if finding.severity == Severity::Error {
-                style("error:").red()
-            } else {
-                style("warning:").yellow()
+            let label = match finding.severity {
+                Severity::Error => style("error:").red(),
+                Severity::Warning => style("warning:").yellow(),
             };
             writeln!(
                 f,
@@ -49,66 +58,48 @@ impl fmt::Display for Checked {
                 Inert(&finding.problem.to_string())
             )?;
         }
-        let errors = self
-            .findings
-            .iter()
-            .filter(|finding| finding.severity == Severity::Error)
-            .count();
-        let (gap, warnings) = (
-            if self.findings.is_empty() { "" } else { "\n" },
-            self.findings.len() - errors,
-        );
-        writeln!(
-            f,
-            "{gap}Checked {}: {}, {}.",
-            counted(self.tasks, "task"),
-            counted(errors, "mistake"),
-            counted(warnings, "warning")
-        )
+        if !self.findings.is_empty() {
+            writeln!(f)?;
+        }
+        let count = |severity| {
+            self.findings
+                .iter()
+                .filter(|finding| finding.severity == severity)
+                .count()
+        };
+        let tasks = counted(self.tasks, "task");
+        let mistakes = counted(count(Severity::Error), "mistake");
+        let warnings = counted(count(Severity::Warning), "warning");
+        writeln!(f, "Checked {tasks}: {mistakes}, {warnings}.")
     }
 }
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for tried in &self.services {
-            writeln!(
-                f,
-                "{:13} {}",
-                tried.service,
-                if tried.ok {
-                    style("answers as expected").green()
-                } else {
-                    style("failed").red().bold()
-                }
-            )?;
-            tried
-                .reason
-                .iter()
-                .try_for_each(|reason| detail(f, "", reason))?;
+        for probe in &self.services {
+            let outcome = if probe.ok {
+                style("responds as expected").green()
+            } else {
+                style("failed").red().bold()
+            };
+            writeln!(f, "{:13} {outcome}", probe.service)?;
+            details(f, "", &probe.reason)?;
         }
-        let rate = if self.api_key == "unset" {
-            ", so NCBI allows 3 requests a second and not 10"
-        } else {
-            ""
-        };
-        writeln!(f, "{:13} {}{rate}\n", "NCBI_API_KEY", self.api_key)?;
+        write!(f, "{:13} {}", "NCBI_API_KEY", self.api_key)?;
+        if self.api_key == "unset" {
+            write!(f, ", so NCBI allows 3 requests a second and not 10")?;
+        }
+        writeln!(f, "\n")?;
         for program in &self.programs {
-            match &program.path {
-                Some(path) => writeln!(
-                    f,
-                    "{:13} {}",
-                    program.name,
-                    Inert(&path.display().to_string())
-                )?,
-                None => writeln!(
-                    f,
-                    "{:13} not found; needed only for {}",
-                    program.name, program.needed_for
-                )?,
-            }
+            let place = match &program.path {
+                Some(path) => path.display().to_string(),
+                None => format!("not found; needed only for {}", program.needed_for),
+            };
+            writeln!(f, "{:13} {}", program.name, Inert(&place))?;
         }
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "\n{note}"))
+        for note in &self.notes {
+            writeln!(f, "\n{note}")?;
+        }
+        Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! The rows that differ between two golds.
 
 use serde::Serialize;
-use serde::ser::SerializeStruct;
 
 use crate::drift::differences;
 use crate::table::{Row, Table};
@@ -10,7 +9,7 @@ use crate::table::{Row, Table};
 pub struct Changes {
     /// Those of the new table, then any that only the old one has.
     pub columns: Vec<String>,
-    /// Places in `columns`.
+    /// Indexes into `columns`.
     pub key: Vec<usize>,
     /// In the order of their keys.
     pub rows: Vec<RowChange>,
@@ -29,11 +28,12 @@ pub enum RowChange {
 
 impl Changes {
     pub(super) fn between(old: &Table, new: &Table, key: &[impl AsRef<str>]) -> Self {
-        let only_old = old
-            .columns()
-            .iter()
-            .filter(|column| !new.columns().contains(column));
-        let columns: Vec<String> = new.columns().iter().chain(only_old).cloned().collect();
+        let mut columns = new.columns().to_vec();
+        for column in old.columns() {
+            if !new.columns().contains(column) {
+                columns.push(column.clone());
+            }
+        }
         let cells = |row: Row<'_>| {
             columns
                 .iter()
@@ -45,81 +45,77 @@ impl Changes {
                 before: cells(old),
                 after: cells(new),
             }),
-            (old, new) => new
-                .map(cells)
-                .map(RowChange::Added)
-                .or_else(|| old.map(cells).map(RowChange::Removed)),
+            (Some(old), None) => Some(RowChange::Removed(cells(old))),
+            (None, Some(new)) => Some(RowChange::Added(cells(new))),
+            (None, None) => None,
         });
-        Self {
-            rows: rows.collect(),
-            key: key
-                .iter()
-                .filter_map(|name| columns.iter().position(|column| column == name.as_ref()))
-                .collect(),
-            columns,
-        }
+        let rows = rows.collect();
+        let index_of = |name: &str| columns.iter().position(|column| column == name);
+        let key = key
+            .iter()
+            .filter_map(|name| index_of(name.as_ref()))
+            .collect();
+        Self { columns, key, rows }
     }
 
-    pub fn place(&self, column: &str) -> Option<usize> {
+    pub fn column_index(&self, column: &str) -> Option<usize> {
         self.columns.iter().position(|name| name == column)
     }
 }
 
 impl RowChange {
-    pub fn before(&self) -> Option<&[String]> {
-        match self {
-            Self::Removed(before) | Self::Changed { before, .. } => Some(before),
-            Self::Added(_) => None,
-        }
+    pub fn is_added(&self) -> bool {
+        matches!(self, Self::Added(_))
     }
 
-    pub fn after(&self) -> Option<&[String]> {
-        match self {
-            Self::Added(after) | Self::Changed { after, .. } => Some(after),
-            Self::Removed(_) => None,
-        }
+    pub fn is_removed(&self) -> bool {
+        matches!(self, Self::Removed(_))
+    }
+
+    pub fn is_changed(&self) -> bool {
+        matches!(self, Self::Changed { .. })
     }
 
     /// As the row is now, or last was.
     pub fn cells(&self) -> &[String] {
-        let (Self::Added(cells) | Self::Removed(cells) | Self::Changed { after: cells, .. }) = self;
-        cells
+        match self {
+            Self::Added(cells) | Self::Removed(cells) | Self::Changed { after: cells, .. } => cells,
+        }
     }
+}
+
+/// [`Changes`] as `--json` has them.
+#[derive(Default, Serialize)]
+struct Json<'a> {
+    columns: &'a [String],
+    key: Vec<&'a String>,
+    added: Vec<&'a [String]>,
+    removed: Vec<&'a [String]>,
+    changed: Vec<ChangedJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ChangedJson<'a> {
+    before: &'a [String],
+    after: &'a [String],
 }
 
 impl Serialize for Changes {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Changed<'a> {
-            before: &'a [String],
-            after: &'a [String],
-        }
-        let only = |is_kind: fn(&RowChange) -> bool| {
-            self.rows
-                .iter()
-                .filter(|row| is_kind(row))
-                .map(RowChange::cells)
-                .collect::<Vec<_>>()
+        let mut json = Json {
+            columns: &self.columns,
+            key: self.key.iter().map(|index| &self.columns[*index]).collect(),
+            ..Json::default()
         };
-        let changed = self.rows.iter().filter_map(|row| {
-            Some(Changed {
-                before: row.before()?,
-                after: row.after()?,
-            })
-        });
-        let mut fields = serializer.serialize_struct("Changes", 5)?;
-        fields.serialize_field("columns", &self.columns)?;
-        fields.serialize_field(
-            "key",
-            &self
-                .key
-                .iter()
-                .map(|place| &self.columns[*place])
-                .collect::<Vec<_>>(),
-        )?;
-        fields.serialize_field("added", &only(|row| row.before().is_none()))?;
-        fields.serialize_field("removed", &only(|row| row.after().is_none()))?;
-        fields.serialize_field("changed", &changed.collect::<Vec<_>>())?;
-        fields.end()
+        for row in &self.rows {
+            match row {
+                RowChange::Added(cells) => json.added.push(cells),
+                RowChange::Removed(cells) => json.removed.push(cells),
+                RowChange::Changed { before, after } => {
+                    json.changed.push(ChangedJson { before, after })
+                }
+            }
+        }
+        json.serialize(serializer)
     }
 }

@@ -11,6 +11,7 @@ use super::layout;
 use super::samples::{self, NewFiles};
 use crate::config::{self, Config, Problems, Settings};
 use crate::error::{Problem, Result};
+use crate::files::create_parent;
 use crate::text::{counted, regex};
 
 const FIRST_KIND: &str = "entrez-gene";
@@ -45,150 +46,157 @@ pub struct Initialized {
 
 /// Writes `refresh.toml` unless there is one, and adds a sample task and helpers as asked.
 pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
-    let (problems, mut done) = (Problems::default(), Initialized::default());
+    let problems = Problems::default();
     let mut config = Config::load(&settings.dir, None, &problems);
-    if std::path::absolute(config.root.join("."))?
-        .ancestors()
-        .any(|dir| dir.join("task.toml").exists())
-    {
-        problems.add(Problem::new(
-            "this is a task's folder; run `goldref init` at the top of the benchmark",
-        ));
+    if is_in_a_task(&config.root)? {
+        let message = "this is a task's folder; run `goldref init` at the top of the benchmark";
+        problems.add(Problem::new(message));
     }
     problems.check()?;
-    let (mut files, file) = (NewFiles::new(), config.root.join(config::FILE));
-    if file.exists() {
-        done.kept.push(file);
-    } else {
-        files.push((
-            file.clone(),
-            configure(&mut config, options, &mut done.notes)?.into(),
-        ));
-        done.created.push(file);
-    }
-    let is_new = config.task_names().unwrap_or_default().is_empty() && options.helpers.is_empty();
-    if let Some(kind) = options
-        .kind
-        .as_deref()
-        .or((is_new || options.task.is_some()).then_some(FIRST_KIND))
-    {
-        files.extend(new_task(&config, kind, options.task.as_deref(), &mut done)?);
+
+    // Nothing is written until all is known to be in order.
+    let mut additions = Additions::default();
+    additions.add_config(&mut config, options)?;
+    if let Some(kind) = sample_kind(&config, options) {
+        additions.add_task(&config, kind, options.task.as_deref())?;
     }
     for name in &options.helpers {
-        let (path, text) =
-            samples::helper(name).map(|(path, text)| (config.root.join(path), text))?;
-        if is_taken(&path) {
-            done.kept.push(path);
-        } else if !done.created.contains(&path) {
-            done.created.push(path.clone());
-            files.push((path, text.into()));
-        }
+        additions.add_helper(&config, name)?;
     }
-    files
-        .iter()
-        .try_for_each(|(path, bytes)| create(path, bytes))?;
-    Ok(done)
+    for (path, bytes) in &additions.files {
+        create(path, bytes)?;
+    }
+    Ok(additions.summary)
 }
 
+fn is_in_a_task(dir: &Path) -> Result<bool> {
+    let dir = std::path::absolute(dir.join("."))?;
+    Ok(dir.ancestors().any(|dir| dir.join("task.toml").exists()))
+}
+
+/// The kind of the sample task to add, if one is wanted.
+fn sample_kind<'a>(config: &Config, options: &'a InitOptions) -> Option<&'a str> {
+    if let Some(kind) = &options.kind {
+        return Some(kind);
+    }
+    let has_tasks = config.task_names().is_ok_and(|names| !names.is_empty());
+    let is_new_benchmark = !has_tasks && options.helpers.is_empty();
+    (is_new_benchmark || options.task.is_some()).then_some(FIRST_KIND)
+}
+
+/// The files to write, and what to tell of them.
+#[derive(Default)]
+struct Additions {
+    files: NewFiles,
+    summary: Initialized,
+}
+
+impl Additions {
+    /// Adds `refresh.toml` unless there is one, and makes `config` agree with it.
+    fn add_config(&mut self, config: &mut Config, options: &InitOptions) -> Result<()> {
+        let file = config.root.join(config::FILE);
+        if file.exists() {
+            self.summary.kept.push(file);
+            return Ok(());
+        }
+        let tasks_dir = match &options.tasks_dir {
+            Some(dir) => dir.clone(),
+            None => layout::tasks_dir(&config.root)?.unwrap_or_else(|| "tasks".into()),
+        };
+        config.tasks_dir = config.root.join(&tasks_dir);
+        let tasks = config.task_names().unwrap_or_default();
+        if tasks.is_empty() {
+            // Outside the task, whose folder a harness may hand to the program under test.
+            config.gold_pattern = Some("gold/{task}".into());
+            config.fixtures_pattern = Some("offline_fixtures/{task}".into());
+        } else {
+            config.gold_pattern = layout::gold_dir(&config.root, &tasks_dir, &tasks)?;
+            let count = counted(tasks.len(), "task");
+            let place = config
+                .gold_pattern
+                .as_deref()
+                .unwrap_or("each task's own gold/ or tests/gold/");
+            let note = format!("Found {count} in {tasks_dir}. Their gold is kept in {place}.");
+            self.summary.notes.push(note);
+        }
+        self.add_file(file, config_text(&tasks_dir, config));
+        Ok(())
+    }
+
+    fn add_task(&mut self, config: &Config, kind: &str, name: Option<&str>) -> Result<()> {
+        let sample = samples::of_kind(kind)?;
+        let name = name.unwrap_or(&sample);
+        if !regex!(r"^[A-Za-z0-9][\w.-]{0,99}$").is_match(name) {
+            let message = format!("`{name}` cannot name a task; use letters, digits and hyphens");
+            return Err(Problem::new(message).into());
+        }
+        let task_dir = config.tasks_dir.join(name);
+        let fixtures_dir = config.fixtures_dir(name);
+        for dir in [&task_dir, &fixtures_dir, &config.gold_dir(name)] {
+            if is_taken(dir) {
+                let message = "exists already; give the new task another name with --task";
+                return Err(Problem::in_file(dir, message).into());
+            }
+        }
+        let files = samples::task(&sample, name, &task_dir, &fixtures_dir);
+        for dir in [task_dir, fixtures_dir] {
+            if files.iter().any(|(path, _)| path.starts_with(&dir)) {
+                self.summary.created.push(dir);
+            }
+        }
+        self.summary.task = Some(name.into());
+        self.files.extend(files);
+        Ok(())
+    }
+
+    fn add_helper(&mut self, config: &Config, name: &str) -> Result<()> {
+        let helper = samples::helper(name)?;
+        let path = config.root.join(helper.path);
+        if is_taken(&path) {
+            self.summary.kept.push(path);
+        } else if !self.summary.created.contains(&path) {
+            self.add_file(path, helper.text.into());
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: PathBuf, text: String) {
+        self.summary.created.push(path.clone());
+        self.files.push((path, text.into()));
+    }
+}
+
+/// A broken link takes a name too.
 fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// Gives the text of `refresh.toml`, and sets `workspace` as that does.
-fn configure(
-    config: &mut Config,
-    options: &InitOptions,
-    notes: &mut Vec<String>,
-) -> Result<String> {
-    let found = options
-        .tasks_dir
-        .clone()
-        .map_or_else(|| layout::tasks_dir(&config.root), |dir| Ok(Some(dir)))?;
-    let tasks_dir = found.unwrap_or_else(|| "tasks".into());
-    config.tasks_dir = config.root.join(&tasks_dir);
-    let tasks = config.task_names().unwrap_or_default();
-    if tasks.is_empty() {
-        // Outside the task, whose folder a harness may hand to the program under test.
-        (config.gold_pattern, config.fixtures_pattern) = (
-            Some("gold/{task}".into()),
-            Some("offline_fixtures/{task}".into()),
-        );
-    } else {
-        config.gold_pattern = layout::gold_dir(&config.root, &tasks_dir, &tasks)?;
-        let place = config
-            .gold_pattern
-            .as_deref()
-            .unwrap_or("each task's own gold/ or tests/gold/");
-        notes.push(format!(
-            "Found {} in {tasks_dir}. Their gold is kept in {place}.",
-            counted(tasks.len(), "task")
-        ));
-    }
-    let line = |key: &str, value: Option<&String>, default: &str| match value {
-        Some(value) => format!("{key} = {}\n", serde_json::json!(value)),
+fn config_text(tasks_dir: &str, config: &Config) -> String {
+    // A JSON string is a TOML string too.
+    let setting = |key: &str, value: &str| format!("{key} = {}\n", serde_json::json!(value));
+    let folder_setting = |key: &str, pattern: &Option<String>, default: &str| match pattern {
+        Some(pattern) => setting(key, pattern),
         None => format!("# With no {key}, it is {default} in each task's folder.\n"),
     };
-    Ok(line("tasks_dir", Some(&tasks_dir), "")
-        + &line(
-            "gold_dir",
-            config.gold_pattern.as_ref(),
-            "gold/ or tests/gold/",
-        )
-        + &line(
-            "fixtures_dir",
-            config.fixtures_pattern.as_ref(),
-            "offline_fixtures/",
-        )
-        + "\n[drift]\nthreshold = 0.15 # a larger change waits for a person\n")
-}
-
-fn new_task(
-    config: &Config,
-    kind: &str,
-    name: Option<&str>,
-    done: &mut Initialized,
-) -> Result<NewFiles> {
-    let sample = samples::of_kind(kind)?;
-    let name = name.unwrap_or(&sample);
-    if !regex!(r"^[A-Za-z0-9][\w.-]{0,99}$").is_match(name) {
-        return Err(Problem::new(format!(
-            "`{name}` cannot name a task; use letters, digits and hyphens"
-        ))
-        .into());
-    }
-    let folders = [config.tasks_dir.join(name), config.fixtures_dir(name)];
-    if let Some(taken) = folders
-        .iter()
-        .chain([&config.gold_dir(name)])
-        .find(|dir| is_taken(dir))
-    {
-        return Err(Problem::in_file(
-            taken,
-            "exists already; give the new task another name with --task",
-        )
-        .into());
-    }
-    let files = samples::task(&sample, name, &folders[0], &folders[1]);
-    done.created.extend(
-        folders
-            .into_iter()
-            .filter(|dir| files.iter().any(|(path, _)| path.starts_with(dir))),
+    let mut text = setting("tasks_dir", tasks_dir);
+    text += &folder_setting("gold_dir", &config.gold_pattern, "gold/ or tests/gold/");
+    text += &folder_setting(
+        "fixtures_dir",
+        &config.fixtures_pattern,
+        "offline_fixtures/",
     );
-    done.task = Some(name.into());
-    Ok(files)
+    text += "\n[drift]\nthreshold = 0.15 # a larger change is held for review\n";
+    text
 }
 
 fn create(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    let mode = if bytes.starts_with(b"#!") {
-        0o777
-    } else {
-        0o666
-    };
-    fs::OpenOptions::new()
+    create_parent(path)?;
+    let is_script = bytes.starts_with(b"#!");
+    let mode = if is_script { 0o777 } else { 0o666 };
+    let mut file = fs::OpenOptions::new()
         .write(true)
         .create_new(true)
         .mode(mode)
-        .open(path)?
-        .write_all(bytes)
+        .open(path)?;
+    file.write_all(bytes)
 }

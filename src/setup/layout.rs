@@ -1,9 +1,9 @@
 //! Finding where an existing benchmark keeps its tasks and their gold.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Problem, Result};
 use crate::files::visible_files;
@@ -17,67 +17,72 @@ const SHARED_PLACES: [&str; 4] = ["gold", "golds", "expected", "tests/gold"];
 
 /// Relative to `root`. `None` if there is no task anywhere.
 pub fn tasks_dir(root: &Path) -> Result<Option<String>> {
-    let is_searched = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0
-            || !(name.starts_with('.') || ["target", "node_modules"].contains(&&*name))
-    };
-    let entries = WalkDir::new(root.join("."))
-        .min_depth(0)
+    let mut found = folders_of_tasks(root);
+    if found.contains("tasks") {
+        return Ok(Some("tasks".into()));
+    }
+    if found.len() > 1 {
+        let message = format!(
+            "there are tasks in {}; choose with --tasks-dir",
+            some_of(found)
+        );
+        return Err(Problem::new(message).into());
+    }
+    Ok(found.pop_first())
+}
+
+/// The folders, relative to `root`, that have a task as a subfolder.
+fn folders_of_tasks(root: &Path) -> BTreeSet<String> {
+    let root = root.join(".");
+    let entries = WalkDir::new(&root)
         .max_depth(DEEPEST_TASK_FILE)
         .into_iter()
         .filter_entry(is_searched);
-    let files = entries
-        .flatten()
-        .filter(|entry| entry.depth() > 1 && entry.file_name() == "task.toml");
-    let holder = |path: PathBuf| {
-        Some(
-            path.parent()?
-                .parent()?
-                .strip_prefix(root.join("."))
-                .ok()?
-                .to_string_lossy()
-                .into_owned(),
-        )
-    };
-    let found: BTreeSet<String> = files
-        .filter_map(|entry| holder(entry.into_path()))
-        .map(|dir| if dir.is_empty() { ".".into() } else { dir })
-        .collect();
-    match found.len() {
-        _ if found.contains("tasks") => Ok(Some("tasks".into())),
-        0 | 1 => Ok(found.into_iter().next()),
-        _ => Err(Problem::new(format!(
-            "there are tasks in {}; choose with --tasks-dir",
-            some_of(found)
-        ))
-        .into()),
+    let mut folders = BTreeSet::new();
+    for entry in entries.flatten() {
+        if entry.file_name() == "task.toml"
+            && let Ok(task_file) = entry.path().strip_prefix(&root)
+            && let Some(task_dir) = task_file.parent()
+            && let Some(folder) = task_dir.parent()
+        {
+            let name = folder.to_string_lossy();
+            folders.insert(if name.is_empty() {
+                ".".into()
+            } else {
+                name.into()
+            });
+        }
     }
+    folders
+}
+
+fn is_searched(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_skipped = name.starts_with('.') || name == "target" || name == "node_modules";
+    entry.depth() == 0 || !is_skipped
 }
 
 /// The `gold_dir` setting, where one is needed.
 pub fn gold_dir(root: &Path, tasks_dir: &str, tasks: &[String]) -> Result<Option<String>> {
-    let own = |place: &str| format!("{}/{{task}}/{place}", tasks_dir.trim_end_matches('/'));
+    let in_task = |place: &str| format!("{}/{{task}}/{place}", tasks_dir.trim_end_matches('/'));
     let is_used = |pattern: &String| {
-        tasks
+        let mut dirs = tasks
             .iter()
-            .any(|task| !visible_files(&root.join(pattern.replace("{task}", task))).is_empty())
+            .map(|task| root.join(pattern.replace("{task}", task)));
+        dirs.any(|dir| !visible_files(&dir).is_empty())
     };
-    if USUAL_PLACES.map(own).iter().any(is_used) {
+    if USUAL_PLACES.map(in_task).iter().any(is_used) {
         return Ok(None);
     }
-    let shared = SHARED_PLACES.map(|place| format!("{place}/{{task}}"));
-    let mut used: Vec<String> = shared
-        .into_iter()
-        .chain(OTHER_PLACES.map(own))
-        .filter(is_used)
-        .collect();
-    if used.len() > 1 {
-        return Err(Problem::new(format!(
-            "the gold may be in {}; write refresh.toml yourself, with one as `gold_dir`",
-            some_of(used)
-        ))
-        .into());
+    let mut patterns = Vec::from(SHARED_PLACES.map(|place| format!("{place}/{{task}}")));
+    patterns.extend(OTHER_PLACES.map(in_task));
+    patterns.retain(is_used);
+    if patterns.len() > 1 {
+        let places = some_of(patterns);
+        let message = format!(
+            "the gold may be in {places}; write refresh.toml yourself, with one as `gold_dir`"
+        );
+        return Err(Problem::new(message).into());
     }
-    Ok(used.pop())
+    Ok(patterns.pop())
 }

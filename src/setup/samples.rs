@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rust_embed::Embed;
 
 use crate::error::{Problem, Result};
+use crate::files::folder::Files;
 use crate::kinds::kind_names;
 use crate::text::suggestion;
 
@@ -21,90 +22,89 @@ struct Fixtures;
 #[folder = "templates/tasks"]
 struct Templates;
 
-/// Each helper's name, its path in a benchmark, and its text.
-const HELPERS: [(&str, &str, &str); 3] = [
-    (
-        "github",
-        ".github/workflows/goldref.yml",
-        include_str!("../../contrib/goldref.yml"),
-    ),
-    (
-        "iptables",
-        "scripts/allow-hosts.sh",
-        include_str!("../../contrib/allow-hosts.sh"),
-    ),
-    (
-        "snakemake",
-        "workflow/Snakefile",
-        include_str!("../../contrib/Snakefile"),
-    ),
+/// A file that automates a part of the work.
+pub struct Helper {
+    name: &'static str,
+    /// In a benchmark.
+    pub path: &'static str,
+    pub text: &'static str,
+}
+
+const HELPERS: [Helper; 3] = [
+    Helper {
+        name: "github",
+        path: ".github/workflows/goldref.yml",
+        text: include_str!("../../contrib/goldref.yml"),
+    },
+    Helper {
+        name: "iptables",
+        path: "scripts/allow-hosts.sh",
+        text: include_str!("../../contrib/allow-hosts.sh"),
+    },
+    Helper {
+        name: "snakemake",
+        path: "workflow/Snakefile",
+        text: include_str!("../../contrib/Snakefile"),
+    },
 ];
 
 pub type NewFiles = Vec<(PathBuf, Vec<u8>)>;
 
-fn below<E: Embed>(folder: &str) -> impl Iterator<Item = (String, Vec<u8>)> {
-    E::iter().filter_map(move |path| {
-        Some((
-            path.strip_prefix(folder)?.strip_prefix('/')?.to_owned(),
-            E::get(&path)?.data.into(),
-        ))
-    })
+/// The embedded files in `folder`, by their paths in it.
+fn files_below<E: Embed>(folder: &str) -> Files {
+    let prefix = format!("{folder}/");
+    let mut files = Files::new();
+    for path in E::iter() {
+        if let Some(name) = path.strip_prefix(&prefix)
+            && let Some(file) = E::get(&path)
+        {
+            files.insert(name.into(), file.data.into());
+        }
+    }
+    files
 }
 
-fn task_files(name: &str) -> impl Iterator<Item = (String, Vec<u8>)> {
-    below::<Tasks>(name).chain(below::<Templates>(name))
+fn task_files(sample: &str) -> Files {
+    let mut files = files_below::<Tasks>(sample);
+    files.extend(files_below::<Templates>(sample));
+    files
 }
 
 /// The name of the sample task of `kind`.
 pub fn of_kind(kind: &str) -> Result<String> {
-    let line = format!(
-        "\nkind = \"{}\"",
-        kind.trim().to_lowercase().replace('_', "-")
-    );
-    let names = Tasks::iter()
-        .chain(Templates::iter())
-        .filter_map(|path| Some(path.strip_suffix("/task.toml")?.to_owned()));
-    let is_of_kind = |name: &String| {
-        task_files(name).any(|(path, bytes)| {
-            path == "task.toml" && String::from_utf8_lossy(&bytes).contains(&line)
-        })
-    };
-    let unknown = || {
-        format!(
-            "there is no kind `{kind}`; {}",
-            suggestion(kind, &kind_names())
-        )
-    };
-    Ok(names
-        .into_iter()
-        .find(is_of_kind)
-        .ok_or_else(|| Problem::new(unknown()))?)
+    let spelling = kind.trim().to_lowercase().replace('_', "-");
+    let kind_line = format!("\nkind = \"{spelling}\"");
+    for path in Tasks::iter().chain(Templates::iter()) {
+        if let Some(sample) = path.strip_suffix("/task.toml")
+            && let Some(recipe) = task_files(sample).get("task.toml")
+            && String::from_utf8_lossy(recipe).contains(&kind_line)
+        {
+            return Ok(sample.into());
+        }
+    }
+    let hint = suggestion(kind, &kind_names());
+    Err(Problem::new(format!("there is no kind `{kind}`; {hint}")).into())
 }
 
-/// The task `sample` under another `name`.
+/// The task `sample` under another `name`, with its fixtures.
 pub fn task(sample: &str, name: &str, dir: &Path, fixtures_dir: &Path) -> NewFiles {
-    let renamed = |(path, bytes): (String, Vec<u8>)| {
-        (
-            dir.join(path),
-            String::from_utf8_lossy(&bytes).replace(sample, name).into(),
-        )
-    };
-    task_files(sample)
-        .map(renamed)
-        .chain(below::<Fixtures>(sample).map(|(path, bytes)| (fixtures_dir.join(path), bytes)))
-        .collect()
+    let mut files = NewFiles::new();
+    for (path, bytes) in task_files(sample) {
+        let renamed = String::from_utf8_lossy(&bytes).replace(sample, name);
+        files.push((dir.join(path), renamed.into()));
+    }
+    for (path, bytes) in files_below::<Fixtures>(sample) {
+        files.push((fixtures_dir.join(path), bytes));
+    }
+    files
 }
 
-pub fn helper(name: &str) -> Result<(&'static str, &'static str)> {
-    let unknown = || {
-        Problem::new(format!(
-            "there is no helper `{name}`; {}",
-            suggestion(name, &HELPERS.map(|(name, ..)| name))
-        ))
-    };
-    let (_, path, text) = HELPERS
-        .into_iter()
-        .find(|(known, ..)| known.eq_ignore_ascii_case(name))
-        .ok_or_else(unknown)?;
-    Ok((path, text))
+pub fn helper(name: &str) -> Result<Helper> {
+    for helper in HELPERS {
+        if helper.name.eq_ignore_ascii_case(name) {
+            return Ok(helper);
+        }
+    }
+    let hint = suggestion(name, &HELPERS.map(|helper| helper.name));
+    Err(Problem::new(format!("there is no helper `{name}`; {hint}")).into())
 }

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::rows::{self, Group, Piece};
-use crate::drift::Verdict;
+use crate::drift::{Fraction, Verdict};
 use crate::review::{Review, TaskReview};
 
 /// Of the whole page. A browser lays out this many in well under a second.
@@ -49,42 +49,48 @@ struct Bar {
 impl Review {
     /// The report as one self-contained HTML page.
     pub fn to_html(&self) -> String {
-        let groups = self
+        let group_count: usize = self
             .tasks
             .iter()
             .map(|task| rows::groups(task, 0).len())
-            .sum::<usize>();
-        let panel = |task| {
-            let groups = rows::groups(task, MOST_ROWS / groups.max(1));
-            Panel {
-                task,
-                for_all: rows::is_partial(&groups).then(|| self.command_for_all(task)),
-                groups,
-                chart: chart(task),
-            }
-        };
+            .sum();
+        let most_rows = MOST_ROWS / group_count.max(1);
+        let panels = self.tasks.iter().map(|task| self.panel(task, most_rows));
         let summary: Vec<_> = self.tasks.iter().chain(&self.others).collect();
         let top = summary.iter().map(|task| task.top()).fold(0.0, f64::max);
-        Page {
+        let page = Page {
             review: self,
             summary,
             top,
-            panels: self.tasks.iter().map(panel).collect(),
+            panels: panels.collect(),
+        };
+        page.to_string()
+    }
+
+    fn panel<'a>(&self, task: &'a TaskReview, most_rows: usize) -> Panel<'a> {
+        let groups = rows::groups(task, most_rows);
+        let for_all = rows::is_partial(&groups).then(|| self.command_for_all(task));
+        Panel {
+            task,
+            groups,
+            for_all,
+            chart: chart(task),
         }
-        .to_string()
     }
 }
 
-/// The top of a scale that has room for `values` and for the threshold.
-fn scale(task: &TaskReview, values: impl Iterator<Item = f64>) -> f64 {
-    (values.fold(task.threshold.as_f64() * 1.6, f64::max) * 1.1).clamp(0.01, 1.0)
+/// The top of a scale that has room for the `highest` drift and for the threshold.
+fn top_of_scale(task: &TaskReview, highest: f64) -> f64 {
+    let needed = highest.max(task.threshold.as_f64() * 1.6);
+    (needed * 1.1).clamp(0.01, 1.0)
 }
 
 impl TaskReview {
     fn top(&self) -> f64 {
-        scale(self, [self.drift.as_f64()].into_iter())
+        top_of_scale(self, self.drift.as_f64())
     }
 
+    /// The template passes `top` by value in one place and by reference in another.
     fn gauge(&self, top: impl std::borrow::Borrow<f64>) -> Gauge {
         let top = top.borrow();
         Gauge {
@@ -105,31 +111,53 @@ impl TaskReview {
     }
 }
 
-/// Gold that was made from nothing has a drift of 100%, which would only flatten the rest.
+/// One drift on the chart.
+struct Point {
+    drift: Fraction,
+    label: String,
+    is_candidate: bool,
+}
+
+fn points(task: &TaskReview) -> Vec<Point> {
+    let mut points = Vec::new();
+    for step in &task.history {
+        // Gold that was made from nothing has a drift of 100%, which would only flatten the rest.
+        let is_from_nothing =
+            step.verdict == Some(Verdict::Created) || step.counts.added >= step.counts.total;
+        if !is_from_nothing {
+            points.push(Point {
+                drift: step.drift,
+                label: step.time.strftime("%Y-%m-%d").to_string(),
+                is_candidate: false,
+            });
+        }
+    }
+    if task.is_held {
+        points.push(Point {
+            drift: task.drift,
+            label: "candidate".into(),
+            is_candidate: true,
+        });
+    }
+    points
+}
+
 fn chart(task: &TaskReview) -> Option<Chart> {
-    let past = task.history.iter().filter(|step| {
-        step.verdict != Some(Verdict::Created) && step.counts.added < step.counts.total
+    let points = points(task);
+    let highest = points
+        .iter()
+        .map(|point| point.drift.as_f64())
+        .reduce(f64::max)?;
+    let top = top_of_scale(task, highest);
+    let bars = points.into_iter().map(|point| Bar {
+        height: 100.0 * point.drift.as_f64() / top,
+        value: point.drift.to_string(),
+        label: point.label,
+        is_over: point.drift > task.threshold,
+        is_candidate: point.is_candidate,
     });
-    let mut points: Vec<_> = past
-        .map(|step| {
-            (
-                step.drift,
-                step.time.strftime("%Y-%m-%d").to_string(),
-                false,
-            )
-        })
-        .collect();
-    points.extend(task.is_held.then(|| (task.drift, "candidate".into(), true)));
-    let top = scale(task, points.iter().map(|(drift, ..)| drift.as_f64()));
-    let bar = |(drift, label, is_candidate): (crate::drift::Fraction, _, _)| Bar {
-        height: 100.0 * drift.as_f64() / top,
-        value: drift.to_string(),
-        label,
-        is_over: drift > task.threshold,
-        is_candidate,
-    };
-    (!points.is_empty()).then(|| Chart {
-        bars: points.into_iter().map(bar).collect(),
+    Some(Chart {
+        bars: bars.collect(),
         threshold: 100.0 * task.threshold.as_f64() / top,
     })
 }

@@ -1,7 +1,7 @@
 //! A review as the body of a pull request.
 
-use super::rows::{self, Cell, Piece};
-use crate::report::markdown::{Escaped, table};
+use super::rows::{self, Cell, Group, Piece};
+use crate::report::markdown::{Escaped, escape_all, table};
 use crate::review::{Review, TaskReview};
 
 /// GitHub's limit, in characters. Counting bytes is on the safe side of it.
@@ -12,112 +12,112 @@ const CUT_SHORT: &str =
 impl Review {
     /// The report with as many rows as fit the body of a GitHub pull request.
     pub fn to_markdown(&self) -> String {
-        let mut drafts = [200, 100, 50, 20, 10, 3]
-            .into_iter()
-            .map(|most| self.draft(most));
-        drafts
-            .find(|draft| draft.len() <= LONGEST_BODY)
-            .unwrap_or_else(|| {
-                let mut draft = self.draft(0);
-                if draft.len() > LONGEST_BODY {
-                    draft.truncate(
-                        draft.as_bytes()[..LONGEST_BODY - CUT_SHORT.len()]
-                            .iter()
-                            .rposition(|byte| *byte == b'\n')
-                            .unwrap_or(0),
-                    );
-                    draft.push_str(CUT_SHORT);
-                }
-                draft
-            })
+        for most_rows in [200, 100, 50, 20, 10, 3] {
+            let draft = self.draft(most_rows);
+            if draft.len() <= LONGEST_BODY {
+                return draft;
+            }
+        }
+        cut_to_fit(self.draft(0))
     }
 
-    fn draft(&self, most: usize) -> String {
+    /// The report with at most `most_rows` of each group.
+    fn draft(&self, most_rows: usize) -> String {
         let mut blocks = vec![format!("# {}\n", Escaped(&self.title()))];
         if self.tasks.len() + self.others.len() > 1 {
-            let row = |task: &TaskReview| {
-                [&task.task, &task.standing(), &task.measure()]
-                    .map(|text| Escaped(text).to_string())
-                    .into()
-            };
-            blocks.push(table(
-                &["Task", "Verdict", "Change"],
-                self.tasks.iter().chain(&self.others).map(row),
-            ));
+            let all_tasks = self.tasks.iter().chain(&self.others);
+            let rows =
+                all_tasks.map(|task| escape_all([&task.task, &task.status(), &task.measure()]));
+            blocks.push(table(&["Task", "Verdict", "Change"], rows));
         }
-        blocks.extend(self.tasks.iter().flat_map(|task| self.blocks(task, most)));
+        for task in &self.tasks {
+            blocks.extend(self.blocks(task, most_rows));
+        }
         blocks.join("\n")
     }
 
-    fn blocks(&self, task: &TaskReview, most: usize) -> Vec<String> {
-        let list = |lines: &[String]| {
-            lines
-                .iter()
-                .map(|line| format!("- {}\n", prose(line)))
-                .collect::<String>()
-        };
+    fn blocks(&self, task: &TaskReview, most_rows: usize) -> Vec<String> {
         let mut blocks = vec![
-            format!("## {}: {}\n", Escaped(&task.task), task.standing()),
+            format!("## {}: {}\n", Escaped(&task.task), task.status()),
             format!("{}\n", prose(&task.measure())),
-            list(&task.remarks()),
         ];
-        blocks.extend(
-            task.sections()
-                .iter()
-                .map(|section| format!("### {}\n\n{}", section.title, list(&section.lines))),
-        );
-        let groups = rows::groups(task, most);
-        for group in groups.iter().filter(|group| !group.rows.is_empty()) {
-            let header: Vec<&str> = group.columns.iter().map(String::as_str).collect();
-            blocks.push(format!(
-                "### {}\n\n{}",
-                group.heading(),
-                table(
-                    &header,
-                    group.rows.iter().map(|row| row.iter().map(shown).collect())
-                )
-            ));
+        let remarks = task.remarks();
+        if !remarks.is_empty() {
+            blocks.push(list(&remarks));
         }
-        blocks.extend(rows::is_partial(&groups).then(|| {
-            format!(
-                "{}\n",
-                prose(&format!(
-                    "Not every row is shown. `{}` gives them all.",
-                    self.command_for_all(task)
-                ))
-            )
-        }));
-        let commands: Vec<String> = task
-            .commands()
-            .iter()
-            .map(|command| format!("`{command}`"))
-            .collect();
-        blocks.extend((!commands.is_empty()).then(|| format!("### Next\n\n{}", list(&commands))));
-        blocks.retain(|block| !block.is_empty());
+        for section in task.sections() {
+            blocks.push(format!("### {}\n\n{}", section.title, list(&section.lines)));
+        }
+        let groups = rows::groups(task, most_rows);
+        for group in &groups {
+            if !group.rows.is_empty() {
+                blocks.push(group_block(group));
+            }
+        }
+        if rows::is_partial(&groups) {
+            let command = self.command_for_all(task);
+            let notice = format!("Not every row is shown. `{command}` gives them all.");
+            blocks.push(format!("{}\n", prose(&notice)));
+        }
+        let commands = task.commands();
+        if !commands.is_empty() {
+            let lines: Vec<String> = commands
+                .iter()
+                .map(|command| format!("`{command}`"))
+                .collect();
+            blocks.push(format!("### Next\n\n{}", list(&lines)));
+        }
         blocks
     }
 }
 
-/// What stands between backticks shows as code. All of it is escaped, so a stray backtick can only move the tags.
-fn prose(text: &str) -> String {
-    let part = |(index, part): (usize, &str)| {
-        if index % 2 == 1 {
-            format!("<code>{}</code>", Escaped(part))
-        } else {
-            Escaped(part).to_string()
-        }
-    };
-    text.split('`').enumerate().map(part).collect()
+/// Cuts at the end of a line, and says so.
+fn cut_to_fit(mut report: String) -> String {
+    if report.len() > LONGEST_BODY {
+        let room = &report.as_bytes()[..LONGEST_BODY - CUT_SHORT.len()];
+        let last_line_end = room.iter().rposition(|byte| *byte == b'\n');
+        report.truncate(last_line_end.unwrap_or(0));
+        report.push_str(CUT_SHORT);
+    }
+    report
 }
 
-fn shown(cell: &Cell) -> String {
-    let piece = |piece: &Piece| match piece {
+fn group_block(group: &Group) -> String {
+    let rows = group
+        .rows
+        .iter()
+        .map(|row| row.iter().map(cell_text).collect());
+    format!("### {}\n\n{}", group.heading(), table(&group.columns, rows))
+}
+
+fn list(lines: &[String]) -> String {
+    let items = lines.iter().map(|line| format!("- {}\n", prose(line)));
+    items.collect()
+}
+
+/// What stands between backticks shows as code. All of it is escaped, so a stray backtick can only move the tags.
+fn prose(text: &str) -> String {
+    let mut markdown = String::new();
+    for (index, part) in text.split('`').enumerate() {
+        let is_code = index % 2 == 1;
+        if is_code {
+            markdown += &format!("<code>{}</code>", Escaped(part));
+        } else {
+            markdown += &Escaped(part).to_string();
+        }
+    }
+    markdown
+}
+
+fn cell_text(cell: &Cell) -> String {
+    let pieces = cell.pieces.iter().map(|piece| match piece {
         Piece::Same(text) => Escaped(text).to_string(),
         Piece::Old(text) => format!("<del>{}</del>", Escaped(text)),
         Piece::New(text) => format!("<ins>{}</ins>", Escaped(text)),
-    };
-    let text: String = cell.pieces.iter().map(piece).collect();
-    cell.link
-        .as_ref()
-        .map_or(text.clone(), |address| format!("[{text}]({address})"))
+    });
+    let text: String = pieces.collect();
+    match &cell.link {
+        Some(address) => format!("[{text}]({address})"),
+        None => text,
+    }
 }

@@ -10,6 +10,12 @@ use crate::text::{excerpt, regex};
 const LONGEST_VALUE: usize = 400;
 /// Unchanged text between two changes is cut to this much at each end.
 const CONTEXT: usize = 30;
+/// Of a value, only so many words and separators are compared.
+const MOST_WORDS: usize = 5_000;
+/// A change that falls into more pieces is easier to read as one old and one new value.
+const MOST_PIECES: usize = 40;
+/// A wider table shows only its telling columns.
+const MOST_COLUMNS: usize = 10;
 
 /// The added, the removed or the changed rows.
 pub(super) struct Group {
@@ -34,52 +40,46 @@ pub(super) enum Piece {
 
 impl Group {
     pub(super) fn heading(&self) -> String {
-        let shown = if self.rows.len() < self.total {
-            format!("the first {} of ", self.rows.len())
-        } else {
-            String::new()
-        };
-        format!("{} ({shown}{})", self.title, self.total)
+        let Self { title, total, .. } = self;
+        let shown = self.rows.len();
+        if shown < *total {
+            return format!("{title} (the first {shown} of {total})");
+        }
+        format!("{title} ({total})")
     }
 }
 
-/// At most `most` rows of each group, in the order of their keys, and so by protein, query or run.
-pub(super) fn groups(task: &TaskReview, most: usize) -> Vec<Group> {
-    let changes = &task.rows;
-    let kinds = [
-        ("Added", '+', (false, true)),
-        ("Removed", '-', (true, false)),
-        ("Changed", '~', (true, true)),
-    ];
-    let group = |(title, sign, sides)| {
-        let all = || {
-            changes
-                .rows
+/// At most `most_rows` of each group, in the order of their keys, and so by protein, query or run.
+pub(super) fn groups(task: &TaskReview, most_rows: usize) -> Vec<Group> {
+    let group = |title, sign, belongs: fn(&RowChange) -> bool| {
+        let mut rows: Vec<&RowChange> = task.rows.rows.iter().filter(|row| belongs(row)).collect();
+        let total = rows.len();
+        rows.truncate(most_rows);
+        let columns = columns_to_show(task, &rows);
+        let cells = |row: &&RowChange| {
+            columns
                 .iter()
-                .filter(move |row| (row.before().is_some(), row.after().is_some()) == sides)
+                .map(|column| cell(task, row, *column))
+                .collect()
         };
-        let shown: Vec<&RowChange> = all().take(most).collect();
-        let places = worth_showing(task, &shown);
-        let rows = shown
+        let names = columns
             .iter()
-            .map(|row| places.iter().map(|place| cell(task, row, *place)).collect())
-            .collect();
+            .map(|column| task.rows.columns[*column].clone());
         Group {
             title,
             sign,
-            total: all().count(),
-            columns: places
-                .iter()
-                .map(|place| changes.columns[*place].clone())
-                .collect(),
-            rows,
+            total,
+            columns: names.collect(),
+            rows: rows.iter().map(cells).collect(),
         }
     };
-    kinds
-        .into_iter()
-        .map(group)
-        .filter(|group| group.total > 0)
-        .collect()
+    let mut groups = vec![
+        group("Added", '+', RowChange::is_added),
+        group("Removed", '-', RowChange::is_removed),
+        group("Changed", '~', RowChange::is_changed),
+    ];
+    groups.retain(|group| group.total > 0);
+    groups
 }
 
 pub(super) fn is_partial(groups: &[Group]) -> bool {
@@ -87,81 +87,81 @@ pub(super) fn is_partial(groups: &[Group]) -> bool {
 }
 
 /// Of changed rows, the key and what changed. Of others, all, unless the table is very wide.
-fn worth_showing(task: &TaskReview, rows: &[&RowChange]) -> Vec<usize> {
+fn columns_to_show(task: &TaskReview, rows: &[&RowChange]) -> Vec<usize> {
     let changes = &task.rows;
-    let has_role = |place: usize, role| {
-        task.schema
-            .columns_with(role)
-            .any(|column| column == changes.columns[place])
-    };
-    let is_telling = |place| has_role(place, Role::Telling) || has_role(place, Role::GeneSymbol);
-    let matters = |row: &&RowChange, place: usize| match row {
-        RowChange::Changed { before, after } => {
-            before[place] != after[place] || has_role(place, Role::GeneSymbol)
+    let is_narrow = changes.columns.len() <= MOST_COLUMNS;
+    let mut shown = Vec::new();
+    for (index, name) in changes.columns.iter().enumerate() {
+        let has_role = |role| task.schema.columns_with(role).any(|column| column == name);
+        let is_symbol = has_role(Role::GeneSymbol);
+        let is_telling = has_role(Role::Telling);
+        let matters_in = |row: &&RowChange| match row {
+            RowChange::Changed { before, after } => is_symbol || before[index] != after[index],
+            _ => is_narrow || is_symbol || is_telling,
+        };
+        if changes.key.contains(&index) || rows.iter().any(matters_in) {
+            shown.push(index);
         }
-        _ => changes.columns.len() <= 10 || is_telling(place),
-    };
-    (0..changes.columns.len())
-        .filter(|place| changes.key.contains(place) || rows.iter().any(|row| matters(row, *place)))
-        .collect()
+    }
+    shown
 }
 
-fn cell(task: &TaskReview, row: &RowChange, place: usize) -> Cell {
-    let value = &row.cells()[place];
-    match row
-        .before()
-        .map(|before| &before[place])
-        .filter(|before| *before != value)
+fn cell(task: &TaskReview, row: &RowChange, column: usize) -> Cell {
+    let value = &row.cells()[column];
+    if let RowChange::Changed { before, .. } = row
+        && before[column] != *value
     {
-        Some(before) => Cell {
-            pieces: marked(before, value),
+        return Cell {
+            pieces: word_diff(&before[column], value),
             link: None,
-        },
-        None => {
-            let cell_under = |column: &str| Some(row.cells()[task.rows.place(column)?].as_str());
-            Cell {
-                pieces: vec![Piece::Same(excerpt(value, LONGEST_VALUE))],
-                link: task.schema.link(&task.rows.columns[place], cell_under),
-            }
-        }
+        };
+    }
+    let cell_under = |name: &str| {
+        let index = task.rows.column_index(name)?;
+        Some(row.cells()[index].as_str())
+    };
+    Cell {
+        pieces: vec![Piece::Same(excerpt(value, LONGEST_VALUE))],
+        link: task.schema.link(&task.rows.columns[column], cell_under),
     }
 }
 
 /// By words, so that one id in a list or one word in a name stands out whole.
-fn marked(before: &str, after: &str) -> Vec<Piece> {
-    let [old, new] = [before, after].map(|text| {
-        regex!(r"(?s)[^ |]+|.")
-            .find_iter(text)
-            .map(|word| word.as_str())
-            .take(5_000)
-            .collect::<Vec<_>>()
-    });
-    let cut = |words: &[&str]| {
-        let text = words.concat();
-        text.char_indices()
-            .nth(LONGEST_VALUE)
-            .map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
-    };
+fn word_diff(before: &str, after: &str) -> Vec<Piece> {
+    let old = words(before);
+    let new = words(after);
     let mut pieces = Vec::new();
-    for (tag, from, to) in capture_diff_slices(Algorithm::Myers, &old, &new)
-        .iter()
-        .map(similar::DiffOp::as_tag_tuple)
-    {
-        if tag == DiffTag::Equal {
-            pieces.push(Piece::Same(ends_of(&old[from].concat())));
-        } else {
-            pieces.extend(
-                (!from.is_empty())
-                    .then(|| Piece::Old(cut(&old[from])))
-                    .into_iter()
-                    .chain((!to.is_empty()).then(|| Piece::New(cut(&new[to])))),
-            );
+    for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
+        let old_words = &old[operation.old_range()];
+        let new_words = &new[operation.new_range()];
+        if operation.tag() == DiffTag::Equal {
+            pieces.push(Piece::Same(ends_of(&old_words.concat())));
+            continue;
+        }
+        if !old_words.is_empty() {
+            pieces.push(Piece::Old(start_of(old_words)));
+        }
+        if !new_words.is_empty() {
+            pieces.push(Piece::New(start_of(new_words)));
         }
     }
-    if pieces.len() > 40 {
-        vec![Piece::Old(cut(&old)), Piece::New(cut(&new))]
-    } else {
-        pieces
+    if pieces.len() > MOST_PIECES {
+        return vec![Piece::Old(start_of(&old)), Piece::New(start_of(&new))];
+    }
+    pieces
+}
+
+/// Each space and bar is a word of its own.
+fn words(text: &str) -> Vec<&str> {
+    let words = regex!(r"(?s)[^ |]+|.").find_iter(text);
+    words.map(|word| word.as_str()).take(MOST_WORDS).collect()
+}
+
+fn start_of(words: &[&str]) -> String {
+    let text = words.concat();
+    match text.char_indices().nth(LONGEST_VALUE) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
     }
 }
 
@@ -170,9 +170,7 @@ fn ends_of(text: &str) -> String {
     if letters.len() <= 3 * CONTEXT {
         return text.into();
     }
-    format!(
-        "{}...{}",
-        String::from_iter(&letters[..CONTEXT]),
-        String::from_iter(&letters[letters.len() - CONTEXT..])
-    )
+    let start = String::from_iter(&letters[..CONTEXT]);
+    let end = String::from_iter(&letters[letters.len() - CONTEXT..]);
+    format!("{start}...{end}")
 }

@@ -1,7 +1,6 @@
 //! The sentences of a review, as plain text.
 
-use crate::drift::Graded;
-use crate::drift::{Source, Verdict};
+use crate::drift::{Graded, Source, Verdict};
 use crate::report::{SAMPLE, score};
 use crate::review::{Review, Showing, TaskReview};
 use crate::text::counted;
@@ -16,31 +15,31 @@ impl Review {
         match &self.showing {
             Showing::Held => format!("{} for review", counted(self.tasks.len(), "task")),
             Showing::LastRefresh if self.tasks.is_empty() => {
-                "Nothing awaits review, and no refresh has run in this checkout".into()
+                "Nothing is held, and no refresh has run in this checkout".into()
             }
-            Showing::LastRefresh => "Nothing awaits review. The last refresh".into(),
+            Showing::LastRefresh => "Nothing is held. The last refresh".into(),
             Showing::Diff { from, to } => format!("Gold from {from} to {to}"),
         }
     }
 
     /// The command that gives every row of `task`.
     pub(super) fn command_for_all(&self, task: &TaskReview) -> String {
-        match &self.showing {
-            Showing::Diff { from, to } => {
-                let revisions: String = [from, to]
-                    .iter()
-                    .filter(|name| !name.contains(' '))
-                    .map(|commit| format!(" {commit}"))
-                    .collect();
-                format!("goldref diff {}{revisions} --all", task.task)
+        let Showing::Diff { from, to } = &self.showing else {
+            return format!("goldref review {} --all", task.task);
+        };
+        let mut command = format!("goldref diff {}", task.task);
+        // A name with a space, such as "the work tree", is no revision.
+        for revision in [from, to] {
+            if !revision.contains(' ') {
+                command += &format!(" {revision}");
             }
-            _ => format!("goldref review {} --all", task.task),
         }
+        command + " --all"
     }
 }
 
 impl TaskReview {
-    pub(super) fn standing(&self) -> String {
+    pub(super) fn status(&self) -> String {
         match self.verdict {
             Some(Verdict::Review) if self.is_held => "held for review".into(),
             Some(Verdict::Review) => "rejected".into(),
@@ -69,30 +68,32 @@ impl TaskReview {
 
     /// What the measure does not already say.
     pub(super) fn remarks(&self) -> Vec<String> {
-        let reasons = self
-            .reasons
-            .iter()
-            .filter(|reason| !(self.has_drift() && reason.starts_with("drift of ")))
-            .cloned();
-        let slow = self
-            .triggers
-            .slow_drift
-            .known()
-            .filter(|slow| slow.spans_cycles)
-            .map(ToString::to_string);
-        let slow = slow.filter(|slow| !self.reasons.iter().any(|reason| reason.starts_with(slow)));
-        let stale = self
-            .stale
-            .map(|why| format!("it can no longer be accepted: {why}"));
-        let sample =
-            (self.source == Some(Source::Sample)).then(|| format!("this is sample gold, {SAMPLE}"));
-        stale
-            .into_iter()
-            .chain(reasons)
-            .chain(slow)
-            .chain(sample)
-            .map(|remark| sentence(&remark))
-            .collect()
+        let mut remarks = Vec::new();
+        if let Some(why) = self.stale {
+            remarks.push(format!("it can no longer be accepted: {why}"));
+        }
+        for reason in &self.reasons {
+            let repeats_measure = self.has_drift() && reason.starts_with("drift of ");
+            if !repeats_measure {
+                remarks.push(reason.clone());
+            }
+        }
+        if let Some(slow_drift) = self.triggers.slow_drift.known()
+            && slow_drift.spans_cycles
+        {
+            let remark = slow_drift.to_string();
+            if !self
+                .reasons
+                .iter()
+                .any(|reason| reason.starts_with(&remark))
+            {
+                remarks.push(remark);
+            }
+        }
+        if self.source == Some(Source::Sample) {
+            remarks.push(format!("this is sample gold, {SAMPLE}"));
+        }
+        remarks.iter().map(|remark| sentence(remark)).collect()
     }
 
     pub(super) fn sections(&self) -> Vec<Section> {
@@ -109,97 +110,96 @@ impl TaskReview {
     }
 
     fn cause_lines(&self) -> Vec<String> {
-        let mut lines: Vec<String> = self
-            .causes
-            .iter()
-            .map(|cause| format!("{} ({} of the change)", cause.text, cause.share))
-            .collect();
-        match (lines.is_empty(), self.unexplained.as_f64() > 0.0) {
-            (true, true) => {
-                lines.push("No known pattern fits these changes. Read the rows.".into())
-            }
-            (false, true) => lines.push(format!(
-                "No known pattern fits the other {}.",
-                self.unexplained
-            )),
-            (_, false) => {}
+        let mut lines = Vec::new();
+        for cause in &self.causes {
+            lines.push(format!("{} ({} of the change)", cause.text, cause.share));
+        }
+        if self.unexplained.as_f64() > 0.0 {
+            let line = if self.causes.is_empty() {
+                "No known pattern fits these changes. Read the rows.".into()
+            } else {
+                format!("No known pattern fits the other {}.", self.unexplained)
+            };
+            lines.push(line);
         }
         lines
     }
 
     fn release_lines(&self) -> Vec<String> {
-        let lines = self.releases.iter().map(|release| {
-            match [&release.before, &release.after]
-                .map(|name| name.as_deref().unwrap_or("not recorded"))
-            {
-                [before, after] if before == after => {
-                    format!("{}: {before} before and after", release.service)
-                }
-                [before, after] => format!("{}: {before} before, {after} after", release.service),
+        let mut lines = Vec::new();
+        for release in &self.releases {
+            let service = &release.service;
+            let before = release.before.as_deref().unwrap_or("not recorded");
+            let after = release.after.as_deref().unwrap_or("not recorded");
+            if before == after {
+                lines.push(format!("{service}: {before} before and after"));
+            } else {
+                lines.push(format!("{service}: {before} before, {after} after"));
             }
-        });
-        let unknown = (self.releases.is_empty() && !self.rows.rows.is_empty())
-            .then(|| "None is recorded.".into());
-        lines.chain(unknown).collect()
+        }
+        if lines.is_empty() && !self.rows.rows.is_empty() {
+            lines.push("None is recorded.".into());
+        }
+        lines
     }
 
     fn score_lines(&self) -> Vec<String> {
-        let old = self.triggers.old_gold.known().map(|old| {
-            format!(
-                "An answer that was right by the old gold {}, with a score of {}.",
-                if old.passed {
-                    "still passes"
-                } else {
-                    "now fails"
-                },
-                score(old.score)
-            )
-        });
-        let shown = |outcome: Graded| {
-            format!(
-                "{} ({})",
-                score(outcome.score),
-                if outcome.passed { "pass" } else { "fail" }
-            )
-        };
-        let models = self.models.iter().map(|model| {
-            format!(
-                "{}: {} before, {} after{}",
-                model.model,
-                shown(model.before),
-                shown(model.after),
-                if model.flips { ". FLIPS" } else { "" }
-            )
-        });
-        old.into_iter()
-            .chain(models)
-            .chain(self.unscored.iter().map(|why| {
-                format!("The stored answers cannot be scored against both golds: {why}.")
-            }))
-            .collect()
+        let mut lines = Vec::new();
+        if let Some(old_gold) = self.triggers.old_gold.known() {
+            let fate = if old_gold.passed {
+                "still passes"
+            } else {
+                "now fails"
+            };
+            let score = score(old_gold.score);
+            lines.push(format!(
+                "An answer that was right by the old gold {fate}, with a score of {score}."
+            ));
+        }
+        for model in &self.models {
+            let before = outcome_text(model.before);
+            let after = outcome_text(model.after);
+            let flips = if model.flips { ". FLIPS" } else { "" };
+            lines.push(format!(
+                "{}: {before} before, {after} after{flips}",
+                model.model
+            ));
+        }
+        if let Some(why) = &self.unscored {
+            lines.push(format!(
+                "The stored answers cannot be scored against both golds: {why}."
+            ));
+        }
+        lines
     }
 
     /// The commands that end the review.
     pub(super) fn commands(&self) -> Vec<String> {
-        match (self.is_held, self.stale) {
-            (false, _) => Vec::new(),
-            (true, Some(_)) => vec![format!("goldref refresh --only {}", self.task)],
-            (true, None) => {
-                vec![
-                    format!("goldref accept {} --reason \"...\"", self.task),
-                    format!("goldref reject {}", self.task),
-                ]
-            }
+        let task = &self.task;
+        if !self.is_held {
+            return Vec::new();
         }
+        if self.stale.is_some() {
+            return vec![format!("goldref refresh --only {task}")];
+        }
+        vec![
+            format!("goldref accept {task} --reason \"...\""),
+            format!("goldref reject {task}"),
+        ]
     }
 }
 
+fn outcome_text(outcome: Graded) -> String {
+    let verdict = if outcome.passed { "pass" } else { "fail" };
+    format!("{} ({verdict})", score(outcome.score))
+}
+
+/// With a capital letter, and one full stop.
 fn sentence(text: &str) -> String {
     let mut letters = text.chars();
-    let first: String = letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .collect();
-    format!("{first}{}.", letters.as_str().trim_end_matches('.'))
+    let Some(first) = letters.next() else {
+        return String::new();
+    };
+    let rest = letters.as_str().trim_end_matches('.');
+    format!("{}{rest}.", first.to_uppercase())
 }

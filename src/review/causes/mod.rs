@@ -2,9 +2,11 @@
 //! and keeps silent where a pattern could as well be chance.
 
 mod cells;
-mod ours;
+mod concentration;
+mod genes;
+mod own_changes;
 mod positions;
-mod subjects;
+mod runs;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +17,7 @@ use crate::drift::Fraction;
 use crate::gold::Gold;
 use crate::kinds::{Role, Schema};
 use crate::table::Table;
-use crate::text::excerpt;
+use crate::text::{excerpt, some_of};
 
 const MOST_CAUSES: usize = 6;
 
@@ -27,20 +29,26 @@ pub struct Cause {
     pub share: Fraction,
 }
 
-/// A cause, and the places in [`Changes::rows`] that it explains.
+/// A cause, and the rows that it explains, as indexes into [`Changes::rows`].
 struct Finding {
     cause: &'static str,
     text: String,
     rows: BTreeSet<usize>,
 }
 
-struct Case<'a> {
+/// A row that differs, with its index in [`Changes::rows`].
+type IndexedRow<'a> = (usize, &'a RowChange);
+
+/// What the detectors look at.
+struct Evidence<'a> {
     schema: &'a Schema,
     changes: &'a Changes,
     old: &'a Table,
     new: &'a Table,
+    old_gold: &'a Gold,
+    new_gold: &'a Gold,
     /// The rows that are still to be explained.
-    open: BTreeSet<usize>,
+    unexplained: BTreeSet<usize>,
 }
 
 /// The causes, weightiest first, and the share of the change that none explains.
@@ -48,129 +56,133 @@ pub(super) fn find(
     schema: &Schema,
     changes: &Changes,
     [old, new]: [&Table; 2],
-    golds: [&Gold; 2],
+    [old_gold, new_gold]: [&Gold; 2],
 ) -> (Vec<Cause>, Fraction) {
-    let total = changes.rows.len();
-    let mut case = Case {
+    let mut evidence = Evidence {
         schema,
         changes,
         old,
         new,
-        open: (0..total).collect(),
+        old_gold,
+        new_gold,
+        unexplained: BTreeSet::new(),
     };
-    let mut findings = Vec::new();
-    // Each of these settles its rows: a gene that we took off the list has not been discontinued.
-    for detector in [
-        &(|case: &Case<'_>| ours::input(case, golds)) as &dyn Fn(&Case<'_>) -> Vec<Finding>,
-        &subjects::runs,
-        &subjects::genes,
-        &positions::shifts,
-    ] {
-        let found = detector(&case);
-        case.open
-            .retain(|row| !found.iter().any(|finding| finding.rows.contains(row)));
-        findings.extend(found);
-    }
-    findings.extend(cells::patterns(&case));
-    findings.extend(subjects::concentration(
-        &Case {
-            open: (0..total).collect(),
-            ..case
-        },
-        &findings,
-    ));
+    let mut findings = find_in_rows(&mut evidence);
     findings.retain(|finding| !finding.rows.is_empty());
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.rows.len()));
-    findings.splice(
-        ..0,
-        ours::recipe(total, golds).or_else(|| subjects::other_reads(schema, total, golds)),
-    );
+    let of_whole_change =
+        own_changes::recipe(&evidence).or_else(|| runs::other_input_reads(&evidence));
+    if let Some(finding) = of_whole_change {
+        findings.insert(0, finding);
+    }
     findings.truncate(MOST_CAUSES);
 
-    // Golds can differ in no row, as when untouched reads have changed.
-    let share = |rows: usize| {
-        if total == 0 {
-            Fraction::ONE
-        } else {
-            Fraction::new(rows as u64, total as u64)
-        }
-    };
-    let explained = findings
-        .iter()
-        .flat_map(|finding| &finding.rows)
-        .collect::<BTreeSet<_>>()
-        .len();
-    (
-        findings
-            .into_iter()
-            .map(|Finding { cause, text, rows }| Cause {
-                cause,
-                text,
-                share: share(rows.len()),
-            })
-            .collect(),
-        Fraction::new((total - explained) as u64, total.max(1) as u64),
-    )
+    let total = changes.rows.len();
+    let explained: BTreeSet<_> = findings.iter().flat_map(|finding| &finding.rows).collect();
+    let unexplained = Fraction::new((total - explained.len()) as u64, total.max(1) as u64);
+    let causes = findings
+        .into_iter()
+        .map(|finding| finding.into_cause(total));
+    (causes.collect(), unexplained)
 }
 
-impl<'a> Case<'a> {
-    /// The place of the first column that has `role`.
-    fn place(&self, role: Role) -> Option<usize> {
+fn find_in_rows(evidence: &mut Evidence<'_>) -> Vec<Finding> {
+    // The rows that one of these explains are not shown to the next: a gene that we took off the
+    // list has not been discontinued.
+    const DETECTORS: [fn(&Evidence<'_>) -> Vec<Finding>; 4] =
+        [own_changes::input, runs::find, genes::find, positions::find];
+
+    let mut findings = Vec::new();
+    evidence.unexplained = evidence.all_rows();
+    for detector in DETECTORS {
+        for finding in detector(evidence) {
+            for row in &finding.rows {
+                evidence.unexplained.remove(row);
+            }
+            findings.push(finding);
+        }
+    }
+    findings.extend(cells::find(evidence));
+
+    evidence.unexplained = evidence.all_rows();
+    let concentrated = concentration::find(evidence, &findings);
+    findings.extend(concentrated);
+    findings
+}
+
+impl Finding {
+    fn into_cause(self, total_rows: usize) -> Cause {
+        // Golds can differ in no row, as when untouched reads have changed.
+        let share = if total_rows == 0 {
+            Fraction::ONE
+        } else {
+            Fraction::new(self.rows.len() as u64, total_rows as u64)
+        };
+        Cause {
+            cause: self.cause,
+            text: self.text,
+            share,
+        }
+    }
+}
+
+impl<'a> Evidence<'a> {
+    /// The index of the first column that has `role`.
+    fn column_with(&self, role: Role) -> Option<usize> {
         let mut columns = self.schema.columns_with(role);
-        columns.find_map(|column| self.changes.place(column))
+        columns.find_map(|column| self.changes.column_index(column))
     }
 
-    fn rows(&self) -> impl Iterator<Item = (usize, &'a RowChange)> {
-        self.open
+    fn all_rows(&self) -> BTreeSet<usize> {
+        (0..self.changes.rows.len()).collect()
+    }
+
+    fn unexplained_rows(&self) -> impl Iterator<Item = IndexedRow<'a>> {
+        self.unexplained
             .iter()
             .map(|index| (*index, &self.changes.rows[*index]))
     }
 
-    /// The open rows by their cell in `column`.
-    fn grouped(&self, column: usize) -> BTreeMap<&'a str, Vec<(usize, &'a RowChange)>> {
+    /// The unexplained rows by their cell in `column`.
+    fn grouped_by(&self, column: usize) -> BTreeMap<&'a str, Vec<IndexedRow<'a>>> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.rows().for_each(|(index, row)| {
-            groups
-                .entry(row.cells()[column].as_str())
-                .or_default()
-                .push((index, row))
-        });
+        for (index, row) in self.unexplained_rows() {
+            let value = row.cells()[column].as_str();
+            groups.entry(value).or_default().push((index, row));
+        }
         groups
     }
 }
 
+fn indexes_of(rows: &[IndexedRow<'_>]) -> BTreeSet<usize> {
+    rows.iter().map(|(index, _)| *index).collect()
+}
+
 /// How many rows of `table` have each value in `column`.
-fn tally<'t>(table: &'t Table, column: &str) -> BTreeMap<&'t str, usize> {
+fn count_values<'t>(table: &'t Table, column: &str) -> BTreeMap<&'t str, usize> {
     let mut counts = BTreeMap::new();
-    table
-        .rows()
-        .for_each(|row| *counts.entry(row.get(column)).or_default() += 1);
+    for row in table.rows() {
+        *counts.entry(row.get(column)).or_default() += 1;
+    }
     counts
+}
+
+/// The start of a value, for a sentence. Reports show what is between backticks as code, so one in
+/// the value is spelt out, as control characters are.
+fn in_sentence(value: &str, characters: usize) -> String {
+    excerpt(value, characters).replace('`', "\\u{60}")
 }
 
 fn quoted(value: &str) -> String {
     if value.is_empty() {
-        "nothing".into()
-    } else {
-        format!("`{}`", excerpt(value, 60))
+        return "nothing".into();
     }
+    format!("`{}`", in_sentence(value, 60))
 }
 
-/// One finding over some items, each with a label and its rows.
-fn gathered(
-    cause: &'static str,
-    items: Vec<(String, Vec<usize>)>,
-    sentence: impl Fn(usize, String) -> String,
-) -> Finding {
-    let text = sentence(
-        items.len(),
-        crate::text::some_of(items.iter().map(|(label, _)| excerpt(label, 100))),
-    );
-    Finding {
-        cause,
-        text,
-        rows: items.into_iter().flat_map(|(_, rows)| rows).collect(),
-    }
+/// The first few of `labels`, for a sentence.
+fn listed(labels: &[impl AsRef<str>]) -> String {
+    some_of(labels.iter().map(|label| in_sentence(label.as_ref(), 100)))
 }
 
 #[cfg(test)]
@@ -226,9 +238,9 @@ mod tests {
                 })
                 .collect();
             let mut edited = genes.clone();
-            (0..30).for_each(|_| {
-                edited[random.usize(..100)][random.usize(1..4)] = format!("v{}", random.u32(..24))
-            });
+            for _ in 0..30 {
+                edited[random.usize(..100)][random.usize(1..4)] = format!("v{}", random.u32(..24));
+            }
             let columns = ["gene_id", "symbol", "chromosome", "name"];
             assert_eq!(
                 causes(

@@ -6,146 +6,151 @@ use super::{Finding, error, warning};
 use crate::drift::{Fraction, Source};
 use crate::error::Problem;
 use crate::files::visible_files;
-use crate::gold::{Gold, PROVENANCE};
+use crate::gold::{Gold, PROVENANCE, Provenance};
 use crate::http::Session;
 use crate::kinds::LoadedTask;
 use crate::refresh::{FixtureStatus, verify_task};
 use crate::text::{counted, some_of};
 
-pub async fn of(plan: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
-    let (task, dir) = (&plan.config, &plan.config.gold_dir);
-    let refresh = format!("run `goldref refresh --only {}`", task.name);
-    let gold = match plan.gold() {
+pub async fn check(task: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
+    let gold = match task.gold() {
         Ok(gold) => gold,
-        Err(damage) => {
-            return vec![error(
-                "gold-edited",
-                Problem::in_file(dir, damage.to_string()),
-            )];
+        Err(damage) => return vec![error("gold-edited", in_gold_dir(task, damage.to_string()))],
+    };
+    if is_missing(task, &gold) {
+        let message = format!("holds no gold; {}", run_refresh(task));
+        return vec![error("gold-missing", in_gold_dir(task, message))];
+    }
+    let mut findings = Vec::new();
+    if let Some(provenance) = &gold.provenance {
+        findings.extend(check_intact(task, &gold, provenance));
+        findings.extend(check_origin(task, provenance));
+        findings.extend(check_source(task, provenance));
+        findings.extend(check_other_files(task, &gold));
+    } else {
+        let hint = run_refresh(task);
+        let message = format!("has no {PROVENANCE}, so nothing says what it was made from; {hint}");
+        findings.push(warning("gold-unrecorded", in_gold_dir(task, message)));
+    }
+    findings.extend(check_size(task, &gold));
+    if task.needs_services() {
+        findings.extend(check_fixtures(task, session, &gold).await);
+    }
+    findings
+}
+
+fn in_gold_dir(task: &LoadedTask, message: String) -> Problem {
+    Problem::in_file(&task.config.gold_dir, message)
+}
+
+fn run_refresh(task: &LoadedTask) -> String {
+    format!("run `goldref refresh --only {}`", task.name())
+}
+
+fn is_missing(task: &LoadedTask, gold: &Gold) -> bool {
+    if gold.provenance.is_some() || !gold.files.is_empty() {
+        return false;
+    }
+    // A script's files are not known by name before its first refresh, so any file may be gold.
+    task.schema.knows_its_files() || visible_files(&task.config.gold_dir).is_empty()
+}
+
+fn check_intact(task: &LoadedTask, gold: &Gold, provenance: &Provenance) -> Option<Finding> {
+    if gold.is_intact {
+        return None;
+    }
+    let differs = |name: &&String| {
+        let digest = gold.files.get(*name).map(|file| file.digest());
+        provenance.gold.get(*name) != digest.as_ref()
+    };
+    let mut names = provenance.gold.keys().chain(gold.files.keys());
+    // If every file has its digest, it is the provenance that was edited.
+    let name = names.find(differs).map_or(PROVENANCE, String::as_str);
+    let file = task.config.gold_dir.join(name);
+    let (rule, what) = if file.exists() {
+        ("gold-edited", "was edited by hand")
+    } else {
+        ("gold-missing", "is missing")
+    };
+    let hint = run_refresh(task);
+    let message = format!("{what}; restore it from git, or commit that and {hint}");
+    Some(error(rule, Problem::in_file(&file, message)))
+}
+
+fn check_origin(task: &LoadedTask, provenance: &Provenance) -> Option<Finding> {
+    if task.is_origin_of(provenance) {
+        return None;
+    }
+    let mut changed_inputs = Vec::new();
+    for (name, digest) in &task.inputs {
+        if provenance.inputs.get(name) != Some(digest) {
+            changed_inputs.push(name);
         }
+    }
+    let what = if changed_inputs.is_empty() {
+        "recipe".into()
+    } else {
+        format!("input than {}", some_of(changed_inputs))
     };
-    // A script's files are not known by name before its first refresh.
-    if gold.provenance.is_none()
-        && gold.files.is_empty()
-        && (plan.schema.knows_its_files() || visible_files(dir).is_empty())
-    {
-        return vec![error(
-            "gold-missing",
-            Problem::in_file(dir, format!("holds no gold; {refresh}")),
-        )];
-    }
-    let mut findings = of_provenance(plan, &gold, &refresh);
-    findings.extend(smallness(plan, &gold));
-    if gold.provenance.is_some() {
-        findings.extend(strays(plan, &gold));
-    }
-    if plan.needs_services() {
-        let fixtures = verify_task(plan, session, &gold).await;
-        let reason = fixtures.reason.unwrap_or_default();
-        let (rule, message) = match fixtures.status {
-            FixtureStatus::Stale => (
-                "fixtures-stale",
-                format!(
-                    "are stale: {reason}; run `goldref refresh --fixtures --only {}`",
-                    task.name
-                ),
-            ),
-            FixtureStatus::Damaged => ("fixtures-damaged", reason),
-            _ => return findings,
-        };
-        findings.push(error(rule, Problem::in_file(&task.fixtures_dir, message)));
-    }
-    findings
+    let message = format!(
+        "the gold was made from another {what}; {}",
+        run_refresh(task)
+    );
+    let problem = Problem {
+        line: task.config.recipe_line,
+        ..Problem::in_file(&task.config.file, message)
+    };
+    Some(error("gold-outdated", problem))
 }
 
-fn of_provenance(plan: &LoadedTask, gold: &Gold, refresh: &str) -> Vec<Finding> {
-    let (dir, mut findings) = (&plan.config.gold_dir, Vec::new());
-    let Some(made) = &gold.provenance else {
-        return vec![warning(
-            "gold-unrecorded",
-            Problem::in_file(
-                dir,
-                format!("has no {PROVENANCE}, so nothing says what it was made from; {refresh}"),
-            ),
-        )];
-    };
-    if !gold.is_intact {
-        let is_changed = |name: &&String| {
-            made.gold.get(*name) != gold.files.get(*name).map(|table| table.digest()).as_ref()
-        };
-        let changed = made
-            .gold
-            .keys()
-            .chain(gold.files.keys())
-            .find(is_changed)
-            .map(|name| dir.join(name));
-        let (rule, what) = match &changed {
-            Some(file) if !file.exists() => ("gold-missing", "is missing"),
-            _ => ("gold-edited", "was edited by hand"),
-        };
-        let message = format!("{what}; restore it from git, or commit that and {refresh}");
-        findings.push(error(
-            rule,
-            Problem::in_file(&changed.unwrap_or(dir.join(PROVENANCE)), message),
-        ));
+fn check_source(task: &LoadedTask, provenance: &Provenance) -> Option<Finding> {
+    if provenance.source != Source::Sample {
+        return None;
     }
-    if !plan.is_origin_of(made) {
-        let inputs = plan
-            .inputs
-            .iter()
-            .filter(|(name, digest)| made.inputs.get(*name) != Some(digest))
-            .map(|(name, _)| name);
-        let what = Some(some_of(inputs)).filter(|inputs| !inputs.is_empty());
-        let message = format!(
-            "the gold was made from another {}; {refresh}",
-            what.map_or("recipe".into(), |inputs| format!("input than {inputs}"))
-        );
-        findings.push(error(
-            "gold-outdated",
-            Problem {
-                line: plan.config.recipe_line,
-                ..Problem::in_file(&plan.config.file, message)
-            },
-        ));
-    }
-    if made.source == Source::Sample {
-        findings.push(warning(
-            "gold-sample",
-            Problem::in_file(
-                dir,
-                format!("is a sample, made from partly made-up data; {refresh} with a network"),
-            ),
-        ));
-    }
-    findings
+    let hint = run_refresh(task);
+    let message = format!("is a sample, made from partly made-up data; {hint} with a network");
+    Some(warning("gold-sample", in_gold_dir(task, message)))
 }
 
-fn strays(plan: &LoadedTask, gold: &Gold) -> Vec<Finding> {
+fn check_other_files(task: &LoadedTask, gold: &Gold) -> Vec<Finding> {
     let message =
         "is not written by the script, and so is never refreshed; see that no grader needs it";
-    let finding = |name| {
-        warning(
-            "gold-unrecorded",
-            Problem::in_file(&plan.config.gold_dir.join(name), message),
-        )
-    };
-    plan.unaccounted_files(&[gold])
-        .into_iter()
-        .map(finding)
-        .collect()
+    let mut findings = Vec::new();
+    for name in task.unaccounted_files(&[gold]) {
+        let file = task.config.gold_dir.join(name);
+        findings.push(warning("gold-unrecorded", Problem::in_file(&file, message)));
+    }
+    findings
 }
 
-fn smallness(plan: &LoadedTask, gold: &Gold) -> Option<Finding> {
-    let (size, unit) = (
-        plan.schema.drift(&gold.files, &gold.files).total,
-        plan.schema.unit,
+fn check_size(task: &LoadedTask, gold: &Gold) -> Option<Finding> {
+    let size = task.schema.drift(&gold.files, &gold.files).total;
+    let threshold = task.threshold;
+    // With a threshold of 0, every change is meant to be held.
+    if size == 0 || threshold == Fraction::ZERO || Fraction::new(1, size) <= threshold {
+        return None;
+    }
+    let unit = task.schema.unit;
+    let message = format!(
+        "has {}, so one changed {unit} is over the threshold of {threshold}; \
+         add inputs, or set `threshold` in the recipe",
+        counted(size, unit)
     );
-    (size > 0 && Fraction::new(1, size) > plan.threshold && plan.threshold > Fraction::ZERO).then(|| {
-        let message = format!(
-            "has {}, so one changed {unit} is over the threshold of {}; add inputs, or set `threshold` in the recipe",
-            counted(size, unit),
-            plan.threshold
-        );
-        warning("gold-small", Problem::in_file(&plan.config.gold_dir, message))
-    })
+    Some(warning("gold-small", in_gold_dir(task, message)))
+}
+
+async fn check_fixtures(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> Option<Finding> {
+    let verified = verify_task(task, session, gold).await;
+    let reason = verified.reason.unwrap_or_default();
+    let dir = &task.config.fixtures_dir;
+    match verified.status {
+        FixtureStatus::Stale => {
+            let name = task.name();
+            let message =
+                format!("are stale: {reason}; run `goldref refresh --fixtures --only {name}`");
+            Some(error("fixtures-stale", Problem::in_file(dir, message)))
+        }
+        FixtureStatus::Damaged => Some(error("fixtures-damaged", Problem::in_file(dir, reason))),
+        FixtureStatus::Verified | FixtureStatus::Absent => None,
+    }
 }

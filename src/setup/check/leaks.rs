@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::{Finding, error};
 use crate::config::TaskConfig;
 use crate::drift::Fraction;
@@ -14,138 +16,197 @@ use crate::text::{self, regex};
 /// The program under test gets the first, and an image that is built from the second.
 const EXPOSED: [&str; 2] = ["data", "environment"];
 
-pub fn of_task(task: &TaskConfig) -> Vec<Finding> {
-    let reads = visible_files(&task.dir.join("solution"))
+pub fn check_solution(task: &TaskConfig) -> Vec<Finding> {
+    let message = "the solution reads the gold; make it work the answer out";
+    let mut findings = Vec::new();
+    for file in visible_files(&task.dir.join("solution")) {
+        if file.extension().is_some_and(|ending| ending == "md") {
+            continue;
+        }
+        for (number, line) in code_lines(&file) {
+            if names_gold(&line) {
+                findings.push(error(
+                    "solution-reads-gold",
+                    Problem::at(&file, number, message),
+                ));
+            }
+        }
+    }
+    findings
+}
+
+/// Whether the program under test could read the gold.
+pub fn check_exposure(task: &TaskConfig) -> Vec<Finding> {
+    let mut problems = gold_in_container_files(task);
+    problems.extend(gold_in_exposed_folders(task));
+    problems
         .into_iter()
-        .filter(|file| file.extension().is_none_or(|ending| ending != "md"));
-    let reads = reads.flat_map(|file| {
-        naming_gold(
-            &file,
-            &|_| false,
-            "the solution reads the gold; make it work the answer out",
-        )
-    });
-    let is_setup = |file: &PathBuf| {
-        regex!(r"(?i)(docker|container)file|\.ya?ml$")
-            .is_match(&file.file_name().unwrap_or_default().to_string_lossy())
-    };
-    let setup = visible_files(&task.dir.join("environment"))
-        .into_iter()
-        .filter(is_setup);
-    let mounts = setup.flat_map(|file| {
-        naming_gold(
-            &file,
-            &|line| mounts_gold(line, &file, task),
-            "this gives the gold to the program under test; keep it in tests/gold/, which only the verifier gets",
-        )
-    });
-    let exposed = mounts
-        .chain(within_reach(task))
-        .map(|problem| error("gold-exposed", problem));
-    reads
-        .map(|problem| error("solution-reads-gold", problem))
-        .chain(exposed)
+        .map(|problem| error("gold-exposed", problem))
         .collect()
 }
 
-/// The lines that have a path to a gold folder, outside comments, or of which `is_leak`.
-fn naming_gold(file: &Path, is_leak: &dyn Fn(&str) -> bool, message: &str) -> Vec<Problem> {
-    let path = regex!(
-        r#"(^|[^\w.-])gold/|/gold($|[^\w.-])|\bGOLD_DIR\b|(/|join\(.*|Path\()\s*["']gold["']|^\s*(COPY|ADD)\s.*\bgold(\s|$)"#
-    );
+/// The lines of Dockerfiles and compose files that copy or mount the gold.
+fn gold_in_container_files(task: &TaskConfig) -> Vec<Problem> {
+    let message = "this gives the gold to the program under test; \
+                   keep it in tests/gold/, which only the verifier gets";
+    let mut problems = Vec::new();
+    for file in visible_files(&task.dir.join("environment")) {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        if !regex!(r"(?i)(docker|container)file|\.ya?ml$").is_match(&name) {
+            continue;
+        }
+        for (number, line) in code_lines(&file) {
+            if names_gold(&line) || mounts_gold(&line, &file, task) {
+                problems.push(Problem::at(&file, number, message));
+            }
+        }
+    }
+    problems
+}
+
+/// Each line with its number, less its comment. A line that is marked as allowed comes empty.
+fn code_lines(file: &Path) -> Vec<(usize, String)> {
+    let ignored = regex!(r".*goldref: allow.*|(^|\s)#.*");
     let text = text::read(file).unwrap_or_default();
-    let code = text
+    let lines = text
         .lines()
-        .map(|line| regex!(r".*goldref: allow.*|(^|\s)#.*").replace(line, ""));
-    (1..)
-        .zip(code)
-        .filter(|(_, line)| path.is_match(line) || is_leak(line))
-        .map(|(line, _)| Problem::at(file, line, message))
-        .collect()
+        .map(|line| ignored.replace(line, "").into_owned());
+    (1..).zip(lines).collect()
+}
+
+/// Whether `line` has a path to a gold folder.
+fn names_gold(line: &str) -> bool {
+    let path = regex!(concat!(
+        r"(^|[^\w.-])gold/",
+        r"|/gold($|[^\w.-])",
+        r"|\bGOLD_DIR\b",
+        // A part of a path that Python puts together.
+        r#"|(/|join\(.*|Path\()\s*["']gold["']"#,
+        // A Dockerfile's instruction.
+        r"|^\s*(COPY|ADD)\s.*\bgold(\s|$)",
+    ));
+    path.is_match(line)
 }
 
 /// Whether `line` of a compose `file` mounts a folder that the gold is in.
 fn mounts_gold(line: &str, file: &Path, task: &TaskConfig) -> bool {
-    let source = regex!(r#"^\s*(?:-|source:)\s*["']?(\.[^:"'\s]*)"#)
-        .captures(line)
-        .and_then(|found| file.with_file_name(&found[1]).canonicalize().ok());
-    source
-        .zip(task.gold_dir.canonicalize().ok())
-        .is_some_and(|(source, gold)| gold.starts_with(source))
+    let Some(mount) = regex!(r#"^\s*(?:-|source:)\s*["']?(\.[^:"'\s]*)"#).captures(line) else {
+        return false;
+    };
+    let source = file.with_file_name(&mount[1]);
+    match (source.canonicalize(), task.gold_dir.canonicalize()) {
+        (Ok(source), Ok(gold_dir)) => gold_dir.starts_with(source),
+        _ => false,
+    }
 }
 
 /// Gold that lies in an exposed folder, is linked from there, or has a copy there.
-fn within_reach(task: &TaskConfig) -> Vec<Problem> {
+fn gold_in_exposed_folders(task: &TaskConfig) -> Vec<Problem> {
     let Ok(gold_dir) = task.gold_dir.canonicalize() else {
         return Vec::new();
     };
-    let size = |file: &Path| file.metadata().map_or(0, |found| found.len());
-    let mut by_size: HashMap<u64, Vec<PathBuf>> = HashMap::new();
-    visible_files(&gold_dir)
-        .into_iter()
-        .filter(|file| size(file) > 0)
-        .for_each(|file| by_size.entry(size(&file)).or_default().push(file));
-    let entries = EXPOSED
-        .into_iter()
-        .flat_map(|folder| walkdir::WalkDir::new(task.dir.join(folder)))
-        .flatten();
-    let problem = |entry: walkdir::DirEntry| {
-        let (path, real) = (entry.path(), entry.path().canonicalize().ok()?);
-        let is_copy = |gold: &PathBuf| {
-            path.is_file() && digest_of_file(gold).ok() == digest_of_file(path).ok()
-        };
-        let what = if real == gold_dir || (entry.path_is_symlink() && gold_dir.starts_with(&real)) {
-            "leads to the gold"
-        } else if by_size
-            .get(&size(path))
-            .is_some_and(|same| same.iter().any(is_copy))
-        {
-            "is the same as a file of the gold"
-        } else {
-            return None;
-        };
-        Some(Problem::in_file(
-            path,
-            format!("{what}, and the program under test can read it; move it out of this folder"),
-        ))
-    };
-    entries.filter_map(problem).collect()
+    let gold = GoldOnDisk::new(gold_dir);
+    let mut problems = Vec::new();
+    for folder in EXPOSED {
+        for entry in WalkDir::new(task.dir.join(folder)).into_iter().flatten() {
+            let what = if gold.is_behind(&entry) {
+                "leads to the gold"
+            } else if gold.has_copy_at(entry.path()) {
+                "is the same as a file of the gold"
+            } else {
+                continue;
+            };
+            let message = format!(
+                "{what}, and the program under test can read it; move it out of this folder"
+            );
+            problems.push(Problem::in_file(entry.path(), message));
+        }
+    }
+    problems
 }
 
-/// A prompt that names the mark invites answers that just reach it.
-pub fn of_pass_mark(plan: &LoadedTask) -> Vec<Finding> {
-    let (file, mark) = (
-        plan.config.dir.join("instruction.md"),
-        plan.record.pass_mark,
-    );
-    if plan.schema.grader.is_none() && mark == Fraction::percent(100) {
+struct GoldOnDisk {
+    /// With links resolved.
+    dir: PathBuf,
+    /// Only files of the same size are compared, so that large inputs are not read.
+    files_by_size: HashMap<u64, Vec<PathBuf>>,
+}
+
+impl GoldOnDisk {
+    fn new(dir: PathBuf) -> Self {
+        let mut files_by_size: HashMap<u64, Vec<PathBuf>> = HashMap::new();
+        for file in visible_files(&dir) {
+            files_by_size
+                .entry(file_size(&file))
+                .or_default()
+                .push(file);
+        }
+        // An empty file gives nothing away.
+        files_by_size.remove(&0);
+        Self { dir, files_by_size }
+    }
+
+    /// Whether `entry` is the gold folder, or a link to a folder above it.
+    fn is_behind(&self, entry: &DirEntry) -> bool {
+        let Ok(target) = entry.path().canonicalize() else {
+            return false;
+        };
+        target == self.dir || (entry.path_is_symlink() && self.dir.starts_with(&target))
+    }
+
+    fn has_copy_at(&self, path: &Path) -> bool {
+        let Some(same_size) = self.files_by_size.get(&file_size(path)) else {
+            return false;
+        };
+        if !path.is_file() {
+            return false;
+        }
+        let digest = digest_of_file(path).ok();
+        same_size
+            .iter()
+            .any(|file| digest_of_file(file).ok() == digest)
+    }
+}
+
+fn file_size(file: &Path) -> u64 {
+    file.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// A prompt that names the pass mark invites answers that just reach it.
+pub fn check_pass_mark(task: &LoadedTask) -> Vec<Finding> {
+    let pass_mark = task.record.pass_mark;
+    if task.schema.grader.is_none() && pass_mark == Fraction::percent(100) {
         return Vec::new();
     }
-    let is_mark = |number: regex_lite::Captures<'_>| {
-        let value: f64 = number[1].parse().unwrap_or_default();
-        let value = if number.get(2).is_some() {
-            value / 100.0
-        } else {
-            value
-        };
-        (number.get(2).is_some() || number[1].contains('.')) && (value - mark.as_f64()).abs() < 1e-9
-    };
+    let file = task.config.dir.join("instruction.md");
+    let text = text::read(&file).unwrap_or_default();
+    let is_pass_mark = |value: f64| (value - pass_mark.as_f64()).abs() < 1e-9;
+    let mut findings = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        if fractions_in(line).into_iter().any(is_pass_mark) {
+            let message = format!("shows the pass mark, {pass_mark}; take it out of the prompt");
+            findings.push(error("pass-mark", Problem::at(&file, number, message)));
+        }
+    }
+    findings
+}
+
+/// The decimals and percentages in `line`: 0.9 for both `0.9` and `90%`.
+fn fractions_in(line: &str) -> Vec<f64> {
     // A version such as 1.0.2 is taken whole, and is no number.
     let numbers = regex!(r"(?i)(?:^|[^\w.])(\.?\d+(?:\.\d+)*)(\s*(?:%|per ?cent))?");
-    let text = text::read(&file).unwrap_or_default();
-    let lines = (1..)
-        .zip(text.lines())
-        .filter(|(_, line)| numbers.captures_iter(line).any(is_mark));
-    lines
-        .map(|(line, _)| {
-            error(
-                "pass-mark",
-                Problem::at(
-                    &file,
-                    line,
-                    format!("shows the pass mark, {mark}; take it out of the prompt"),
-                ),
-            )
-        })
-        .collect()
+    let mut fractions = Vec::new();
+    for found in numbers.captures_iter(line) {
+        let digits = &found[1];
+        let Ok(value) = digits.parse::<f64>() else {
+            continue;
+        };
+        let is_percentage = found.get(2).is_some();
+        if is_percentage {
+            fractions.push(value / 100.0);
+        } else if digits.contains('.') {
+            fractions.push(value);
+        }
+    }
+    fractions
 }

@@ -4,10 +4,13 @@ mod gold;
 mod leaks;
 mod network;
 
+use std::rc::Rc;
+
 use serde::Serialize;
 
-use crate::config::{Config, Problems, Settings};
+use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::error::{Error, Problem, Result};
+use crate::http::Session;
 use crate::kinds::LoadedTask;
 use crate::progress::Event;
 
@@ -21,16 +24,16 @@ pub struct Checked {
     pub findings: Vec<Finding>,
 }
 
-/// One thing to mend, or to know about.
+/// One thing to correct, or to know about.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Where it is, what it is, and the remedy.
+    /// Where it is, what it is, and what to do.
     #[serde(flatten)]
     pub problem: Problem,
     /// How much it matters.
     pub severity: Severity,
-    /// Its sort, in a word that does not change between releases.
+    /// What sort of finding it is, in a word that does not change between releases.
     pub rule: &'static str,
 }
 
@@ -72,50 +75,52 @@ fn warning(rule: &'static str, problem: Problem) -> Finding {
 
 /// Checks the tasks called `only`, or all. A file that cannot be read is one finding among the others.
 pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
-    let (problems, arguments) = (Problems::default(), Problems::default());
+    let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &Problems::default());
-    let names = config.select(only, &arguments);
-    if let Err(Error::Problems(wrong)) = arguments.check() {
-        problems.add_all(wrong);
+
+    // A wrong name on the command line is no finding: it stops the command.
+    let argument_problems = Problems::default();
+    let names = config.select(only, &argument_problems);
+    if let Err(Error::Problems(wrong_names)) = argument_problems.check() {
+        problems.add_all(wrong_names);
         problems.check()?;
     }
+
     let mut findings = Vec::new();
     for task in config.tasks(only, &problems) {
         settings.progress.emit(Event::Stage(&task.name));
-        findings.extend(
-            network::of_task(&task)
-                .into_iter()
-                .chain(leaks::of_task(&task)),
-        );
-        if let Some(plan) = LoadedTask::read(task, &config) {
-            let script = plan.config.dir.join(crate::sandbox::SCRIPT);
-            if plan.runs_script() && !script.is_file() {
-                problems.add(Problem::in_file(
-                    &script,
-                    "is missing; add it, or give [metadata.refresh] a `kind`",
-                ));
-            }
-            findings.extend(
-                network::of_recipe(&plan)
-                    .into_iter()
-                    .chain(leaks::of_pass_mark(&plan)),
-            );
-            findings.extend(Settings::block_on(async {
-                Ok(gold::of(&plan, &session).await)
-            })?);
-        }
+        findings.extend(check_task(task, &config, &session)?);
     }
-    if let Err(Error::Problems(problems)) = problems.check() {
-        findings.extend(
-            problems
-                .into_iter()
-                .map(|problem| error("settings", problem)),
-        );
+    if let Err(Error::Problems(mistakes)) = problems.check() {
+        for mistake in mistakes {
+            findings.push(error("settings", mistake));
+        }
     }
     findings.sort();
     Ok(Checked {
         tasks: names.len(),
         findings,
     })
+}
+
+fn check_task(task: TaskConfig, config: &Config, session: &Rc<Session>) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    findings.extend(network::check_mode(&task));
+    findings.extend(leaks::check_solution(&task));
+    findings.extend(leaks::check_exposure(&task));
+
+    let Some(task) = LoadedTask::read(task, config) else {
+        return Ok(findings);
+    };
+    let script = task.config.dir.join(crate::sandbox::SCRIPT);
+    if task.runs_script() && !script.is_file() {
+        let message = "is missing; add it, or give [metadata.refresh] a `kind`";
+        findings.push(error("settings", Problem::in_file(&script, message)));
+    }
+    findings.extend(network::check_hosts(&task));
+    findings.extend(leaks::check_pass_mark(&task));
+    let of_gold = Settings::block_on(async { Ok(gold::check(&task, session).await) })?;
+    findings.extend(of_gold);
+    Ok(findings)
 }

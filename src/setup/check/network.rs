@@ -1,65 +1,105 @@
 //! What Harbor will make of a task's network settings, and whether its recipe can work within them.
 
 use super::{Finding, error, warning};
-use crate::config::TaskConfig;
+use crate::config::{Harbor, TaskConfig};
 use crate::error::Problem;
 use crate::fetch::ARCHIVE_HOST;
 use crate::kinds::LoadedTask;
 
 const MODES: [&str; 3] = ["allowlist", "no-network", "public"];
+const ADD_ALLOWLIST: &str = "add network_mode = \"allowlist\" under [environment]";
 
-pub fn of_task(task: &TaskConfig) -> Option<Finding> {
+/// A line of `task.toml`, and what is wrong there.
+type Mistake = (usize, String);
+
+pub fn check_mode(task: &TaskConfig) -> Option<Finding> {
     let harbor = &task.harbor;
-    let add = "add network_mode = \"allowlist\" under [environment]";
-    let (line, message) = match (&harbor.network_mode, harbor.restricted, harbor.allowed_hosts) {
-        (Some((mode, line)), ..) if !MODES.contains(&mode.as_str()) => {
-            (Some(*line), format!("Harbor rejects network_mode = \"{mode}\"; write one of: {}", MODES.join(", ")))
-        }
-        (Some((mode, _)), ..) if mode != "public" && harbor.agent_is_public.is_some() => {
-            (harbor.agent_is_public, "this opens the network to the agent whatever [environment] says; remove the line".into())
-        }
-        (Some((mode, _)), ..) if mode == "allowlist" => return None,
-        (Some((mode, line)), restricted, hosts) if restricted.or(hosts).is_some() => {
-            let other = if hosts.is_some() { "`allowed_hosts`" } else { "network = \"restricted\"" };
-            (Some(*line), format!("network_mode = \"{mode}\" does not go with {other}; make it \"allowlist\""))
-        }
-        (_, restricted, Some(line)) => (restricted.or(Some(line)), format!("Harbor rejects `allowed_hosts` as it stands; {add}")),
-        (_, Some(line), None) => (Some(line), format!("Harbor ignores network = \"restricted\", and leaves the network open; {add}, with `allowed_hosts`")),
-        (None, ..) if !harbor.is_closed() => (
-            harbor.environment.or(Some(1)),
-            "the task gets Harbor's default, the public network; set network_mode = \"no-network\" or \"allowlist\" under [environment]".into(),
-        ),
-        _ => return None,
+    let (line, message) = match &harbor.network_mode {
+        Some((mode, line)) => mistake_with_mode(harbor, mode, *line)?,
+        None => mistake_without_mode(harbor)?,
     };
     Some(error(
         "network-mode",
-        Problem {
-            line,
-            ..Problem::in_file(&task.file, message)
-        },
+        Problem::at(&task.file, line, message),
     ))
 }
 
-pub fn of_recipe(plan: &LoadedTask) -> Vec<Finding> {
-    let task = &plan.config;
-    let lack = |host: &str, need: &str| {
-        let message = format!(
-            "{need} {host}; {}",
-            task.hosts.remedy.replace("{host}", host)
-        );
-        (!task.hosts.allows(host)).then(|| Problem {
-            line: task.harbor.allowed_hosts.or(task.recipe_line),
-            ..Problem::in_file(&task.file, message)
-        })
+fn mistake_with_mode(harbor: &Harbor, mode: &str, line: usize) -> Option<Mistake> {
+    if !MODES.contains(&mode) {
+        let modes = MODES.join(", ");
+        let message = format!("Harbor rejects network_mode = \"{mode}\"; write one of: {modes}");
+        return Some((line, message));
+    }
+    if mode != "public"
+        && let Some(agent_line) = harbor.agent_is_public
+    {
+        let message =
+            "this opens the network to the agent whatever [environment] says; remove the line";
+        return Some((agent_line, message.into()));
+    }
+    if mode == "allowlist" {
+        return None;
+    }
+    let other = if harbor.allowed_hosts.is_some() {
+        "`allowed_hosts`"
+    } else if harbor.restricted.is_some() {
+        "network = \"restricted\""
+    } else {
+        return None;
     };
-    let needed = plan
-        .hosts()
-        .into_iter()
-        .filter_map(|host| lack(host, "the recipe needs"));
-    let fallback = lack(ARCHIVE_HOST, "a run that ENA lacks comes from")
-        .filter(|_| plan.hosts() == crate::fetch::HOSTS);
-    needed
-        .map(|problem| error("host", problem))
-        .chain(fallback.map(|problem| warning("host", problem)))
-        .collect()
+    let message =
+        format!("network_mode = \"{mode}\" does not go with {other}; make it \"allowlist\"");
+    Some((line, message))
+}
+
+fn mistake_without_mode(harbor: &Harbor) -> Option<Mistake> {
+    if let Some(hosts_line) = harbor.allowed_hosts {
+        let message = format!("Harbor rejects `allowed_hosts` as it stands; {ADD_ALLOWLIST}");
+        return Some((harbor.restricted.unwrap_or(hosts_line), message));
+    }
+    if let Some(line) = harbor.restricted {
+        let message = format!(
+            "Harbor ignores network = \"restricted\", and leaves the network open; \
+             {ADD_ALLOWLIST}, with `allowed_hosts`"
+        );
+        return Some((line, message));
+    }
+    if harbor.is_closed() {
+        return None;
+    }
+    let message = "the task gets Harbor's default, the public network; \
+                   set network_mode = \"no-network\" or \"allowlist\" under [environment]";
+    Some((harbor.environment.unwrap_or(1), message.into()))
+}
+
+pub fn check_hosts(task: &LoadedTask) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for host in task.hosts() {
+        if let Some(problem) = missing_host(&task.config, host, "the recipe needs") {
+            findings.push(error("host", problem));
+        }
+    }
+    let downloads_reads = task.hosts() == crate::fetch::HOSTS;
+    if downloads_reads
+        && let Some(problem) = missing_host(
+            &task.config,
+            ARCHIVE_HOST,
+            "a run that ENA lacks comes from",
+        )
+    {
+        findings.push(warning("host", problem));
+    }
+    findings
+}
+
+/// `need` starts the message, and the host's name follows it.
+fn missing_host(task: &TaskConfig, host: &str, need: &str) -> Option<Problem> {
+    if task.hosts.allows(host) {
+        return None;
+    }
+    let hint = task.hosts.remedy.replace("{host}", host);
+    Some(Problem {
+        line: task.harbor.allowed_hosts.or(task.recipe_line),
+        ..Problem::in_file(&task.file, format!("{need} {host}; {hint}"))
+    })
 }

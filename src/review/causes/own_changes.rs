@@ -1,0 +1,105 @@
+//! Changes that come from the benchmark's own recipe or input, and not from upstream.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{Evidence, Finding, count_values, in_sentence, indexes_of};
+use crate::text::some_of;
+
+/// Recipe keys that only mirror the input file.
+const ABOUT_INPUT: [&str; 2] = ["input", "accessions"];
+
+/// The subjects that only one of the golds has, if the input has changed.
+pub(super) fn input(evidence: &Evidence<'_>) -> Vec<Finding> {
+    if !has_other_input(evidence) {
+        return Vec::new();
+    }
+    let Some(column) = listed_column(evidence) else {
+        return Vec::new();
+    };
+    let name = &evidence.changes.columns[column];
+    let in_old = count_values(evidence.old, name);
+    let in_new = count_values(evidence.new, name);
+    let mut added = Vec::new();
+    let mut removed = Vec::new();
+    let mut rows = BTreeSet::new();
+    for (subject, group) in evidence.grouped_by(column) {
+        if !in_old.contains_key(subject) {
+            added.push(subject);
+        } else if !in_new.contains_key(subject) {
+            removed.push(subject);
+        } else {
+            continue;
+        }
+        rows.extend(indexes_of(&group));
+    }
+    let mut parts = Vec::new();
+    if !added.is_empty() {
+        parts.push(format!("now lists {}", some_of(added)));
+    }
+    if !removed.is_empty() {
+        parts.push(format!("no longer lists {}", some_of(removed)));
+    }
+    let what = parts.join(", and ");
+    vec![Finding {
+        cause: "input_changed",
+        text: format!("Our own input changed, not upstream: it {what}."),
+        rows,
+    }]
+}
+
+/// By the digests alone: an input that is only renamed has not changed.
+fn has_other_input(evidence: &Evidence<'_>) -> bool {
+    match (&evidence.old_gold.provenance, &evidence.new_gold.provenance) {
+        (Some(old), Some(new)) => !old.inputs.values().eq(new.inputs.values()),
+        _ => false,
+    }
+}
+
+/// The index of the column whose values the task's input lists.
+fn listed_column(evidence: &Evidence<'_>) -> Option<usize> {
+    let subjects = evidence.schema.subjects.iter();
+    let mut listed = subjects.filter(|subject| subject.is_listed);
+    listed.find_map(|subject| evidence.changes.column_index(&subject.column))
+}
+
+/// Another recipe asks another question, so no row is certain to have changed upstream.
+pub(super) fn recipe(evidence: &Evidence<'_>) -> Option<Finding> {
+    let old = &evidence.old_gold.provenance.as_ref()?.recipe;
+    let new = &evidence.new_gold.provenance.as_ref()?.recipe;
+    let keys: BTreeSet<&String> = old.settings.keys().chain(new.settings.keys()).collect();
+    let mut edits = Vec::new();
+    for key in keys {
+        let before = old.settings.get(key);
+        let after = new.settings.get(key);
+        if before != after && !ABOUT_INPUT.contains(&key.as_str()) {
+            edits.push(format!(
+                "`{key}` was {} and is {}",
+                shown(before),
+                shown(after)
+            ));
+        }
+    }
+    if old.kind != new.kind {
+        edits.push(format!("`kind` was {} and is {}", old.kind, new.kind));
+    }
+    if edits.is_empty() {
+        return None;
+    }
+    let edits = edits.join("; ");
+    Some(Finding {
+        cause: "recipe_changed",
+        text: format!(
+            "Our own recipe changed, so the two golds answer different questions: {edits}."
+        ),
+        rows: evidence.all_rows(),
+    })
+}
+
+fn shown(setting: Option<&Value>) -> String {
+    match setting {
+        Some(value) => in_sentence(&value.to_string(), 120),
+        None => "unset".into(),
+    }
+}
