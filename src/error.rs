@@ -61,10 +61,6 @@ impl Error {
         })
     }
 
-    pub(crate) fn failed(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Local, message)
-    }
-
     /// A mistake in the input that shows only once work has begun.
     pub(crate) fn input(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, cause)
@@ -177,7 +173,7 @@ pub struct Problem {
     pub file: Option<PathBuf>,
     /// The line, counted from 1.
     pub line: Option<usize>,
-    /// The cause and the remedy.
+    /// The cause and the next step.
     pub message: String,
 }
 

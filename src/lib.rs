@@ -2,8 +2,8 @@
 //! databases behind them change.
 //!
 //! Each function is one of the main commands of the `goldref` program; for the others, run the program
-//! with `--json`. They block, start their own runtime and
-//! never print. Each result shows as the program's text with `Display`, and as its JSON with serde.
+//! with `--json`. They never print. Each result shows as the program's text with `Display`, and as its
+//! JSON with serde.
 //!
 //! ```
 //! let mut settings = goldref::Settings::default();
@@ -15,6 +15,22 @@
 //! for outcome in goldref::refresh(&settings, &options)?.tasks {
 //!     println!("{}: {}", outcome.task, outcome.verdict);
 //! }
+//! # Ok::<(), goldref::Error>(())
+//! ```
+//!
+//! # Inside an async runtime
+//!
+//! The functions block, and those that may make requests start a Tokio runtime of their own. Tokio
+//! panics if that is done on a thread that is running async code. So call them through
+//! `tokio::task::spawn_blocking`, or on a thread of your own:
+//!
+//! ```
+//! # tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+//! let checking = tokio::task::spawn_blocking(|| goldref::check(&Default::default(), &[]));
+//! let checked = checking.await.expect("it does not panic")?;
+//! println!("{checked}");
+//! # Ok::<(), goldref::Error>(())
+//! # })?;
 //! # Ok::<(), goldref::Error>(())
 //! ```
 

@@ -1,71 +1,95 @@
-//! The order of modules that `docs/architecture.md` draws.
+//! The order of modules that `docs/architecture.md` draws, and who may name a service.
+
+use std::path::Path;
 
 use regex_lite::Regex;
 
 /// From the top. Those in one layer do not use each other.
-const LAYERS: [&[&str]; 14] = [
+const LAYERS: &[&[&str]] = &[
+    &["api"],
     &["report"],
-    &["setup"],
-    &["review"],
-    &["fetch", "refresh"],
-    &["grade"],
-    &["recipes"],
+    &["setup", "review"],
+    &["refresh", "grade"],
+    &["kinds"],
+    &["sandbox", "proxy"],
+    &["fetch"],
+    &["gold", "config"],
+    &["git", "services"],
     &["fixtures"],
-    &["retrieve"],
-    &["gold"],
-    &["workspace"],
-    &["upstream"],
-    &["score"],
+    &["http"],
+    &["scoring"],
     &["drift"],
     &["reads", "table"],
 ];
 const PLUMBING: [&str; 4] = ["error", "files", "progress", "text"];
+/// They are no part of the library's order.
+const OUTSIDE: [&str; 4] = ["cli", "fuzzing", "lib", "main"];
 
-fn depth(module: &str) -> usize {
-    let layer = LAYERS.iter().position(|layer| layer.contains(&module));
-    layer
-        .or(PLUMBING.contains(&module).then_some(LAYERS.len()))
-        .unwrap_or_else(|| panic!("{module} is in no layer"))
+/// A source file, without its comments and unit tests.
+struct Source {
+    path: String,
+    module: String,
+    code: String,
 }
 
-#[test]
-fn a_module_uses_only_those_below_it_and_the_library_never_prints() {
-    let (uses, prints) = (
-        Regex::new(r"\bcrate::(\{|\w+)").unwrap(),
-        Regex::new(r"\be?print(ln)?!|io::std(out|err)\b").unwrap(),
-    );
-    let (source, mut checked) = (
-        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
-        0,
-    );
-    for file in walkdir::WalkDir::new(&source)
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_file())
-    {
-        let path = file
-            .path()
-            .strip_prefix(&source)
-            .unwrap()
-            .display()
-            .to_string();
-        let module = path.split(['/', '.']).next().unwrap();
-        if ["cli", "fuzzing", "lib", "main"].contains(&module) {
+fn library_sources() -> Vec<Source> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let mut sources = Vec::new();
+    for file in walkdir::WalkDir::new(&root) {
+        let file = file.unwrap();
+        let path = file.path().strip_prefix(&root).unwrap();
+        let path = path.display().to_string();
+        let module = path.split(['/', '.']).next().unwrap().to_owned();
+        if file.file_type().is_dir() || OUTSIDE.contains(&module.as_str()) {
             continue;
         }
         let text = std::fs::read_to_string(file.path()).unwrap();
-        assert!(!prints.is_match(&text), "{path} prints");
-        for used in uses
-            .captures_iter(&text)
-            .map(|found| found[1].to_owned())
-            .filter(|used| used != module)
-        {
-            assert!(
-                depth(&used) > depth(module) || depth(&used) == LAYERS.len(),
-                "{path} uses {used}"
-            );
-            checked += 1;
+        let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let lines = before_tests.lines();
+        let code = lines.filter(|line| !line.trim_start().starts_with("//"));
+        let code = code.collect::<Vec<_>>().join("\n");
+        sources.push(Source { path, module, code });
+    }
+    assert!(sources.len() > 100);
+    sources
+}
+
+fn depth(module: &str) -> usize {
+    if PLUMBING.contains(&module) {
+        return LAYERS.len();
+    }
+    let layer = LAYERS.iter().position(|layer| layer.contains(&module));
+    layer.unwrap_or_else(|| panic!("{module} is in no layer"))
+}
+
+#[test]
+fn a_module_uses_only_those_below_it() {
+    let uses = Regex::new(r"\bcrate::(\{|\w+)").unwrap();
+    for Source { path, module, code } in library_sources() {
+        if module == "api" {
+            continue;
+        }
+        for found in uses.captures_iter(&code) {
+            let used = &found[1];
+            let is_below = depth(used) > depth(&module) || PLUMBING.contains(&used);
+            assert!(used == module || is_below, "{path} uses {used}");
         }
     }
-    assert!(checked > 100);
+}
+
+#[test]
+fn the_library_never_prints() {
+    let prints = Regex::new(r"\be?print(ln)?!|io::std(out|err)\b").unwrap();
+    for Source { path, code, .. } in library_sources() {
+        assert!(!prints.is_match(&code), "{path} prints");
+    }
+}
+
+#[test]
+fn a_service_is_named_only_by_those_that_ask_it() {
+    let names = Regex::new(r"\b(ena|ensembl|eutils|mygene|ncbi_gene|sra|uniprot)::").unwrap();
+    for Source { path, module, code } in library_sources() {
+        let may_name = ["services", "kinds", "fetch"].contains(&module.as_str());
+        assert!(may_name || !names.is_match(&code), "{path} names a service");
+    }
 }

@@ -97,10 +97,7 @@ fn read_hosts(file: &Path, environment: &mut Keys, recipe: &mut Keys) -> AllowLi
 
     let mut patterns = harbor_hosts.unwrap_or_default();
     patterns.extend(recipe_hosts.unwrap_or_default());
-    AllowList {
-        patterns,
-        remedy: hint,
-    }
+    AllowList { patterns, hint }
 }
 
 /// With `{host}` in place of the host that was refused.

@@ -11,7 +11,7 @@ use crate::fetch::{
     Archives, Delivery, DownloadOptions, RunSet, download_runs, resolve_accessions,
 };
 use crate::fixtures::{FixtureSet, Store};
-use crate::http::{AllowList, Http, Session};
+use crate::http::{Http, Session};
 use crate::progress::Event;
 use crate::services::ids::Accession;
 use crate::table::list::{self, Item};
@@ -131,7 +131,7 @@ fn list_path(dir: &Path, input: &str) -> Option<PathBuf> {
 }
 
 fn connect(settings: &Settings, session: &Rc<Session>) -> Result<Http> {
-    let hosts = AllowList::of_services();
+    let hosts = crate::services::allow_list();
     if !settings.offline {
         return Ok(session.live(hosts)?);
     }

@@ -111,7 +111,7 @@ impl Run {
             None if !self.is_at_ncbi() => Ok(Details::default()),
             None => {
                 let cause = format!("NCBI lists {} but does not give its record", self.id);
-                Err(Fault::permanent(cause).remedy("try again later"))
+                Err(Fault::permanent(cause).hint("try again later"))
             }
         }
     }

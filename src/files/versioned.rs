@@ -15,7 +15,7 @@ pub struct Versioned {
     /// The latest format that is known.
     pub format: u64,
     /// What to do about a damaged one.
-    pub remedy: &'static str,
+    pub hint: &'static str,
 }
 
 impl Versioned {
@@ -44,6 +44,6 @@ impl Versioned {
     }
 
     pub fn damaged(&self, path: &Path, cause: impl Display) -> Error {
-        Error::data(format!("{} is damaged: {cause}", path.display())).hint(self.remedy)
+        Error::data(format!("{} is damaged: {cause}", path.display())).hint(self.hint)
     }
 }

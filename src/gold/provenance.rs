@@ -17,7 +17,7 @@ use crate::git::Repository;
 const FORMAT: u64 = 1;
 pub(super) const FILE: Versioned = Versioned {
     format: FORMAT,
-    remedy: "restore it from git",
+    hint: "restore it from git",
 };
 /// A digest of the rest of the file, which tells our own uncommitted writing from a hand edit.
 const SEAL: &str = "seal";

@@ -16,7 +16,7 @@ use crate::files::{Versioned, if_present, pretty_json, try_lock, write_atomicall
 const FORMAT: u64 = 1;
 const FILE: Versioned = Versioned {
     format: FORMAT,
-    remedy: "delete it and refresh again",
+    hint: "delete it and refresh again",
 };
 
 /// A folder for each held task, with its record, its candidate and perhaps fixtures.

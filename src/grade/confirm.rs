@@ -10,10 +10,10 @@ use serde::Serialize;
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::fixtures::FixtureSet;
-use crate::http::{AllowList, Http, Identity, Policy, Session};
+use crate::http::{Http, Policy, Session};
 use crate::kinds::LoadedTask;
 use crate::progress::Event;
-use crate::services::Id;
+use crate::services::{self, Id};
 
 /// They are all under way at once, so that an outage costs the time of one.
 const MOST_LOOKUPS: usize = 50;
@@ -98,7 +98,7 @@ fn connect(settings: &Settings, task: Option<&LoadedTask>) -> Result<Http> {
     };
     let session = Session::new(
         policy,
-        Identity::from_env()?,
+        services::host_rules()?,
         settings.mirror.clone(),
         settings.progress.clone(),
     );
@@ -106,11 +106,11 @@ fn connect(settings: &Settings, task: Option<&LoadedTask>) -> Result<Http> {
         return task.connect(&session, settings);
     }
     if !settings.offline {
-        return Ok(session.live(AllowList::of_services())?);
+        return Ok(session.live(services::allow_list())?);
     }
     if settings.pack.is_none() {
         return Err(Error::input("goldref is offline, and has no fixtures here"));
     }
     let fixtures = FixtureSet::new(settings.fixture_stores(&[])?);
-    Ok(fixtures.replay(&session, AllowList::of_services()))
+    Ok(fixtures.replay(&session, services::allow_list()))
 }

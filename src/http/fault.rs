@@ -93,10 +93,6 @@ impl Fault {
         self
     }
 
-    pub fn remedy(self, hint: impl Into<String>) -> Self {
-        self.hint(hint)
-    }
-
     /// Whether it looked transient, and outlasted the retries.
     pub fn is_outage(&self) -> bool {
         self.attempts.is_some()

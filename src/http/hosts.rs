@@ -65,7 +65,7 @@ impl std::fmt::Display for HostPattern {
 pub struct AllowList {
     pub patterns: Vec<HostPattern>,
     /// What to do about a refused host, which stands in it as `{host}`.
-    pub remedy: String,
+    pub hint: String,
 }
 
 impl AllowList {
@@ -79,7 +79,7 @@ impl AllowList {
         let is_listed = |host| self.patterns.iter().any(|pattern| pattern.matches(&host));
         if !url.host().is_some_and(is_listed) {
             let name = url.host_str().unwrap_or_default();
-            let hint = self.remedy.replace("{host}", name);
+            let hint = self.hint.replace("{host}", name);
             return Err(Fault::refused(format!("{name} is not an allowed host")).hint(hint));
         }
         if url.scheme() != "https" || url.port().is_some() {

@@ -29,8 +29,6 @@ pub use self::retry::Policy;
 pub use self::rules::{Credentials, FaultRule, HostRule, HostRules, Rate};
 pub use self::tls::crypto_provider;
 
-pub type Identity = HostRules;
-
 /// Carries one request, and follows no redirect.
 pub trait Transport {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response<BodyStream>, Fault>>;

@@ -27,9 +27,8 @@ mod xml;
 pub use self::id_type::{Id, IdType};
 pub use self::metadata::{Column, Description, Metadata};
 pub use self::service::{Service, allow_list, compared_records, host_rules};
-use crate::error::Problem;
 use crate::fixtures::Store;
-use crate::http::{AllowList, Fault, HostRules, Http, Recording};
+use crate::http::{Fault, Http, Recording};
 
 /// The one list of services.
 pub static SERVICES: &[&dyn Service] = &[
@@ -64,17 +63,5 @@ impl Store {
         [sra::FOLDER, ena::FOLDER]
             .iter()
             .any(|folder| self.paths(folder).next().is_some())
-    }
-}
-
-impl AllowList {
-    pub fn of_services() -> Self {
-        allow_list()
-    }
-}
-
-impl HostRules {
-    pub fn from_env() -> Result<Self, Problem> {
-        host_rules()
     }
 }

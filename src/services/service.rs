@@ -107,7 +107,7 @@ pub fn allow_list() -> AllowList {
     }
     AllowList {
         patterns,
-        remedy: "without a task, goldref keeps to the services' own hosts".into(),
+        hint: "without a task, goldref keeps to the services' own hosts".into(),
     }
 }
 

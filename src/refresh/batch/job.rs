@@ -42,7 +42,7 @@ pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<B
             .iter()
             .filter_map(|host| HostPattern::parse(host).ok())
             .collect(),
-        remedy: "to allow it, add \"{host}\" to the task's hosts and plan again".into(),
+        hint: "to allow it, add \"{host}\" to the task's hosts and plan again".into(),
     };
 
     Settings::block_on(async {

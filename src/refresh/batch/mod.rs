@@ -23,7 +23,7 @@ use crate::services::ids::RunId;
 const FORMAT: u64 = 1;
 const FILE: Versioned = Versioned {
     format: FORMAT,
-    remedy: "run the step that writes it again",
+    hint: "run the step that writes it again",
 };
 const PLAN: &str = "plan.json";
 /// The folder of what the services said. Stored plans have it under this name.

@@ -97,7 +97,7 @@ fn missing_host(task: &TaskConfig, host: &str, need: &str) -> Option<Problem> {
     if task.hosts.allows(host) {
         return None;
     }
-    let hint = task.hosts.remedy.replace("{host}", host);
+    let hint = task.hosts.hint.replace("{host}", host);
     Some(Problem {
         line: task.harbor.allowed_hosts.or(task.recipe_line),
         ..Problem::in_file(&task.file, format!("{need} {host}; {hint}"))

@@ -48,6 +48,7 @@ impl Served {
             .unwrap()
             .block_on(async {
                 // An error means that another test has installed it.
+                #[expect(deprecated, reason = "it is the provider that goldref compiles")]
                 let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
                 let client = reqwest::Client::builder()
                     .no_proxy()
