@@ -126,6 +126,7 @@ pub fn pack(bytes: &[u8]) {
 }
 
 /// Responds to each request with the next of some bodies. The first line of each also serves as its `Link`.
+/// One that starts with `!` has status 400, and one that starts like gzip is sent as gzipped.
 struct Canned(RefCell<std::vec::IntoIter<Vec<u8>>>);
 
 impl Transport for Canned {
@@ -135,7 +136,16 @@ impl Transport for Canned {
         };
         let text = String::from_utf8_lossy(&body).into_owned();
         let link = text.lines().next().unwrap_or_default();
-        let response = Response::from_text(body).with_header(http::header::LINK, link);
+        let response = match body.as_slice() {
+            [b'!', rest @ ..] => {
+                Response::from_text(rest).with_status(http::StatusCode::BAD_REQUEST)
+            }
+            [0x1f, 0x8b, ..] => {
+                Response::from_text(body).with_header(http::header::CONTENT_ENCODING, "gzip")
+            }
+            _ => Response::from_text(body),
+        };
+        let response = response.with_header(http::header::LINK, link);
         future::ok(response.streamed()).boxed_local()
     }
 }

@@ -1,15 +1,21 @@
+use std::path::PathBuf;
+
 use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Try each service with one small request, try the API key, and look for the optional programs
+/// Try every form of request that a refresh sends, try the API key, and look for the optional programs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref doctor")]
-pub struct Arguments {}
+pub struct Arguments {
+    /// Write the requests and responses into this new folder, without secrets, for a bug report
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+}
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let diagnosis = internal::doctor(&console.settings)?;
+        let diagnosis = internal::doctor(&console.settings, self.save.as_deref())?;
         Ok(console.finish(&diagnosis, Exit::failed_if(diagnosis.has_failure())))
     }
 }

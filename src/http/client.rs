@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::TryStreamExt;
-use http::StatusCode;
+use http::header::ACCEPT_ENCODING;
+use http::{HeaderValue, StatusCode};
 use tokio::sync::Semaphore;
 use url::Url;
 
@@ -16,8 +16,8 @@ use super::log::LogEntry;
 use super::network::Network;
 use super::rate_limit::RateLimiter;
 use super::{
-    AllowList, BodyStream, Fault, HostRules, Mirror, Policy, Recording, Request, Response,
-    Transport,
+    AllowList, BodyStream, Exchange, Fault, HostRules, Mark, Mirror, Policy, Recording, Request,
+    Response, Transport, body,
 };
 use crate::drift::Source;
 use crate::progress::{Event, Progress};
@@ -26,7 +26,6 @@ use crate::text::joined;
 /// A fixtures server marks its responses with this, so that they never pass for live ones.
 pub const SOURCE_HEADER: &str = "goldref-source";
 const MOST_REDIRECTS: usize = 10;
-const LARGEST_BODY_MIB: usize = 256;
 
 /// What the requests of one command share, from task to task.
 pub struct Session {
@@ -48,6 +47,7 @@ pub struct Http {
     source: Cell<Source>,
     releases: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
     recording: RefCell<Option<Recording>>,
+    exchanges: RefCell<Option<Vec<Exchange>>>,
 }
 
 /// A response whose head has come.
@@ -97,6 +97,7 @@ impl Session {
             source: source.into(),
             releases: RefCell::default(),
             recording: RefCell::default(),
+            exchanges: RefCell::default(),
         }
     }
 }
@@ -149,6 +150,22 @@ impl Http {
         }
     }
 
+    /// From now on, each request and its response are kept. They must then be sent one at a time.
+    pub fn keep_exchanges(&self) {
+        self.exchanges.replace(Some(Vec::new()));
+    }
+
+    pub fn take_exchanges(&self) -> Vec<Exchange> {
+        self.exchanges.take().unwrap_or_default()
+    }
+
+    /// Works on the latest exchange, if they are kept.
+    pub(super) fn note_exchange(&self, work: impl FnOnce(&mut Exchange)) {
+        if let Some([.., latest]) = self.exchanges.borrow_mut().as_deref_mut() {
+            work(latest);
+        }
+    }
+
     /// The release of each service that named one. There are several if it changed meanwhile.
     pub fn releases(&self) -> BTreeMap<String, String> {
         self.releases
@@ -183,6 +200,20 @@ impl Http {
         .await
     }
 
+    /// As [`Self::call`], but a time-out gives `None` and no retry, for a caller that can ask for less.
+    pub async fn call_unless_slow<T>(
+        &self,
+        request: &Request,
+        read: impl Fn(&Response) -> Result<T, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        let attempt = async |attempt| match self.attempt(request, attempt, &read).await {
+            Ok(value) => Ok(Some(value)),
+            Err(fault) if fault.is(Mark::TimedOut) => Ok(None),
+            Err(fault) => Err(self.add_context(fault, request)),
+        };
+        self.retry_request(attempt).await
+    }
+
     /// As [`Self::call`], for a request that must not be repeated.
     pub async fn call_once<T>(
         &self,
@@ -199,7 +230,12 @@ impl Http {
         attempt: usize,
         read: impl Fn(&Response) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let mut opened = self.open(request, attempt).await?;
+        // Files of reads do not come this way: their sizes, ranges and md5s are of the bytes as stored.
+        let mut request = request.clone();
+        let gzip = HeaderValue::from_static("gzip");
+        request.headers.insert(ACCEPT_ENCODING, gzip);
+
+        let mut opened = self.open(&request, attempt).await?;
         let outcome = self.read_body(&mut opened).await.and_then(|response| {
             self.check(&opened.host, &response)?;
             read(&response)
@@ -231,11 +267,19 @@ impl Http {
         let mut request = request.clone();
         for _ in 0..=MOST_REDIRECTS {
             let mut log = LogEntry::new(&request, attempt, self.rules());
+            if let Some(exchanges) = self.exchanges.borrow_mut().as_mut() {
+                exchanges.push(Exchange::new(&request));
+            }
             let sent = self.send(&request, &mut log).await;
             let response = sent.inspect_err(|fault| log.note_fault(fault, self.rules()))?;
             log.status = Some(response.status);
+            self.note_exchange(|exchange| exchange.response = Some(response.head()));
             match response.header("location") {
                 Some(location) if response.status.is_redirection() => {
+                    if let Some(fault) = self.rules().find_fault(request.host(), &response.head()) {
+                        log.note_fault(&fault, self.rules());
+                        return Err(fault);
+                    }
                     request.url = self.follow(&request.url, location)?;
                 }
                 _ => {
@@ -303,15 +347,16 @@ impl Http {
 
     pub(super) async fn read_body(&self, opened: &mut Opened) -> Result<Response, Fault> {
         let limit = self.session.policy.longest_response();
-        let Ok(body) = tokio::time::timeout(limit, collect_body(opened)).await else {
-            return Err(Fault::transient(format!(
-                "timed out: the response was not complete after {} s",
+        let Ok(body) = tokio::time::timeout(limit, body::collect(opened)).await else {
+            return Err(Fault::timed_out(format!(
+                "the response was not complete after {} s",
                 limit.as_secs_f64()
             )));
         };
         let mut body = body?;
         // Before anything quotes or shortens it, since error bodies may repeat the key.
         self.rules().scrub_bytes(&mut body);
+        self.note_exchange(|exchange| exchange.set_body(&body));
         Ok(Response {
             status: opened.response.status,
             headers: std::mem::take(&mut opened.response.headers),
@@ -324,17 +369,4 @@ impl Http {
         let mut slots = self.session.download_slots.borrow_mut();
         slots.entry(host.into()).or_insert_with(new_slots).clone()
     }
-}
-
-async fn collect_body(opened: &mut Opened) -> Result<Vec<u8>, Fault> {
-    let mut body = Vec::new();
-    while let Some(chunk) = opened.response.body.try_next().await? {
-        opened.log.bytes += chunk.len() as u64;
-        if body.len() + chunk.len() > LARGEST_BODY_MIB << 20 {
-            let cause = format!("the response is over the limit of {LARGEST_BODY_MIB} MiB");
-            return Err(Fault::permanent(cause).hint("ask for less at once"));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }

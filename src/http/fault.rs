@@ -15,12 +15,21 @@ pub enum Retry {
     Query(Option<Duration>),
 }
 
+/// A cause that some caller acts on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    KeyRefused,
+    TimedOut,
+    /// Fixtures were asked, and do not hold it.
+    NotRecorded,
+}
+
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub kind: ErrorKind,
     pub retry: Retry,
     pub cause: String,
-    pub is_about_key: bool,
+    pub mark: Option<Mark>,
     request: Option<String>,
     /// Set once the retries are used up.
     attempts: Option<usize>,
@@ -33,7 +42,7 @@ impl Fault {
             kind,
             retry,
             cause: cause.into(),
-            is_about_key: false,
+            mark: None,
             request: None,
             attempts: None,
             hint: None,
@@ -67,10 +76,20 @@ impl Fault {
 
     /// The service does not accept the API key.
     pub fn key_refused(cause: impl Into<String>) -> Self {
-        Self {
-            is_about_key: true,
-            ..Self::refused(cause)
-        }
+        Self::refused(cause).marked(Mark::KeyRefused)
+    }
+
+    pub fn timed_out(detail: impl fmt::Display) -> Self {
+        Self::transient(format!("timed out: {detail}")).marked(Mark::TimedOut)
+    }
+
+    pub fn marked(mut self, mark: Mark) -> Self {
+        self.mark = Some(mark);
+        self
+    }
+
+    pub fn is(&self, mark: Mark) -> bool {
+        self.mark == Some(mark)
     }
 
     /// The recipe or its input asks for what cannot be had.

@@ -1,12 +1,15 @@
 //! The only door to the network: one HTTP layer over a [`Transport`]. It knows no service by name,
 //! and is handed their [`HostRules`].
 
+mod body;
 mod client;
 mod download;
+mod exchange;
 pub mod fault;
 mod hosts;
 mod log;
 mod network;
+mod peek;
 mod rate_limit;
 mod recording;
 mod request;
@@ -19,7 +22,8 @@ use futures_util::future::LocalBoxFuture;
 
 pub use self::client::{Http, SOURCE_HEADER, Session};
 pub use self::download::{Download, Md5, RemoteFile};
-pub use self::fault::Fault;
+pub use self::exchange::{Exchange, without_addresses};
+pub use self::fault::{Fault, Mark};
 pub use self::hosts::{AllowList, HostPattern};
 pub use self::network::Mirror;
 pub use self::recording::{CsvFile, Index, ReadFile, Recording};

@@ -142,10 +142,7 @@ fn fault_of(error: reqwest::Error, timeout: Duration) -> Fault {
         Fault::transient(format!("cannot connect: {}", root_cause(error)))
             .hint("check the network and the proxy settings, or use --offline")
     } else if error.is_timeout() {
-        Fault::transient(format!(
-            "timed out: nothing came for {} s",
-            timeout.as_secs_f64()
-        ))
+        Fault::timed_out(format!("nothing came for {} s", timeout.as_secs_f64()))
     } else if error.is_request() {
         Fault::transient(format!("the connection broke: {}", root_cause(error)))
     } else {

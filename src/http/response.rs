@@ -10,7 +10,8 @@ use http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::fault::{Fault, cut_off, reported, unexpected};
+use super::SOURCE_HEADER;
+use super::fault::{Fault, Mark, cut_off, reported, unexpected};
 use crate::text::{excerpt, regex};
 
 /// A body that is still to come.
@@ -49,6 +50,15 @@ impl<Body> Response<Body> {
             status: self.status,
             headers: self.headers,
             body,
+        }
+    }
+
+    /// The status and headers, without the body.
+    pub(super) fn head(&self) -> Response {
+        Response {
+            status: self.status,
+            headers: self.headers.clone(),
+            body: Bytes::new(),
         }
     }
 
@@ -125,10 +135,19 @@ impl Response {
     pub fn status_fault_with(&self, message: &str) -> Fault {
         let cause = format!("HTTP {}: {}", self.status, excerpt(message, 200));
         let cause = cause.trim_end_matches([':', ' ']);
-        if self.is_busy() {
+        let fault = if self.is_busy() {
             Fault::transient(cause).retry_after(self.retry_after())
         } else {
             Fault::refused(cause)
+        };
+        match self.status {
+            StatusCode::REQUEST_TIMEOUT | StatusCode::GATEWAY_TIMEOUT => {
+                fault.marked(Mark::TimedOut)
+            }
+            StatusCode::UNPROCESSABLE_ENTITY if self.header(SOURCE_HEADER).is_some() => {
+                fault.marked(Mark::NotRecorded)
+            }
+            _ => fault,
         }
     }
 

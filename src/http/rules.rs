@@ -1,6 +1,7 @@
 //! What is particular to a host: its rate, its credentials, and how its faults show.
 
 use secrecy::{ExposeSecret, SecretString};
+use url::form_urlencoded;
 
 use super::{Fault, HostPattern, Request, Response};
 
@@ -9,7 +10,8 @@ const DEFAULT_RATE: Rate = Rate::per_second(5);
 /// A shorter "key" is no secret, and blanking it out would damage data that happens to hold it.
 const SHORTEST_SECRET: usize = 6;
 
-/// Finds a fault that the status alone does not show, or shows wrongly.
+/// Finds a fault that the status alone does not show, or shows wrongly. It also sees redirects,
+/// without their bodies.
 pub type FaultRule = fn(&Response) -> Option<Fault>;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -107,6 +109,17 @@ impl HostRules {
         let mut text = text.to_owned();
         for key in self.secrets() {
             text = text.replace(key, &"*".repeat(key.len()));
+        }
+        text
+    }
+
+    /// `text` without any API key, and without the user's e-mail address, even as a URL spells it.
+    pub fn anonymize(&self, text: &str) -> String {
+        let mut text = self.scrub(text);
+        let parameters = self.0.iter().flat_map(|rule| &rule.credentials.parameters);
+        for (_, email) in parameters.filter(|(name, _)| *name == "email") {
+            let encoded: String = form_urlencoded::byte_serialize(email.as_bytes()).collect();
+            text = text.replace(email, "[email]").replace(&encoded, "[email]");
         }
         text
     }

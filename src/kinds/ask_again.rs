@@ -81,8 +81,14 @@ impl OldRows {
         Self(tables.collect())
     }
 
-    pub(super) fn of(&self, query: impl Display) -> Option<&Table> {
+    fn of(&self, query: impl Display) -> Option<&Table> {
         self.0.get(&query.to_string().to_uppercase())
+    }
+
+    /// Whether any old row of `query` has a value in `column`.
+    pub(super) fn has_value(&self, query: impl Display, column: &str) -> bool {
+        self.of(query)
+            .is_some_and(|old| old.rows().any(|row| !is_missing(row.get(column))))
     }
 
     /// Whether the `new` rows of `query` lack anything that its old ones have.

@@ -7,7 +7,9 @@ use futures_util::future::LocalBoxFuture;
 use super::ask_again::{OldRows, ask_until_sure};
 use super::grading::RowJaccard;
 use super::names::{Match, Names, Rank};
+use super::ncbi_search::NcbiSearch;
 use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
+use super::symbols::{check_no_second_column, check_not_ids, split_unknown_phrases};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
@@ -92,15 +94,28 @@ impl Recipe for Lookup {
 
 impl Lookup {
     async fn look_up(&self, context: &BuildContext<'_>) -> Result<Table> {
-        let old_rows = OldRows::new(context.previous.table(FILE).rows(), QUERY);
-        let ask = async |symbols: &[Symbol]| self.ask(context, symbols).await;
-        let is_loss = |symbol: &Symbol, rows: &Table| old_rows.loses(symbol, rows, &[GENE_ID]);
-        let by_symbol = ask_until_sure(context, &self.symbols, ask, is_loss).await?;
+        check_not_ids(context, &self.symbols)?;
+        let search = NcbiSearch::new(context.http, self.taxon);
+        let is_known = async |phrase: &Symbol| search.knows(phrase).await;
+        let symbols = split_unknown_phrases(context, &self.symbols, is_known).await?;
 
-        let rows: Vec<_> = by_symbol.values().flat_map(Table::rows).collect();
-        let misses = rows.iter().filter(|row| row.get(STATUS) == NOT_FOUND);
-        let missed: Vec<_> = misses.map(|row| row.get(QUERY)).collect();
-        if missed.len() == rows.len() {
+        let old_rows = OldRows::new(context.previous.table(FILE).rows(), QUERY);
+        let ask = async |symbols: &[Symbol]| ask(&search, symbols).await;
+        let is_loss = |symbol: &Symbol, rows: &Table| old_rows.loses(symbol, rows, &[GENE_ID]);
+        let by_symbol = ask_until_sure(context, &symbols, ask, is_loss).await?;
+
+        let mut missed = Vec::new();
+        for (symbol, rows) in &by_symbol {
+            if rows.rows().any(|row| row.get(STATUS) == NOT_FOUND) {
+                missed.push(symbol);
+            }
+        }
+        search.check_taxon(context, &missed, symbols.len() - missed.len())?;
+        search.check_stop_words(context, &missed, |symbol| {
+            old_rows.has_value(symbol, GENE_ID)
+        })?;
+        check_no_second_column(&symbols, &missed)?;
+        if missed.len() == symbols.len() {
             let cause = format!(
                 "the result is empty: NCBI Gene has none of the symbols in taxon {}",
                 self.taxon
@@ -108,28 +123,26 @@ impl Lookup {
             return Err(Error::data(cause).hint("check `taxon` and the input, or try again later"));
         }
         if !missed.is_empty() {
-            context.note(format!("not found in NCBI Gene: {}", some_of(missed)));
+            let queries = missed.iter().map(|symbol| symbol.as_str().to_uppercase());
+            context.note(format!("not found in NCBI Gene: {}", some_of(queries)));
         }
+        let rows: Vec<_> = by_symbol.values().flat_map(Table::rows).collect();
         Ok(Table::of_rows(&rows))
     }
+}
 
-    async fn ask(
-        &self,
-        context: &BuildContext<'_>,
-        symbols: &[Symbol],
-    ) -> Result<BTreeMap<Symbol, Table>> {
-        let genes = ncbi_gene::search(context.http, symbols, self.taxon).await?;
-        let names = Names::of_genes(&genes);
-        let mut by_symbol = BTreeMap::new();
-        for symbol in symbols {
-            let rows = match names.find(symbol) {
-                Some(found) => rows_of(&found),
-                None => not_found(symbol),
-            };
-            by_symbol.insert(symbol.clone(), rows);
-        }
-        Ok(by_symbol)
+async fn ask(search: &NcbiSearch<'_>, symbols: &[Symbol]) -> Result<BTreeMap<Symbol, Table>> {
+    let genes = search.genes(symbols).await?;
+    let names = Names::of_genes(&genes);
+    let mut by_symbol = BTreeMap::new();
+    for symbol in symbols {
+        let rows = match names.find(symbol) {
+            Some(found) => rows_of(&found),
+            None => not_found(symbol),
+        };
+        by_symbol.insert(symbol.clone(), rows);
     }
+    Ok(by_symbol)
 }
 
 fn not_found(symbol: &Symbol) -> Table {

@@ -7,11 +7,14 @@ use futures_util::future::LocalBoxFuture;
 use super::ask_again::{OldRows, ask_until_sure};
 use super::grading::IdJaccard;
 use super::names::{Names, Rank};
+use super::ncbi_search::NcbiSearch;
 use super::schema::{IdColumn, Role, Schema, Subject, names, roles};
+use super::symbols::{check_no_second_column, check_not_ids, split_unknown_phrases};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::Fraction;
 use crate::error::{Error, Result};
 use crate::gold::{GoldFiles, RecipeRecord};
+use crate::http::Fault;
 use crate::services::ensembl::{self, Species};
 use crate::services::ids::{Symbol, Taxon};
 use crate::services::{IdType, eutils, ncbi_gene, uniprot};
@@ -46,10 +49,7 @@ impl Kind for IdResolution {
             .get("species", |value| Species::parse(&value.text()?));
         let species = named.or_else(|| Species::of(taxon));
         if species.is_none() && !names_species {
-            let message = format!(
-                "Ensembl's name for taxon {taxon} is not known to goldref; add a line such as species = \"ovis_aries\""
-            );
-            reader.keys.complain(taxon_line, message);
+            reader.keys.complain(taxon_line, no_species_for(taxon));
         }
         let symbols = reader.input_list()?;
         let species = species?;
@@ -80,6 +80,17 @@ impl Kind for IdResolution {
             grader: Some(Box::new(IdJaccard { file: FILE })),
             ..Schema::of_one_table(FILE, "row", COLUMNS)
         }
+    }
+}
+
+fn no_species_for(taxon: Taxon) -> String {
+    match taxon.reference_strain() {
+        Some(strain) => {
+            format!("the genes of taxon {taxon} are filed under a strain; set `taxon = {strain}`")
+        }
+        None => format!(
+            "Ensembl's name for taxon {taxon} is not known to goldref; add a line such as species = \"ovis_aries\""
+        ),
     }
 }
 
@@ -137,31 +148,58 @@ impl Recipe for Resolution {
 
     fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
         Box::pin(async move {
+            check_not_ids(context, &self.symbols)?;
+            let mut resolver = Resolver {
+                recipe: self,
+                context,
+                ncbi: NcbiSearch::new(context.http, self.taxon),
+                symbols: Vec::new(),
+            };
+            let is_known = async |phrase: &Symbol| resolver.knows(phrase).await;
+            resolver.symbols = split_unknown_phrases(context, &self.symbols, is_known).await?;
             // Each service has its own rate, so the three are asked at once.
             let mappings: [Mapping; 3] = tokio::try_join!(
-                self.resolve(context, Database::Entrez),
-                self.resolve(context, Database::Ensembl),
-                self.resolve(context, Database::UniProt),
+                resolver.resolve(Database::Entrez),
+                resolver.resolve(Database::Ensembl),
+                resolver.resolve(Database::UniProt),
             )?
             .into();
-            self.check_misses(context, &mappings)?;
+            resolver.check_misses(&mappings)?;
             context.note_missing_release(ncbi_gene::note_release(context.http).await);
             context.note_missing_release(ensembl::note_release(context.http).await);
-            Ok(GoldFiles::of_tables([(FILE, self.table(&mappings))]))
+            Ok(GoldFiles::of_tables([(FILE, resolver.table(&mappings))]))
         })
     }
 }
 
-impl Resolution {
-    async fn resolve(&self, context: &BuildContext<'_>, database: Database) -> Result<Mapping> {
+/// One build of the gold.
+struct Resolver<'a> {
+    recipe: &'a Resolution,
+    context: &'a BuildContext<'a>,
+    ncbi: NcbiSearch<'a>,
+    /// The recipe's, once it is known which of its phrases are one name.
+    symbols: Vec<Symbol>,
+}
+
+type Asked = Result<BTreeMap<Symbol, Found>, Fault>;
+
+impl Resolver<'_> {
+    async fn knows(&self, symbol: &Symbol) -> Result<bool, Fault> {
+        for database in Database::ALL {
+            let by_symbol = self.ask(database, std::slice::from_ref(symbol)).await?;
+            if by_symbol.values().any(|found| !found.ids.is_empty()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn resolve(&self, database: Database) -> Result<Mapping> {
+        let context = self.context;
         let name = database.name();
         let old = context.previous.table(FILE);
         let old_rows = OldRows::new(old.rows().filter(|row| row.get(DATABASE) == name), QUERY);
-        let ask = async |symbols: &[Symbol]| match database {
-            Database::Entrez => self.ask_entrez(context, symbols).await,
-            Database::Ensembl => self.ask_ensembl(context, symbols).await,
-            Database::UniProt => self.ask_uniprot(context, symbols).await,
-        };
+        let ask = async |symbols: &[Symbol]| Ok(self.ask(database, symbols).await?);
         let is_loss = |symbol: &Symbol, found: &Found| {
             let ids = Table::new(&[ID], found.ids_or_na().into_iter().map(|id| [id]));
             old_rows.loses(symbol, &ids, &[ID])
@@ -172,13 +210,17 @@ impl Resolution {
             by_symbol,
         };
 
+        let had_id = |symbol: &Symbol| old_rows.has_value(symbol, ID);
+        if database == Database::Entrez {
+            let is_missed = |symbol: &&Symbol| !mapping.has(symbol);
+            let missed: Vec<&Symbol> = self.symbols.iter().filter(is_missed).collect();
+            self.ncbi
+                .check_taxon(context, &missed, mapping.symbols_found())?;
+            self.ncbi.check_stop_words(context, &missed, had_id)?;
+        }
         if mapping.symbols_found() == 0 {
             // A list of RNA genes rightly has nothing in UniProt. Losing everything at once is an outage.
-            let had_id = |symbol: &&Symbol| {
-                let mut rows = old_rows.of(symbol).into_iter().flat_map(Table::rows);
-                rows.any(|row| row.get(ID) != NA)
-            };
-            if self.symbols.iter().filter(had_id).count() > 1 {
+            if self.symbols.iter().filter(|symbol| had_id(symbol)).count() > 1 {
                 let cause = format!("the result is empty: {name} now has none of the symbols");
                 return Err(Error::data(cause).hint("check `taxon`, or try again later"));
             }
@@ -187,23 +229,24 @@ impl Resolution {
         Ok(mapping)
     }
 
-    async fn ask_entrez(
-        &self,
-        context: &BuildContext<'_>,
-        symbols: &[Symbol],
-    ) -> Result<BTreeMap<Symbol, Found>> {
-        let genes = ncbi_gene::search(context.http, symbols, self.taxon).await?;
+    async fn ask(&self, database: Database, symbols: &[Symbol]) -> Asked {
+        match database {
+            Database::Entrez => self.ask_entrez(symbols).await,
+            Database::Ensembl => self.ask_ensembl(symbols).await,
+            Database::UniProt => self.ask_uniprot(symbols).await,
+        }
+    }
+
+    async fn ask_entrez(&self, symbols: &[Symbol]) -> Asked {
+        let genes = self.ncbi.genes(symbols).await?;
         Ok(match_names(symbols, &Names::of_genes(&genes)))
     }
 
-    async fn ask_ensembl(
-        &self,
-        context: &BuildContext<'_>,
-        symbols: &[Symbol],
-    ) -> Result<BTreeMap<Symbol, Found>> {
+    async fn ask_ensembl(&self, symbols: &[Symbol]) -> Asked {
+        let context = self.context;
         let mut by_symbol = BTreeMap::new();
         let mut only_by_synonym = Vec::new();
-        for (symbol, genes) in ensembl::genes(context.http, symbols, &self.species).await? {
+        for (symbol, genes) in ensembl::genes(context.http, symbols, &self.recipe.species).await? {
             if genes.name.is_none() && !genes.ids.is_empty() {
                 only_by_synonym.push(symbol.clone());
             }
@@ -227,12 +270,8 @@ impl Resolution {
         Ok(by_symbol)
     }
 
-    async fn ask_uniprot(
-        &self,
-        context: &BuildContext<'_>,
-        symbols: &[Symbol],
-    ) -> Result<BTreeMap<Symbol, Found>> {
-        let entries = uniprot::reviewed(context.http, symbols, self.taxon).await?;
+    async fn ask_uniprot(&self, symbols: &[Symbol]) -> Asked {
+        let entries = uniprot::reviewed(self.context.http, symbols, self.recipe.taxon).await?;
         let mut names = Names::new();
         for entry in &entries {
             let accession = &entry.primary_accession;
@@ -243,9 +282,10 @@ impl Resolution {
     }
 
     /// Fails where the misses look like a fault, and otherwise notes them.
-    fn check_misses(&self, context: &BuildContext<'_>, mappings: &[Mapping]) -> Result<()> {
+    fn check_misses(&self, mappings: &[Mapping]) -> Result<()> {
         let is_missed = |symbol: &&Symbol| !mappings.iter().any(|mapping| mapping.has(symbol));
         let missed: Vec<&Symbol> = self.symbols.iter().filter(is_missed).collect();
+        check_no_second_column(&self.symbols, &missed)?;
         if missed.len() == self.symbols.len() {
             return Err(
                 Error::data("the result is empty: no database has any of the symbols")
@@ -271,7 +311,8 @@ impl Resolution {
             }
         }
         if !missed.is_empty() {
-            context.note(format!("not found in any database: {}", some_of(missed)));
+            self.context
+                .note(format!("not found in any database: {}", some_of(missed)));
         }
         Ok(())
     }

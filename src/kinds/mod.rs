@@ -7,6 +7,7 @@ mod grading;
 mod layout;
 mod loaded_task;
 mod names;
+mod ncbi_search;
 mod recipe_reader;
 mod schema;
 mod solve;
@@ -17,6 +18,7 @@ mod id_resolution;
 mod mygene_query;
 mod oracle;
 mod read_trim;
+mod symbols;
 mod uniprot_features;
 
 use std::path::Path;

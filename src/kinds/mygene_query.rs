@@ -132,7 +132,13 @@ impl Query {
                 "the result is empty: MyGene finds no gene for `{}` in taxon {}",
                 self.query, self.taxon
             );
-            return Err(Error::data(cause).hint("check `query`, or try again later"));
+            let hint = match self.taxon.reference_strain() {
+                Some(strain) => format!(
+                    "the species' genes are filed under a strain, so set `taxon = {strain}`"
+                ),
+                None => "check `query`, or try again later".into(),
+            };
+            return Err(Error::data(cause).hint(hint));
         }
         Ok(genes)
     }

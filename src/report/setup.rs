@@ -83,7 +83,16 @@ impl fmt::Display for Diagnosis {
                 style("failed").red().bold()
             };
             writeln!(f, "{:13} {outcome}", probe.service)?;
-            details(f, "", &probe.reason)?;
+            // One cause, such as a refused key, tends to fail many checks in a row.
+            for checks in probe.checks.chunk_by(|a, b| a.reason == b.reason) {
+                let Some(reason) = &checks[0].reason else {
+                    continue;
+                };
+                for check in checks {
+                    writeln!(f, "  {}", check.form)?;
+                }
+                details(f, "", [reason])?;
+            }
         }
         write!(f, "{:13} {}", "NCBI_API_KEY", self.api_key)?;
         if self.api_key == "unset" {
@@ -99,6 +108,10 @@ impl fmt::Display for Diagnosis {
         }
         for note in &self.notes {
             writeln!(f, "\n{note}")?;
+        }
+        if let Some(dir) = &self.saved {
+            let dir = dir.to_string_lossy();
+            writeln!(f, "\nThe requests and responses are in {}.", Inert(&dir))?;
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ identifier! {
 }
 
 /// An NCBI taxonomy id.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Taxon(pub u64);
 
 impl Taxon {
@@ -163,11 +163,14 @@ impl Item for Symbol {
         "genesymbol",
         "hgncsymbol",
         "approvedsymbol",
+        "hugosymbol",
+        "externalgenename",
         "query",
         "gene",
         "genename",
         "genelist",
     ];
+    const HEADER_ENDINGS: &'static [&'static str] = &["symbol", "genename", "genenamesprimary"];
     const DISTINCTIVE: bool = false;
 
     fn parse(text: &str) -> Result<Self, String> {

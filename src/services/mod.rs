@@ -7,7 +7,7 @@
 //! | `record.rs` | Where its records go in the fixtures, and what is recorded beyond the gold's needs |
 //! | `emulator` | Its responses, worked out from the fixtures |
 //! | `ids.rs` | Its identifiers |
-//! | `probe.rs` | The check that `doctor` makes |
+//! | `probe.rs` | The checks that `doctor` makes |
 
 pub mod emulation;
 pub mod ena;
@@ -19,6 +19,7 @@ mod metadata;
 pub mod mygene;
 pub mod ncbi_gene;
 mod organisms;
+mod probe;
 mod service;
 pub mod sra;
 pub mod uniprot;
@@ -26,6 +27,7 @@ mod xml;
 
 pub use self::id_type::{Id, IdType};
 pub use self::metadata::{Column, Description, Metadata};
+pub use self::probe::Probe;
 pub use self::service::{Service, allow_list, compared_records, host_rules};
 use crate::fixtures::Store;
 use crate::http::{Fault, Http, Recording};

@@ -30,7 +30,17 @@ const ORGANISMS: [(u64, &str, &[&str]); 15] = [
     (559_292, "saccharomyces cerevisiae", &[]),
 ];
 
+/// Species whose genes NCBI files under a strain, and that strain.
+const REFERENCE_STRAINS: [(u64, u64); 2] = [(562, 511_145), (4932, 559_292)];
+
 impl Taxon {
+    pub fn reference_strain(self) -> Option<Self> {
+        REFERENCE_STRAINS
+            .iter()
+            .find(|(species, _)| *species == self.0)
+            .map(|(_, strain)| Self(*strain))
+    }
+
     /// From a name, a number or `txid` and a number.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.trim().to_lowercase().replace('_', " ");

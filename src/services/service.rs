@@ -3,10 +3,9 @@
 use futures_util::future::LocalBoxFuture;
 
 use super::emulation::{self, Call};
-use super::{IdType, SERVICES};
+use super::{IdType, Probe, SERVICES, eutils};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::fault::unexpected;
 use crate::http::{
     AllowList, Credentials, Fault, FaultRule, HostPattern, HostRule, HostRules, Http, Rate,
     Response,
@@ -31,8 +30,8 @@ pub trait Service: Sync {
     /// Applied to every response of its API, before the response is read.
     fn fault_rule(&self) -> FaultRule;
 
-    /// Asks about a record that has been stable for years, with the code that reads it for gold.
-    fn probe<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Result<(), Fault>>;
+    /// One for each form of request that a refresh sends to it.
+    fn probes(&self) -> &'static [Probe];
 
     fn id_types(&self) -> &'static [&'static dyn IdType];
 
@@ -90,7 +89,7 @@ pub fn host_rules() -> Result<HostRules, Problem> {
                 hosts: pattern(host),
                 rate: FILE_HOST_RATE,
                 credentials: Credentials::default(),
-                find_fault: |_| None,
+                find_fault: eutils::find_block,
             });
         }
     }
@@ -135,15 +134,6 @@ pub(super) async fn record_supplements(http: &Http) -> Vec<String> {
         }
     }
     notes
-}
-
-/// The end of a probe: `is_given` says whether the response held `expected`.
-pub(super) fn require(is_given: bool, expected: &str) -> Result<(), Fault> {
-    if is_given {
-        return Ok(());
-    }
-    let fault = unexpected(format!("it does not give {expected}"));
-    Err(fault.hint("do not refresh from it, and look for a newer goldref"))
 }
 
 #[cfg(test)]

@@ -1,18 +1,19 @@
 //! Whether the services respond as goldref expects, and what this machine has.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde::Serialize;
+use serde_json::json;
 
 use crate::config::Settings;
 use crate::drift::Source;
-use crate::error::Result;
+use crate::error::{Problem, Result};
 use crate::files::find_program;
-use crate::http::{Fault, HostRules, Policy, Session};
+use crate::http::{Exchange, Fault, HostRules, Http, Mark, Policy, Session, without_addresses};
 use crate::progress::Event;
-use crate::services::{self, SERVICES};
+use crate::services::{self, Probe, SERVICES, Service};
 
 const PROGRAMS: [(&str, &str); 7] = [
     ("git", "repositories with hooks, signing or LFS"),
@@ -34,11 +35,23 @@ pub struct Diagnosis {
     pub(crate) api_key: &'static str,
     pub(crate) programs: Vec<Program>,
     pub(crate) notes: Vec<&'static str>,
+    /// The folder with the requests and responses.
+    pub(crate) saved: Option<PathBuf>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Tried {
     pub service: &'static str,
+    pub ok: bool,
+    /// That of the first check that failed.
+    pub reason: Option<String>,
+    pub checks: Vec<Check>,
+}
+
+/// Of one form of request.
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub form: &'static str,
     pub ok: bool,
     pub reason: Option<String>,
 }
@@ -57,67 +70,90 @@ impl Diagnosis {
     }
 }
 
-/// Sends one small request to each service, and looks for the optional programs on `PATH`.
-pub fn doctor(settings: &Settings) -> Result<Diagnosis> {
+/// Sends one small request of every form that a refresh uses, and looks for the optional programs
+/// on `PATH`. The requests and responses go into the folder `save`, if one is given.
+pub fn doctor(settings: &Settings, save: Option<&Path>) -> Result<Diagnosis> {
+    let save = save.map(|dir| settings.dir.join(dir));
+    if let Some(dir) = &save {
+        create_empty_folder(dir)?;
+    }
     let rules = services::host_rules()?;
-    let has_key = SERVICES
-        .iter()
-        .any(|service| rules.has_key(service.hosts().api));
-    let mut probes = Vec::new();
+    let mut trials = Vec::new();
     let mut notes = Vec::new();
     if settings.offline {
         notes.push("goldref is offline, so no service was asked.");
     } else {
-        probes = Settings::block_on(probe_services(settings, rules))?;
+        trials = Settings::block_on(try_services(settings))?;
         if settings.mirror.is_some() {
             notes.push("A mirror was asked, and not the services themselves.");
         }
     }
+    let has_key = SERVICES
+        .iter()
+        .any(|service| rules.has_key(service.hosts().api));
     let programs = PROGRAMS.map(|(name, needed_for)| Program {
         name,
         path: find_program(name),
         needed_for,
     });
-    Ok(Diagnosis {
-        api_key: if has_key { key_state(&probes) } else { "unset" },
-        services: probes.into_iter().map(Tried::from).collect(),
+    let by_service = trials.chunk_by(|a, b| a.service == b.service);
+    let diagnosis = Diagnosis {
+        api_key: if has_key { key_state(&trials) } else { "unset" },
+        services: by_service.map(Tried::of).collect(),
         programs: programs.into(),
         notes,
-    })
+        saved: save,
+    };
+    if let Some(dir) = &diagnosis.saved {
+        save_report(dir, &diagnosis, &trials, &rules)?;
+    }
+    Ok(diagnosis)
 }
 
-struct Probe {
+/// How one probe went.
+struct Trial {
     service: &'static str,
+    form: &'static str,
     /// Whether the key went to a live service, so that success says something about it.
     tests_key: bool,
     fault: Option<Fault>,
+    exchanges: Vec<Exchange>,
 }
 
-impl From<Probe> for Tried {
-    fn from(probe: Probe) -> Self {
+impl Tried {
+    /// From the trials of one service, of which there is at least one.
+    fn of(trials: &[Trial]) -> Self {
+        let check = |trial: &Trial| Check {
+            form: trial.form,
+            ok: trial.fault.is_none(),
+            reason: trial.fault.as_ref().map(Fault::to_string),
+        };
+        let checks: Vec<Check> = trials.iter().map(check).collect();
         Self {
-            service: probe.service,
-            ok: probe.fault.is_none(),
-            reason: probe.fault.map(|fault| fault.to_string()),
+            service: trials[0].service,
+            ok: checks.iter().all(|check| check.ok),
+            reason: checks.iter().find_map(|check| check.reason.clone()),
+            checks,
         }
     }
 }
 
-fn key_state(probes: &[Probe]) -> &'static str {
-    let mut faults = probes.iter().flat_map(|probe| &probe.fault);
-    if faults.any(|fault| fault.is_about_key) {
+fn key_state(trials: &[Trial]) -> &'static str {
+    let mut faults = trials.iter().flat_map(|trial| &trial.fault);
+    if faults.any(|fault| fault.is(Mark::KeyRefused)) {
         return "refused";
     }
-    if probes
+    if trials
         .iter()
-        .any(|probe| probe.tests_key && probe.fault.is_none())
+        .any(|trial| trial.tests_key && trial.fault.is_none())
     {
         return "accepted";
     }
     "untried"
 }
 
-async fn probe_services(settings: &Settings, rules: HostRules) -> Result<Vec<Probe>> {
+/// All probes run at once, so that a service that is silent costs one timeout.
+async fn try_services(settings: &Settings) -> Result<Vec<Trial>> {
     settings.progress.emit(Event::Stage("Asking the services"));
     let policy = Policy {
         retries: 0,
@@ -127,21 +163,63 @@ async fn probe_services(settings: &Settings, rules: HostRules) -> Result<Vec<Pro
     };
     let session = Session::new(
         policy,
-        rules,
+        services::host_rules()?,
         settings.mirror.clone(),
         settings.progress.clone(),
     );
-    let http = session.live(services::allow_list())?;
-    let outcomes = join_all(SERVICES.iter().map(|service| service.probe(&http))).await;
-
-    let is_live = http.source() == Source::Live;
-    let mut probes = Vec::new();
-    for (service, outcome) in SERVICES.iter().zip(outcomes) {
-        probes.push(Probe {
-            service: service.name(),
-            tests_key: is_live && http.rules().has_key(service.hosts().api),
-            fault: outcome.err(),
-        });
+    let mut trials = Vec::new();
+    for service in SERVICES {
+        for probe in service.probes() {
+            let http = session.live(services::allow_list())?;
+            trials.push(try_probe(*service, probe, http));
+        }
     }
-    Ok(probes)
+    Ok(join_all(trials).await)
+}
+
+async fn try_probe(service: &dyn Service, probe: &Probe, http: Http) -> Trial {
+    http.keep_exchanges();
+    let outcome = (probe.run)(&http).await;
+    Trial {
+        service: service.name(),
+        form: probe.form,
+        tests_key: http.source() == Source::Live && http.rules().has_key(service.hosts().api),
+        fault: outcome.err(),
+        exchanges: http.take_exchanges(),
+    }
+}
+
+/// The folder is meant to be sent to others, so it must hold nothing else.
+fn create_empty_folder(dir: &Path) -> Result<()> {
+    let is_empty = dir.read_dir().is_ok_and(|mut files| files.next().is_none());
+    if dir.exists() && !is_empty {
+        let message = "is not an empty folder; give --save a new one";
+        return Err(Problem::in_file(dir, message).into());
+    }
+    Ok(fs_err::create_dir_all(dir)?)
+}
+
+fn save_report(
+    dir: &Path,
+    diagnosis: &Diagnosis,
+    trials: &[Trial],
+    rules: &HostRules,
+) -> Result<()> {
+    // The paths of programs are left out, since they may name the user.
+    let summary = json!({
+        "goldref": env!("CARGO_PKG_VERSION"),
+        "services": diagnosis.services,
+        "api_key": diagnosis.api_key,
+        "notes": diagnosis.notes,
+    });
+    let summary = without_addresses(&format!("{summary:#}\n"));
+    fs_err::write(dir.join("doctor.json"), rules.anonymize(&summary))?;
+    for trial in trials {
+        let form = trial.form.to_lowercase().replace(',', "").replace(' ', "-");
+        for (number, exchange) in (1..).zip(&trial.exchanges) {
+            let name = format!("{}.{form}.{number}.txt", trial.service);
+            fs_err::write(dir.join(name), exchange.render(rules))?;
+        }
+    }
+    Ok(())
 }

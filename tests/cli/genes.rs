@@ -1,14 +1,7 @@
 //! `entrez-gene`, `mygene-query` and `id-resolution`, over made-up genes.
 
+use crate::support::services::with;
 use crate::support::*;
-
-fn with(mut record: Value, members: Value) -> Value {
-    record
-        .as_object_mut()
-        .unwrap()
-        .extend(members.as_object().unwrap().clone());
-    record
-}
 
 #[test]
 fn symbols_resolve_to_live_genes_and_an_official_symbol_beats_an_alias() {

@@ -169,6 +169,15 @@ fn pages_that_never_end() {
 }
 
 #[test]
+fn a_response_that_inflates_past_the_limit() {
+    let b = Benchmark::with_sites(3);
+    let body = inflating(&" ".repeat(1 << 20), 4000);
+    let reply = Reply::ok(body).header("content-encoding", "gzip");
+    b.server.answer("uniprot", ALWAYS, reply);
+    capped(&b, "refresh --json").fails_with("over the limit of 256 MiB");
+}
+
+#[test]
 fn a_server_that_drips_bytes() {
     for (b, pattern) in [
         (Benchmark::with_sites(3), "uniprot"),

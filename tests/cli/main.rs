@@ -19,6 +19,7 @@ mod faults;
 mod fetch;
 mod fingerprint;
 mod formats;
+mod gene_services;
 mod genes;
 mod grading;
 mod grading_runs;

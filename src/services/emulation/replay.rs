@@ -7,7 +7,9 @@ use futures_util::future::LocalBoxFuture;
 use super::Refusal;
 use crate::drift::Source;
 use crate::fixtures::FixtureSet;
-use crate::http::{AllowList, BodyStream, Fault, Http, Request, Response, Session, Transport};
+use crate::http::{
+    AllowList, BodyStream, Fault, Http, Mark, Request, Response, Session, Transport,
+};
 
 struct Replay(FixtureSet);
 
@@ -39,7 +41,9 @@ impl Replay {
         match refusal {
             Refusal::Gap(what) | Refusal::OtherService(what) => {
                 let cause = format!("the fixtures{} do not hold {what}", self.0.place());
-                Fault::permanent(cause).hint("run without --offline")
+                Fault::permanent(cause)
+                    .marked(Mark::NotRecorded)
+                    .hint("run without --offline")
             }
             Refusal::Malformed(cause) => Fault::refused(cause),
             Refusal::Damaged(error) => {

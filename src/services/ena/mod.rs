@@ -14,10 +14,10 @@ pub(super) use self::record::FOLDER;
 pub use self::report::Run;
 use super::emulation::{self, Call};
 use super::service::{Hosts, Supplement};
-use super::{IdType, Service};
+use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, Fault, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, Http, Rate, Response};
 
 const NAME: &str = "ena";
 pub const HOST: &str = "www.ebi.ac.uk";
@@ -49,8 +49,8 @@ impl Service for Ena {
         client::find_fault
     }
 
-    fn probe<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Result<(), Fault>> {
-        Box::pin(probe::probe(http))
+    fn probes(&self) -> &'static [Probe] {
+        probe::PROBES
     }
 
     fn id_types(&self) -> &'static [&'static dyn IdType] {

@@ -1,6 +1,7 @@
 //! Looking up symbols and ids at Ensembl.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use http::StatusCode;
 use serde::de::DeserializeOwned;
@@ -9,12 +10,15 @@ use serde_json::{Map, Value, json};
 
 use super::{HOST, NAME, record};
 use crate::http::fault::unexpected;
-use crate::http::{Fault, Http, Request, Response};
+use crate::http::{Fault, Http, Mark, Request, Response};
+use crate::progress::Event;
 use crate::services::ids::{Symbol, Taxon};
 use crate::text::regex;
 
-/// The limit is 1,000, but a POST of that size has taken a minute.
-const SYMBOLS_PER_REQUEST: usize = 200;
+/// The limit is 1,000, but Ensembl has taken 40 s for 20. At that pace, these fit the default timeout.
+const SYMBOLS_PER_REQUEST: usize = 50;
+/// Each time-out costs minutes, so a batch shrinks by more than half.
+const SHRINK_FACTOR: usize = 4;
 
 /// A species as Ensembl names it.
 #[derive(Debug, Clone, Serialize)]
@@ -45,8 +49,8 @@ impl Species {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Gene {
-    id: String,
+pub(super) struct Gene {
+    pub id: String,
     #[serde(flatten)]
     rest: Map<String, Value>,
 }
@@ -91,18 +95,19 @@ pub(super) fn request(segments: &[&str]) -> Request {
     Request::to(HOST, segments).with(&[("content-type", "application/json")])
 }
 
-/// For a request that cannot miss, so that a miss is one of Ensembl's own faults.
 pub(super) async fn get_json<T: DeserializeOwned>(
     http: &Http,
     request: &Request,
 ) -> Result<T, Fault> {
-    let read = |response: &Response| {
-        if is_miss(response) {
-            return Err(response.status_fault().retry_after(None));
-        }
-        response.json()
-    };
-    http.call(request, read).await
+    http.call(request, read_json).await
+}
+
+/// For a request that cannot miss, so that a miss is one of Ensembl's own faults.
+fn read_json<T: DeserializeOwned>(response: &Response) -> Result<T, Fault> {
+    if is_miss(response) {
+        return Err(response.status_fault().retry_after(None));
+    }
+    response.json()
 }
 
 async fn look_up(http: &Http, segments: &[&str]) -> Result<Option<Gene>, Fault> {
@@ -122,17 +127,40 @@ pub async fn genes(
 ) -> Result<BTreeMap<Symbol, Found>, Fault> {
     let species = species.as_str();
     let mut found = BTreeMap::new();
-    for batch in symbols.chunks(SYMBOLS_PER_REQUEST) {
-        let request =
-            request(&["lookup", "symbol", species]).post_json(&json!({ "symbols": batch }));
-        let mut genes: BTreeMap<String, Option<Gene>> = get_json(http, &request).await?;
+    let mut batch_size = SYMBOLS_PER_REQUEST;
+    let mut unasked = symbols;
+    while !unasked.is_empty() {
+        let (batch, rest) = unasked.split_at(batch_size.min(unasked.len()));
+        let Some(mut genes) = look_up_batch(http, species, batch).await? else {
+            batch_size = batch.len().div_ceil(SHRINK_FACTOR);
+            let cause = format!(
+                "Ensembl timed out on {} symbols, so it gets {batch_size} at a time",
+                batch.len()
+            );
+            http.progress().emit(Event::Retry(&cause, Duration::ZERO));
+            continue;
+        };
         for symbol in batch {
             let from_batch = genes.remove(symbol.as_str()).flatten();
             let own = resolve(http, species, symbol.as_str(), from_batch).await?;
             found.insert(symbol.clone(), own);
         }
+        unasked = rest;
     }
     Ok(found)
+}
+
+/// `None` if it timed out, and could be smaller.
+pub(super) async fn look_up_batch(
+    http: &Http,
+    species: &str,
+    batch: &[Symbol],
+) -> Result<Option<BTreeMap<String, Option<Gene>>>, Fault> {
+    let request = request(&["lookup", "symbol", species]).post_json(&json!({ "symbols": batch }));
+    if batch.len() == 1 {
+        return get_json(http, &request).await.map(Some);
+    }
+    http.call_unless_slow(&request, read_json).await
 }
 
 /// The genes for `symbol`, given what the POST for its batch had for it.
@@ -150,6 +178,7 @@ async fn resolve(
     http.keep(|recording| recording.put(record::SYMBOLS, &keys, &gene));
     let Some(gene) = gene else {
         let ids = by_synonym(http, species, symbol).await?;
+        let ids = without_copies(http, ids).await?;
         return Ok(Found { ids, name: None });
     };
     let name = gene.rest.get("display_name").and_then(Value::as_str);
@@ -175,6 +204,41 @@ pub(super) async fn by_synonym(
         .filter(is_gene)
         .map(|xref| xref.id)
         .collect())
+}
+
+/// The name search also gives a gene's copies on patches and alternative haplotypes, which a lookup
+/// does not. Genes that lie nowhere else are kept.
+async fn without_copies(http: &Http, ids: BTreeSet<String>) -> Result<BTreeSet<String>, Fault> {
+    if ids.len() < 2 {
+        return Ok(ids);
+    }
+    let mut on_reference = BTreeSet::new();
+    for id in &ids {
+        if is_on_reference(http, id).await? {
+            on_reference.insert(id.clone());
+        }
+    }
+    if on_reference.is_empty() {
+        return Ok(ids);
+    }
+    Ok(on_reference)
+}
+
+async fn is_on_reference(http: &Http, id: &str) -> Result<bool, Fault> {
+    let gene: Gene = match get_json(http, &request(&["lookup", "id", id])).await {
+        // Fixtures that lack it belong to a gold which kept every copy.
+        Err(fault) if fault.is(Mark::NotRecorded) => return Ok(true),
+        outcome => outcome?,
+    };
+    http.keep(|recording| recording.put(record::GENES, &[id, "lookup"], &gene));
+    let region = gene.rest.get("seq_region_name").and_then(Value::as_str);
+    Ok(!region.is_some_and(is_patch_or_haplotype))
+}
+
+/// By the names that the Genome Reference Consortium gives them in human, mouse and zebrafish.
+/// Older releases put `CHR_` before each.
+fn is_patch_or_haplotype(region: &str) -> bool {
+    regex!(r"^(CHR_|HSCHR|HG\d+_|ALT_CTG)|MMCHR|_PATCH").is_match(region)
 }
 
 pub(super) async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {

@@ -37,13 +37,16 @@ pub(super) fn respond(fixtures: &FixtureSet, call: &mut Call) -> Result<Response
         })?,
         (["xrefs", "symbol", species, symbol], false) => {
             let xrefs = of_symbol(fixtures, species, symbol, "xrefs")?;
-            refuse_filter(call, "external_db")?;
-            filter_xrefs(xrefs, "type", call.get("object_type"))
+            let found = filter_xrefs(xrefs, "type", call.get("object_type"));
+            match call.get("external_db").filter(|name| !name.is_empty()) {
+                Some(database) => named_in(fixtures, call, &found, database, symbol)?.into(),
+                None => found.into(),
+            }
         }
         (["xrefs", "id", id], false) => {
             let xrefs = of_gene(fixtures, id, "xrefs")?;
             refuse_filter(call, "object_type")?;
-            filter_xrefs(xrefs, "dbname", call.get("external_db"))
+            filter_xrefs(xrefs, "dbname", call.get("external_db")).into()
         }
         (["info", "data"], false) => json!({ "releases": [release(fixtures)?] }),
         (["info", "ping"], false) => json!({ "ping": 1 }),
@@ -158,12 +161,56 @@ fn refuse_filter(call: &Call, parameter: &str) -> Result<()> {
 }
 
 /// Those whose `member` fits `pattern`, in which `%` stands for any text.
-fn filter_xrefs(xrefs: &Value, member: &str, pattern: Option<&str>) -> Value {
+fn filter_xrefs(xrefs: &Value, member: &str, pattern: Option<&str>) -> Vec<Value> {
     let mut xrefs = items(xrefs).to_vec();
     if let Some(pattern) = pattern {
         let mut term = Term::new(member, &pattern.replace('%', "*"));
         term.is_pattern = pattern.contains('%');
         xrefs.retain(|xref| term.matches(&text_of(&xref[member])));
     }
-    xrefs.into()
+    xrefs
+}
+
+/// Those of the objects `found` for `symbol` that have this name in `database`. If none has, Ensembl
+/// gives the genes whose own name it is.
+fn named_in(
+    fixtures: &FixtureSet,
+    call: &Call,
+    found: &[Value],
+    database: &str,
+    symbol: &str,
+) -> Result<Vec<Value>> {
+    let is_symbol = |name: &Value| text_of(name).eq_ignore_ascii_case(symbol);
+    let has_name = |xref: &Value| {
+        let names = [&xref["display_id"], &xref["primary_id"]];
+        names
+            .into_iter()
+            .chain(items(&xref["synonyms"]))
+            .any(is_symbol)
+    };
+    let mut named = Vec::new();
+    let mut by_own_name = Vec::new();
+    let mut unknown = Vec::new();
+    for object in found {
+        let gene = fixtures.get(record::GENES, &[&text_of(&object["id"])])?;
+        let gene = gene.unwrap_or(&Value::Null);
+        let in_database = filter_xrefs(&gene["xrefs"], "dbname", Some(database));
+        if in_database.iter().any(has_name) {
+            named.push(object.clone());
+        } else if in_database.is_empty() {
+            // The name may be that of a transcript or protein, whose cross-references are not recorded.
+            unknown.push(object);
+        }
+        if is_symbol(&gene["lookup"]["display_name"]) {
+            by_own_name.push(object.clone());
+        }
+    }
+    if named.is_empty() {
+        named = by_own_name;
+    }
+    if let Some(object) = unknown.iter().find(|object| !named.contains(object)) {
+        let id = text_of(&object["id"]);
+        call.narrow(format!("the names of {id} in {database}"), named.is_empty())?;
+    }
+    Ok(named)
 }

@@ -12,10 +12,10 @@ pub use self::client::{Species, genes, note_release};
 pub use self::ids::StableIds;
 use super::emulation::{self, Call};
 use super::service::{Hosts, Supplement};
-use super::{IdType, Service};
+use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, Fault, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, Http, Rate, Response};
 
 const NAME: &str = "ensembl";
 pub const HOST: &str = "rest.ensembl.org";
@@ -43,8 +43,8 @@ impl Service for Ensembl {
         client::find_fault
     }
 
-    fn probe<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Result<(), Fault>> {
-        Box::pin(probe::probe(http))
+    fn probes(&self) -> &'static [Probe] {
+        probe::PROBES
     }
 
     fn id_types(&self) -> &'static [&'static dyn IdType] {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{EINFO, HOST, xml_error};
+use super::{EINFO, HOST, text, xml_error};
 use crate::http::fault::{reported, unexpected};
 use crate::http::{Fault, Http, Index, Request, Response};
 use crate::text::{joined, some_of};
@@ -57,13 +57,38 @@ struct NotFound {
 impl Search {
     /// Whether NCBI left `phrase` out of the search, for want of it in the index.
     pub fn dropped(&self, phrase: &str) -> bool {
-        let is_phrase = |term: &String| {
-            let without_tag = term.split('[').next().unwrap_or_default();
-            without_tag.trim_matches('"').eq_ignore_ascii_case(phrase)
-        };
+        let is_phrase = |term: &String| bare(term).eq_ignore_ascii_case(phrase);
         self.errorlist.phrasesnotfound.iter().any(is_phrase)
             || self.warninglist.phrasesnotfound.iter().any(is_phrase)
     }
+
+    /// Whether NCBI passed over `phrase`, or a word of it, as a stop word.
+    pub fn ignored(&self, phrase: &str) -> bool {
+        let is_ignored = |term: &String| {
+            let word = bare(term);
+            let mut words = phrase.split(|c: char| !c.is_alphanumeric());
+            word.eq_ignore_ascii_case(phrase) || words.any(|own| own.eq_ignore_ascii_case(word))
+        };
+        self.warninglist.phrasesignored.iter().any(is_ignored)
+    }
+
+    /// A search with a word left out finds something else than was asked for.
+    fn check_nothing_ignored(&self) -> Result<(), Fault> {
+        let Some(word) = self.warninglist.phrasesignored.first() else {
+            return Ok(());
+        };
+        let cause =
+            format!("NCBI ignored `{word}` in the search, so it cannot say what has that name");
+        Err(Fault::permanent(cause)
+            .hint("try again later")
+            .during(request("esearch", &[])))
+    }
+}
+
+/// A term without its quotes and its tag.
+fn bare(term: &str) -> &str {
+    let without_tag = term.split('[').next().unwrap_or_default();
+    without_tag.trim_matches('"')
 }
 
 fn number_in_string<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
@@ -74,7 +99,7 @@ fn number_in_string<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result
 
 /// The member `name` of a JSON response.
 pub fn member<T: DeserializeOwned>(response: &Response, name: &str) -> Result<T, Fault> {
-    response.text()?;
+    text(response)?;
     let mut members: Map<String, Value> =
         response.json().map_err(|fault| match xml_error(response) {
             Some(message) => reported(&message),
@@ -92,6 +117,17 @@ pub async fn search(
     term: &str,
     options: &[(&str, &str)],
 ) -> Result<Search, Fault> {
+    let search = send_search(http, database, term, options).await?;
+    search.check_nothing_ignored()?;
+    Ok(search)
+}
+
+async fn send_search(
+    http: &Http,
+    database: Database,
+    term: &str,
+    options: &[(&str, &str)],
+) -> Result<Search, Fault> {
     let parameters = [("db", database.name), ("term", term), ("retmode", "json")];
     let request = request("esearch", &parameters).with(options);
     http.call(&request, read_search).await
@@ -99,11 +135,6 @@ pub async fn search(
 
 fn read_search(response: &Response) -> Result<Search, Fault> {
     let search: Search = member(response, "esearchresult")?;
-    if let Some(word) = search.warninglist.phrasesignored.first() {
-        return Err(Fault::permanent(format!(
-            "NCBI ignored `{word}` in the search, so it cannot say what has that name"
-        )));
-    }
     if !search.errorlist.fieldsnotfound.is_empty() {
         let fields = search.errorlist.fieldsnotfound.join(", ");
         return Err(reported(&format!("unknown search field {fields}")));
@@ -136,10 +167,11 @@ async fn page_through_ids(
     loop {
         let start = ids.len();
         let paging = [("retstart", &*start.to_string()), ("retmax", &page_size)];
-        let page = search(http, database, term, &paging).await?;
+        let page = send_search(http, database, term, &paging).await?;
         if is_void(&page) {
             return Ok(Vec::new());
         }
+        page.check_nothing_ignored()?;
         let total = page.count;
         if total > MOST_IDS {
             let cause = format!("the search found {total} records, over the limit of {MOST_IDS}");

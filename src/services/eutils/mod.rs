@@ -2,25 +2,19 @@
 
 mod client;
 pub(super) mod emulator;
+mod faults;
 
 pub(super) use self::client::{
     Database, Search, all_ids, build, links, member, request, search, summaries,
 };
-use super::xml;
+pub(super) use self::faults::{find_block, find_fault, text, xml_error};
 use crate::error::Problem;
-use crate::http::fault::reported;
-use crate::http::{Credentials, Fault, Index, Rate, Response};
+use crate::http::{Credentials, Index, Rate};
 
 pub const HOST: &str = "eutils.ncbi.nlm.nih.gov";
 const KEY_VARIABLE: &str = "NCBI_API_KEY";
 /// What `einfo` says, by database.
 const EINFO: Index = Index("einfo.json");
-const ERROR_POINTERS: [&str; 4] = [
-    "/error",
-    "/esearchresult/ERROR",
-    "/esummaryresult/0",
-    "/ERROR",
-];
 
 pub(super) fn rate(has_key: bool) -> Rate {
     Rate {
@@ -52,25 +46,4 @@ pub(super) fn credentials() -> Result<Credentials, Problem> {
 fn variable(name: &str) -> Option<String> {
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
     if value.is_empty() { None } else { Some(value) }
-}
-
-/// Errors come as JSON whatever format was asked for, and often under status 200.
-pub(super) fn find_fault(response: &Response) -> Option<Fault> {
-    let message = response.error_message_at(&ERROR_POINTERS)?;
-    if message.contains("API key invalid") && !response.is_busy() {
-        let fault = Fault::key_refused("NCBI does not accept the API key");
-        return Some(fault.hint(format!("correct {KEY_VARIABLE}, or unset it")));
-    }
-    if response.status.is_success() {
-        return Some(reported(&message));
-    }
-    Some(response.status_fault_with(&message))
-}
-
-/// The text of an `ERROR` element near the start, which is how NCBI's XML reports a fault.
-pub(super) fn xml_error(response: &Response) -> Option<String> {
-    let length = response.body.len().min(2_000);
-    let start = String::from_utf8_lossy(&response.body[..length]);
-    let error = xml::elements(&start, "ERROR").next()?;
-    Some(error.content.to_owned())
 }

@@ -1,44 +1,35 @@
-//! Scrolling through a query at MyGene.
-
-use std::collections::BTreeMap;
+//! Asking MyGene for a query's genes, for one gene, and for its release.
 
 use http::StatusCode;
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::{HOST, Hit, NAME, record};
+use super::{HOST, Hit, NAME, pages, record};
 use crate::http::fault::unexpected;
 use crate::http::{Fault, Http, Request, Response};
-use crate::services::MOST_PAGES;
 use crate::services::ids::Taxon;
+use crate::text::regex;
 
-/// No organism has as many genes.
-const MOST_HITS: usize = 500_000;
-const END_OF_SCROLL: [&str; 2] = ["No more results to return", "No results to return"];
-const EXPIRED_SCROLL: &str = "stale scroll_id";
+const ERROR_POINTERS: [&str; 3] = ["/error", "/details", "/root_cause_line_00"];
 
-#[derive(Default, Deserialize)]
-struct Page {
-    total: usize,
-    hits: Vec<Hit>,
-    #[serde(rename = "_scroll_id")]
-    scroll_id: Option<String>,
-}
-
-/// MyGene also gives status 400 when it is overloaded. What it says of a scroll is left to [`read_page`].
+/// MyGene gives status 400 for a query that it rejects, and then says why. It also does so when it
+/// is overloaded. What it says of paging is left to [`pages`].
 pub(super) fn find_fault(response: &Response) -> Option<Fault> {
     if response.status != StatusCode::BAD_REQUEST {
         return None;
     }
-    let message = response.error_message().unwrap_or_default();
-    if is_end_of_scroll(&message) || message.contains(EXPIRED_SCROLL) {
+    let Some(message) = response.error_message_at(&ERROR_POINTERS) else {
+        return Some(response.status_fault().retry_after(None));
+    };
+    if pages::is_about_paging(&message) {
         return None;
     }
-    Some(response.status_fault().retry_after(None))
-}
-
-fn is_end_of_scroll(message: &str) -> bool {
-    END_OF_SCROLL.iter().any(|end| message.contains(end))
+    let fault = response.status_fault_with(&message);
+    let has_reason = response.error_message_at(&ERROR_POINTERS[1..]).is_some();
+    let is_overload = regex!("(?i)rejected execution|too many scroll|overload").is_match(&message);
+    if has_reason && !is_overload {
+        return Some(fault.hint("correct `query` or `fields` in the recipe"));
+    }
+    Some(fault.retry_after(None))
 }
 
 pub async fn query(
@@ -52,68 +43,20 @@ pub async fn query(
     } else {
         fields.join(",")
     };
-    let request = Request::to(HOST, &["v3", "query"]).with(&[
-        ("q", query),
-        ("species", &taxon.to_string()),
-        ("fields", &fields),
-        ("fetch_all", "true"),
-    ]);
+    let request = query_request(query, taxon, &fields);
     let mut hits = http
-        .retry_query(async || scroll(http, &request).await)
+        .retry_query(async || pages::all_hits(http, &request).await)
         .await?;
     http.keep(|recording| record::keep_hits(recording, query, taxon, &mut hits));
     Ok(hits.into_values().collect())
 }
 
-/// All hits by id. Their number is checked against the service's own count.
-async fn scroll(http: &Http, request: &Request) -> Result<BTreeMap<String, Hit>, Fault> {
-    let mut page = http.call(request, read_page).await?;
-    let total = page.total;
-    if total > MOST_HITS {
-        let cause =
-            format!("the query finds {total} genes, which is over the limit of {MOST_HITS}");
-        return Err(Fault::input(cause).hint("make it narrower").during(request));
-    }
-    let mut hits = BTreeMap::new();
-    for _ in 0..MOST_PAGES {
-        let before = hits.len();
-        for hit in page.hits {
-            hits.insert(hit.id.clone(), hit);
-        }
-        let has_more = hits.len() > before && hits.len() < total;
-        match page.scroll_id {
-            Some(scroll_id) if has_more => page = next_page(http, &scroll_id).await?,
-            _ => break,
-        }
-    }
-    if hits.len() != total {
-        let cause = format!("the scroll ended after {} of {total} genes", hits.len());
-        return Err(Fault::incomplete(cause).during(request));
-    }
-    Ok(hits)
-}
-
-/// Each call moves the server's cursor, so a lost page cannot be asked for again.
-async fn next_page(http: &Http, scroll_id: &str) -> Result<Page, Fault> {
-    let request = Request::to(HOST, &["v3", "query"]).with(&[("scroll_id", scroll_id)]);
-    let page = http.call_once(&request, read_page).await;
-    page.map_err(Fault::restarts_query)
-}
-
-/// The end of a scroll comes as an error, and is read as an empty page.
-fn read_page(response: &Response) -> Result<Page, Fault> {
-    let fault = match response.json() {
-        Ok(page) => return Ok(page),
-        Err(fault) => fault,
-    };
-    let message = response.error_message().unwrap_or_default();
-    if is_end_of_scroll(&message) {
-        return Ok(Page::default());
-    }
-    if message.contains(EXPIRED_SCROLL) {
-        return Err(Fault::transient("the scroll expired before its end").restarts_query());
-    }
-    Err(fault)
+pub(super) fn query_request(query: &str, taxon: Taxon, fields: &str) -> Request {
+    Request::to(HOST, &["v3", "query"]).with(&[
+        ("q", query),
+        ("species", &taxon.to_string()),
+        ("fields", fields),
+    ])
 }
 
 pub(super) async fn exists(http: &Http, id: &str) -> Result<bool, Fault> {

@@ -4,6 +4,7 @@ mod client;
 mod emulator;
 mod hit;
 mod ids;
+mod pages;
 mod probe;
 mod record;
 
@@ -14,10 +15,10 @@ pub use self::hit::Hit;
 pub use self::ids::GeneIds;
 use super::emulation::{self, Call};
 use super::service::{Hosts, Supplement};
-use super::{IdType, Service};
+use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, Fault, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, Http, Rate, Response};
 
 const NAME: &str = "mygene";
 pub const HOST: &str = "mygene.info";
@@ -46,8 +47,8 @@ impl Service for MyGene {
         client::find_fault
     }
 
-    fn probe<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Result<(), Fault>> {
-        Box::pin(probe::probe(http))
+    fn probes(&self) -> &'static [Probe] {
+        probe::PROBES
     }
 
     fn id_types(&self) -> &'static [&'static dyn IdType] {

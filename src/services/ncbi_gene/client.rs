@@ -5,18 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{NAME, record};
+use super::{NAME, esearch, record};
 use crate::http::fault::unexpected;
 use crate::http::{Fault, Http, Response};
-use crate::services::eutils::{self, Database, Search};
+use crate::services::eutils::{self, Database};
 use crate::services::ids::{Symbol, Taxon};
-use crate::text::joined;
+use crate::services::xml;
 
 pub(super) const DATABASE: Database = Database {
     name: "gene",
     summaries: record::GENES,
 };
-const SYMBOLS_PER_SEARCH: usize = 200;
 /// A replaced gene's successor may have been replaced in turn.
 const MOST_REPLACEMENTS: usize = 10;
 
@@ -47,6 +46,8 @@ pub struct Gene {
 struct Organism {
     #[serde(deserialize_with = "number_or_blank")]
     taxid: u64,
+    #[serde(rename = "scientificname", default)]
+    name: String,
 }
 
 /// NCBI writes zero as `""`, and any other value as a number.
@@ -61,6 +62,14 @@ fn number_or_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D:
 impl Gene {
     pub fn is_live(&self) -> bool {
         self.status == 0
+    }
+
+    pub fn taxon(&self) -> Taxon {
+        Taxon(self.organism.taxid)
+    }
+
+    pub fn organism_name(&self) -> &str {
+        &self.organism.name
     }
 
     pub fn official_symbol(&self) -> Option<&str> {
@@ -87,6 +96,16 @@ impl Gene {
     }
 }
 
+/// What a search for some symbols in one taxon gave.
+pub struct Found {
+    /// Of the taxon itself.
+    pub genes: Genes,
+    /// Filed under taxa below it.
+    pub of_strains: Genes,
+    /// The symbols that NCBI would not search for as such, so that a miss proves nothing.
+    pub stop_words: Vec<Symbol>,
+}
+
 /// Records by gene id: live, replaced and discontinued ones, and the successors of those replaced.
 pub struct Genes(BTreeMap<String, Gene>);
 
@@ -103,49 +122,52 @@ impl Genes {
     }
 }
 
-/// The records of `taxon` that a search finds for any of `symbols`. It also finds others, since
+/// The records that a search in `taxon` finds for any of `symbols`. It also finds others, since
 /// NCBI drops the words that it does not know; the caller matches the names itself.
-pub async fn search(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Genes, Fault> {
-    let mut ids = BTreeSet::new();
-    for batch in symbols.chunks(SYMBOLS_PER_SEARCH) {
-        ids.extend(search_ids(http, batch, taxon).await?);
-    }
-    let genes = fetch_with_successors(http, ids, taxon).await?;
+pub async fn search(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Found, Fault> {
+    let hits = esearch::ids(http, symbols, taxon).await?;
+    let mut genes = fetch_with_successors(http, hits.ids).await?;
+    // The search takes in strains and subspecies, such as the Neanderthals under Homo sapiens.
+    let of_strains = genes.extract_if(.., |_, gene| gene.taxon() != taxon);
+    let of_strains = Genes(of_strains.collect());
+    let genes = Genes(genes);
     http.keep(|recording| record::keep_symbols(recording, symbols, taxon, &genes));
-    Ok(genes)
-}
-
-async fn search_ids(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Vec<String>, Fault> {
-    let phrases: Vec<String> = symbols
-        .iter()
-        .map(|symbol| phrase(symbol.as_str()))
-        .collect();
-    let conditions = phrases.iter().map(|phrase| format!("\"{phrase}\"[sym]"));
-    let term = format!("({}) AND txid{taxon}[orgn]", joined(conditions, " OR "));
-    let knows_none = |search: &Search| phrases.iter().all(|phrase| search.dropped(phrase));
-    eutils::all_ids(http, DATABASE, &term, knows_none).await
+    Ok(Found {
+        genes,
+        of_strains,
+        stop_words: hits.stop_words,
+    })
 }
 
 async fn fetch_with_successors(
     http: &Http,
     mut wanted: BTreeSet<String>,
-    taxon: Taxon,
-) -> Result<Genes, Fault> {
+) -> Result<BTreeMap<String, Gene>, Fault> {
     let mut genes = BTreeMap::new();
     for _ in 0..=MOST_REPLACEMENTS {
         let new_ids: Vec<String> = wanted
             .into_iter()
             .filter(|id| !genes.contains_key(id))
             .collect();
-        let mut found: Vec<Gene> = eutils::summaries(http, DATABASE, &new_ids).await?;
-        // The search takes in subspecies, such as the Neanderthals under Homo sapiens.
-        found.retain(|gene| Taxon(gene.organism.taxid) == taxon);
+        let found: Vec<Gene> = eutils::summaries(http, DATABASE, &new_ids).await?;
         wanted = found.iter().filter_map(Gene::successor).collect();
         for gene in found {
             genes.insert(gene.id.clone(), gene);
         }
     }
-    Ok(Genes(genes))
+    Ok(genes)
+}
+
+/// A gene's whole record, which can pass a megabyte.
+pub(super) async fn xml_of(http: &Http, id: &str) -> Result<String, Fault> {
+    let read =
+        |response: &Response| match xml::elements(eutils::text(response)?, "Entrezgene").next() {
+            Some(gene) => Ok(gene.written.to_owned()),
+            None => Err(unexpected("it holds no gene")),
+        };
+    let parameters = [("db", DATABASE.name), ("id", id), ("retmode", "xml")];
+    http.call(&eutils::request("efetch", &parameters), read)
+        .await
 }
 
 /// Entrez has no escapes. It reads punctuation as a space, so that stands in for its own syntax.

@@ -2,6 +2,7 @@
 
 mod client;
 mod emulator;
+mod esearch;
 mod ids;
 mod probe;
 mod record;
@@ -14,10 +15,10 @@ pub(super) use self::record::record_xml;
 use super::emulation::{self, Call};
 use super::eutils;
 use super::service::{Hosts, Supplement};
-use super::{IdType, Service};
+use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, Fault, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, Http, Rate, Response};
 
 const NAME: &str = "ncbi_gene";
 
@@ -44,8 +45,8 @@ impl Service for NcbiGene {
         eutils::find_fault
     }
 
-    fn probe<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Result<(), Fault>> {
-        Box::pin(probe::probe(http))
+    fn probes(&self) -> &'static [Probe] {
+        probe::PROBES
     }
 
     fn id_types(&self) -> &'static [&'static dyn IdType] {

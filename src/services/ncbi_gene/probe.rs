@@ -1,18 +1,43 @@
-//! Whether NCBI Gene gives a known gene.
+//! Whether NCBI Gene gives known genes.
 
-use super::Gene;
-use super::client::DATABASE;
-use crate::http::{Fault, Http};
-use crate::services::eutils;
-use crate::services::service::require;
+use super::{Gene, client};
+use crate::http::Http;
+use crate::services::ids::Taxon;
+use crate::services::probe::{Outcome, known, probe, require};
+use crate::services::{Probe, eutils};
 
-pub(super) async fn probe(http: &Http) -> Result<(), Fault> {
-    let genes: Vec<Gene> = eutils::summaries(http, DATABASE, &["5699".into()]).await?;
+pub(super) const PROBES: &[Probe] = &[
+    probe!("search by alias, and summaries", alias),
+    probe!("search by a stop word", stop_word),
+    probe!("gene as XML", xml),
+    probe!("release", release),
+];
+
+async fn alias(http: &Http) -> Outcome {
+    let found = client::search(http, &[known("LMP10")], Taxon::HUMAN).await?;
     let is_psmb10 = |gene: &Gene| {
-        gene.is_live() && gene.official_symbol() == Some("PSMB10") && gene.chromosome == "16"
+        let is_placed = gene.id == "5699" && gene.is_live() && gene.chromosome == "16";
+        is_placed && gene.official_symbol() == Some("PSMB10")
     };
     require(
-        genes.iter().any(is_psmb10),
-        "the gene 5699 as PSMB10, on chromosome 16",
+        found.genes.iter().any(is_psmb10),
+        "LMP10 as the gene 5699, PSMB10, on chromosome 16",
     )
+}
+
+async fn stop_word(http: &Http) -> Outcome {
+    let found = client::search(http, &[known("WAS")], Taxon::HUMAN).await?;
+    let is_found = found.genes.iter().any(|gene| gene.id == "7454");
+    require(is_found, "WAS as the gene 7454")
+}
+
+/// A replaced record is small.
+async fn xml(http: &Http) -> Outcome {
+    let xml = client::xml_of(http, "8138").await?;
+    require(xml.contains(">8138<"), "the record of the gene 8138")
+}
+
+async fn release(http: &Http) -> Outcome {
+    let build = eutils::build(http, client::DATABASE).await?;
+    require(build.starts_with("Build"), "the name of a build")
 }

@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::client::{DATABASE, Genes, phrase};
+use super::client::{Genes, phrase, xml_of};
 use crate::fixtures::Compared;
-use crate::http::fault::unexpected;
-use crate::http::{Fault, Http, Index, Recording, Response};
+use crate::http::{Fault, Http, Index, Recording};
 use crate::services::ids::{Symbol, Taxon};
-use crate::services::{eutils, xml};
 
 /// Gene ids by taxon and [`symbol_key`].
 pub(super) const SYMBOLS: Index = Index("ncbi-gene/symbols.json");
@@ -48,23 +46,15 @@ pub(super) fn keep_symbols(
     }
 }
 
-/// A gene's XML can pass a megabyte, so each is asked for alone.
+/// Each is asked for alone, for its size.
 pub async fn record_xml(http: &Http) -> Result<(), Fault> {
     let ids: Vec<String> = http.keep(|recording| {
         let genes = recording.members(GENES, &[]);
         genes.map(|(id, _)| id.clone()).collect()
     });
     for id in ids {
-        let read = |response: &Response| {
-            let Some(gene) = xml::elements(response.text()?, "Entrezgene").next() else {
-                return Err(unexpected("it holds no gene"));
-            };
-            http.keep(|recording| recording.put_text(xml_path(&id), gene.written));
-            Ok(())
-        };
-        let parameters = [("db", DATABASE.name), ("id", &id), ("retmode", "xml")];
-        http.call(&eutils::request("efetch", &parameters), read)
-            .await?;
+        let xml = xml_of(http, &id).await?;
+        http.keep(|recording| recording.put_text(xml_path(&id), &xml));
     }
     Ok(())
 }

@@ -111,8 +111,9 @@ async fn runs_of_batch(http: &Http, batch: &[Accession], depth: Depth) -> Result
 pub(super) fn term_of(accessions: &[Accession]) -> String {
     let term = |accession: &Accession| match accession.column() {
         Column::Bioproject => format!("{accession}[BioProject]"),
-        Column::Biosample => format!("{accession}[BioSample]"),
-        _ => format!("{accession}[Accession]"),
+        // No field is known to work for these, and the caller drops what else free text finds.
+        Column::Biosample => accession.to_string(),
+        _ => format!("{accession}[accn]"),
     };
     joined(accessions.iter().map(term), " OR ")
 }
@@ -228,21 +229,6 @@ fn add_runinfo(listing: &mut Listing, runs: BTreeMap<RunId, Run>) {
         }
         listing.runs.insert(id, run);
     }
-}
-
-pub(super) async fn runinfo_of(http: &Http, run: &str) -> Result<BTreeMap<RunId, Run>, Fault> {
-    let read = |response: &Response| {
-        let rows = runinfo::parse(fetched_text(response)?)?;
-        Ok(runinfo::runs(&rows))
-    };
-    let parameters = [
-        ("db", SRA.name),
-        ("id", run),
-        ("rettype", "runinfo"),
-        ("retmode", "text"),
-    ];
-    http.call(&eutils::request("efetch", &parameters), read)
-        .await
 }
 
 fn experiments_of(runs: &BTreeMap<RunId, Run>) -> BTreeSet<&str> {

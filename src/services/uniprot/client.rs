@@ -16,6 +16,13 @@ const ENTRIES_PER_REQUEST: usize = 25;
 const SYMBOLS_PER_SEARCH: usize = 50;
 const LARGEST_PAGE: &str = "500";
 const MOST_MERGERS: usize = 5;
+/// What UniProt's index drops from `gene_exact`: Lucene's English stop words, and `which`.
+#[rustfmt::skip]
+const STOP_WORDS: [&str; 34] = [
+    "a", "an", "and", "are", "as", "at", "be", "but", "by", "for", "if", "in", "into", "is", "it", "no", "not", "of",
+    "on", "or", "such", "that", "the", "their", "then", "there", "these", "they", "this", "to", "was", "which",
+    "will", "with",
+];
 
 /// What UniProt has under an accession.
 #[derive(Debug)]
@@ -33,9 +40,7 @@ pub async fn entries(
 ) -> Result<BTreeMap<Protein, Lookup>, Fault> {
     let mut lookups = BTreeMap::new();
     for batch in accessions.chunks(ENTRIES_PER_REQUEST) {
-        let request = Request::to(HOST, &["uniprotkb", "accessions"])
-            .with(&[("accessions", &joined(batch, ",")), ("format", "json")]);
-        let mut found = all_pages(http, &request).await?.entries;
+        let mut found = all_pages(http, &request_for_entries(batch)).await?.entries;
         for accession in batch {
             // What a batch does with inactive and secondary accessions is not documented, so its
             // count proves nothing, and whatever it leaves out is asked for alone.
@@ -49,6 +54,11 @@ pub async fn entries(
         }
     }
     Ok(lookups)
+}
+
+pub(super) fn request_for_entries(accessions: &[Protein]) -> Request {
+    Request::to(HOST, &["uniprotkb", "accessions"])
+        .with(&[("accessions", &joined(accessions, ",")), ("format", "json")])
 }
 
 /// A merged accession brings a redirect, or an inactive entry that names its successor.
@@ -96,16 +106,7 @@ async fn fetch_entry(http: &Http, accession: &str) -> Result<Option<Entry>, Faul
 pub async fn reviewed(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<Vec<Entry>, Fault> {
     let mut entries = Vec::new();
     for batch in symbols.chunks(SYMBOLS_PER_SEARCH) {
-        let conditions = batch
-            .iter()
-            .map(|symbol| format!("gene_exact:{}", quoted(symbol.as_str())));
-        let genes = joined(conditions, " OR ");
-        let query = format!("({genes}) AND organism_id:{taxon} AND reviewed:true");
-        let mut request =
-            search_request(&query).with(&[("format", "json"), ("size", LARGEST_PAGE)]);
-        if !http.is_recording() {
-            request = request.with(&[("fields", "accession,gene_names,organism_id")]);
-        }
+        let request = request_for_genes(http, batch, taxon, LARGEST_PAGE);
         let found = http.retry_query(async || counted_entries(http, &request).await);
         entries.extend(found.await?);
     }
@@ -116,6 +117,39 @@ pub async fn reviewed(http: &Http, symbols: &[Symbol], taxon: Taxon) -> Result<V
     });
     http.keep(|recording| record::keep_symbols(recording, symbols, taxon, &entries));
     Ok(entries)
+}
+
+pub(super) fn request_for_genes(
+    http: &Http,
+    symbols: &[Symbol],
+    taxon: Taxon,
+    page_size: &str,
+) -> Request {
+    let genes = joined(symbols.iter().map(condition), " OR ");
+    let query = format!("({genes}) AND organism_id:{taxon} AND reviewed:true");
+    let request = search_request(&query).with(&[("format", "json"), ("size", page_size)]);
+    if http.is_recording() {
+        return request;
+    }
+    request.with(&[("fields", "accession,gene_names,organism_id")])
+}
+
+/// `gene` also matches parts of names, so it finds too much where `gene_exact` would find nothing.
+fn condition(symbol: &Symbol) -> String {
+    let name = symbol.as_str();
+    let field = if is_all_stop_words(name) {
+        "gene"
+    } else {
+        "gene_exact"
+    };
+    format!("{field}:{}", quoted(name))
+}
+
+/// Whether `gene_exact` would have nothing left of `name`, as of the human gene `WAS`.
+pub(super) fn is_all_stop_words(name: &str) -> bool {
+    let lower_case = name.to_lowercase();
+    let mut words = lower_case.split_whitespace();
+    words.all(|word| STOP_WORDS.contains(&word))
 }
 
 pub(super) fn search_request(query: &str) -> Request {

@@ -15,10 +15,10 @@ pub use self::entry::{Entry, Position};
 pub use self::ids::Accessions;
 use super::emulation::{self, Call};
 use super::service::{Hosts, Supplement};
-use super::{IdType, Service};
+use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, Fault, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, Http, Rate, Response};
 
 const NAME: &str = "uniprot";
 pub const HOST: &str = "rest.uniprot.org";
@@ -48,8 +48,8 @@ impl Service for UniProt {
         |_| None
     }
 
-    fn probe<'a>(&self, http: &'a Http) -> LocalBoxFuture<'a, Result<(), Fault>> {
-        Box::pin(probe::probe(http))
+    fn probes(&self) -> &'static [Probe] {
+        probe::PROBES
     }
 
     fn id_types(&self) -> &'static [&'static dyn IdType] {

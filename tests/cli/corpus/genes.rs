@@ -336,3 +336,36 @@ fn recorded_answers_of_three_databases_resolve() {
     );
     assert_eq!(missing.len(), 7 * 3 - found.len());
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn mygenes_own_server_code_is_understood() {
+    let b = Benchmark::with_task("mygene-query", "query = \"x\"\nfields = [\"symbol\"]", "");
+    let rejection = Reply::new(400, bytes("faults/biothings_bad_query_400.json"));
+    b.server.answer("v3/query", 1, rejection);
+    b.refresh()
+        .fails_with("Failed to parse query [symbol:BAD(]");
+    assert_eq!(b.server.count(""), 1);
+
+    // With more hits than its first page holds, the server's warning leads to `search_after`.
+    let mut first = recorded("faults/biothings_scroll_first.json");
+    let mut world = b.server.world();
+    world.services.mygene_hits = first["hits"].as_array().unwrap().clone();
+    world.services.has_search_after = true;
+    drop(world);
+    first["hits"].as_array_mut().unwrap().pop();
+    b.server.answer("fetch_all", 1, Reply::json(first));
+    b.refresh().verdict("created");
+    assert_eq!(b.rows("gold/t/genes.tsv", "symbol"), ["G1", "G2"]);
+    assert_eq!(b.server.count("scroll_id"), 0);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_recorded_list_of_ignored_words_names_the_symbol() {
+    let b = Benchmark::with_task("entrez-gene", "", "G1\nDUE");
+    b.server.world().services.genes = vec![gene(1, "G1", "")];
+    let ignored = replay("faults/esearch_gene_phrasesignored.json");
+    b.server.answer("DUE", ALWAYS, ignored);
+    b.refresh().verdict("created").says("NCBI ignored `DUE`");
+}

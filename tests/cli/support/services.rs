@@ -16,6 +16,10 @@ pub struct Services {
     /// Gene ids by the gene's own name, and by synonym.
     pub ensembl: BTreeMap<String, String>,
     pub ensembl_synonyms: BTreeMap<String, Value>,
+    /// The region of each gene that is not on chromosome 1.
+    pub ensembl_regions: BTreeMap<String, String>,
+    /// Whether MyGene is new enough to call scrolling deprecated.
+    pub has_search_after: bool,
     scrolls: Vec<usize>,
 }
 
@@ -33,6 +37,21 @@ pub fn protein(accession: &str, sites: impl IntoIterator<Item = u32>) -> Value {
     let site = |at| json!({ "type": "Site", "description": "", "location": { "start": { "value": at, "modifier": "EXACT" }, "end": { "value": at, "modifier": "EXACT" } } });
     let features: Vec<_> = sites.into_iter().map(site).collect();
     json!({ "entryType": "UniProtKB reviewed (Swiss-Prot)", "primaryAccession": accession, "organism": { "taxonId": 9606 }, "features": features })
+}
+
+/// `record` with these further or other members.
+pub fn with(mut record: Value, members: Value) -> Value {
+    record
+        .as_object_mut()
+        .unwrap()
+        .extend(members.as_object().unwrap().clone());
+    record
+}
+
+/// A made-up reviewed entry of a gene.
+pub fn protein_of(accession: &str, symbol: &str) -> Value {
+    let genes = json!({ "genes": [{ "geneName": { "value": symbol } }] });
+    with(protein(accession, []), genes)
 }
 
 fn captured(pattern: &str, text: &str) -> Vec<String> {
@@ -121,6 +140,9 @@ impl Services {
     /// Without `fetch_all`, only the first ten hits.
     fn mygene(&mut self, request: &Request) -> Reply {
         let total = self.mygene_hits.len();
+        if self.has_search_after && !request.get("search_after").is_empty() {
+            return self.mygene_after(request);
+        }
         if request.get("fetch_all") == "true" {
             self.scrolls.push(0);
         } else if request.get("scroll_id").is_empty() {
@@ -134,9 +156,25 @@ impl Services {
         if start == total && total > 0 {
             return Reply::json(json!({ "success": false, "error": "No more results to return." }));
         }
-        Reply::json(
-            json!({ "_scroll_id": scroll.to_string(), "took": 3, "total": total, "hits": self.mygene_hits[start..self.scrolls[scroll]] }),
-        )
+        let mut page = json!({ "_scroll_id": scroll.to_string(), "took": 3, "total": total, "hits": self.mygene_hits[start..self.scrolls[scroll]] });
+        if self.has_search_after {
+            page["_warning"] = "Scrolling is deprecated in favor of search_after".into();
+        }
+        Reply::json(page)
+    }
+
+    /// The last page has no cursor.
+    fn mygene_after(&self, request: &Request) -> Reply {
+        assert_eq!(request.get("fetch_all"), "", "MyGene refuses both at once");
+        assert_ne!(request.get("q"), "", "each page must repeat the query");
+        let total = self.mygene_hits.len();
+        let start = request.number("search_after", 0);
+        let end = total.min(start + request.number("size", 1000));
+        let mut page = json!({ "total": total, "hits": self.mygene_hits[start..end] });
+        if end < total {
+            page["_search_after"] = end.to_string().into();
+        }
+        Reply::json(page)
     }
 
     fn uniprot(&self, name: &str, request: &Request) -> Reply {
@@ -152,7 +190,11 @@ impl Services {
                 .filter_map(entry)
                 .collect(),
             "search" => {
-                let symbols = captured(r#"gene_exact:"((?:[^"\\]|\\.)*)""#, request.get("query"));
+                let query = request.get("query");
+                let mut symbols = captured(r#"gene_exact:"((?:[^"\\]|\\.)*)""#, query);
+                // Some of the stop words, which only `gene` can find.
+                symbols.retain(|symbol| !["WAS", "FOR", "NOT"].contains(&symbol.as_str()));
+                symbols.extend(captured(r#"gene:"([^"]*)""#, query));
                 assert!(
                     symbols.len() <= 100,
                     "UniProt refuses more than 100 OR conditions"
@@ -230,7 +272,10 @@ impl Services {
             ["xrefs", "id", _] => {
                 Reply::json(json!([{ "dbname": "HGNC", "primary_id": "HGNC:0" }]))
             }
-            ["lookup", "id", id] => Reply::json(json!({ "id": id, "object_type": "Gene" })),
+            ["lookup", "id", id] => {
+                let region = self.ensembl_regions.get(*id).map_or("1", String::as_str);
+                Reply::json(json!({ "id": id, "object_type": "Gene", "seq_region_name": region }))
+            }
             _ => Reply::json(json!({ "releases": [116] })),
         }
     }

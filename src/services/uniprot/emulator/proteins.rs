@@ -9,6 +9,7 @@ use crate::services::emulation::search::{
 };
 use crate::services::emulation::{Result, gap, items, one_or_many, organisms, strings, text_of};
 use crate::services::ids::Protein;
+use crate::services::uniprot::client::is_all_stop_words;
 use crate::services::uniprot::record::{ABSENT, ENTRIES, MERGED, SYMBOLS};
 use crate::table::list::Item;
 
@@ -113,7 +114,9 @@ impl<'a> Proteins<'a> {
         if !is_reviewed_only {
             return Ok(found.lacking(format!("UniProt's unreviewed entries for {symbol}")));
         }
-        if matches!(field(term)?, Field::LooseGene) {
+        // A stop word can only be asked for by `gene`, so that is what was recorded for it.
+        let is_as_recorded = term.field == "gene" && is_all_stop_words(symbol);
+        if matches!(field(term)?, Field::LooseGene) && !is_as_recorded {
             let what = format!("UniProt's loose matches for {symbol}, unlike `gene_exact`");
             return Ok(found.lacking(what));
         }
