@@ -7,7 +7,7 @@ use super::ask_again::ask_until_sure;
 use crate::error::{Error, Result};
 use crate::http::{Fault, Mark};
 use crate::services::ids::Symbol;
-use crate::table::list::{Item, has_number_inside, is_name_like};
+use crate::table::list::{Item, has_number_inside, is_name_like, is_search_expression};
 use crate::text::{regex, some_of};
 
 /// Whose id `symbol` is, if it is one. UniProt's are left out, since `P2RY12` has their form.
@@ -94,8 +94,7 @@ pub(super) async fn split_unknown_phrases(
 
 /// A search expression such as `TP53 OR BRAF` is none, and stays whole.
 fn is_phrase(symbol: &Symbol) -> bool {
-    let is_operator = |word| ["OR", "AND", "NOT"].contains(&word);
-    symbol.as_str().contains(' ') && !symbol.as_str().split(' ').any(is_operator)
+    symbol.as_str().contains(' ') && !is_search_expression(symbol.as_str())
 }
 
 /// Fixtures that were recorded for the words alone do not know the whole, which then counts as unknown.

@@ -182,6 +182,8 @@ impl Item for Symbol {
             "is a date, most likely a gene symbol that a spreadsheet converted; type the symbol again in a column formatted as text"
         } else if text.contains('\u{fffd}') {
             "is not UTF-8; save the file as UTF-8 text"
+        } else if regex!(r"</[a-z]+>").is_match(text) {
+            "holds HTML; write the symbol alone"
         } else if text.len() > 64
             || text.contains(char::is_control)
             || !text.contains(char::is_alphabetic)

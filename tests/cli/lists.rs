@@ -92,6 +92,8 @@ fn every_form_of_a_symbol_list_gives_the_same_result() {
         "tp53\nC11ORF27\nTP53",
         "TP53, C11orf27",
         "TP53 C11orf27",
+        "**TP53**\n`C11orf27`",
+        "*TP53*, *C11orf27*",
         "id,symbol,related\n#N/A,TP53,A1;B1\n2,C11orf27,A2\tB2",
         "Genes of interest\n\nid,Gene Symbol,note\n1,TP53,\"a, b\"\n2,C11orf27,",
         "gene\n\"TP53\"\nC11orf27;;",
@@ -294,6 +296,9 @@ fn the_row_names_of_r_and_pandas_are_passed_over() {
             "\"\",\"x\"\n\"1\",\"TP53\"\n\"2\",\"BRAF\"\n",
             "\"\";\"V1\"\r\n\"1\";\"TP53\"\r\n\"2\";\"BRAF\"\r\n",
             ",x\n1,TP53\n2,BRAF\n",
+            ",X,\n1,TP53,\n2,BRAF,\n",
+            "\"x\"  \n\"1\" \"TP53\" \n\"2\" \"BRAF\"\n",
+            "symbol\t\n1\tTP53\t\n2\tBRAF\t\n",
             ",0\n0,TP53\n1,BRAF\n",
             "\"x\"\n\"TP53\"\n\"BRAF\"\n",
             "\"x\"\n\"1\" \"TP53\"\n\"2\" \"BRAF\"\n",
@@ -327,6 +332,11 @@ fn a_last_column_without_a_name_is_not_taken_for_a_shift() {
     ] {
         solve(&b, form).exits(2).says("more cells than the header");
     }
+}
+
+#[test]
+fn a_symbol_in_html_tags_is_refused() {
+    solve(&genes(), "<i>TP53</i>").exits(2).says("holds HTML");
 }
 
 #[test]

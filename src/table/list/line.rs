@@ -84,6 +84,13 @@ impl Line {
         rows.filter_map(|row| Self::of_record(self.number + row.line, self.delimiter, row))
     }
 
+    /// Those at the end, which only show that the line ends with separators.
+    pub fn drop_empty_cells_after(&mut self, width: usize) {
+        while self.cells.len() > width && self.cells.last().is_some_and(String::is_empty) {
+            self.cells.pop();
+        }
+    }
+
     pub fn is_quoted_phrase(&self, cell: &str) -> bool {
         self.quoted_phrases.contains(cell)
     }

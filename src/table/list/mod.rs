@@ -15,7 +15,7 @@ use std::path::Path;
 pub use self::header::plain_name;
 use self::header::{HEADER_WINDOW, Header};
 use self::line::Line;
-pub use self::tokens::{has_number_inside, is_name_like};
+pub use self::tokens::{has_number_inside, is_name_like, is_search_expression};
 use crate::error::Problem;
 use crate::text;
 
@@ -93,12 +93,19 @@ pub fn read<T: Item>(path: &Path) -> Result<BTreeSet<T>, Vec<Problem>> {
     }
 }
 
-/// LF line ends, no invisible characters, and ordinary spaces for those that do not break.
+/// LF line ends with no spaces before them, no invisible characters, and ordinary spaces for those that do not break.
 fn normalize(text: &str) -> String {
-    text.replace("\r\n", "\n")
+    let text = text
+        .replace("\r\n", "\n")
         .replace('\r', "\n")
         .replace(['\u{200b}', '\u{feff}'], "")
-        .replace(['\u{a0}', '\u{202f}'], " ")
+        .replace(['\u{a0}', '\u{202f}'], " ");
+    let mut trimmed = String::with_capacity(text.len());
+    for line in text.lines() {
+        trimmed.push_str(line.trim_end_matches(' '));
+        trimmed.push('\n');
+    }
+    trimmed
 }
 
 fn too_long() -> String {

@@ -26,6 +26,7 @@ fn read_with<T: Item>(text: &str, delimiter: u8) -> Option<Sheet> {
         Some(line)
     });
     let mut head = unread.next()?;
+    head.drop_empty_cells_after(1);
     let is_short = !head.cells[0].is_empty();
     if is_short {
         head.cells.insert(0, String::new());
@@ -33,7 +34,8 @@ fn read_with<T: Item>(text: &str, delimiter: u8) -> Option<Sheet> {
     let column = header::named_column::<T>(&head).or_else(|| only_column::<T>(&head))?;
 
     let mut rows = Vec::new();
-    for row in unread.take(MOST_LINES) {
+    for mut row in unread.take(MOST_LINES) {
+        row.drop_empty_cells_after(head.cells.len());
         if row.cells.len() != head.cells.len() {
             return None;
         }
@@ -62,7 +64,7 @@ fn only_column<T: Item>(head: &Line) -> Option<usize> {
     let may_be_identifier = if T::DISTINCTIVE {
         head.words().any(resembles_accession)
     } else {
-        name != "V1" && is_name_like(name)
+        !["X", "V1"].contains(&name.as_str()) && is_name_like(name)
     };
     if may_be_identifier { None } else { Some(1) }
 }

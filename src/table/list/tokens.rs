@@ -15,7 +15,8 @@ pub(super) fn names(cell: &str, is_whole: bool) -> Vec<&str> {
     if is_whole && !cell.contains('"') {
         return between_separators(cell);
     }
-    let quoted_or_word = regex!(r#""[^"]*"|\x{201c}[^\x{201d}]*\x{201d}|'[^',;]*'|[^ ,;][^ ]*"#);
+    let quoted_or_word =
+        regex!(r#""[^"]*"|\x{201c}[^\x{201c}\x{201d}]*\x{201d}|'[^',;]*'|[^ ,;][^ ]*"#);
     quoted_or_word
         .find_iter(cell)
         .flat_map(|found| between_separators(unquote(found.as_str())))
@@ -62,20 +63,30 @@ pub fn has_number_inside(symbol: &str) -> bool {
         .any(|(index, _)| is_inside_symbol(symbol, index))
 }
 
+/// `text` without the quotes around it, or the Markdown of the page that it was copied from.
 pub(super) fn unquote(text: &str) -> &str {
     let text = text.trim();
     let quotes = [
-        ('"', '"'),
-        ('\'', '\''),
-        ('\u{201c}', '\u{201d}'),
-        ('\u{2018}', '\u{2019}'),
+        ("\"", "\""),
+        ("'", "'"),
+        ("\u{201c}", "\u{201d}"),
+        ("\u{2018}", "\u{2019}"),
+        ("**", "**"),
+        ("*", "*"),
+        ("`", "`"),
     ];
     let inner = quotes
         .into_iter()
         .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
     inner
-        .filter(|inner| !inner.contains(['"', '\'']))
+        .filter(|inner| !inner.contains(['"', '\'']) && !inner.starts_with(['*', '`']))
         .map_or(text, str::trim)
+}
+
+/// Whether `text` is like `TP53 OR BRAF`.
+pub fn is_search_expression(text: &str) -> bool {
+    let is_operator = |word| ["OR", "AND", "NOT"].contains(&word);
+    text.contains(' ') && text.split(' ').any(is_operator)
 }
 
 /// `TP53`, `KRAS` and `Trp53` are; `gene`, `Sheet` and `2024` are not.

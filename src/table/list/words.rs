@@ -77,9 +77,8 @@ fn in_cell<'a, T: Item>(line: &Line, cell: &'a str, is_whole: bool) -> Vec<Word<
     if T::DISTINCTIVE {
         return tokens::words(cell).map(on_this_line).collect();
     }
-    let is_operator = |word| ["OR", "AND", "NOT"].contains(&word);
     // A search expression is passed on whole, so that its own error names it.
-    if cell.contains(' ') && cell.split(' ').any(is_operator) {
+    if tokens::is_search_expression(cell) {
         return vec![on_this_line(cell)];
     }
     let mut names = Vec::new();
