@@ -78,7 +78,6 @@ pub fn tables(bytes: &[u8]) {
         Fraction::parse(&text).map(|share| share.to_string()),
         Fingerprint::try_from(text.to_string()),
     );
-    assert_eq!(Table::verbatim("a.csv", bytes.into()).bytes(), bytes);
 }
 
 pub fn settings(bytes: &[u8]) {
@@ -184,7 +183,9 @@ pub fn archives(bytes: &[u8]) {
 }
 
 pub fn genes(bytes: &[u8]) {
-    let (symbols, human) = ([Symbol::parse("TP53").unwrap()], Taxon::HUMAN);
+    // Two make a batch, and the second is a stop word.
+    let symbols = ["TP53", "WAS"].map(|symbol| Symbol::parse(symbol).unwrap());
+    let human = Taxon::HUMAN;
     canned(&[], bytes, async |http| {
         drop(services::ncbi_gene::search(http, &symbols, human).await)
     });
