@@ -18,6 +18,7 @@ use crate::reads::{Fingerprint, fastq, gzip};
 use crate::services::ids::{Accession, Protein, Symbol, Taxon};
 use crate::services::{self, emulation, sra};
 use crate::table::list::{self, Item};
+use crate::table::spelling::Spelling;
 use crate::table::{self, Table, loose};
 
 thread_local! {
@@ -69,8 +70,20 @@ pub fn list(bytes: &[u8]) {
 pub fn tables(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     assert_eq!(table::cell(&table::cell(&text)), table::cell(&text));
-    if let Ok(read) = loose::read(bytes, &["id", "start", "end"], &["id"]) {
-        let table = Table::new(&["id", "start", "end"], read.rows);
+    let columns = [
+        ("id", Spelling::Identifier),
+        ("start", Spelling::Position),
+        ("end", Spelling::Value),
+    ];
+    let wanted = columns.map(|(name, spelling)| loose::Wanted {
+        name,
+        spelling,
+        is_required: name == "id",
+    });
+    if let Ok(read) = loose::read(bytes, &wanted) {
+        assert!(read.rows().all(|row| row.split('\t').count() == 3));
+        let rows = read.rows().map(|row| row.split('\t'));
+        let table = Table::new(&["id", "start", "end"], rows);
         assert!(Table::parse(&table.render()).is_ok_and(|again| again == table));
     }
     let _ = (

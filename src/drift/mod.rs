@@ -78,29 +78,52 @@ pub fn differences<'a, K: AsRef<str>>(
     new: &'a Table,
     key: &[K],
 ) -> impl Iterator<Item = (Option<Row<'a>>, Option<Row<'a>>)> + use<'a, K> {
-    let key: Vec<&str> = key.iter().map(AsRef::as_ref).collect();
-    let [only_old, only_new] = old.unshared(new);
-    let mut old_rows = sorted_by_key(only_old, &key).into_iter().peekable();
-    let mut new_rows = sorted_by_key(only_new, &key).into_iter().peekable();
+    let old_key = Key::new(old, key);
+    let new_key = Key::new(new, key);
+    let mut old_rows = old_key.sort(old.rows_not_in(new)).peekable();
+    let mut new_rows = new_key.sort(new.rows_not_in(old)).peekable();
     let pairs = std::iter::from_fn(move || {
         let order = match (old_rows.peek(), new_rows.peek()) {
             (None, None) => return None,
             (Some(_), None) => Ordering::Less,
             (None, Some(_)) => Ordering::Greater,
-            (Some((old_key, _)), Some((new_key, _))) => old_key.cmp(new_key),
+            (Some(old), Some(new)) => old_key.cells(*old).cmp(new_key.cells(*new)),
         };
-        let old = old_rows.next_if(|_| order.is_le()).map(|(_, row)| row);
-        let new = new_rows.next_if(|_| order.is_ge()).map(|(_, row)| row);
+        let old = old_rows.next_if(|_| order.is_le());
+        let new = new_rows.next_if(|_| order.is_ge());
         Some((old, new))
     });
     // Rows whose columns come in another order differ as text, and not in any value.
     pairs.filter(|pair| !matches!(pair, (Some(old), Some(new)) if old.same_as(*new)))
 }
 
-fn sorted_by_key<'a>(rows: Vec<Row<'a>>, key: &[&str]) -> Vec<(String, Row<'a>)> {
-    let mut keyed: Vec<_> = rows.into_iter().map(|row| (row.key(key), row)).collect();
-    keyed.sort_by(|a, b| a.0.cmp(&b.0));
-    keyed
+/// The places of a key's columns in one table. A column that the table lacks reads as empty.
+struct Key(Vec<Option<usize>>);
+
+impl Key {
+    fn new(table: &Table, columns: &[impl AsRef<str>]) -> Self {
+        let places = columns.iter().map(|column| table.place_of(column.as_ref()));
+        Self(places.collect())
+    }
+
+    fn cells<'a>(&self, row: Row<'a>) -> impl Iterator<Item = &'a str> {
+        let cell = move |place: &Option<usize>| place.map_or("", |place| row.at(place));
+        self.0.iter().map(cell)
+    }
+
+    /// A table is in the order of its first columns. If those are the key, no row need be held.
+    fn sort<'a>(
+        &self,
+        rows: impl Iterator<Item = Row<'a>> + 'a,
+    ) -> Box<dyn Iterator<Item = Row<'a>> + 'a> {
+        let is_leading = (0..).zip(&self.0).all(|(n, place)| *place == Some(n));
+        if is_leading {
+            return Box::new(rows);
+        }
+        let mut rows: Vec<Row<'a>> = rows.collect();
+        rows.sort_by(|a, b| self.cells(*a).cmp(self.cells(*b)));
+        Box::new(rows.into_iter())
+    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,5 @@
 //! The formulas that scores are made of. They stay fractions until they are shown, so that 17 of 20 meets 0.85.
 
-use std::collections::BTreeSet;
-
 use num_bigint::BigUint;
 
 use crate::drift::Fraction;
@@ -15,14 +13,6 @@ pub struct Overlap {
 }
 
 impl Overlap {
-    pub fn of<T: Ord>(candidate: &BTreeSet<T>, reference: &BTreeSet<T>) -> Self {
-        Self {
-            matches: candidate.intersection(reference).count() as u64,
-            candidate: candidate.len() as u64,
-            reference: reference.len() as u64,
-        }
-    }
-
     pub fn f1(self) -> Fraction {
         ratio(2 * self.matches, self.candidate + self.reference)
     }
@@ -96,12 +86,16 @@ mod tests {
             (overlap.f1(), overlap.jaccard()),
             (Fraction::new(6, 10), Fraction::new(3, 7))
         );
-        let empty = Overlap::of::<u8>(&[].into(), &[].into());
+        let empty = Overlap::default();
         assert_eq!(
             (empty.f1(), empty.jaccard()),
             (Fraction::ONE, Fraction::ONE)
         );
-        assert_eq!(Overlap::of(&[].into(), &[1].into()).f1(), Fraction::ZERO);
+        let nothing_given = Overlap {
+            reference: 1,
+            ..empty
+        };
+        assert_eq!(nothing_given.f1(), Fraction::ZERO);
     }
 
     #[test]

@@ -1,13 +1,17 @@
 //! Tables as gold stores them, and lists as people save them.
 
 pub mod delimited;
+mod header;
+pub mod lines;
 pub mod list;
 pub mod loose;
 pub mod shape;
+pub mod spelling;
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
+
+use self::lines::{Lines, Sorter};
 
 /// The cell for a value that upstream does not have.
 pub const NA: &str = "NA";
@@ -16,9 +20,7 @@ pub const NA: &str = "NA";
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Table {
     columns: Vec<String>,
-    /// The rows as they are stored, each with its line end. A million of them are one allocation.
-    body: String,
-    rows: usize,
+    rows: Lines,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,8 @@ impl Table {
             .iter()
             .map(|column| cell(column.as_ref()).into_owned())
             .collect();
-        Self::from_lines(columns, rows.into_iter().map(line).collect())
+        let rows = rows.into_iter().map(line).collect();
+        Self { columns, rows }
     }
 
     /// Reads a stored table. Row order, CRLF and empty lines make no difference.
@@ -59,86 +62,63 @@ impl Table {
             .flat_map(|header| header.split('\t'))
             .map(Into::into)
             .collect();
-        let rows = lines.map(|(index, line)| {
-            match 1 + memchr::memchr_iter(b'\t', line.as_bytes()).count() {
-                found if found == columns.len() => Ok(line),
-                found => Err(RaggedRow {
+        let mut sorter = Sorter::default();
+        for (index, line) in lines {
+            let found = 1 + memchr::memchr_iter(b'\t', line.as_bytes()).count();
+            if found != columns.len() {
+                return Err(RaggedRow {
                     line: index + 1,
                     found,
                     expected: columns.len(),
-                }),
+                });
             }
-        });
-        let rows = rows.collect::<Result<_, _>>()?;
-        Ok(Self::from_lines(columns, rows))
+            sorter.add(line);
+        }
+        let rows = sorter.finish();
+        Ok(Self { columns, rows })
     }
 
     /// Some rows of one table, as a table.
     pub fn of_rows(rows: &[Row<'_>]) -> Self {
-        Self::from_lines(
-            rows.first().map_or(Vec::new(), |row| row.columns.to_vec()),
-            rows.iter().map(|row| row.line).collect(),
-        )
-    }
-
-    fn from_lines<L: AsRef<str> + Ord>(columns: Vec<String>, mut lines: Vec<L>) -> Self {
-        if !lines.is_sorted_by(|a, b| a < b) {
-            lines.sort_unstable();
-            lines.dedup();
-        }
-        let mut body =
-            String::with_capacity(lines.iter().map(|line| line.as_ref().len() + 1).sum());
-        body.extend(lines.iter().flat_map(|line| [line.as_ref(), "\n"]));
         Self {
-            columns,
-            body,
-            rows: lines.len(),
+            columns: rows.first().map_or(Vec::new(), |row| row.columns.to_vec()),
+            rows: rows.iter().map(|row| row.line).collect(),
         }
     }
 
     pub fn render(&self) -> String {
-        self.columns.join("\t") + "\n" + &self.body
+        [&self.columns.join("\t"), "\n", self.rows.text()].concat()
     }
 
     pub fn columns(&self) -> &[String] {
         &self.columns
     }
 
+    /// Where `column` is among the columns.
+    pub fn place_of(&self, column: &str) -> Option<usize> {
+        self.columns.iter().position(|name| name == column)
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.rows == 0
+        self.rows.text().is_empty()
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
-        let mut rest = self.body.as_str();
-        (0..self.rows).map(move |_| {
-            let (line, after) =
-                rest.split_at(memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len()));
-            rest = after.get(1..).unwrap_or_default();
-            Row {
-                columns: &self.columns,
-                line,
-            }
-        })
+        self.rows.iter().map(|line| self.row(line))
     }
 
-    /// The rows of each table that the other lacks. Both are in order, so one pass finds them.
-    pub fn unshared<'a>(&'a self, other: &'a Self) -> [Vec<Row<'a>>; 2] {
-        let (mut ours, mut theirs, [mut only_ours, mut only_theirs]) = (
-            self.rows().peekable(),
-            other.rows().peekable(),
-            [Vec::new(), Vec::new()],
-        );
+    /// The rows that `other` lacks. With other columns it lacks them all.
+    pub fn rows_not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Row<'a>> {
         let is_comparable = self.columns == other.columns;
-        while let (Some(a), Some(b), true) = (ours.peek(), theirs.peek(), is_comparable) {
-            match a.line.cmp(b.line) {
-                Ordering::Less => only_ours.extend(ours.next()),
-                Ordering::Greater => only_theirs.extend(theirs.next()),
-                Ordering::Equal => _ = (ours.next(), theirs.next()),
-            }
+        let theirs = other.rows.iter().take_while(move |_| is_comparable);
+        lines::difference(self.rows.iter(), theirs).map(|line| self.row(line))
+    }
+
+    fn row<'a>(&'a self, line: &'a str) -> Row<'a> {
+        Row {
+            columns: &self.columns,
+            line,
         }
-        only_ours.extend(ours);
-        only_theirs.extend(theirs);
-        [only_ours, only_theirs]
     }
 }
 
@@ -158,29 +138,23 @@ impl<'a> Row<'a> {
             .map_or("", |(_, value)| value)
     }
 
-    /// The cells under `columns`, joined by tabs.
-    pub fn key(self, columns: &[&str]) -> String {
-        columns
-            .iter()
-            .map(|column| self.get(column))
-            .collect::<Vec<_>>()
-            .join("\t")
+    /// The cell at a place that [`Table::place_of`] gave.
+    pub fn at(self, place: usize) -> &'a str {
+        lines::cell_at(self.line, place)
     }
 
     /// Whether the two hold the same values under the same names, in whatever order of columns.
     /// An empty cell is no value.
-    pub fn same_as(self, other: Row<'_>) -> bool {
+    pub fn same_as(self, other: Self) -> bool {
         if self.columns == other.columns {
             return self.line == other.line;
         }
-        let filled = |row: Row<'_>| {
-            BTreeMap::from_iter(
-                row.cells()
-                    .filter(|(_, value)| !value.is_empty())
-                    .map(|(name, value)| (name.to_owned(), value.to_owned())),
-            )
-        };
-        filled(self) == filled(other)
+        self.filled() == other.filled()
+    }
+
+    fn filled(self) -> BTreeMap<&'a str, &'a str> {
+        let filled = self.cells().filter(|(_, value)| !value.is_empty());
+        filled.collect()
     }
 }
 
@@ -255,8 +229,11 @@ mod tests {
             let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
             writer.write_record(COLUMNS).unwrap();
             rows.iter().for_each(|row| writer.write_record(row).unwrap());
-            let expected = rows.iter().map(|row| row.iter().map(|value| loose::canonical(&value.replace("\r\n", "\n"))).collect::<Vec<_>>());
-            prop_assert_eq!(loose::read(&writer.into_inner().unwrap(), &COLUMNS, &COLUMNS).unwrap().rows, expected.collect::<Vec<_>>());
+            let spelling = spelling::Spelling::Value;
+            let expected = rows.iter().map(|row| line(row.iter().map(|value| spelling.canonical(&value.replace("\r\n", "\n")).into_owned())));
+            let wanted = COLUMNS.map(|name| loose::Wanted { name, spelling, is_required: true });
+            let read = loose::read(&writer.into_inner().unwrap()[..], &wanted).unwrap();
+            prop_assert_eq!(read.rows().collect::<Vec<_>>(), expected.collect::<Vec<_>>());
         }
     }
 }

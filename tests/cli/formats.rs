@@ -45,6 +45,15 @@ fn gold_provenance_fingerprints_fixtures_and_packs_of_version_1() {
 }
 
 #[test]
+fn gold_of_version_1_needs_no_digest_of_its_pairs() {
+    let b = stored("1");
+    b.run("solve runs -o answer --offline").exits(0);
+    b.run("grade runs answer --json")
+        .scores(1.0, true)
+        .says("could not judge which reads are mates");
+}
+
+#[test]
 fn reviews_and_scores_of_version_1() {
     let b = stored("1");
     b.run("review features").exits(3).says("10 added");

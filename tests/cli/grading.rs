@@ -380,3 +380,106 @@ fn gold_scores_1_against_itself_in_any_order_and_always_in_the_same_bytes() {
         }
     }
 }
+
+/// Gold of two fly genes, one of which is called `nan`, and of a name that is not found.
+fn fly_genes() -> Benchmark {
+    let b = Benchmark::with_task("entrez-gene", "", "nan\nG2\nG3\n");
+    b.server.world().services.genes = vec![gene(100_000, "nan", ""), gene(2, "G2", "")];
+    b.refresh().verdict("created");
+    b
+}
+
+#[test]
+fn an_answer_scores_the_same_as_r_pandas_and_spreadsheets_save_it() {
+    let b = fly_genes();
+    let header = "query\tgene_id\tchromosome\tmap_location\n";
+    let quoted = "\"query\" \"gene_id\" \"chromosome\" \"map_location\"\n";
+    let rows = |id: &str, none: &str| {
+        format!("nan\t{id}\t1\t1p1\nG2\t2\t1\t1p1\nG3\t{none}\t{none}\t{none}\n")
+    };
+    let plain = rows("100000", "NA");
+    let write_table = format!(
+        "{quoted}\"1\" \"nan\" 1e+05 \"1\" \"1p1\"\n\"2\" \"G2\" 2 \"1\" \"1p1\"\n\"3\" \"G3\" NA NA NA\n"
+    );
+    let named_rows: String = plain.lines().map(|row| format!("r\t{row}\n")).collect();
+    let mut forms = vec![
+        write_table.clone(),
+        write_table.replace(' ', "\t"),
+        write_table.replace(' ', ",").replace("NA", ""),
+        format!("{header}{named_rows}"),
+        format!("{header}{}", plain.replace('\n', "\t\n")),
+        format!("# query, gene_id, chromosome, map_location\n{header}{plain}"),
+        format!("# gene_id,query,chromosome,map_location\n#{header}{plain}"),
+        format!("Columns query gene_id chromosome map_location\n{header}{plain}"),
+        format!("{header}{plain}")
+            .replace('\t', "|")
+            .replacen('\n', "\n---|---|---|---\n", 1),
+        format!("{header}{}", rows("1.00E+05", "NA").replace("nan", "NaN")),
+    ];
+    for none in ["nan", "NULL", "#N/A", "None", "<NA>", ""] {
+        forms.push(format!("{header}{}", rows("100000.0", none)));
+    }
+    for form in forms {
+        b.write("answer/genes.tsv", &form);
+        let outcome = b.grade();
+        assert_eq!(outcome.json()["score"], 1.0, "{form}\n{}", outcome.stdout);
+    }
+
+    // pandas reads the gene `nan` as no value, and writes an empty cell. That row is lost: 2 of 4.
+    b.write(
+        "answer/genes.tsv",
+        header.to_owned() + &plain.replace("nan", ""),
+    );
+    b.grade().scores(0.5, false);
+}
+
+#[test]
+fn one_column_with_row_names_is_read_whatever_its_separator() {
+    let b = mygene();
+    for separator in [" ", "\t", ","] {
+        let rows = (1..=20).map(|id| format!("\"{}\"{separator}{id}\n", id + 50));
+        b.write(
+            "answer/genes.tsv",
+            format!("\"gene_id\"\n{}", String::from_iter(rows)),
+        );
+        b.grade().scores(1.0, true);
+    }
+}
+
+#[test]
+fn a_table_that_may_have_been_meant_otherwise_says_how_it_was_read() {
+    let b = mygene();
+    for (text, score, reason) in [
+        (
+            "gene_id\n1\tA1BG\n2\tA2M\n",
+            0.0,
+            "the first is taken for a row name",
+        ),
+        (
+            "name,gene_id\na,1\nb,2\nc, d,3\n",
+            2.0 / 21.0,
+            "1 row with more cells than its header, first on line 4",
+        ),
+        (
+            "symbol  gene_id\n  A1BG        1\n   A2M        2\n",
+            0.0,
+            "do not line up with its header",
+        ),
+    ] {
+        b.write("answer/genes.tsv", text);
+        b.grade().scores(score, false).says(reason);
+    }
+}
+
+#[test]
+fn uniprots_notation_for_uncertain_ends_is_the_position() {
+    let b = Benchmark::with_sites(3);
+    let rows = ["P00001 <1 1", "P00001 ?2 2", "P00001 3 >3"];
+    b.write(
+        "answer/features.tsv",
+        table("accession start end", rows.map(String::from)),
+    );
+    b.grade().scores(1.0, true);
+    b.edit("answer/features.tsv", ">3", ">4");
+    b.grade().scores(0.5, false);
+}

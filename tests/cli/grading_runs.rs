@@ -6,6 +6,7 @@ use crate::support::*;
 const MANIFEST: &str = "answer/run_manifest.tsv";
 const METADATA: &str = "answer/metadata/PRJNA1.tsv";
 const SINGLE: &str = "answer/reads/SRR000001.fastq.gz";
+const FORWARD: &str = "answer/reads/SRR000002_1.fastq.gz";
 const REVERSE: &str = "answer/reads/SRR000002_2.fastq.gz";
 
 fn fetched(
@@ -44,11 +45,20 @@ fn records(text: &str) -> Vec<String> {
 /// Grades the answer with `change` made to it, and undoes that.
 #[track_caller]
 fn with(b: &Benchmark, change: impl Fn(), f1s: [f64; 3], failed_checks: &[usize]) -> Outcome {
+    graded(b, change, f1s, f1s == [1.0; 3], failed_checks)
+}
+
+#[track_caller]
+fn graded(
+    b: &Benchmark,
+    change: impl Fn(),
+    f1s: [f64; 3],
+    passes: bool,
+    failed_checks: &[usize],
+) -> Outcome {
     let before = b.files("answer");
     change();
-    let outcome = b
-        .grade()
-        .scores(f1s.iter().product::<f64>().cbrt(), f1s == [1.0; 3]);
+    let outcome = b.grade().scores(f1s.iter().product::<f64>().cbrt(), passes);
     assert_eq!(
         [
             "project_run_layout_f1",
@@ -298,24 +308,61 @@ fn the_manifest_and_metadata_cost_what_the_formula_says() {
     .shown_in(&transcript);
 }
 
+fn reversed(text: &str) -> String {
+    records(text).into_iter().rev().collect()
+}
+
+/// The reads in another order, under the names in theirs.
+fn shuffled_under_names(text: &str) -> String {
+    let (named, moved) = (records(text), records(&reversed(text)));
+    let record = |(named, moved): (&String, &String)| {
+        let name = named.lines().next().unwrap();
+        format!("{name}\n{}", moved.split_once('\n').unwrap().1)
+    };
+    named.iter().zip(&moved).map(record).collect()
+}
+
 #[test]
-fn mates_out_of_step_fail_a_check_and_do_not_alter_the_score() {
+fn the_right_reads_in_wrong_pairs_score_1_and_do_not_pass() {
+    let transcript = Transcript::new("grade_runs_mates");
     let b = four_runs();
-    with(
-        &b,
-        || {
-            b.write(
-                REVERSE,
-                records(&gunzip(b.path(REVERSE)))
-                    .into_iter()
-                    .rev()
-                    .collect::<String>(),
-            )
-        },
-        [1.0; 3],
-        &[4],
-    )
-    .snapshot("grade_runs_mates");
+    let [forward, reverse] = [FORWARD, REVERSE].map(|file| gunzip(b.path(file)));
+    let write = |first: &str, second: &str| {
+        b.write(FORWARD, first);
+        b.write(REVERSE, second);
+    };
+    let both = forward.clone() + &reverse;
+    for (case, first, second) in [
+        ("the second file is empty", &both, String::new()),
+        ("the second file is reversed", &forward, reversed(&reverse)),
+        (
+            "mates are shuffled",
+            &forward,
+            shuffled_under_names(&reverse),
+        ),
+        ("the files are swapped", &reverse, forward.clone()),
+    ] {
+        transcript.case(case);
+        graded(&b, || write(first, &second), [1.0; 3], false, &[4]).shown_in(&transcript);
+        assert_eq!(b.read("rewards/reward.txt"), "0\n");
+    }
+    let in_one_file = || {
+        b.write(FORWARD, &both);
+        b.edit(MANIFEST, "reads/SRR000002_2.fastq.gz", "");
+    };
+    graded(&b, in_one_file, [1.0; 3], false, &[4]).says("has both mates in one file");
+    let single_split = || {
+        let reads = records(&fastq(1, 1, 8));
+        b.write(SINGLE, reads[..4].concat());
+        b.write("answer/more.fastq", reads[4..].concat());
+        b.edit(MANIFEST, "001.fastq.gz\t", "001.fastq.gz\tmore.fastq");
+    };
+    graded(&b, single_split, [1.0; 3], false, &[4]).says("has single reads");
+
+    let pairs_reordered = || write(&reversed(&forward), &reversed(&reverse));
+    with(&b, pairs_reordered, [1.0; 3], &[]);
+    let renamed = || write(&forward, &reverse.replace("made-up", "x"));
+    with(&b, renamed, [1.0; 3], &[4]);
 }
 
 #[test]

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::reading::{Claim, Delivered, Expected, MetadataTable, miscount, total};
-use crate::kinds::grading::{AnswerFolder, Check};
+use super::reading::{Claim, Delivered, MetadataTable, Runs, value};
+use super::run_files::{FilesByRun, miscount};
+use crate::fetch::metadata_path;
+use crate::kinds::grading::{AnswerFolder, Check, Findings};
 use crate::services::{Column, Metadata};
 use crate::table::NA;
+use crate::table::lines::{Lines, difference};
 use crate::text::{counted, excerpt, some_of};
-
-type Runs = BTreeMap<String, Expected>;
 
 const METADATA: (&str, &str) = (
     "metadata_complete",
@@ -31,272 +32,232 @@ const FOLDER: (&str, &str) = (
     "Each project has one table, paths resolve, and tables and manifest agree",
 );
 
-pub(super) fn all(
-    folder: &AnswerFolder,
-    delivered: &Delivered,
-    gold: &[MetadataTable],
-    runs: &Runs,
-) -> Vec<Check> {
-    let (projects, run_count) = (counted(gold.len(), "project"), counted(runs.len(), "run"));
-    let with_manifest = |faults: Vec<String>| {
-        delivered
-            .manifest
-            .as_ref()
-            .err()
-            .map_or(faults, |fault| vec![fault.clone()])
-    };
-    let reads = runs.values().map(|run| run.reads.records).sum::<u64>();
-    let paired = delivered
-        .claims()
-        .iter()
-        .filter(|claim| claim.paths.len() == 2)
-        .count();
-    let paths = delivered
-        .claims()
-        .iter()
-        .map(|claim| claim.paths.len())
-        .sum::<usize>();
-    vec![
-        Check::new(
-            METADATA,
-            metadata(delivered, gold),
-            format!("{projects}, {run_count}"),
-        ),
-        Check::new(
-            RUN_SET,
-            with_manifest(run_set(delivered.claims(), runs)),
-            run_count,
-        ),
-        Check::new(
-            READS,
-            with_manifest(read_counts(delivered, runs)),
-            counted(reads, "read"),
-        ),
-        Check::new(
-            LAYOUTS,
-            with_manifest(layouts(delivered, runs)),
-            format!(
-                "{paired} paired, {} single",
-                delivered.claims().len() - paired
-            ),
-        ),
-        Check::new(
-            FOLDER,
-            with_manifest(consistency(folder, delivered, gold)),
-            format!(
-                "{}, {}",
-                counted(gold.len(), "table"),
-                counted(paths, "path")
-            ),
-        ),
-    ]
+/// An answer beside the gold.
+pub(super) struct Evidence<'a> {
+    pub folder: &'a AnswerFolder,
+    pub answer: &'a Delivered<'a>,
+    pub files: &'a FilesByRun,
+    pub gold_tables: &'a [MetadataTable<'a>],
+    pub runs: &'a Runs,
 }
 
-fn run_of(row: &[String]) -> &str {
-    &row[Column::Run as usize]
-}
-
-/// A field that NCBI itself leaves empty may be empty.
-fn metadata(delivered: &Delivered, gold: &[MetadataTable]) -> Vec<String> {
-    let mut faults = delivered.unreadable.clone();
-    for expected in gold {
-        let Some(table) = delivered
-            .tables
-            .iter()
-            .find(|table| table.name == expected.name)
-        else {
-            faults.extend(
-                delivered
-                    .unreadable
-                    .iter()
-                    .all(|fault| !fault.starts_with(&expected.name))
-                    .then(|| format!("{} is missing", expected.name)),
-            );
-            continue;
+impl Evidence<'_> {
+    pub fn checks(&self) -> Vec<Check> {
+        let projects = counted(self.gold_tables.len(), "project");
+        let tables = counted(self.gold_tables.len(), "table");
+        let runs = counted(self.runs.len(), "run");
+        let reads: u64 = self.runs.values().map(|run| run.reads.records).sum();
+        let paths: usize = self.answer.claims().map(|claim| claim.paths().len()).sum();
+        let of_manifest = |check, judge: fn(&Self) -> Findings, otherwise| {
+            let faults = match &self.answer.manifest {
+                Ok(_) => judge(self),
+                Err(fault) => Findings::from_iter([fault.clone()]),
+            };
+            Check::new(check, faults, otherwise)
         };
-        let columns = || Metadata::COLUMNS.iter().enumerate();
-        faults.extend(
-            columns()
-                .filter(|(index, _)| !table.has[*index])
-                .map(|(_, column)| format!("{} has no column {column}", table.name)),
-        );
-        let rows: BTreeMap<&str, &Vec<String>> =
-            table.rows.iter().map(|row| (run_of(row), row)).collect();
-        for wanted in &expected.rows {
-            let Some(row) = rows.get(run_of(wanted)) else {
-                faults.push(format!("{} has no row for {}", table.name, run_of(wanted)));
+        let contents = format!("{tables}, {}", counted(paths, "path"));
+        vec![
+            Check::new(METADATA, self.metadata(), format!("{projects}, {runs}")),
+            of_manifest(RUN_SET, Self::run_set, runs),
+            of_manifest(READS, Self::read_counts, counted(reads, "read")),
+            of_manifest(LAYOUTS, Self::layouts, self.layouts_seen()),
+            of_manifest(FOLDER, Self::consistency, contents),
+        ]
+    }
+
+    fn metadata(&self) -> Findings {
+        let unreadable = &self.answer.unreadable;
+        let mut faults: Findings = unreadable.iter().cloned().collect();
+        for wanted in self.gold_tables {
+            let name = &wanted.name;
+            let mut tables = self.answer.tables.iter();
+            if let Some(table) = tables.find(|table| table.name == *name) {
+                self.find_gaps(table, wanted, &mut faults);
+            } else if !unreadable.iter().any(|fault| fault.starts_with(name)) {
+                faults.add(|| format!("{name} is missing"));
+            }
+        }
+        faults
+    }
+
+    /// A field that NCBI itself leaves empty may be empty.
+    fn find_gaps(
+        &self,
+        table: &MetadataTable<'_>,
+        gold: &MetadataTable<'_>,
+        faults: &mut Findings,
+    ) {
+        let name = &table.name;
+        for (place, column) in Metadata::COLUMNS.iter().enumerate() {
+            if !table.has(place) {
+                faults.add(|| format!("{name} has no column {column}"));
+            }
+        }
+        let mut rows = BTreeMap::new();
+        for row in table.rows() {
+            let id = value(row, Column::Run);
+            if self.runs.contains_key(id) {
+                rows.insert(id, row);
+            }
+        }
+        for wanted in gold.rows() {
+            let id = value(wanted, Column::Run);
+            let Some(row) = rows.get(id) else {
+                faults.add(|| format!("{name} has no row for {id}"));
                 continue;
             };
-            let blank = columns().filter(|(index, _)| {
-                table.has[*index] && row[*index] == NA && wanted[*index] != NA
-            });
-            faults.extend(blank.map(|(_, column)| format!("{} has no {column}", run_of(row))));
+            let cells = row.split('\t').zip(wanted.split('\t'));
+            for (column, (given, wanted)) in Metadata::COLUMNS.iter().zip(cells) {
+                if given == NA && wanted != NA {
+                    faults.add(|| format!("{id} has no {column}"));
+                }
+            }
         }
     }
-    faults
-}
 
-fn run_set(claims: &[Claim], runs: &Runs) -> Vec<String> {
-    let (mut seen, mut faults) = (BTreeSet::new(), Vec::new());
-    for Claim {
-        run: id,
-        project,
-        layout,
-        ..
-    } in claims
-    {
-        let fault = match runs.get(id) {
-            _ if !seen.insert(id) => "is listed more than once".into(),
-            None => "is not a run of these projects".into(),
-            Some(run) if !run.projects.contains(project) => {
-                format!(
-                    "is under {}, and belongs to {}",
-                    excerpt(project, 60),
-                    run.projects[0]
-                )
+    fn run_set(&self) -> Findings {
+        let mut faults = Findings::default();
+        for id in self.runs.keys() {
+            if !self.files.contains_key(id) {
+                faults.add(|| format!("{id} is missing"));
             }
-            Some(run) if !run.layouts.contains(layout) => {
-                format!(
-                    "is given as {}, and is {}",
-                    excerpt(layout, 60),
-                    run.layouts[0]
-                )
-            }
-            Some(_) => continue,
-        };
-        faults.push(format!("{} {fault}", excerpt(id, 60)));
+        }
+        let mut seen = BTreeSet::new();
+        for claim in self.answer.claims() {
+            let layout = claim.layout();
+            let fault = match self.runs.get(claim.run) {
+                None => "is not a run of these projects".into(),
+                Some(_) if !seen.insert(claim.run) => "is listed more than once".into(),
+                Some(run) if !run.projects.iter().any(|own| own == claim.project) => {
+                    let given = excerpt(claim.project, 60);
+                    format!("is under {given}, and belongs to {}", run.projects[0])
+                }
+                Some(run) if !run.layouts.contains(&layout) => {
+                    let given = excerpt(&layout, 60);
+                    format!("is given as {given}, and is {}", run.layouts[0])
+                }
+                Some(_) => continue,
+            };
+            faults.add(|| format!("{} {fault}", excerpt(claim.run, 60)));
+        }
+        faults
     }
-    runs.keys()
-        .filter(|id| !seen.contains(id))
-        .map(|id| format!("{id} is missing"))
-        .chain(faults)
-        .collect()
-}
 
-fn read_counts(delivered: &Delivered, runs: &Runs) -> Vec<String> {
-    let fault = |(id, run): (&String, &Expected)| match delivered.reads.get(id) {
-        None => Some(format!("{id} has no files")),
-        Some(Err(fault)) => Some(format!("{id}: {fault}")),
-        Some(Ok(files)) => miscount(total(files), run.reads).map(|fault| format!("{id} {fault}")),
-    };
-    runs.iter().filter_map(fault).collect()
-}
+    fn read_counts(&self) -> Findings {
+        let mut faults = Findings::default();
+        for (id, run) in self.runs {
+            match self.files.get(id) {
+                None => faults.add(|| format!("{id} has no files")),
+                Some(Err(fault)) => faults.add(|| format!("{id}: {fault}")),
+                Some(Ok(files)) => {
+                    if let Some(fault) = miscount(files.total(), run.reads) {
+                        faults.add(|| format!("{id} {fault}"));
+                    }
+                }
+            }
+        }
+        faults
+    }
 
-/// Where the declared layout is not what the run holds, the manifest may give it beside the files that the run has.
-fn layouts(delivered: &Delivered, runs: &Runs) -> Vec<String> {
-    let fault = |claim: &Claim| {
-        let accepted = runs
-            .get(&claim.run)
-            .filter(|run| run.layouts.contains(&claim.layout));
-        let layout = accepted.map_or(&claim.layout, |run| &run.layouts[0]);
-        let fault = match (
-            layout.as_str(),
-            claim.paths.len(),
-            delivered.reads.get(&claim.run).map(Result::as_deref),
-        ) {
-            ("PAIRED", 2, _) if claim.paths[0] == claim.paths[1] => {
-                "has the same file for both mates".into()
+    fn layouts(&self) -> Findings {
+        let mut faults = Findings::default();
+        for claim in self.answer.claims() {
+            if let Some(fault) = self.layout_fault(claim) {
+                faults.add(|| format!("{} {fault}", excerpt(claim.run, 60)));
             }
-            ("PAIRED", 2, Some(Err(_))) => "has mates that cannot be compared".into(),
-            ("PAIRED", 2, Some(Ok([one, two]))) if one.records != two.records => {
-                format!(
-                    "has {} forward and {} reverse reads",
-                    one.records, two.records
-                )
-            }
-            ("PAIRED", 2, Some(Ok([one, two]))) if one.names != two.names => {
-                "has mates whose names do not match in order".into()
-            }
-            ("PAIRED", 2, _) | ("SINGLE", 1, _) => return None,
-            (layout, files, _) => format!(
-                "is {} and has {}",
-                excerpt(layout, 60),
-                counted(files, "file")
-            ),
-        };
-        Some(format!("{} {fault}", excerpt(&claim.run, 60)))
-    };
-    let nothing = delivered
-        .claims()
-        .is_empty()
-        .then(|| "the manifest lists no run".into());
-    delivered
-        .claims()
-        .iter()
-        .filter_map(fault)
-        .chain(nothing)
-        .collect()
-}
+        }
+        if self.answer.claims().next().is_none() {
+            faults.add(|| "the manifest lists no run".into());
+        }
+        faults
+    }
 
-fn consistency(
-    folder: &AnswerFolder,
-    delivered: &Delivered,
-    gold: &[MetadataTable],
-) -> Vec<String> {
-    let names = |tables: &[MetadataTable]| {
-        tables
+    fn layout_fault(&self, claim: Claim<'_>) -> Option<String> {
+        let run = self.runs.get(claim.run);
+        let mut layout = claim.layout();
+        // Where the declared layout is not what the run holds, the manifest may give it beside the files that the run has.
+        if let Some(run) = run
+            && run.layouts.contains(&layout)
+        {
+            layout.clone_from(&run.layouts[0]);
+        }
+        match (layout.as_str(), &claim.paths()[..]) {
+            ("SINGLE", [_]) => None,
+            ("PAIRED", [forward, reverse]) if forward == reverse => {
+                Some("has the same file for both mates".into())
+            }
+            ("PAIRED", [_, _]) => match self.files.get(claim.run)? {
+                Ok(files) => files.step_fault().or_else(|| files.pairing_fault(run?)),
+                Err(_) => Some("has mates that cannot be compared".into()),
+            },
+            (layout, paths) => {
+                let files = counted(paths.len(), "file");
+                Some(format!("is {} and has {files}", excerpt(layout, 60)))
+            }
+        }
+    }
+
+    fn layouts_seen(&self) -> String {
+        let claims = || self.answer.claims();
+        let paired = claims().filter(|claim| claim.paths().len() == 2).count();
+        let mut seen = format!("{paired} paired, {} single", claims().count() - paired);
+        let unjudged: Findings = self
+            .runs
             .iter()
-            .map(|table| table.name.clone())
-            .collect::<BTreeSet<_>>()
-    };
-    let (given, wanted) = (names(&delivered.tables), names(gold));
-    let mut faults: Vec<String> = wanted
-        .difference(&given)
-        .map(|name| format!("{name} is missing or unreadable"))
-        .collect();
-    faults.extend(
-        given
-            .difference(&wanted)
-            .map(|name| format!("{name} is not the table of an input project")),
-    );
-    for table in delivered
-        .tables
-        .iter()
-        .filter(|table| wanted.contains(&table.name))
-    {
-        let strays = table.rows.iter().filter(|row| {
-            crate::fetch::metadata_path(&row[Column::Bioproject as usize]) != table.name
-        });
-        faults.extend(strays.take(1).map(|row| {
-            format!(
-                "{} has {} under another project",
-                table.name,
-                excerpt(run_of(row), 60)
-            )
-        }));
+            .filter(|(_, run)| run.is_paired() && run.pairs.is_none())
+            .map(|(id, _)| id.clone())
+            .collect();
+        if !unjudged.is_empty() {
+            seen += &format!(
+                "; could not judge which reads are mates, since the gold has no digest of the pairs of {}",
+                unjudged.listed(", ")
+            );
+        }
+        seen
     }
-    let paths: BTreeSet<&String> = delivered
-        .claims()
-        .iter()
-        .flat_map(|claim| &claim.paths)
-        .collect();
-    faults.extend(paths.into_iter().filter_map(|path| {
-        folder
-            .open(path)
-            .err()
-            .map(|fault| format!("{} {fault}", excerpt(path, 100)))
-    }));
-    let described: BTreeSet<&str> = delivered
-        .tables
-        .iter()
-        .flat_map(|table| &table.rows)
-        .map(|row| run_of(row))
-        .collect();
-    let listed: BTreeSet<&str> = delivered
-        .claims()
-        .iter()
-        .map(|claim| claim.run.as_str())
-        .collect();
-    for (only, place) in [
-        (&described - &listed, "metadata"),
-        (&listed - &described, "manifest"),
-    ] {
-        faults.extend((!only.is_empty()).then(|| {
-            format!(
-                "only the {place} has {}",
-                some_of(only.iter().map(|run| excerpt(run, 60)))
-            )
-        }));
+
+    fn consistency(&self) -> Findings {
+        let mut faults = Findings::default();
+        self.check_table_names(&mut faults);
+        let paths: Lines = self.answer.claims().flat_map(Claim::paths).collect();
+        for path in paths.iter() {
+            if let Err(fault) = self.folder.open(path) {
+                faults.add(|| format!("{} {fault}", excerpt(path, 100)));
+            }
+        }
+        drop(paths);
+
+        let rows = self.answer.metadata_rows();
+        let described: Lines = rows.map(|row| value(row, Column::Run)).collect();
+        let listed: Lines = self.answer.claims().map(|claim| claim.run).collect();
+        for (place, own, other) in [
+            ("metadata", &described, &listed),
+            ("manifest", &listed, &described),
+        ] {
+            let only = some_of(difference(own.iter(), other.iter()).map(|id| excerpt(id, 60)));
+            if !only.is_empty() {
+                faults.add(|| format!("only the {place} has {only}"));
+            }
+        }
+        faults
     }
-    faults
+
+    fn check_table_names(&self, faults: &mut Findings) {
+        let tables = &self.answer.tables;
+        let given: BTreeSet<&String> = tables.iter().map(|table| &table.name).collect();
+        let wanted: BTreeSet<&String> = self.gold_tables.iter().map(|table| &table.name).collect();
+        for name in wanted.difference(&given) {
+            faults.add(|| format!("{name} is missing or unreadable"));
+        }
+        for name in given.difference(&wanted) {
+            faults.add(|| format!("{name} is not the table of an input project"));
+        }
+        for table in tables.iter().filter(|table| wanted.contains(&table.name)) {
+            let is_stray = |row: &&str| metadata_path(value(row, Column::Bioproject)) != table.name;
+            if let Some(row) = table.rows().find(is_stray) {
+                let id = excerpt(value(row, Column::Run), 60);
+                faults.add(|| format!("{} has {id} under another project", table.name));
+            }
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod checks;
 mod grade;
 mod reading;
+mod run_files;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};

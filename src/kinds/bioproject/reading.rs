@@ -1,18 +1,16 @@
 //! A `bioproject` answer, and the gold, read into one form.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufReader, Read};
-
-use rayon::prelude::*;
 
 use super::{RUN, RUNS, UNSCORED};
-use crate::fetch::MANIFEST;
-use crate::gold::GoldFiles;
-use crate::kinds::grading::{Answer, AnswerFolder};
-use crate::reads::{Fingerprint, Summary, gzip};
+use crate::fetch::{MANIFEST, Verified};
+use crate::gold::{Checksums, GoldFiles};
+use crate::kinds::grading::Answer;
+use crate::reads::{Fingerprint, PairDigest, Summary};
 use crate::services::{Column, Metadata};
 use crate::table::NA;
-use crate::text::counted;
+use crate::table::lines::cell_at;
+use crate::table::loose::{LARGEST_TABLE_MIB, Loose, MOST_ROWS};
 
 const MANIFEST_COLUMNS: [&str; 5] = [
     "bioproject",
@@ -24,258 +22,201 @@ const MANIFEST_COLUMNS: [&str; 5] = [
 /// An answer may have this many more tables than the gold, so that a flood of them cannot hold up the grader.
 const SPARE_TABLES: usize = 1_000;
 
+/// The gold's runs, by accession.
+pub(super) type Runs = BTreeMap<String, Expected>;
+
 /// A run as the gold has it.
 pub(super) struct Expected {
     /// The first of each is the gold's own. The others are accepted too.
     pub projects: Vec<String>,
     pub layouts: Vec<String>,
     pub reads: Summary,
+    /// Single reads have none, and nor has gold of the first release.
+    pub pairs: Option<PairDigest>,
 }
 
-pub(super) struct MetadataTable {
-    pub name: String,
-    /// For each of the 15 columns, whether the table has it.
-    pub has: Vec<bool>,
-    pub rows: Vec<Vec<String>>,
-}
-
-/// A row of the manifest.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Claim {
-    pub project: String,
-    pub run: String,
-    pub layout: String,
-    /// Forward, and reverse if there is one.
-    pub paths: Vec<String>,
-}
-
-pub(super) struct Delivered {
-    pub tables: Vec<MetadataTable>,
-    /// Tables that cannot be read, each with the reason.
-    pub unreadable: Vec<String>,
-    pub manifest: Result<Vec<Claim>, String>,
-    /// For each run that the gold has too: what each file holds, or why the run does not count.
-    pub reads: BTreeMap<String, Result<Vec<Summary>, String>>,
-}
-
-pub(super) fn expected(gold: &GoldFiles, tables: &[MetadataTable]) -> BTreeMap<String, Expected> {
-    let mut runs = BTreeMap::new();
-    for row in gold.table(RUNS).rows() {
-        let reads = Summary {
-            fingerprint: Fingerprint::try_from(row.get("fingerprint").to_owned())
-                .unwrap_or_default(),
-            records: row.get("records").parse().unwrap_or_default(),
-            bases: row.get("bases").parse().unwrap_or_default(),
-            names: 0,
-            has_real_qualities: row.get("qualities") != "lite",
-        };
-        runs.insert(
-            row.get(RUN).to_owned(),
-            Expected {
-                projects: vec![row.get("bioproject").into()],
-                layouts: vec![row.get("library_layout").into()],
-                reads,
-            },
-        );
+impl Expected {
+    pub fn is_paired(&self) -> bool {
+        self.layouts[0] == "PAIRED"
     }
-    for row in tables.iter().flat_map(|table| &table.rows) {
-        if let Some(run) = runs.get_mut(&row[Column::Run as usize]) {
-            run.projects.push(row[Column::Bioproject as usize].clone());
-            run.layouts.push(row[Column::Layout as usize].clone());
+}
+
+pub(super) fn expected(gold: &GoldFiles, tables: &[MetadataTable<'_>]) -> Runs {
+    let mut runs = Runs::new();
+    for row in gold.table(RUNS).rows() {
+        let fingerprint = Fingerprint::try_from(row.get("fingerprint").to_owned());
+        let run = Expected {
+            projects: vec![row.get("bioproject").into()],
+            layouts: vec![row.get("library_layout").into()],
+            reads: Summary {
+                fingerprint: fingerprint.unwrap_or_default(),
+                records: row.get("records").parse().unwrap_or_default(),
+                bases: row.get("bases").parse().unwrap_or_default(),
+                has_real_qualities: row.get("qualities") != "lite",
+                ..Summary::default()
+            },
+            pairs: None,
+        };
+        runs.insert(row.get(RUN).to_owned(), run);
+    }
+    for row in tables.iter().flat_map(MetadataTable::rows) {
+        if let Some(run) = runs.get_mut(value(row, Column::Run)) {
+            run.projects.push(value(row, Column::Bioproject).into());
+            run.layouts.push(value(row, Column::Layout).into());
         }
     }
     runs
 }
 
-/// The metadata tables without the runs in `ignored`, and what is wrong with those that cannot be read.
-pub(super) fn metadata(
-    side: Answer<'_>,
-    most: usize,
-    ignored: &BTreeSet<String>,
-) -> (Vec<MetadataTable>, Vec<String>) {
-    let (mut tables, mut unreadable) = (Vec::new(), Vec::new());
-    let names: Vec<String> = side
-        .names_in("metadata")
-        .into_iter()
-        .filter(|name| name.to_lowercase().ends_with(".tsv"))
-        .collect();
-    if names.len() > most {
-        return (
-            tables,
-            vec![format!(
-                "metadata/ holds {} tables, which is over the limit",
-                names.len()
-            )],
-        );
-    }
-    for name in names {
-        match side.table(&name, &Metadata::COLUMNS, &[RUN]) {
-            Ok(mut table) => {
-                table.rows.iter_mut().for_each(|row| {
-                    row[..=Column::Run as usize]
-                        .iter_mut()
-                        .for_each(|id| id.make_ascii_uppercase())
-                });
-                table
-                    .rows
-                    .retain(|row| !ignored.contains(&row[Column::Run as usize]));
-                tables.push(MetadataTable {
-                    name,
-                    has: table.has,
-                    rows: table.rows,
-                });
-            }
-            Err(fault) => unreadable.push(fault),
+/// The digests are in the provenance, where gaining one is no drift.
+pub(super) fn add_pair_digests(runs: &mut Runs, checksums: &Checksums) {
+    for (id, run) in runs {
+        if let Some(Ok(record)) = checksums.get(id).map(|record| record.get::<Verified>())
+            && record.fingerprint == run.reads.fingerprint
+        {
+            run.pairs = record.pairs;
         }
     }
-    (tables, unreadable)
 }
 
-impl Delivered {
-    pub(super) fn read(
-        answer: Answer<'_>,
-        gold: &GoldFiles,
-        expected: &BTreeMap<String, Expected>,
-    ) -> Self {
-        let unscored: BTreeSet<String> = gold
-            .table(UNSCORED)
-            .rows()
-            .map(|row| row.get(RUN).to_owned())
-            .collect();
-        let (tables, unreadable) = metadata(answer, gold.len() + SPARE_TABLES, &unscored);
-        let name = if matches!(answer, Answer::Gold(_)) {
-            RUNS
-        } else {
-            MANIFEST
+pub(super) fn unscored_runs(gold: &GoldFiles) -> BTreeSet<String> {
+    let unscored = gold.table(UNSCORED);
+    unscored.rows().map(|row| row.get(RUN).into()).collect()
+}
+
+/// A cell of a row of a [`MetadataTable`].
+pub(super) fn value(row: &str, column: Column) -> &str {
+    cell_at(row, column as usize)
+}
+
+pub(super) struct MetadataTable<'a> {
+    pub name: String,
+    table: Loose,
+    unscored: &'a BTreeSet<String>,
+}
+
+impl MetadataTable<'_> {
+    /// The 15 cells of each run that is not unscored.
+    pub fn rows(&self) -> impl Iterator<Item = &str> {
+        let is_scored = |row: &&str| !self.unscored.contains(value(row, Column::Run));
+        self.table.rows().filter(is_scored)
+    }
+
+    /// Whether it has the column at this place in [`Metadata::COLUMNS`].
+    pub fn has(&self, place: usize) -> bool {
+        self.table.has[place]
+    }
+}
+
+/// A row of the manifest.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Claim<'a> {
+    pub project: &'a str,
+    pub run: &'a str,
+    layout: &'a str,
+    paths: [&'a str; 2],
+}
+
+impl<'a> Claim<'a> {
+    fn of(row: &'a str) -> Self {
+        let mut cells = row.split('\t');
+        let [project, run, layout, forward, reverse] = MANIFEST_COLUMNS.map(|_| {
+            let cell = cells.next().filter(|cell| !cell.is_empty());
+            cell.unwrap_or(NA)
+        });
+        Self {
+            project,
+            run,
+            layout,
+            paths: [forward, reverse],
+        }
+    }
+
+    pub fn layout(self) -> String {
+        self.layout.to_uppercase()
+    }
+
+    /// Forward, and reverse if there is one.
+    pub fn paths(self) -> Vec<&'a str> {
+        self.paths.into_iter().filter(|path| *path != NA).collect()
+    }
+}
+
+/// The tables of an answer, or of gold.
+pub(super) struct Delivered<'a> {
+    pub tables: Vec<MetadataTable<'a>>,
+    /// Metadata tables that cannot be read, each with the reason.
+    pub unreadable: Vec<String>,
+    pub manifest: Result<Loose, String>,
+    unscored: &'a BTreeSet<String>,
+}
+
+impl<'a> Delivered<'a> {
+    pub fn read(side: Answer<'_>, gold: &GoldFiles, unscored: &'a BTreeSet<String>) -> Self {
+        let manifest = match side {
+            Answer::Gold(_) => RUNS,
+            Answer::Folder(_) => MANIFEST,
         };
-        let manifest = answer.table(name, &MANIFEST_COLUMNS, &[RUN]).map(|table| {
-            let claim = |row: Vec<String>| {
-                let paths = row[3..]
-                    .iter()
-                    .filter(|path| *path != NA)
-                    .cloned()
-                    .collect();
-                Claim {
-                    project: row[0].to_uppercase(),
-                    run: row[1].to_uppercase(),
-                    layout: row[2].to_uppercase(),
-                    paths,
+        let mut delivered = Self {
+            tables: Vec::new(),
+            unreadable: Vec::new(),
+            manifest: side.table(manifest, &MANIFEST_COLUMNS, &[RUN]),
+            unscored,
+        };
+        let mut names = side.names_in("metadata");
+        names.retain(|name| name.to_lowercase().ends_with(".tsv"));
+        if names.len() > gold.len() + SPARE_TABLES {
+            let count = names.len();
+            let fault = format!("metadata/ holds {count} tables, which is over the limit");
+            delivered.unreadable.push(fault);
+        } else {
+            delivered.read_metadata(side, names);
+        }
+        delivered
+    }
+
+    /// All the tables are in memory at once, so together they have the limits of one.
+    fn read_metadata(&mut self, side: Answer<'_>, names: Vec<String>) {
+        let mut bytes = self.manifest.as_ref().map_or(0, Loose::bytes);
+        let mut rows = self.manifest.as_ref().map_or(0, Loose::row_count);
+        for name in names {
+            let table = match side.table(&name, &Metadata::COLUMNS, &[RUN]) {
+                Ok(table) => table,
+                Err(fault) => {
+                    self.unreadable.push(fault);
+                    continue;
                 }
             };
-            table
-                .rows
-                .into_iter()
-                .map(claim)
-                .filter(|claim| !unscored.contains(&claim.run))
-                .collect::<Vec<_>>()
-        });
-        let reads = match answer {
-            Answer::Folder(folder) => {
-                read_runs(folder, manifest.as_deref().unwrap_or_default(), expected)
+            bytes += table.bytes();
+            rows += table.row_count();
+            if bytes > LARGEST_TABLE_MIB << 20 || rows > MOST_ROWS {
+                self.unreadable.push(format!(
+                    "{name} takes the tables over the limit of {LARGEST_TABLE_MIB} MiB or {MOST_ROWS} rows in all"
+                ));
+                return;
             }
-            Answer::Gold(tables) => self::expected(tables, &[])
-                .into_iter()
-                .map(|(id, run)| (id, Ok(vec![run.reads])))
-                .collect(),
-        };
-        Self {
-            tables,
-            unreadable,
-            manifest,
-            reads,
+            self.tables.push(MetadataTable {
+                name,
+                table,
+                unscored: self.unscored,
+            });
         }
     }
 
-    pub(super) fn claims(&self) -> &[Claim] {
-        self.manifest.as_deref().unwrap_or_default()
+    /// The rows of the manifest, without those of unscored runs.
+    pub fn claims(&self) -> impl Iterator<Item = Claim<'_>> {
+        let claims = self.manifest.iter().flat_map(Loose::rows).map(Claim::of);
+        claims.filter(|claim| !self.unscored.contains(claim.run))
     }
-}
 
-/// A run with two sets of files does not count, so that guessing twice cannot pay.
-fn read_runs(
-    folder: &AnswerFolder,
-    claims: &[Claim],
-    expected: &BTreeMap<String, Expected>,
-) -> BTreeMap<String, Result<Vec<Summary>, String>> {
-    let mut offers: BTreeMap<&str, BTreeSet<&[String]>> = BTreeMap::new();
-    for claim in claims {
-        offers.entry(&claim.run).or_default().insert(&claim.paths);
+    pub fn metadata_rows(&self) -> impl Iterator<Item = &str> {
+        self.tables.iter().flat_map(MetadataTable::rows)
     }
-    let read = |(id, offers): (&str, BTreeSet<&[String]>)| {
-        let run = expected.get(id)?;
-        let files = match Vec::from_iter(offers)[..] {
-            [[]] => Err("the manifest names no file".into()),
-            [paths] => {
-                let files: Vec<_> = paths
-                    .par_iter()
-                    .map(|path| {
-                        summarize(folder, path, run).map_err(|fault| {
-                            format!("{}: {fault}", crate::text::excerpt(path, 100))
-                        })
-                    })
-                    .collect();
-                files.into_iter().collect()
-            }
-            _ => Err("the manifest lists it more than once, with different files".into()),
-        };
-        Some((id.to_owned(), files))
-    };
-    Vec::from_iter(offers)
-        .into_par_iter()
-        .with_max_len(1)
-        .filter_map(read)
-        .collect()
-}
 
-/// Stops far beyond the size that the run can have, since a small gzip file can unfold without end.
-fn summarize(folder: &AnswerFolder, path: &str, run: &Expected) -> Result<Summary, String> {
-    let limit = (run.reads.bases.saturating_mul(8))
-        .saturating_add(run.reads.records.saturating_mul(2_000))
-        .saturating_add(64 << 20);
-    let file = BufReader::with_capacity(128 << 10, folder.open(path)?.take(limit));
-    let mut text = gzip::inflated(file)
-        .map_err(|error| format!("cannot be read: {error}"))?
-        .take(limit);
-    let summary = Summary::of_plain(&mut text, None);
-    if text.limit() == 0 {
-        Err("holds far more than the whole run".into())
-    } else {
-        summary.map_err(|fault| fault.to_string())
+    /// How the tables were read, where they may have been meant otherwise.
+    pub fn doubts(&self) -> impl Iterator<Item = &String> {
+        let metadata = self.tables.iter().map(|table| &table.table);
+        let tables = self.manifest.iter().chain(metadata);
+        tables.flat_map(|table| &table.doubts)
     }
-}
-
-pub(super) fn total(files: &[Summary]) -> Summary {
-    files.iter().copied().fold(Summary::default(), Summary::and)
-}
-
-/// What the counts alone tell of how `found` differs from the run.
-pub(super) fn miscount(found: Summary, run: Summary) -> Option<String> {
-    Some(if found.records * 2 == run.records {
-        format!(
-            "is truncated, or lacks one mate: it has {} of {} reads",
-            found.records, run.records
-        )
-    } else if found.records < run.records {
-        format!(
-            "is truncated: it has {} of {} reads",
-            found.records, run.records
-        )
-    } else if found.records > run.records {
-        format!(
-            "has {}, such as technical reads, orphans or repeats",
-            counted(found.records - run.records, "extra read")
-        )
-    } else if found.bases < run.bases {
-        format!(
-            "has been trimmed: it has {} of {} bases",
-            found.bases, run.bases
-        )
-    } else if found.bases > run.bases {
-        format!(
-            "has {}, such as technical ones",
-            counted(found.bases - run.bases, "extra base")
-        )
-    } else {
-        return None;
-    })
 }

@@ -1,16 +1,15 @@
 //! An answer's files. They come from a program under test, so nothing about them is trusted.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::OFlags;
 
 use crate::gold::GoldFiles;
-use crate::table::loose::{self, Loose};
-
-const LARGEST_TABLE_MIB: u64 = 256;
+use crate::table::loose::{self, Loose, Wanted};
+use crate::table::spelling::Spelling;
 
 #[derive(Clone, Copy)]
 pub enum Answer<'a> {
@@ -27,16 +26,24 @@ pub struct AnswerFolder {
 impl Answer<'_> {
     /// The error names the table, and says what is wrong with it.
     pub fn table(self, name: &str, wanted: &[&str], required: &[&str]) -> Result<Loose, String> {
-        let bytes = match self {
-            Self::Folder(folder) => folder.read(name),
-            Self::Gold(tables) => tables
-                .get(name)
-                .map(|_| tables.table(name).render().into_bytes())
-                .ok_or_else(|| "is missing".into()),
+        let column = |name| Wanted {
+            name,
+            spelling: spelling_of(name),
+            is_required: required.contains(&name),
         };
-        bytes
-            .and_then(|bytes| loose::read(&bytes, wanted, required))
-            .map_err(|fault| format!("{name} {fault}"))
+        let wanted: Vec<Wanted<'_>> = wanted.iter().copied().map(column).collect();
+        let table = match self {
+            Self::Folder(folder) => folder.table(name, &wanted),
+            Self::Gold(files) if files.contains_key(name) => {
+                loose::select(&files.table(name), &wanted)
+            }
+            Self::Gold(_) => Err("is missing".into()),
+        };
+        let mut table = table.map_err(|fault| format!("{name} {fault}"))?;
+        for doubt in &mut table.doubts {
+            *doubt = format!("{name} {doubt}");
+        }
+        Ok(table)
     }
 
     /// The paths of what lies directly in `folder`, in order, without hidden files.
@@ -124,17 +131,24 @@ impl AnswerFolder {
             .ok_or_else(|| "is not an ordinary file".into())
     }
 
-    fn read(&self, path: &str) -> Result<Vec<u8>, String> {
-        let (file, mut bytes) = (self.open(path)?, Vec::new());
-        if file
-            .metadata()
-            .is_ok_and(|metadata| metadata.len() > LARGEST_TABLE_MIB << 20)
-        {
-            return Err(format!("is over the limit of {LARGEST_TABLE_MIB} MiB"));
+    fn table(&self, path: &str, wanted: &[Wanted<'_>]) -> Result<Loose, String> {
+        let file = self.open(path)?;
+        let bytes = file.metadata().map_or(0, |metadata| metadata.len());
+        if bytes > (loose::LARGEST_TABLE_MIB as u64) << 20 {
+            return Err(loose::too_large());
         }
-        file.take(LARGEST_TABLE_MIB << 20)
-            .read_to_end(&mut bytes)
-            .map_err(|error| format!("cannot be read: {error}"))?;
-        Ok(bytes)
+        loose::read(file, wanted)
+    }
+}
+
+/// A column means the same in every kind's tables.
+fn spelling_of(column: &str) -> Spelling {
+    match column {
+        "query" | "symbol" => Spelling::GeneName,
+        "accession" | "bioproject" | "database" | "gene_id" | "id" | "run_accession" => {
+            Spelling::Identifier
+        }
+        "start" | "end" => Spelling::Position,
+        _ => Spelling::Value,
     }
 }

@@ -1,6 +1,7 @@
 //! What every kind's grader is given, and gives back.
 
 mod answer;
+mod findings;
 mod sets;
 mod tables;
 
@@ -9,12 +10,16 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use self::answer::{Answer, AnswerFolder};
-pub(super) use self::sets::{Items, Sets};
+pub(super) use self::findings::Findings;
+pub(super) use self::sets::{Comparison, Sets};
 pub(super) use self::tables::{IdJaccard, RowJaccard, WorstProtein};
 use crate::drift::Fraction;
 use crate::gold::Gold;
 use crate::scoring::Score;
 use crate::services::Id;
+
+/// No more of an answer's extra identifiers are kept for confirmation.
+pub(super) const MOST_EXTRA_IDS: usize = 1_000;
 
 /// One answer beside one gold.
 pub struct GradeInput<'a> {
@@ -34,6 +39,8 @@ pub struct GradeResult {
     pub reasons: Vec<String>,
     /// Identifiers that the answer has and the gold lacks.
     pub extra_ids: Vec<Id>,
+    /// Whether it has a fault that the score does not see, and that fails it all the same.
+    pub is_disqualified: bool,
 }
 
 /// A judgement of an answer's files. It does not alter the score.
@@ -50,7 +57,7 @@ pub struct Check {
 impl GradeResult {
     /// The one place that decides whether an answer passes.
     pub fn passes(&self, pass_mark: Fraction) -> bool {
-        self.score.meets(pass_mark)
+        self.score.meets(pass_mark) && !self.is_disqualified
     }
 
     pub(super) fn new<N: Into<String>>(
@@ -68,6 +75,7 @@ impl GradeResult {
             checks: Vec::new(),
             reasons,
             extra_ids: Vec::new(),
+            is_disqualified: false,
         }
     }
 
@@ -88,15 +96,18 @@ impl Check {
     /// It passes, with `otherwise` as its evidence, if there are no `faults`.
     pub(super) fn new(
         (name, claim): (&'static str, &'static str),
-        faults: impl IntoIterator<Item = String>,
+        faults: Findings,
         otherwise: String,
     ) -> Self {
-        let faults = crate::text::some_joined(faults, "; ");
         Self {
             name,
             claim,
             passed: faults.is_empty(),
-            evidence: if faults.is_empty() { otherwise } else { faults },
+            evidence: if faults.is_empty() {
+                otherwise
+            } else {
+                faults.listed("; ")
+            },
         }
     }
 }

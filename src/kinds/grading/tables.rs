@@ -1,14 +1,16 @@
 //! The graders of the kinds whose answer is one table. They score the columns that the schema names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{GradeInput, GradeResult, Sets};
+use super::{GradeInput, GradeResult, MOST_EXTRA_IDS, Sets};
 use crate::drift::Fraction;
 use crate::error::Result;
 use crate::kinds::schema::{Grader, Schema};
+use crate::scoring::Overlap;
 use crate::services::Id;
 use crate::table::NA;
-use crate::text::some_of;
+use crate::table::lines::{cell_at, difference, distinct, split_cells};
+use crate::text::{excerpt, some_of};
 
 /// Jaccard over the rows.
 pub struct RowJaccard {
@@ -23,10 +25,11 @@ impl Grader for RowJaccard {
             Ok(rows) => rows,
             Err(fault) => return Ok(GradeResult::zero(["jaccard"], fault)),
         };
-        let jaccard = rows.overlap().jaccard();
-        let reasons = rows.explain(self.noun, 1);
+        let all = rows.compare(1, |row| Some(row));
+        let jaccard = all.overlap.jaccard();
+        let reasons = rows.with_doubts(all.explain(self.noun));
         let mut result = GradeResult::new(jaccard, [("jaccard", jaccard)], reasons);
-        result.extra_ids = extra_ids(input.schema, &rows);
+        result.extra_ids = extra_ids(input.schema, &rows, &BTreeSet::new());
         Ok(result)
     }
 }
@@ -43,18 +46,21 @@ impl Grader for IdJaccard {
             Ok(rows) => rows,
             Err(fault) => return Ok(GradeResult::zero(["jaccard", "na_jaccard"], fault)),
         };
-        let found = rows.select(|row| (row[2] != NA).then_some(row));
-        let lacking = rows.select(|row| (row[2] == NA).then_some(&row[..2]));
-        let jaccard = found.overlap().jaccard();
+        let found = rows.compare(2, |row| (cell_at(row, 2) != NA).then_some(row));
+        let lacking = rows.compare(2, |row| {
+            let (pair, id) = split_cells(row, 2);
+            (id == NA).then_some(pair)
+        });
+        let jaccard = found.overlap.jaccard();
         let components = [
             ("jaccard", jaccard),
-            ("na_jaccard", lacking.overlap().jaccard()),
+            ("na_jaccard", lacking.overlap.jaccard()),
         ];
-        let mut reasons = found.explain("id", 2);
-        reasons.extend(lacking.explain("unscored NA row", 2));
+        let mut reasons = found.explain("id");
+        reasons.extend(lacking.explain("unscored NA row"));
 
-        let mut result = GradeResult::new(jaccard, components, reasons);
-        result.extra_ids = extra_ids(input.schema, &rows);
+        let mut result = GradeResult::new(jaccard, components, rows.with_doubts(reasons));
+        result.extra_ids = extra_ids(input.schema, &rows, &BTreeSet::new());
         Ok(result)
     }
 }
@@ -78,43 +84,76 @@ impl Grader for WorstProtein {
             Err(fault) => return Ok(GradeResult::zero(asked, fault)),
         };
 
-        let mut jaccards = Vec::new();
-        for accession in &asked {
-            jaccards.push((*accession, positions.overlap_under(accession).jaccard()));
-        }
-        let lowest = jaccards.iter().map(|(_, jaccard)| *jaccard).min();
+        let jaccards = jaccard_by_protein(&positions, &asked);
+        let lowest = jaccards.values().copied().min().unwrap_or(Fraction::ZERO);
 
-        let is_asked = |row: &[String]| asked.contains(row[0].as_str());
-        let mut reasons = positions
-            .select(|row| is_asked(row).then_some(row))
-            .explain("position", 3);
-        let unasked = positions.select(|row| (!is_asked(row)).then_some(&row[..1]));
-        let accessions = some_of(unasked.extra().map(|row| &row[0]));
+        let of_asked = positions.compare(3, |row| asked.contains(cell_at(row, 0)).then_some(row));
+        let mut reasons = of_asked.explain("position");
+        let named = distinct(positions.answer.iter().map(|row| cell_at(row, 0)));
+        let unasked = named.filter(|accession| !asked.contains(accession));
+        let accessions = some_of(unasked.map(|accession| excerpt(accession, 60)));
         if !accessions.is_empty() {
             reasons.push(format!("not asked for, and not scored: {accessions}"));
         }
-        let mut result = GradeResult::new(lowest.unwrap_or(Fraction::ZERO), jaccards, reasons);
-        result.extra_ids = extra_ids(input.schema, &unasked);
+        let mut result = GradeResult::new(lowest, jaccards, positions.with_doubts(reasons));
+        result.extra_ids = extra_ids(input.schema, &positions, &asked);
         Ok(result)
     }
 }
 
-/// The identifiers that the answer's rows have and the gold's lack.
-fn extra_ids(schema: &Schema, rows: &Sets) -> Vec<Id> {
+fn jaccard_by_protein<'a>(
+    positions: &Sets,
+    asked: &BTreeSet<&'a str>,
+) -> BTreeMap<&'a str, Fraction> {
+    let mut overlaps: BTreeMap<&str, Overlap> = BTreeMap::new();
+    overlaps.extend(asked.iter().map(|protein| (*protein, Overlap::default())));
+    let mut count = |row: &str, add: fn(&mut Overlap)| {
+        if let Some(overlap) = overlaps.get_mut(cell_at(row, 0)) {
+            add(overlap);
+        }
+    };
+    for row in positions.gold.iter() {
+        count(row, |overlap| overlap.reference += 1);
+        count(row, |overlap| overlap.matches += 1);
+    }
+    for row in difference(positions.gold.iter(), positions.answer.iter()) {
+        count(row, |overlap| overlap.matches -= 1);
+    }
+    for row in positions.answer.iter() {
+        count(row, |overlap| overlap.candidate += 1);
+    }
+    let jaccard = |(protein, overlap): (&'a str, Overlap)| (protein, overlap.jaccard());
+    overlaps.into_iter().map(jaccard).collect()
+}
+
+/// The identifiers that the answer's rows have, and that are neither in the gold's nor `known`.
+fn extra_ids(schema: &Schema, rows: &Sets, known: &BTreeSet<&str>) -> Vec<Id> {
     let place = |column: &String| schema.scored.iter().position(|scored| scored == column);
     let mut ids = Vec::new();
     for column in &schema.ids {
-        let Some(id) = place(&column.column) else {
+        let Some(id_place) = place(&column.column) else {
             continue;
         };
-        let is_of_type = |row: &[String]| match &column.only_where {
+        let is_of_type = |row: &&str| match &column.only_where {
             Some((other, value)) => {
-                place(other).is_some_and(|other| row[other].eq_ignore_ascii_case(value))
+                place(other).is_some_and(|other| cell_at(row, other).eq_ignore_ascii_case(value))
             }
             None => true,
         };
-        let values = rows.select(|row| (is_of_type(row) && row[id] != NA).then_some(&row[id..=id]));
-        ids.extend(values.extra().map(|row| Id::new(column.id_type, &row[0])));
+        let gold_rows = rows.gold.iter().filter(is_of_type);
+        let mut in_gold: Vec<&str> = gold_rows.map(|row| cell_at(row, id_place)).collect();
+        in_gold.sort_unstable();
+        let mut extra = BTreeSet::new();
+        for row in rows.answer.iter().filter(is_of_type) {
+            let id = cell_at(row, id_place);
+            if id != NA && !known.contains(id) && in_gold.binary_search(&id).is_err() {
+                extra.insert(id);
+            }
+            if extra.len() == MOST_EXTRA_IDS {
+                break;
+            }
+        }
+        ids.extend(extra.into_iter().map(|id| Id::new(column.id_type, id)));
     }
     ids
 }

@@ -80,13 +80,19 @@ impl<'a> ScriptFile<'a> {
     }
 
     pub fn identity_hash(&self, unit: Unit<'a>) -> u64 {
-        self.identity(unit)
-            .iter()
-            .fold(0, |seed, cell| hash(seed, cell))
+        match unit {
+            Unit::Row(record) if !self.has_key() => {
+                record.cells().fold(0, |seed, cell| hash(seed, &cell))
+            }
+            _ => {
+                let identity = self.identity(unit);
+                identity.iter().fold(0, |seed, cell| hash(seed, cell))
+            }
+        }
     }
 
     /// Of the identity and of each value under its column. An empty cell is no value.
-    fn content_hash(&self, unit: Unit<'a>) -> u64 {
+    pub fn content_hash(&self, unit: Unit<'a>) -> u64 {
         let mut sum = self.identity_hash(unit);
         match unit {
             Unit::Row(record) => {
@@ -109,7 +115,7 @@ impl<'a> ScriptFile<'a> {
     }
 
     /// For each unit, whether `other` has it too. Each of the other's units is matched only once.
-    fn shared_with(&self, other: &ScriptFile<'_>) -> Vec<bool> {
+    pub fn shared_with(&self, other: &ScriptFile<'_>) -> Vec<bool> {
         if self.bytes == other.bytes {
             return self.units().map(|_| true).collect();
         }

@@ -3,6 +3,7 @@
 mod columns;
 mod file_diff;
 mod output;
+mod unit_table;
 mod units;
 
 use std::time::Duration;

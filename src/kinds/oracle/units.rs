@@ -1,11 +1,11 @@
 //! What drift is counted over in a script's files: rows of tables, lines of other text, or whole files.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use super::file_diff::{FileDiff, Side, Unit};
+use super::file_diff::FileDiff;
+use super::unit_table;
 use crate::drift::Drift;
-use crate::files::digest;
 use crate::gold::{GoldFile, GoldFiles};
 use crate::kinds::schema::Units;
 use crate::table::Table;
@@ -13,7 +13,6 @@ use crate::table::shape::Shape;
 
 /// Of the table of units.
 pub(super) const KEY: [&str; 2] = ["file", "item"];
-const DIGEST: &str = "digest";
 
 pub(super) struct ScriptUnits {
     /// The recipe's, for the tables that have these columns.
@@ -42,16 +41,9 @@ impl ScriptUnits {
 
 impl Units for ScriptUnits {
     fn tables<'a>(&self, old: &'a GoldFiles, new: &'a GoldFiles) -> [Cow<'a, Table>; 2] {
-        let mut old_table = UnitTable::new();
-        let mut new_table = UnitTable::new();
-        self.for_each_file(old, new, |name, diff| {
-            old_table.add_file(name, &diff.old);
-            new_table.add_file(name, &diff.new);
-        });
-        [
-            Cow::Owned(old_table.finish()),
-            Cow::Owned(new_table.finish()),
-        ]
+        let old_table = unit_table::of(old, new, &self.key);
+        let new_table = unit_table::of(new, old, &self.key);
+        [Cow::Owned(old_table), Cow::Owned(new_table)]
     }
 
     fn drift(&self, old: &GoldFiles, new: &GoldFiles, _: &[String]) -> Drift {
@@ -114,115 +106,4 @@ fn unique_lines(text: &str) -> Vec<u64> {
     runs.filter(|run| run.len() == 1)
         .map(|run| run[0])
         .collect()
-}
-
-/// A row for each unit, for a person to read. The columns are those of all the files.
-struct UnitTable {
-    columns: Vec<String>,
-    places: HashMap<String, usize>,
-    /// The cells of each row, joined by tabs. A row lacks the columns that later files add.
-    rows: Vec<String>,
-}
-
-impl UnitTable {
-    fn new() -> Self {
-        Self {
-            columns: KEY.map(String::from).into(),
-            places: HashMap::new(),
-            rows: Vec::new(),
-        }
-    }
-
-    fn add_file(&mut self, name: &str, side: &Side<'_>) {
-        let file = &side.file;
-        if side.shared.is_empty() {
-            return;
-        }
-        let places: Vec<usize> = match file.shape {
-            Shape::Binary => vec![self.place_of(DIGEST)],
-            _ => file
-                .columns
-                .iter()
-                .map(|column| self.place_of(column))
-                .collect(),
-        };
-        // Units of one identity are numbered. Those that both versions have come first, and so get the same numbers.
-        let mut seen = HashMap::new();
-        let mut repeated = HashSet::new();
-        for unit in file.units() {
-            let identity = file.identity_hash(unit);
-            if seen.insert(identity, 0).is_some() {
-                repeated.insert(identity);
-            }
-        }
-        let mut to_number = Vec::new();
-        for (unit, is_shared) in file.units().zip(&side.shared) {
-            let identity = file.identity_hash(unit);
-            let cells = self.cells(name, side, unit, &places);
-            if repeated.contains(&identity) {
-                to_number.push((!is_shared, cells, identity));
-            } else {
-                self.rows.push(cells.join("\t"));
-            }
-        }
-        to_number.sort();
-        for (_, mut cells, identity) in to_number {
-            let count: &mut usize = seen.entry(identity).or_default();
-            *count += 1;
-            if *count > 1 {
-                cells[1] += &format!(" \\#{count}");
-            }
-            self.rows.push(cells.join("\t"));
-        }
-    }
-
-    fn cells(&self, name: &str, side: &Side<'_>, unit: Unit<'_>, places: &[usize]) -> Vec<String> {
-        let mut cells = vec![String::new(); self.columns.len()];
-        cells[0] = spelt_out(name);
-        cells[1] = spelt_out(&side.file.identity(unit).join(" | "));
-        match unit {
-            Unit::Row(record) => {
-                for (place, cell) in places.iter().zip(record.cells()) {
-                    cells[*place] = spelt_out(&cell);
-                }
-            }
-            Unit::Line(_) => {}
-            Unit::WholeFile => cells[places[0]] = digest(side.file.bytes),
-        }
-        cells
-    }
-
-    fn place_of(&mut self, column: &str) -> usize {
-        if let Some(place) = self.places.get(column) {
-            return *place;
-        }
-        self.places.insert(column.into(), self.columns.len());
-        self.columns.push(spelt_out(column));
-        self.columns.len() - 1
-    }
-
-    fn finish(self) -> Table {
-        let width = self.columns.len();
-        let rows = self
-            .rows
-            .iter()
-            .map(|row| row.split('\t').chain(std::iter::repeat("")).take(width));
-        Table::new(&self.columns, rows)
-    }
-}
-
-/// A table's cell loses control characters and outer spaces, and a change in those must show too.
-fn spelt_out(value: &str) -> String {
-    let mut spelt = String::with_capacity(value.len());
-    for (offset, character) in value.char_indices() {
-        let is_outer = offset == 0 || offset + character.len_utf8() == value.len();
-        if matches!(character, '\t' | '\n') {
-            spelt.extend(character.escape_default());
-        } else if character.is_control() || (character.is_whitespace() && is_outer) {
-            spelt.extend(character.escape_unicode());
-        } else {
-            spelt.push(character);
-        }
-    }
-    spelt
 }

@@ -156,7 +156,9 @@ fn unreadable(faults: &[String]) -> GradeResult {
     let checks = CHECKS
         .into_iter()
         .enumerate()
-        .map(|(place, check)| Check::new(check, evidence(place), String::new()))
+        .map(|(place, check)| {
+            Check::new(check, evidence(place).into_iter().collect(), String::new())
+        })
         .collect();
     GradeResult {
         checks,
@@ -341,7 +343,7 @@ impl Comparison {
         let checks = CHECKS.into_iter().zip(faults).map(|(check, faults)| {
             Check::new(
                 check,
-                faults.into_iter().flatten(),
+                faults.into_iter().flatten().collect(),
                 format!("{} kept", counted(named, "pair")),
             )
         });
