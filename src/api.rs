@@ -56,17 +56,17 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh,
     Ok(crate::refresh::refresh(settings, options)?)
 }
 
-/// Shows what awaits review or, with nothing waiting, the last refresh.
+/// Shows what is held or, if nothing is, the last refresh.
 pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review, Error> {
     Ok(crate::review::review(settings, options)?)
 }
 
-/// Makes the candidate that awaits review the task's gold, and commits it with who accepted it and why.
+/// Makes the held candidate the task's gold, and commits it with who accepted it and why.
 pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision, Error> {
-    Ok(crate::review::accept(settings, task, reason)?)
+    Ok(crate::review::accept(settings, task, reason, None)?)
 }
 
-/// Discards the candidate that awaits review, and remembers it. Nothing is committed.
+/// Discards the held candidate, and remembers it. Nothing is committed.
 pub fn reject(settings: &Settings, task: &str) -> Result<Decision, Error> {
     Ok(crate::review::reject(settings, task)?)
 }

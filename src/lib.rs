@@ -95,7 +95,7 @@ pub mod internal {
         gather_batch, pack_fixtures, plan_batch, refresh, run_batch_job, verify_fixtures,
     };
     pub use crate::report::Inert;
-    pub use crate::review::{accept, diff, log, propose, reject, review};
+    pub use crate::review::{accept, diff, log, offer, propose, reject, review};
     pub use crate::setup::{InitOptions, check, doctor, init};
     pub use crate::text::{counted, size};
 }

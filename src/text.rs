@@ -119,6 +119,14 @@ pub fn size(bytes: u64) -> String {
     counted(bytes, "byte")
 }
 
+/// A score, rounded down, so that one below the pass mark is never shown as on it.
+pub fn score(value: f64) -> String {
+    // The small addition keeps 0.9, which a float holds as 0.8999..., from being rounded down.
+    let rounded = (value * 1e4 + 1e-9).floor() / 1e4;
+    let highest = if value < 1.0 { 0.9999 } else { 1.0 };
+    format!("{:.4}", rounded.min(highest))
+}
+
 /// `text` as one word for a POSIX shell.
 pub fn shell_word(text: &str) -> String {
     match shlex::try_quote(text) {

@@ -17,6 +17,7 @@ mod manual;
 mod output;
 mod progress;
 mod propose;
+mod questions;
 mod refresh;
 mod reject;
 mod review;

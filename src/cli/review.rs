@@ -1,9 +1,10 @@
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use goldref::internal::{self, Error, Inert};
-use goldref::{Decision, Review, ReviewOptions};
+use goldref::{Decision, Review, ReviewOptions, TaskReview};
 
+use super::questions::{can_ask, prompt};
 use super::{Console, Exit, print};
 
 /// Show each held candidate and its likely cause; with none held, the last refresh
@@ -95,9 +96,8 @@ impl Arguments {
     }
 
     fn is_interactive(&self, console: &Console) -> bool {
-        let wants_report =
-            console.json || self.report.html.is_some() || self.report.markdown.is_some();
-        !wants_report && io::stdin().is_terminal() && io::stdout().is_terminal()
+        let wants_report = self.report.html.is_some() || self.report.markdown.is_some();
+        !wants_report && can_ask(console)
     }
 
     fn decide_each(&self, console: &Console, held: &[&str]) -> Result<Exit, Error> {
@@ -107,7 +107,8 @@ impl Arguments {
             let review = self.review(console, Some(task))?;
             self.report.show(console, &review, Exit::Done)?;
             let choice = ask(task)?;
-            match carry_out(console, task, choice) {
+            let shown = review.tasks().first().and_then(TaskReview::candidate);
+            match carry_out(console, task, shown, choice) {
                 Some(decision) => has_failed_commit |= decision.commit_error.is_some(),
                 None => is_any_still_held = true,
             }
@@ -117,9 +118,14 @@ impl Arguments {
 }
 
 /// Prints the outcome. `None` means that the candidate stays held.
-fn carry_out(console: &Console, task: &str, choice: Choice) -> Option<Decision> {
+fn carry_out(
+    console: &Console,
+    task: &str,
+    shown: Option<&str>,
+    choice: Choice,
+) -> Option<Decision> {
     let decided = match choice {
-        Choice::Accept { reason } => internal::accept(&console.settings, task, &reason),
+        Choice::Accept { reason } => internal::accept(&console.settings, task, &reason, shown),
         Choice::Reject => internal::reject(&console.settings, task),
         Choice::Skip => return None,
     };
@@ -154,15 +160,4 @@ fn ask(task: &str) -> io::Result<Choice> {
         }
     }
     Ok(Choice::Skip)
-}
-
-/// The line that is typed after `question`, or `None` at the end of input.
-fn prompt(question: &str) -> io::Result<Option<String>> {
-    write!(io::stdout(), "{question}")?;
-    io::stdout().flush()?;
-    let mut line = String::new();
-    if io::stdin().read_line(&mut line)? == 0 {
-        return Ok(None);
-    }
-    Ok(Some(line.trim().to_owned()))
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::Problems;
 use super::value::{self, Entry, Value};
 use crate::error::Problem;
-use crate::text::{closest, suggestion};
+use crate::files::digest;
+use crate::text::{self, closest, suggestion};
 
 #[derive(Debug)]
 pub struct Keys {
@@ -19,6 +20,8 @@ pub struct Keys {
     /// Every key that was asked for, whether or not the file has it.
     known: Vec<&'static str>,
     problems: Problems,
+    /// Of the text that was read, if this is the top of a file.
+    pub(super) digest: Option<String>,
 }
 
 impl Keys {
@@ -30,14 +33,26 @@ impl Keys {
             unread: BTreeMap::new(),
             known: Vec::new(),
             problems: problems.clone(),
+            digest: None,
         }
     }
 
     /// The top of `file`, or `None` after reporting why it cannot be read.
     pub(super) fn read(file: &Path, problems: &Problems) -> Option<Self> {
-        match value::read_file(file) {
+        match text::read(file) {
+            Ok(text) => Self::parse(file, &text, problems),
+            Err(problem) => {
+                problems.add(problem);
+                None
+            }
+        }
+    }
+
+    pub(super) fn parse(file: &Path, text: &str, problems: &Problems) -> Option<Self> {
+        match value::parse(file, text) {
             Ok(unread) => Some(Self {
                 unread,
+                digest: Some(digest(text)),
                 ..Self::empty(file, problems)
             }),
             Err(mistakes) => {

@@ -27,8 +27,11 @@ const DEFAULT_TASKS_DIR: &str = "tasks";
 pub struct Config {
     /// The folder that holds `refresh.toml`, or would.
     pub root: PathBuf,
+    /// Of `refresh.toml` as it was read.
+    pub digest: Option<String>,
     pub threshold: Fraction,
     pub review_when: ReviewWhen,
+    pub holds_losses: bool,
     pub policy: Policy,
     pub tasks_dir: PathBuf,
     /// `gold_dir`, with `{task}` in it.
@@ -38,7 +41,7 @@ pub struct Config {
 }
 
 /// The review triggers that hold a candidate. The others are only noted.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ReviewWhen {
     pub slow_drift: bool,
     pub old_gold_fails: bool,
@@ -65,6 +68,36 @@ impl Config {
         Self::read(root.into(), no_keys, None)
     }
 
+    /// What [`Self::digest`] would be, were the file in `root` read now.
+    pub fn digest_in(root: &Path) -> Option<String> {
+        let text = crate::text::read(&root.join(FILE)).ok()?;
+        Some(crate::files::digest(text))
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.root.join(FILE)
+    }
+
+    /// Whether the file with `other_text` would hold the same changes as it does now, and keep gold in
+    /// the same places.
+    pub fn decides_like(&self, other_text: &str) -> bool {
+        let of_text = |text: &str| {
+            let keys = Keys::parse(&self.file(), text, &Problems::default())?;
+            Some(Self::read(self.root.clone(), keys, None))
+        };
+        // Read anew, since `--tasks-dir` may have taken the place of its own setting.
+        let own_text = crate::text::read(&self.file()).unwrap_or_default();
+        let (Some(own), Some(other)) = (of_text(&own_text), of_text(other_text)) else {
+            return false;
+        };
+        own.threshold == other.threshold
+            && own.review_when == other.review_when
+            && own.holds_losses == other.holds_losses
+            && own.tasks_dir == other.tasks_dir
+            && own.gold_dir("{task}") == other.gold_dir("{task}")
+            && own.fixtures_dir("{task}") == other.fixtures_dir("{task}")
+    }
+
     fn read(root: PathBuf, mut keys: Keys, given_tasks_dir: Option<PathBuf>) -> Self {
         let tasks_dir = keys.get("tasks_dir", Value::text);
         let tasks_dir = root.join(tasks_dir.as_deref().unwrap_or(DEFAULT_TASKS_DIR));
@@ -72,16 +105,20 @@ impl Config {
         let mut drift = keys.table("drift");
         let threshold = drift.get("threshold", Value::fraction);
         let review_when = read_review_when(&mut drift);
+        let holds_losses = drift.get("hold_losses", Value::flag);
         drift.refuse_unknown();
 
         let policy = read_policy(keys.table("network"));
         let gold_pattern = keys.get("gold_dir", folder_pattern);
         let fixtures_pattern = keys.get("fixtures_dir", folder_pattern);
+        let digest = keys.digest.take();
         keys.refuse_unknown();
         Self {
             root,
+            digest,
             threshold: threshold.unwrap_or(Fraction::percent(15)),
             review_when,
+            holds_losses: holds_losses.unwrap_or(true),
             policy,
             tasks_dir: given_tasks_dir.unwrap_or(tasks_dir),
             gold_pattern,

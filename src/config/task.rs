@@ -16,6 +16,8 @@ pub struct TaskConfig {
     pub name: String,
     pub dir: PathBuf,
     pub file: PathBuf,
+    /// Of `file` as it was read.
+    pub digest: Option<String>,
     pub gold_dir: PathBuf,
     pub fixtures_dir: PathBuf,
     /// Its own `allowed_hosts`, and the recipe's `hosts`.
@@ -27,7 +29,7 @@ pub struct TaskConfig {
 }
 
 impl TaskConfig {
-    pub(super) fn of_config(config: &Config, name: String, problems: &Problems) -> Option<Self> {
+    pub fn of_config(config: &Config, name: String, problems: &Problems) -> Option<Self> {
         let dir = config.tasks_dir.join(&name);
         let has_gold_twice = config.gold_pattern.is_none()
             && has_files(&dir.join(GOLD_DIR))
@@ -66,6 +68,7 @@ impl TaskConfig {
             fixtures_dir: dir.join(FIXTURES_DIR),
             dir,
             file,
+            digest: top.digest,
             hosts,
             harbor,
             recipe: is_refreshed.then_some(recipe),

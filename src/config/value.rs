@@ -10,7 +10,6 @@ use toml::de::{DeTable, DeValue};
 
 use crate::drift::Fraction;
 use crate::error::Problem;
-use crate::text;
 
 const MOST_SYNTAX_ERRORS: usize = 20;
 
@@ -84,9 +83,8 @@ impl Value {
     }
 }
 
-/// The top-level entries of `file`, or why it is not TOML.
-pub(super) fn read_file(file: &Path) -> Result<BTreeMap<String, Entry>, Vec<Problem>> {
-    let text = text::read(file).map_err(|problem| vec![problem])?;
+/// The top-level entries in the `text` of `file`, or why it is not TOML.
+pub(super) fn parse(file: &Path, text: &str) -> Result<BTreeMap<String, Entry>, Vec<Problem>> {
     // Text that is pasted from a web page can have no-break spaces.
     let text = text.replace('\u{a0}', " ");
     let lines = Lines::of(&text);

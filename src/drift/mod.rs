@@ -2,6 +2,7 @@
 
 mod decide;
 mod fraction;
+pub mod losses;
 mod triggers;
 mod verdict;
 
@@ -9,9 +10,9 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::decide::{Comparison, Rules, decide};
+pub use self::decide::{Comparison, OLD_GOLD_FAILS, Rules, decide};
 pub use self::fraction::Fraction;
-pub use self::triggers::{Graded, Measured, ReviewTriggers, SlowDrift};
+pub use self::triggers::{Graded, Losses, Measured, Reverted, ReviewTriggers, SlowDrift};
 pub use self::verdict::{Source, Verdict};
 use crate::table::{Row, Table};
 use crate::text::counted;

@@ -13,9 +13,26 @@ pub struct ReviewTriggers {
     /// The old gold's grade, were it an answer to the new.
     pub old_gold: Measured<Graded>,
     pub rejected_before: Option<Timestamp>,
-    /// The drift from HEAD's gold, where earlier refreshes are not yet committed.
+    pub reverted: Option<Reverted>,
+    #[serde(flatten)]
+    pub losses: Losses,
+}
+
+/// The commit that took back the very tables of a candidate.
+#[derive(Debug, Serialize)]
+pub struct Reverted {
+    pub commit: String,
+    pub time: Timestamp,
+}
+
+/// What the old gold has, and the new one lacks.
+#[derive(Debug, Default, Serialize)]
+pub struct Losses {
+    #[serde(rename = "losses")]
+    pub named: Vec<String>,
+    /// The old gold's grade, were it an answer to gold that had only lost these.
     #[serde(skip)]
-    pub uncommitted_drift: Option<Fraction>,
+    pub right_answer: Measured<Graded>,
 }
 
 /// A safeguard that could not look must not pass for one that found nothing. In JSON, it is null unless known.

@@ -29,6 +29,6 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub fn digest_of_file(path: &Path) -> io::Result<String> {
-    let file = std::fs::File::open(path)?;
+    let file = fs_err::File::open(path)?;
     Ok(format!("sha256:{}", sha256_of(file)?))
 }

@@ -1,6 +1,6 @@
 //! Replacing the files of a folder all at once, so that it is always wholly old or wholly new.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,10 +8,13 @@ use fs_err as fs;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use walkdir::{FileType, WalkDir};
 
-use crate::files::{create_parent, if_present, sibling};
+use crate::files::{create_parent, digest_of_file, if_present, sibling};
 
 /// Bytes by path in a folder.
 pub type Files = BTreeMap<String, Vec<u8>>;
+
+/// Digests by path in a folder.
+pub type Digests = BTreeMap<String, String>;
 
 const NEW_SUFFIX: &str = "goldref-new";
 const OLD_SUFFIX: &str = "goldref-old";
@@ -25,6 +28,25 @@ pub fn files(dir: &Path) -> io::Result<Vec<String>> {
         }
     }
     Ok(names)
+}
+
+/// The digest of each plain file below `dir`, or that a link there leads to.
+pub fn digests(dir: &Path) -> io::Result<Digests> {
+    let mut digests = Digests::new();
+    for name in files(dir)? {
+        let path = dir.join(&name);
+        if path.is_file() {
+            digests.insert(name, digest_of_file(&path)?);
+        }
+    }
+    Ok(digests)
+}
+
+/// The paths that only one of the two has, or that they have with different digests.
+pub fn differing<'a>(one: &'a Digests, other: &'a Digests) -> BTreeSet<&'a str> {
+    let names = one.keys().chain(other.keys());
+    let differing = names.filter(|name| one.get(*name) != other.get(*name));
+    differing.map(String::as_str).collect()
 }
 
 /// Builds the new folder beside `dir`, from `files` and the entries to `keep`, and swaps the two.

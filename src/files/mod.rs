@@ -4,6 +4,7 @@ mod digests;
 mod drafts;
 mod eager;
 pub mod folder;
+mod undo;
 mod versioned;
 
 use std::fs::TryLockError;
@@ -19,6 +20,7 @@ pub use self::drafts::{
     Draft, sweep_drafts, write_atomically, write_atomically_with, write_durably,
 };
 pub use self::eager::EagerFile;
+pub use self::undo::Undo;
 pub use self::versioned::Versioned;
 
 /// Creates the folders above `path`.

@@ -36,7 +36,7 @@ impl GitDirs {
 }
 
 /// Lets one goldref at a time change a repository. The system releases it however its holder ends.
-pub(super) struct RepositoryLock<'a> {
+pub struct RepositoryLock<'a> {
     dirs: &'a GitDirs,
     pub file: std::fs::File,
 }
@@ -52,7 +52,7 @@ pub(super) struct ReferenceUpdate<'a> {
 
 impl<'a> RepositoryLock<'a> {
     /// Waits for the lock, and clears away what an earlier holder left.
-    pub fn acquire(dirs: &'a GitDirs) -> Result<Self> {
+    pub(super) fn acquire(dirs: &'a GitDirs) -> Result<Self> {
         let file = fs::OpenOptions::new()
             .read(true)
             .write(true)
@@ -83,6 +83,13 @@ impl<'a> RepositoryLock<'a> {
         Ok(draft)
     }
 
+    /// A file with the next commit's message, which may be too long for a command line.
+    pub(super) fn write_message(&self, message: &str) -> Result<PathBuf> {
+        let file = self.dirs.own.join("goldref-message");
+        fs::write(&file, message)?;
+        Ok(file)
+    }
+
     /// Lets `change` work on a copy of the index, which replaces the index if it succeeds.
     pub fn change_index<T>(&self, change: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
         let index = self.dirs.own.join("index");
@@ -94,7 +101,7 @@ impl<'a> RepositoryLock<'a> {
     }
 
     /// Makes the update, if the reference `is_unmoved` once it is locked.
-    pub fn update_reference(
+    pub(super) fn update_reference(
         &self,
         update: &ReferenceUpdate<'_>,
         is_unmoved: impl Fn() -> bool,

@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use self::library::Library;
-use self::locks::{GitDirs, RepositoryLock};
+use self::locks::GitDirs;
+pub use self::locks::RepositoryLock;
 use self::program::Program;
 use crate::error::{Error, Problem, Result};
 
@@ -28,6 +29,9 @@ trait Backend {
     /// The files at or below `path` that differ from HEAD, staged or not, untracked ones included.
     fn uncommitted(&self, path: &Path) -> Result<Vec<PathBuf>>;
 
+    /// Those of the uncommitted files that the index has otherwise than HEAD.
+    fn staged(&self, path: &Path) -> Result<Vec<PathBuf>>;
+
     /// Whether git ignores `path` and does not track it.
     fn ignores(&self, path: &Path) -> Result<bool>;
 
@@ -40,7 +44,10 @@ trait Backend {
     /// The message of the branch's last commit, unless HEAD has all its commits.
     fn unmerged_tip(&self, reference: &str) -> Result<Option<String>>;
 
-    fn is_on_branch(&self) -> bool;
+    fn message(&self, commit: &str) -> Result<String>;
+
+    /// The full name of the branch that HEAD points at, unless it is detached.
+    fn branch(&self) -> Result<Option<String>>;
 
     /// Whether any work tree has this branch checked out.
     fn is_checked_out(&self, reference: &str) -> Result<bool>;
@@ -87,6 +94,15 @@ impl Commit {
             time: jiff::Timestamp::from_second(seconds).unwrap_or_default(),
         }
     }
+}
+
+/// What is checked out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Head {
+    /// `None` if HEAD is detached.
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub commit: Option<String>,
 }
 
 pub struct Repository {
@@ -161,8 +177,22 @@ impl Repository {
         Ok(())
     }
 
-    pub fn is_detached(&self) -> bool {
-        !self.backend.is_on_branch()
+    /// Keeps other goldref processes from changing this repository while the result lives.
+    pub fn lock(&self) -> Result<RepositoryLock<'_>> {
+        RepositoryLock::acquire(&self.dirs)
+    }
+
+    pub fn head(&self) -> Result<Head> {
+        let reference = self.backend.branch()?;
+        let branch = reference.map(|name| name.trim_start_matches("refs/heads/").to_owned());
+        Ok(Head {
+            branch,
+            commit: self.resolve("HEAD"),
+        })
+    }
+
+    pub fn message(&self, commit: &str) -> Result<String> {
+        self.backend.message(commit)
     }
 
     pub fn identity(&self) -> Option<String> {
@@ -186,13 +216,15 @@ impl Repository {
         let Some(dir) = self.relative(dir) else {
             return Ok(Vec::new());
         };
-        let mut names = Vec::new();
-        for path in self.backend.uncommitted(&dir)? {
-            if let Ok(name) = path.strip_prefix(&dir) {
-                names.push(name.to_string_lossy().into_owned());
-            }
-        }
-        Ok(names)
+        Ok(names_in(&dir, self.backend.uncommitted(&dir)?))
+    }
+
+    /// The files in `dir` that have staged changes, by their paths in `dir`.
+    pub fn staged_in(&self, dir: &Path) -> Result<Vec<String>> {
+        let Some(dir) = self.relative(dir) else {
+            return Ok(Vec::new());
+        };
+        Ok(names_in(&dir, self.backend.staged(&dir)?))
     }
 
     /// Whether `file` belongs in this repository and HEAD does not have it as it is.
@@ -229,11 +261,20 @@ impl Repository {
         self.backend.read_at(commit, &file)
     }
 
-    /// Commits `files` as they are on disk. Gives the commit's id, or `None` if HEAD has them so.
-    pub fn commit(&self, files: &[PathBuf], message: &str) -> Result<Option<String>> {
+    /// Commits `files` as they are on disk, on top of `head` and of nothing else. Gives the commit's id,
+    /// or `None` if HEAD has them so.
+    pub fn commit(
+        &self,
+        lock: &RepositoryLock<'_>,
+        head: &Head,
+        files: &[PathBuf],
+        message: &str,
+    ) -> Result<Option<String>> {
         let paths = self.all_relative(files);
-        let lock = RepositoryLock::acquire(&self.dirs)?;
-        self.backend.commit(&lock, &paths, message)
+        if self.head()? != *head {
+            return Err(Error::git("HEAD was moved meanwhile"));
+        }
+        self.backend.commit(lock, &paths, message)
     }
 
     /// Sets `branch` to a child of HEAD with `edits`, and gives that commit's id.
@@ -282,6 +323,16 @@ impl Repository {
             .filter_map(|path| self.relative(path))
             .collect()
     }
+}
+
+fn names_in(dir: &Path, paths: Vec<PathBuf>) -> Vec<String> {
+    let mut names = Vec::new();
+    for path in paths {
+        if let Ok(name) = path.strip_prefix(dir) {
+            names.push(name.to_string_lossy().into_owned());
+        }
+    }
+    names
 }
 
 impl From<git2::Error> for Error {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::combined_digest;
 use super::{Layout, Provenance, digest_of_content};
+use crate::drift::Fraction;
 use crate::error::Result;
 use crate::git::{Commit, Repository};
 
@@ -12,6 +13,8 @@ pub struct Cycle {
     pub commit: Commit,
     /// The digest of each task's gold from this commit on.
     pub gold: BTreeMap<String, String>,
+    /// Each task's, as it was at the cycle's end.
+    pub pass_marks: BTreeMap<String, Fraction>,
 }
 
 /// The cycles that lead to HEAD, oldest first. A merge counts as one commit. `dirs` are the gold folders by task.
@@ -24,18 +27,30 @@ pub fn cycles(
     let mut digests_by_blob = HashMap::new();
     for commit in repository.commits(dirs.values())? {
         let mut gold = BTreeMap::new();
+        let mut pass_marks = BTreeMap::new();
         for (task, dir) in dirs {
-            let digests = digests_at(repository, &commit.id, dir, layout, &mut digests_by_blob)?;
+            let provenance = Provenance::at(repository, &commit.id, dir);
+            // A user's file beside the gold may bear the name of another kind's table.
+            let is_gold = |name: &str| match &provenance {
+                Some(provenance) => provenance.gold.contains_key(name),
+                None => layout.is_gold(name),
+            };
+            let digests = digests_at(repository, &commit.id, dir, is_gold, &mut digests_by_blob)?;
             if !digests.is_empty() {
                 gold.insert(task.clone(), combined_digest(&digests));
             }
+            if let Some(provenance) = provenance {
+                pass_marks.insert(task.clone(), provenance.recipe.pass_mark);
+            }
         }
-        let has_changed = match cycles.last() {
-            Some(last) => last.gold != gold,
-            None => !gold.is_empty(),
-        };
-        if has_changed {
-            cycles.push(Cycle { commit, gold });
+        match cycles.last_mut() {
+            Some(last) if last.gold == gold => last.pass_marks = pass_marks,
+            None if gold.is_empty() => {}
+            _ => cycles.push(Cycle {
+                commit,
+                gold,
+                pass_marks,
+            }),
         }
     }
     Ok(cycles)
@@ -46,18 +61,12 @@ fn digests_at(
     repository: &Repository,
     commit: &str,
     dir: &Path,
-    layout: &impl Layout,
+    is_gold: impl Fn(&str) -> bool,
     digests_by_blob: &mut HashMap<String, String>,
 ) -> Result<BTreeMap<String, String>> {
-    let provenance = Provenance::at(repository, commit, dir);
     let mut digests = BTreeMap::new();
     for (name, blob) in repository.files_at(commit, dir)? {
-        // A user's file beside the gold may bear the name of another kind's table.
-        let is_gold = match &provenance {
-            Some(provenance) => provenance.gold.contains_key(&name),
-            None => layout.is_gold(&name),
-        };
-        if !is_gold {
+        if !is_gold(&name) {
             continue;
         }
         if !digests_by_blob.contains_key(&blob) {

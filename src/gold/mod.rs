@@ -4,6 +4,7 @@ mod checksums;
 mod files;
 pub mod history;
 mod provenance;
+pub mod reverts;
 mod state;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ use fs_err as fs;
 
 pub use self::checksums::{Checksums, RunRecord, same_checksums};
 pub use self::files::{GoldFile, GoldFiles, Storage, digest_of_content};
-pub use self::provenance::{Approval, Change, Provenance, RecipeRecord};
+pub use self::provenance::{Approval, Change, IMAGE, Provenance, RecipeRecord, Warnings};
 pub use self::state::{RefreshRecord, State};
 use crate::drift::Source;
 use crate::error::Result;
@@ -21,6 +22,8 @@ use crate::files::folder::{self, Files};
 use crate::git::Repository;
 
 pub const PROVENANCE: &str = "provenance.json";
+/// The start of the message of each commit that goldref makes.
+pub const COMMIT_SUBJECT: &str = "refresh: DB gold sets";
 
 /// What a reader must know of a gold folder, and only the task's kind can tell.
 pub trait Layout {
@@ -135,6 +138,15 @@ impl Gold {
     /// One digest for all the files but the provenance.
     pub fn digest(&self) -> String {
         self.files.digest()
+    }
+
+    /// What a person knows a candidate by.
+    pub fn short_id(&self) -> String {
+        const DIGITS: usize = 8;
+
+        let digest = self.digest();
+        let digits = digest.trim_start_matches("sha256:");
+        digits.chars().take(DIGITS).collect()
     }
 
     /// The provenance is among them.

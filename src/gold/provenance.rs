@@ -1,6 +1,6 @@
 //! `provenance.json`: what a gold was made from. With it, a gold folder is enough to grade with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Checksums, PROVENANCE};
-use crate::drift::{Drift, Fraction, Source, Verdict};
-use crate::error::Result;
+use crate::drift::{Drift, Fraction, OLD_GOLD_FAILS, Source, Verdict};
+use crate::error::{Error, Result};
 use crate::files::Versioned;
 use crate::files::{digest, pretty_json};
 use crate::git::Repository;
+use crate::text::shell_word;
 
 const FORMAT: u64 = 1;
 pub(super) const FILE: Versioned = Versioned {
@@ -21,6 +22,10 @@ pub(super) const FILE: Versioned = Versioned {
 };
 /// A digest of the rest of the file, which tells our own uncommitted writing from a hand edit.
 const SEAL: &str = "seal";
+/// The setting of a script's recipe that names its image.
+pub const IMAGE: &str = "docker_image";
+/// It stands for an image that the task names, and that did not run.
+const UNUSED_IMAGE: &str = "unused_image";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
@@ -33,9 +38,14 @@ pub struct Provenance {
     pub gold: BTreeMap<String, String>,
     pub source: Source,
     pub releases: BTreeMap<String, String>,
+    /// What a script ran in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
     pub made_at: Timestamp,
     /// How these tables came to replace the ones before.
     pub change: Change,
+    #[serde(default, skip_serializing_if = "Warnings::is_empty")]
+    pub warnings: Warnings,
     pub approval: Option<Approval>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub checksums: Checksums,
@@ -55,6 +65,33 @@ pub struct Change {
     pub verdict: Verdict,
     #[serde(flatten)]
     pub drift: Drift,
+}
+
+/// What these tables have lost of the committed gold before them, and what that does to scores.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Warnings {
+    pub losses: Vec<String>,
+    /// Whether an answer that matches that gold now fails.
+    pub old_gold_fails: bool,
+}
+
+impl Warnings {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// As a commit message and a terminal have them.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> = self
+            .losses
+            .iter()
+            .map(|loss| format!("lost: {loss}"))
+            .collect();
+        if self.old_gold_fails {
+            lines.push(OLD_GOLD_FAILS.into());
+        }
+        lines
+    }
 }
 
 /// The last time that a person accepted this task's gold.
@@ -80,11 +117,13 @@ impl Provenance {
             gold: BTreeMap::new(),
             source,
             releases: BTreeMap::new(),
+            runner: None,
             made_at: super::now(),
             change: Change {
                 verdict: Verdict::Created,
                 drift: Drift::default(),
             },
+            warnings: Warnings::default(),
             approval: None,
             checksums: Checksums::new(),
         }
@@ -114,6 +153,7 @@ impl Provenance {
 
     /// Also tells whether the seal holds.
     pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, bool)> {
+        refuse_conflict(path, bytes)?;
         let mut members: Members = FILE.parse(path, bytes)?;
         let is_sealed = match members.rest.remove(SEAL) {
             Some(stated) => members.seal().is_ok_and(|due| stated == due),
@@ -144,7 +184,59 @@ impl Provenance {
     }
 }
 
+/// Two clones that make the same tables still differ in when they made them.
+fn refuse_conflict(path: &Path, bytes: &[u8]) -> Result<()> {
+    if memchr::memmem::find(bytes, b"\n=======").is_none() {
+        return Ok(());
+    }
+    let dir = path.parent().unwrap_or(path);
+    let dir = shell_word(&dir.to_string_lossy());
+    let cause = format!("{} has a merge conflict", path.display());
+    Err(Error::git(cause).hint(format!(
+        "keep one side's gold whole: `git checkout HEAD -- {dir}` takes this side's, \
+         and the other branch's name in place of HEAD takes that one's. \
+         If both made the same tables, either is right"
+    )))
+}
+
 impl RecipeRecord {
+    /// With a digest in place of the image's name, for a script that did not run in it. The digest still
+    /// tells when the task names another image.
+    pub fn without_image_name(&self) -> Self {
+        let mut recipe = self.clone();
+        if let Some(Value::String(image)) = self.settings.get(IMAGE) {
+            recipe.settings.insert(IMAGE.into(), Value::Null);
+            recipe
+                .settings
+                .insert(UNUSED_IMAGE.into(), digest(image).into());
+        }
+        recipe
+    }
+
+    /// Whether the two are one recipe, whatever ran them.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self == other || self.without_image_name() == other.without_image_name()
+    }
+
+    /// The keys in which the two differ, less those that only mirror the input.
+    pub fn differing_keys<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a str> {
+        const ABOUT_INPUT: [&str; 2] = ["input", "accessions"];
+
+        let ours = self.without_image_name().settings;
+        let theirs = other.without_image_name().settings;
+        let mut differing = BTreeSet::new();
+        for key in self.settings.keys().chain(other.settings.keys()) {
+            if ours.get(key) != theirs.get(key) && !ABOUT_INPUT.contains(&key.as_str()) {
+                differing.insert(key.as_str());
+            }
+        }
+        differing.remove(UNUSED_IMAGE);
+        if ours.get(UNUSED_IMAGE) != theirs.get(UNUSED_IMAGE) {
+            differing.insert(IMAGE);
+        }
+        differing
+    }
+
     /// The texts in the list under `key`.
     pub fn list(&self, key: &str) -> Vec<&str> {
         let items = self.settings.get(key).and_then(Value::as_array);

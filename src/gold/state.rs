@@ -25,6 +25,8 @@ const HELD: &str = "pending";
 const LAST: &str = "last";
 /// A file for each task.
 const REVIEW_STATES: &str = "attention";
+/// A folder for each task, with what a refresh has replaced and may have to put back.
+const UNDO: &str = "undo";
 const RECORD: &str = "entry.json";
 const GOLD: &str = "gold";
 const FIXTURES: &str = "fixtures";
@@ -44,6 +46,9 @@ pub struct RefreshRecord {
     pub reasons: Vec<String>,
     /// The digest of the task's gold at that end.
     pub gold: String,
+    /// For a held task: the short id of another candidate, whose place this one took.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaced: Option<String>,
 }
 
 /// What a person has seen of a task's candidates, and has rejected. Each goes by its digest.
@@ -64,6 +69,7 @@ impl RefreshRecord {
             error_kind: None,
             reasons: reasons.into(),
             gold: gold.digest(),
+            replaced: None,
         }
     }
 }
@@ -126,6 +132,7 @@ impl State {
     pub fn recover(&self, task: &str) -> Result<()> {
         folder::recover(&self.held_dir(task))?;
         folder::recover(&self.last_dir(task))?;
+        if_present(fs::remove_dir_all(self.undo_dir(task)))?;
         if !self.held_dir(task).join(RECORD).exists() {
             self.discard_candidate(task)?;
         }
@@ -190,6 +197,10 @@ impl State {
             &self.review_state_path(task),
             &pretty_json(&state)?,
         )?)
+    }
+
+    pub fn undo_dir(&self, task: &str) -> PathBuf {
+        self.dir.join(UNDO).join(task)
     }
 
     fn held_dir(&self, task: &str) -> PathBuf {

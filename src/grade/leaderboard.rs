@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Mode;
 use super::records::{self, Record};
 use crate::config::{Config, Problems, Settings};
-use crate::drift::{Source, Verdict};
+use crate::drift::{Fraction, Source, Verdict};
 use crate::error::Result;
 use crate::gold::history::Cycle;
 use crate::kinds::GoldHistory;
@@ -68,6 +68,8 @@ pub enum Caveat {
     Held,
     /// The task's last refresh failed.
     Failed,
+    /// The pass mark has changed, and an answer is judged otherwise than when it was graded.
+    Rejudged,
 }
 
 /// A task's name, and the digest of its gold.
@@ -161,7 +163,10 @@ fn rank_models(cycle: &Cycle, trials: &Trials<'_>) -> Vec<ModelScores> {
         };
         for (model, records) in on_this_gold {
             let tasks = by_model.entry(*model).or_default();
-            tasks.insert(task.clone(), TaskScore::of(records));
+            tasks.insert(
+                task.clone(),
+                TaskScore::of(records, cycle.pass_marks.get(task).copied()),
+            );
         }
     }
     let mut ranking: Vec<ModelScores> = by_model
@@ -189,8 +194,10 @@ fn unplaced_scores(
         if cycles.iter().any(has_this_gold) {
             continue;
         }
+        let newest = by_model.values().flatten().max_by_key(|record| record.at);
+        let pass_mark = newest.and_then(|record| record.pass_mark);
         for (model, records) in by_model {
-            let mut score = TaskScore::of(records);
+            let mut score = TaskScore::of(records, pass_mark);
             let was_uncommitted = records
                 .iter()
                 .any(|record| record.gold_committed == Some(false));
@@ -222,24 +229,30 @@ impl ModelScores {
 }
 
 impl TaskScore {
-    /// There is at least one record.
-    fn of(records: &[&Record]) -> Self {
+    /// There is at least one record. All are judged by one `pass_mark`, if that is known.
+    fn of(records: &[&Record], pass_mark: Option<Fraction>) -> Self {
         let sum: f64 = records.iter().map(|record| record.score).sum();
         Self {
             score: sum / records.len() as f64,
             trials: records.len(),
-            passes: records.iter().filter(|record| record.passed).count(),
+            passes: records
+                .iter()
+                .filter(|record| record.passes(pass_mark))
+                .count(),
             gold_digest: records[0].gold_digest.clone(),
             caveats: records
                 .iter()
-                .flat_map(|record| caveats_of(record))
+                .flat_map(|record| caveats_of(record, pass_mark))
                 .collect(),
         }
     }
 }
 
-fn caveats_of(record: &Record) -> Vec<Caveat> {
+fn caveats_of(record: &Record, pass_mark: Option<Fraction>) -> Vec<Caveat> {
     let mut caveats = Vec::new();
+    if record.passes(pass_mark) != record.passed {
+        caveats.push(Caveat::Rejudged);
+    }
     if record.gold_source == Source::Sample {
         caveats.push(Caveat::Sample);
     }

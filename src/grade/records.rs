@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reference::Reference;
 use super::{Grade, Mode};
-use crate::drift::{Source, Verdict};
+use crate::drift::{Fraction, Source, Verdict};
 use crate::error::{Problem, Result};
 use crate::files::create_parent;
 
@@ -21,11 +21,14 @@ const MOST_PROBLEMS: usize = 20;
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Record {
     format: u64,
-    at: Timestamp,
+    pub at: Timestamp,
     pub model: String,
     pub task: String,
     pub score: f64,
     pub passed: bool,
+    /// Records of the first release lack it.
+    #[serde(default)]
+    pub pass_mark: Option<Fraction>,
     components: BTreeMap<String, f64>,
     pub mode: Mode,
     /// Ties the score to its cycles, also where it was made without git.
@@ -46,6 +49,7 @@ impl Record {
             task: grade.task.clone(),
             score: grade.score,
             passed: grade.passed,
+            pass_mark: Some(grade.pass_mark),
             components: grade.components.clone(),
             mode: grade.mode,
             gold_digest: grade.gold_digest.clone(),
@@ -54,6 +58,16 @@ impl Record {
             gold_source: grade.gold_source,
             last_refresh: reference.last_refresh,
         }
+    }
+
+    /// Whether the answer passes by `pass_mark`, which may have changed since it was graded.
+    pub(super) fn passes(&self, pass_mark: Option<Fraction>) -> bool {
+        let Some(pass_mark) = pass_mark.filter(|mark| Some(*mark) != self.pass_mark) else {
+            return self.passed;
+        };
+        let meets = |mark: Fraction| self.score >= mark.as_f64();
+        let failed_whatever_its_score = !self.passed && self.pass_mark.is_some_and(meets);
+        meets(pass_mark) && !failed_whatever_its_score
     }
 }
 

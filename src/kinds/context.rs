@@ -1,12 +1,13 @@
 //! What a recipe works with while it builds, and what it leaves beside the files.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use crate::config::Settings;
 use crate::fetch::Verified;
 use crate::gold::{Checksums, GoldFiles, RunRecord};
 use crate::http::{Fault, Http};
+use crate::sandbox::RanIn;
 use crate::services::ids::RunId;
 
 /// One build of a task's gold.
@@ -22,6 +23,8 @@ pub struct BuildContext<'a> {
     pub(super) wants_fixtures: bool,
     pub checksums: RefCell<Checksums>,
     pub notes: RefCell<Vec<String>>,
+    /// What a script ran in.
+    pub ran_in: Cell<Option<RanIn>>,
 }
 
 impl<'a> BuildContext<'a> {
@@ -34,6 +37,7 @@ impl<'a> BuildContext<'a> {
             wants_fixtures: false,
             checksums: RefCell::default(),
             notes: RefCell::default(),
+            ran_in: Cell::default(),
         }
     }
 

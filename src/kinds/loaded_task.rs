@@ -4,10 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use super::{BuildContext, Kind, Recipe, RecipeReader, Schema, TaskLayout, kind_named, kind_names};
+use super::{
+    Answer, BuildContext, GradeInput, Kind, Recipe, RecipeReader, Schema, TaskLayout, kind_named,
+    kind_names,
+};
 use crate::config::{Config, Keys, Problems, Settings, TaskConfig, Value};
-use crate::drift::Fraction;
+use crate::drift::{Fraction, Graded};
 use crate::error::{Error, Problem, Result};
 use crate::fetch::VerifyJob;
 use crate::files::{is_readme, visible_files};
@@ -25,6 +29,10 @@ pub struct LoadedTask {
     pub record: RecipeRecord,
     /// Digests by path in the task.
     pub inputs: BTreeMap<String, String>,
+    /// The items of its input list, in upper case.
+    pub(super) listed: BTreeSet<String>,
+    /// Of the files that a script reads while it runs. They show a change that was undone again.
+    pub inputs_written_at: Vec<SystemTime>,
     /// No gold depends on it, so it is not in the record.
     pub records_gene_xml: bool,
     pub(super) recipe: Box<dyn Recipe>,
@@ -44,7 +52,11 @@ impl LoadedTask {
         let mut reader = RecipeReader::new(&mut keys, &config);
         let recipe = kind.read_recipe(&mut reader);
         let RecipeReader {
-            inputs, settings, ..
+            inputs,
+            settings,
+            listed,
+            written_at,
+            ..
         } = reader;
         keys.refuse_unknown();
 
@@ -65,6 +77,8 @@ impl LoadedTask {
             threshold: threshold.unwrap_or(benchmark.threshold),
             record,
             inputs,
+            listed,
+            inputs_written_at: written_at,
             records_gene_xml: records_gene_xml.unwrap_or(false),
             recipe: recipe?,
             written,
@@ -92,7 +106,7 @@ impl LoadedTask {
 
     /// Whether the gold with this provenance was made from this recipe and input.
     pub fn is_origin_of(&self, provenance: &Provenance) -> bool {
-        provenance.recipe == self.record && provenance.inputs == self.inputs
+        provenance.recipe.is_same(&self.record) && provenance.inputs == self.inputs
     }
 
     pub fn layout(&self) -> TaskLayout<'_> {
@@ -139,6 +153,26 @@ impl LoadedTask {
             }
         }
         unaccounted
+    }
+
+    /// By the pass mark that `gold` was made with.
+    pub fn grade(&self, gold: &Gold, answer: Answer<'_>) -> Result<Graded> {
+        let recipe = gold
+            .provenance
+            .as_ref()
+            .map_or(&self.record, |provenance| &provenance.recipe);
+        let input = GradeInput {
+            schema: &self.schema,
+            gold,
+            answer,
+            task: Some(&self.config),
+            reads: None,
+        };
+        let result = self.schema.grade(&input)?;
+        Ok(Graded {
+            score: result.score.value(),
+            passed: result.passes(recipe.pass_mark),
+        })
     }
 
     pub fn runs_script(&self) -> bool {

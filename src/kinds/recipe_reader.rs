@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
@@ -24,6 +25,10 @@ pub struct RecipeReader<'a> {
     pub(super) task: &'a TaskConfig,
     pub(super) inputs: BTreeMap<String, String>,
     pub(super) settings: Map<String, Json>,
+    /// The items of the input list, in upper case.
+    pub(super) listed: BTreeSet<String>,
+    /// When each file of an input folder was last written.
+    pub(super) written_at: Vec<SystemTime>,
 }
 
 impl<'a> RecipeReader<'a> {
@@ -33,6 +38,8 @@ impl<'a> RecipeReader<'a> {
             task,
             inputs: BTreeMap::new(),
             settings: Map::new(),
+            listed: BTreeSet::new(),
+            written_at: Vec::new(),
         }
     }
 
@@ -53,6 +60,7 @@ impl<'a> RecipeReader<'a> {
             }
         };
         let listing = joined(&items, "\n") + "\n";
+        self.listed = listing.lines().map(str::to_uppercase).collect();
         self.inputs.insert(name, digest(listing));
         Some(items.into_iter().collect())
     }
@@ -76,7 +84,7 @@ impl<'a> RecipeReader<'a> {
     /// The task's folder `name`, which counts by the bytes of its files, if it has any.
     pub(super) fn input_folder(&mut self, name: &str) {
         let dir = self.task.dir.join(name);
-        match list_with_digests(&dir) {
+        match list_with_digests(&dir, &mut self.written_at) {
             Ok(listing) if listing.is_empty() => {}
             Ok(listing) => {
                 self.inputs.insert(name.into(), digest(listing));
@@ -121,7 +129,7 @@ impl<'a> RecipeReader<'a> {
 }
 
 /// A line for each file below `dir`. What git ignores is left out, since it differs from clone to clone.
-fn list_with_digests(dir: &Path) -> io::Result<String> {
+fn list_with_digests(dir: &Path, written_at: &mut Vec<SystemTime>) -> io::Result<String> {
     let mut walk = ignore::WalkBuilder::new(dir);
     walk.ignore(false)
         .git_global(false)
@@ -133,7 +141,9 @@ fn list_with_digests(dir: &Path) -> io::Result<String> {
         if !path.is_file() || is_python_cache {
             continue;
         }
-        let digest = if path.metadata()?.len() <= LARGEST_TEXT {
+        let metadata = path.metadata()?;
+        written_at.push(metadata.modified()?);
+        let digest = if metadata.len() <= LARGEST_TEXT {
             digest_of_content(&std::fs::read(path)?)
         } else {
             digest_of_file(path)?

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::grading::{GradeInput, GradeResult};
-use crate::drift::Drift;
+use crate::drift::{Drift, Fraction, Losses};
 use crate::error::{Error, Result};
 use crate::gold::{GoldFiles, Storage};
 use crate::services::IdType;
@@ -33,6 +33,8 @@ pub struct TableSchema {
     /// Its path in the gold folder. A `*` stands for one word, such as an accession.
     pub name: String,
     pub key: Vec<String>,
+    /// Whether its rows are what upstream gave, so that one which is gone is a loss.
+    pub can_lose: bool,
 }
 
 /// A column that says what a row is about.
@@ -86,6 +88,21 @@ pub trait Units: Send + Sync {
     /// Changes that need a person, however small they are.
     fn reasons_to_hold(&self, _old: &GoldFiles, _new: &GoldFiles) -> Vec<String> {
         Vec::new()
+    }
+
+    /// The drift of each file that must stay within the threshold by itself.
+    fn drift_by_file(&self, _old: &GoldFiles, _new: &GoldFiles) -> Vec<(String, Fraction)> {
+        Vec::new()
+    }
+
+    /// For files that are no tables of the schema. `None` leaves it to the tables and the grader.
+    fn losses(&self, _old: &GoldFiles, _new: &GoldFiles) -> Option<Losses> {
+        None
+    }
+
+    /// Refuses files that no whole build would give.
+    fn refuse_damage(&self, _old: &GoldFiles, _new: &GoldFiles) -> Result<()> {
+        Ok(())
     }
 
     /// For gold that follows from some reads alone: a digest of those.
@@ -217,6 +234,15 @@ impl TableSchema {
         Self {
             name: name.into(),
             key: names(key),
+            can_lose: true,
+        }
+    }
+
+    /// For a table that is no poorer with fewer rows, such as a list of what was left out.
+    pub(super) fn without_losses(self) -> Self {
+        Self {
+            can_lose: false,
+            ..self
         }
     }
 

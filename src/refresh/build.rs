@@ -3,13 +3,15 @@
 use super::preflight::hand_edits;
 use super::record::forget_runs_with_reads;
 use super::task::Refresher;
-use crate::drift::{Drift, Source, Verdict};
+use crate::drift::{Comparison, Fraction, Source, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::FixtureSet;
 use crate::git::Repository;
-use crate::gold::{Change, Checksums, Gold, PROVENANCE, Provenance};
+use crate::gold::{Change, Checksums, Gold, PROVENANCE, Provenance, Warnings};
 use crate::http::Http;
 use crate::kinds::{BuildContext, LoadedTask};
+
+const MOST_SCRIPT_RUNS: usize = 3;
 
 /// Rebuilt gold that is not yet written.
 pub(super) struct Candidate {
@@ -18,13 +20,29 @@ pub(super) struct Candidate {
     pub notes: Vec<String>,
     /// What it was built through, with the recording if there is one.
     pub http: Http,
+    /// Whether it is the last of several builds of which no two in a row agreed.
+    pub is_unsteady: bool,
 }
 
 impl Candidate {
-    pub fn set_change(&mut self, verdict: Verdict, drift: Drift) {
-        if let Some(provenance) = &mut self.gold.provenance {
-            provenance.change = Change { verdict, drift };
-        }
+    pub fn record_change(&mut self, verdict: Verdict, comparison: &Comparison) {
+        let Some(provenance) = &mut self.gold.provenance else {
+            return;
+        };
+        provenance.change = Change {
+            verdict,
+            drift: comparison.drift,
+        };
+        // The commit holds all that has changed since the one before it.
+        let triggers = &comparison
+            .since_commit
+            .as_deref()
+            .unwrap_or(comparison)
+            .triggers;
+        provenance.warnings = Warnings {
+            losses: triggers.losses.named.clone(),
+            old_gold_fails: triggers.old_gold.known().is_some_and(|grade| !grade.passed),
+        };
     }
 }
 
@@ -37,7 +55,56 @@ struct Upstream {
 }
 
 impl Refresher<'_> {
+    /// goldref cannot tell a script's passing fault from news, so a script that would change the gold must
+    /// say the same twice in a row. `old` gains the files that only now turn out to be gold.
     pub(super) async fn build(
+        &self,
+        task: &LoadedTask,
+        old: &mut Gold,
+        held: Option<&Gold>,
+    ) -> Result<Candidate> {
+        let mut candidate = self.build_and_inspect(task, old, held).await?;
+        if !task.runs_script() {
+            return Ok(candidate);
+        }
+        for _ in 1..MOST_SCRIPT_RUNS {
+            if candidate.gold.files == old.files {
+                break;
+            }
+            *old = task.gold()?;
+            let mut again = self.build_and_inspect(task, old, held).await?;
+            let drift = task.schema.drift(&candidate.gold.files, &again.gold.files);
+            again.is_unsteady = drift.fraction() > Fraction::ZERO;
+            if candidate.is_unsteady || again.is_unsteady {
+                again.notes.push(
+                    "the script's runs differed, so one of its requests may have failed".into(),
+                );
+            }
+            candidate = again;
+            if !candidate.is_unsteady {
+                break;
+            }
+        }
+        Ok(candidate)
+    }
+
+    async fn build_and_inspect(
+        &self,
+        task: &LoadedTask,
+        old: &mut Gold,
+        held: Option<&Gold>,
+    ) -> Result<Candidate> {
+        let candidate = self.build_once(task, old, held).await?;
+        if let Some(wider) = self.read_newly_named_gold(task, old, &candidate)? {
+            *old = wider;
+        }
+        task.schema
+            .units
+            .refuse_damage(&old.files, &candidate.gold.files)?;
+        Ok(candidate)
+    }
+
+    async fn build_once(
         &self,
         task: &LoadedTask,
         old: &Gold,
@@ -64,6 +131,12 @@ impl Refresher<'_> {
             task.inputs.clone(),
             source,
         );
+        if let Some(ran_in) = context.ran_in.get() {
+            provenance.runner = Some(ran_in.runner.into());
+            if !ran_in.uses_image {
+                provenance.recipe = task.record.without_image_name();
+            }
+        }
         provenance.releases = http.releases();
         provenance.checksums = context.checksums.take();
         provenance.approval = old.provenance.as_ref().and_then(|old| old.approval.clone());
@@ -72,6 +145,7 @@ impl Refresher<'_> {
             source,
             notes,
             http,
+            is_unsteady: false,
         })
     }
 
@@ -106,7 +180,7 @@ impl Refresher<'_> {
 
     /// Where a schema does not know its files, only the candidate shows which files in the folder are gold.
     /// Gives the gold with those that were not known before, if there are any.
-    pub(super) fn read_newly_named_gold(
+    fn read_newly_named_gold(
         &self,
         task: &LoadedTask,
         old: &Gold,
@@ -116,7 +190,7 @@ impl Refresher<'_> {
         if !layout.learn(candidate.gold.files.keys()) {
             return Ok(None);
         }
-        if let Some(repository) = self.repository {
+        if let Some(repository) = self.checkout.repository {
             refuse_to_replace_ignored(repository, task, old, &candidate.gold)?;
             Error::unless_empty(hand_edits(repository, task, &layout)?)?;
         }

@@ -4,15 +4,21 @@ use std::path::PathBuf;
 
 use crate::drift::{Drift, Source, Verdict};
 use crate::fixtures::Store;
-use crate::gold::{Approval, Provenance};
+use crate::gold::{Approval, COMMIT_SUBJECT, Provenance};
 use crate::kinds::LoadedTask;
 use crate::text::joined;
 
 pub fn subject() -> String {
-    format!(
-        "refresh: DB gold sets {}",
-        jiff::Timestamp::now().strftime("%Y-%m-%d")
-    )
+    let day = jiff::Timestamp::now().strftime("%Y-%m-%d");
+    format!("{COMMIT_SUBJECT} {day}")
+}
+
+/// What goes below a task's line. A script's cell may hold any character, and must not act on a terminal.
+pub fn warning_lines(provenance: &Provenance) -> Vec<String> {
+    let lines = provenance.warnings.lines().into_iter();
+    lines
+        .map(|line| format!("  {}", line.replace(char::is_control, " ")))
+        .collect()
 }
 
 /// A task's line. `drift` is from the gold of the commit before.

@@ -1,12 +1,16 @@
 //! The pipeline: build, compare, decide, write, commit. `task.rs` has one task's way through it.
 
+mod baseline;
 mod batch;
 mod build;
+mod checkout;
 mod commit;
+mod commit_files;
 mod commit_message;
 mod compare;
 mod outcome;
 mod packing;
+mod pending;
 mod preflight;
 mod record;
 mod task;
@@ -16,20 +20,19 @@ mod write;
 
 use std::path::PathBuf;
 
+pub use self::baseline::Baseline;
 use self::batch::Batch;
 pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
-pub use self::commit::commit_or_explain;
-pub use self::commit_message::subject;
+pub use self::checkout::Checkout;
+pub use self::commit_message::{subject, warning_lines};
 pub use self::outcome::{Refresh, TaskOutcome};
 pub use self::packing::{Packed, pack_fixtures};
+pub use self::pending::PendingCommit;
 pub use self::preflight::{check_repository, find_repository, lock_and_recover};
-use self::task::Refresher;
-pub use self::triggers::{grade_against, read_triggers};
+use self::task::{Refreshed, Refresher};
 pub use self::verify::{FixtureStatus, Verification, verify_fixtures, verify_task};
-pub use self::write::PendingCommit;
 use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
-use crate::gold::State;
 use crate::kinds::LoadedTask;
 use crate::progress::Event;
 
@@ -68,36 +71,42 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     problems.check()?;
 
     let repository = find_repository(&config, &tasks)?;
-    let state = State::of(&config.root);
+    let checkout = Checkout::new(&config, repository.as_ref())?;
     let _lock = if options.dry_run {
         None
     } else {
-        Some(lock_and_recover(&state, &tasks)?)
+        Some(lock_and_recover(&checkout.state, &tasks)?)
     };
     if let Some(repository) = &repository {
         check_repository(repository, &tasks, options)?;
     }
 
     let refresher = Refresher {
-        config: &config,
-        repository: repository.as_ref(),
+        checkout: &checkout,
         session,
-        state,
         settings,
         options,
         batch,
     };
-    let mut pending = Settings::block_on(async {
-        let mut pending = Vec::new();
+    let mut pending = Vec::new();
+    let mut failed = Vec::new();
+    Settings::block_on(async {
         for task in &tasks {
             settings.progress.emit(Event::Stage(task.name()));
-            pending.push(refresher.refresh_task(task).await);
+            match refresher.refresh_task(task).await {
+                Refreshed::Decided(task) => pending.push(*task),
+                Refreshed::Failed(outcome) => failed.push(outcome),
+            }
         }
-        Ok(pending)
+        Ok(())
     })?;
 
-    let mut refresh = commit_or_explain(repository.as_ref(), &mut pending, options);
-    refresh.tasks = pending.into_iter().map(|task| task.outcome).collect();
+    let mut refresh = checkout.commit_or_explain(&mut pending, options);
+    refresh
+        .tasks
+        .extend(pending.into_iter().map(|task| task.outcome));
+    refresh.tasks.extend(failed);
+    refresh.tasks.sort_by(|a, b| a.task.cmp(&b.task));
     Ok(refresh)
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::drift::{Drift, Fraction, Source, Verdict};
 use crate::error::{Error, ErrorKind};
+use crate::gold::{Gold, RefreshRecord, State};
 use crate::kinds::LoadedTask;
 
 /// The result of a refresh.
@@ -43,6 +44,12 @@ pub struct TaskOutcome {
     pub(crate) unit: &'static str,
     /// Why the verdict is what it is, and why gold was or was not committed.
     pub reasons: Vec<String>,
+    /// The values that became blank and the rows that are gone, whatever the verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<String>,
+    /// The short id of the candidate, if it is now held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<String>,
     /// What is worth knowing, and did not bear on the verdict.
     pub notes: Vec<String>,
     /// Where the task's gold, as it now stands, came from.
@@ -68,6 +75,8 @@ impl TaskOutcome {
             threshold: task.threshold,
             unit: task.schema.unit,
             reasons,
+            losses: Vec::new(),
+            candidate: None,
             notes: Vec::new(),
             source: None,
             next: None,
@@ -83,6 +92,16 @@ impl TaskOutcome {
         );
         outcome.error_kind = Some(error.kind());
         outcome
+    }
+
+    /// For `review` and for recorded scores. `gold` is the task's as it now stands.
+    pub(super) fn remember(&mut self, state: &State, gold: &Gold, replaced: Option<&Gold>) {
+        let mut record = RefreshRecord::new(self.verdict, &self.reasons, gold);
+        record.error_kind = self.error_kind;
+        if let Err(error) = state.remember(&self.task, &record, replaced) {
+            self.notes
+                .push(format!("the verdict is not remembered: {error}"));
+        }
     }
 
     /// The part of the rows that differ, from 0 to 1.

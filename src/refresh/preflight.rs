@@ -1,11 +1,13 @@
 //! What must be in order before the first request, so that nobody learns of it after hours of downloading.
 
+use std::path::PathBuf;
+
 use super::RefreshOptions;
 use crate::config::Config;
 use crate::error::{Error, Problem, Result};
 use crate::files::folder;
 use crate::git::Repository;
-use crate::gold::{Gold, Layout, PROVENANCE, State};
+use crate::gold::{Gold, Layout, PROVENANCE, Provenance, State};
 use crate::kinds::{LoadedTask, TaskLayout};
 
 pub fn find_repository(config: &Config, tasks: &[LoadedTask]) -> Result<Option<Repository>> {
@@ -36,16 +38,24 @@ pub fn check_repository(
         problems.extend(repository.obstacles());
     }
     for task in tasks {
-        match not_checked_out(repository, task)? {
-            Some(problem) => problems.push(problem),
-            None => problems.extend(hand_edits(repository, task, &task.layout())?),
-        }
+        problems.extend(problems_of_gold(repository, task)?);
     }
     Error::unless_empty(problems)
 }
 
-/// A refresh would overwrite these, or measure drift from them. Gold that goldref itself wrote and
-/// has not yet committed is intact by its provenance, and is no hand edit.
+/// Fails if the task's gold is not fit to be compared with and replaced.
+pub(super) fn check_gold(repository: &Repository, task: &LoadedTask) -> Result<()> {
+    Error::unless_empty(problems_of_gold(repository, task)?)
+}
+
+fn problems_of_gold(repository: &Repository, task: &LoadedTask) -> Result<Vec<Problem>> {
+    match not_checked_out(repository, task)? {
+        Some(problem) => Ok(vec![problem]),
+        None => hand_edits(repository, task, &task.layout()),
+    }
+}
+
+/// A refresh would overwrite these, or measure drift from them.
 pub(super) fn hand_edits(
     repository: &Repository,
     task: &LoadedTask,
@@ -54,7 +64,7 @@ pub(super) fn hand_edits(
     let dir = &task.config.gold_dir;
     let mut changed = repository.uncommitted_in(dir)?;
     changed.retain(|name| name == PROVENANCE || layout.is_gold(name));
-    if changed.is_empty() || Gold::read(dir, layout).is_ok_and(|gold| gold.is_intact) {
+    if changed.is_empty() || is_goldrefs_writing(repository, dir, layout)? {
         return Ok(Vec::new());
     }
     let message = "has uncommitted changes that goldref did not make; \
@@ -63,6 +73,32 @@ pub(super) fn hand_edits(
         .iter()
         .map(|name| Problem::in_file(&dir.join(name), message))
         .collect())
+}
+
+/// Gold that goldref wrote and has not yet committed is intact, and has a provenance that is new.
+fn is_goldrefs_writing(
+    repository: &Repository,
+    dir: &PathBuf,
+    layout: &TaskLayout<'_>,
+) -> Result<bool> {
+    let Ok(gold) = Gold::read(dir, layout) else {
+        return Ok(false);
+    };
+    if !gold.is_intact {
+        return Ok(false);
+    }
+    if Provenance::at(repository, "HEAD", dir) == gold.provenance {
+        // What differs is then only line ends or rights, unless someone has staged an edit.
+        let staged = repository.staged_in(dir)?;
+        return Ok(!staged
+            .iter()
+            .any(|name| name == PROVENANCE || layout.is_gold(name)));
+    }
+    let commits = repository.commits([dir])?;
+    let was_restored = commits
+        .iter()
+        .any(|commit| Provenance::at(repository, &commit.id, dir) == gold.provenance);
+    Ok(!was_restored)
 }
 
 /// Gold that a sparse checkout leaves out would be taken for none, and made anew without review.

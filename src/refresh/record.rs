@@ -21,7 +21,7 @@ impl Refresher<'_> {
         }
         self.options.fixtures
             || Store::exists(&task.config.fixtures_dir)
-            || Store::exists(&self.state.candidate_fixtures_dir(task.name()))
+            || Store::exists(&self.checkout.state.candidate_fixtures_dir(task.name()))
     }
 
     /// The fixtures to store with the candidate. There are none where those of the task may stay as they are.

@@ -3,89 +3,111 @@
 use std::rc::Rc;
 
 use super::batch::Batch;
-use super::{PendingCommit, RefreshOptions, TaskOutcome};
-use crate::config::{Config, Settings};
+use super::preflight::check_gold;
+use super::{Baseline, Checkout, PendingCommit, RefreshOptions, TaskOutcome};
+use crate::config::Settings;
 use crate::drift::{Rules, Verdict, decide};
 use crate::error::Result;
-use crate::git::Repository;
-use crate::gold::{Gold, State};
+use crate::gold::Gold;
 use crate::http::Session;
 use crate::kinds::LoadedTask;
 
 /// What all the tasks of a refresh share. Each step has its methods in a file of its name.
 pub(super) struct Refresher<'a> {
-    pub config: &'a Config,
-    pub repository: Option<&'a Repository>,
+    pub checkout: &'a Checkout<'a>,
     pub session: Rc<Session>,
-    pub state: State,
     pub settings: &'a Settings,
     pub options: &'a RefreshOptions,
     /// Work that was done beforehand, in place of the services.
     pub batch: Option<&'a Batch>,
 }
 
-impl Refresher<'_> {
+/// How far a task has come.
+pub(super) enum Refreshed<'a> {
+    Decided(Box<PendingCommit<'a>>),
+    Failed(TaskOutcome),
+}
+
+impl<'a> Refresher<'a> {
     /// An error fails this task alone.
-    pub(super) async fn refresh_task<'t>(&self, task: &'t LoadedTask) -> PendingCommit<'t> {
+    pub(super) async fn refresh_task(&self, task: &'a LoadedTask) -> Refreshed<'a> {
         let mut old = Gold::default();
-        let mut pending = match self.run_steps(task, &mut old).await {
-            Ok(pending) => pending,
-            Err(error) => PendingCommit::new(task, TaskOutcome::failed(task, &error), &[]),
+        let mut refreshed = match self.run_steps(task, &mut old).await {
+            Ok(pending) => Refreshed::Decided(pending.into()),
+            Err(error) => Refreshed::Failed(TaskOutcome::failed(task, &error)),
         };
-        if !self.options.dry_run && !pending.wrote_gold {
-            pending.remember(&self.state, &old, None);
+        let (outcome, wrote_gold) = match &mut refreshed {
+            Refreshed::Decided(pending) => (&mut pending.outcome, pending.wrote_gold),
+            Refreshed::Failed(outcome) => (outcome, false),
+        };
+        if !self.options.dry_run && !wrote_gold {
+            outcome.remember(&self.checkout.state, &old, None);
         }
-        pending
+        refreshed
     }
 
     /// Leaves the gold that it found in `old`, also if a later step fails.
-    async fn run_steps<'t>(
-        &self,
-        task: &'t LoadedTask,
-        old: &mut Gold,
-    ) -> Result<PendingCommit<'t>> {
+    async fn run_steps(&self, task: &'a LoadedTask, old: &mut Gold) -> Result<PendingCommit<'a>> {
+        // The tasks before this one may have taken hours.
+        let baseline = Baseline::take(self.checkout, task)?;
         *old = task.gold()?;
-        let held = self.state.candidate(task.name(), &task.layout());
+        baseline.check_sources()?;
+        if let Some(repository) = self.checkout.repository {
+            check_gold(repository, task)?;
+        }
+        let held = self.checkout.state.candidate(task.name(), &task.layout());
 
         // Build.
         let mut candidate = self.build(task, old, held.as_ref()).await?;
-        if let Some(wider) = self.read_newly_named_gold(task, old, &candidate)? {
-            *old = wider;
-        }
+        let predecessor = self.checkout.predecessor(task, old, &candidate.gold)?;
+        let earlier = predecessor.as_ref().map_or(&*old, |orphan| &orphan.gold);
 
         // Compare and decide.
-        let comparison = self.compare(task, old, &candidate)?;
+        let comparison = self.compare(task, earlier, &candidate)?;
         let ruling = decide(&comparison, self.rules(task));
-        candidate.set_change(ruling.verdict, comparison.drift);
+        candidate.record_change(ruling.verdict, &comparison);
         let mut outcome = TaskOutcome::new(task, ruling.verdict, comparison.drift, ruling.reasons);
         outcome.source = old.source();
+        outcome
+            .reasons
+            .extend(predecessor.as_ref().map(super::compare::compared_with));
         outcome.notes.append(&mut candidate.notes);
         outcome.notes.extend(ruling.notes);
         outcome
             .notes
             .extend(super::compare::notes(task, old, &candidate, &comparison));
+        outcome.losses = comparison.triggers.losses.named;
 
         // Write.
-        let mut pending = PendingCommit::new(task, outcome, &[old, &candidate.gold]);
+        let mut pending = PendingCommit::new(baseline, outcome, &[old, &candidate.gold]);
         if ruling.verdict == Verdict::Failed {
             return Ok(pending);
         }
         let fixtures = self
             .fixtures_to_store(task, old, &candidate, &mut pending.outcome.notes)
             .await?;
+        pending.check_baseline()?;
         if ruling.verdict == Verdict::Review {
-            self.hold(&mut pending, old, &candidate, fixtures)?;
+            self.hold(&mut pending, earlier, &candidate, fixtures, held.as_ref())?;
         } else {
-            self.write(&mut pending, old, candidate, &fixtures, held.as_ref())?;
+            self.write(
+                &mut pending,
+                [old, earlier],
+                candidate,
+                &fixtures,
+                held.as_ref(),
+            )?;
         }
         Ok(pending)
     }
 
     fn rules(&self, task: &LoadedTask) -> Rules {
+        let config = self.checkout.config;
         Rules {
             threshold: task.threshold,
-            holds_slow_drift: self.config.review_when.slow_drift,
-            holds_if_old_gold_fails: self.config.review_when.old_gold_fails,
+            holds_losses: config.holds_losses,
+            holds_slow_drift: config.review_when.slow_drift,
+            holds_if_old_gold_fails: config.review_when.old_gold_fails,
         }
     }
 }

@@ -1,57 +1,92 @@
 //! Measuring the review triggers, from git's history, the grader and what was rejected.
 
-use crate::drift::{Fraction, Graded, Measured, ReviewTriggers, SlowDrift, Verdict};
-use crate::error::{Error, Result};
+use std::collections::BTreeSet;
+
+use super::Checkout;
+use crate::drift::{Measured, Reverted, ReviewTriggers, SlowDrift, Verdict};
+use crate::error::Result;
 use crate::git::Repository;
-use crate::gold::{Gold, State};
-use crate::kinds::{Answer, GradeInput, LoadedTask};
+use crate::gold::Gold;
+use crate::gold::reverts::reverts;
+use crate::kinds::{Answer, LoadedTask};
 
-pub fn read_triggers(
-    task: &LoadedTask,
-    repository: Option<&Repository>,
-    state: &State,
-    old: &Gold,
-    new: &Gold,
-) -> Result<ReviewTriggers> {
-    let slow_drift = match slow_drift(task, repository, old, new) {
-        Ok(Some(slow)) => Measured::Known(slow),
-        Ok(None) => {
-            Measured::Unavailable("git's history here does not reach the last approval".into())
+impl Checkout<'_> {
+    pub fn read_triggers(
+        &self,
+        task: &LoadedTask,
+        old: &Gold,
+        new: &Gold,
+    ) -> Result<ReviewTriggers> {
+        let slow_drift = match slow_drift(task, self.repository, old, new) {
+            Ok(Some(slow)) => Measured::Known(slow),
+            Ok(None) => {
+                Measured::Unavailable("git's history here does not reach the last approval".into())
+            }
+            Err(error) => Measured::Failed(error.to_string()),
+        };
+        let old_gold = match task.grade(new, Answer::Gold(&old.files)) {
+            Ok(grade) => Measured::Known(grade),
+            Err(error) if task.schema.grader.is_none() => Measured::Unavailable(error.to_string()),
+            Err(error) => Measured::Failed(error.to_string()),
+        };
+        Ok(ReviewTriggers {
+            slow_drift,
+            old_gold,
+            losses: task.losses(old, new),
+            ..self.read_earlier_refusals(task, old, new)?
+        })
+    }
+
+    /// Only whether a person has rejected or reverted these very tables.
+    pub(super) fn read_earlier_refusals(
+        &self,
+        task: &LoadedTask,
+        old: &Gold,
+        new: &Gold,
+    ) -> Result<ReviewTriggers> {
+        // After a rename, the gold still has the task's earlier name.
+        let mut names = BTreeSet::from([task.name()]);
+        names.extend(
+            old.provenance
+                .as_ref()
+                .map(|provenance| provenance.task.as_str()),
+        );
+
+        let digest = new.digest();
+        let mut triggers = ReviewTriggers::default();
+        for name in names {
+            if let Some(at) = self.state.review_state(name)?.rejected.get(&digest) {
+                triggers.rejected_before = Some(*at);
+            }
+            if let Some(reverted) = self.reverted(task, name, new)? {
+                triggers.reverted = Some(reverted);
+            }
         }
-        Err(error) => Measured::Failed(error.to_string()),
-    };
-    let old_gold = match grade_against(task, new, Answer::Gold(&old.files)) {
-        Ok(grade) => Measured::Known(grade),
-        Err(error) if task.schema.grader.is_none() => Measured::Unavailable(error.to_string()),
-        Err(error) => Measured::Failed(error.to_string()),
-    };
-    let rejected = state.review_state(task.name())?.rejected;
-    Ok(ReviewTriggers {
-        slow_drift,
-        old_gold,
-        rejected_before: rejected.get(&new.digest()).copied(),
-        uncommitted_drift: None,
-    })
-}
+        Ok(triggers)
+    }
 
-/// By the pass mark that `gold` was made with.
-pub fn grade_against(task: &LoadedTask, gold: &Gold, answer: Answer<'_>) -> Result<Graded, Error> {
-    let recipe = gold
-        .provenance
-        .as_ref()
-        .map_or(&task.record, |provenance| &provenance.recipe);
-    let input = GradeInput {
-        schema: &task.schema,
-        gold,
-        answer,
-        task: Some(&task.config),
-        reads: None,
-    };
-    let result = task.schema.grade(&input)?;
-    Ok(Graded {
-        score: result.score.value(),
-        passed: result.passes(recipe.pass_mark),
-    })
+    /// The last commit that took back the tables of `new`, while the task was called `name`.
+    fn reverted(&self, task: &LoadedTask, name: &str, new: &Gold) -> Result<Option<Reverted>> {
+        let Some(repository) = self.repository else {
+            return Ok(None);
+        };
+        let dir = self.config.gold_dir(name);
+        let mut layout = task.layout();
+        layout.learn(new.files.keys());
+        for revert in reverts(repository, &dir, &layout)?.into_iter().rev() {
+            for undone in &revert.undone {
+                // Gold that was reverted because it was damaged cannot be the candidate.
+                let gold = Gold::at(repository, undone, &dir, &layout);
+                if gold.is_ok_and(|gold| gold.files == new.files) {
+                    return Ok(Some(Reverted {
+                        commit: revert.commit.id,
+                        time: revert.commit.time,
+                    }));
+                }
+            }
+        }
+        Ok(None)
+    }
 }
 
 /// `None` if the history does not reach back to gold that a person approved, or that was first made.
@@ -123,38 +158,4 @@ fn measure(task: &LoadedTask, start: &Gold, new: &Gold, spans_cycles: bool) -> S
         was_approved: approval.is_some(),
         spans_cycles,
     }
-}
-
-/// The gold as HEAD has it, if it has any. It may have no provenance, so `present` helps to name its files.
-pub(super) fn committed_gold(
-    repository: &Repository,
-    task: &LoadedTask,
-    present: &Gold,
-) -> Result<Option<Gold>> {
-    let Some(head) = repository.resolve("HEAD") else {
-        return Ok(None);
-    };
-    let mut layout = task.layout();
-    layout.learn(present.files.keys());
-    let gold = Gold::at(repository, &head, &task.config.gold_dir, &layout)?;
-    Ok((!gold.files.is_empty()).then_some(gold))
-}
-
-/// The drift from HEAD's gold, if goldref has since accepted a change and not committed it.
-pub(super) fn uncommitted_drift(
-    repository: &Repository,
-    task: &LoadedTask,
-    old: &Gold,
-    new: &Gold,
-) -> Result<Option<Fraction>> {
-    if is_starting_point(old) {
-        return Ok(None);
-    }
-    let Some(head) = committed_gold(repository, task, old)? else {
-        return Ok(None);
-    };
-    if head.files == old.files || head.source() != old.source() {
-        return Ok(None);
-    }
-    Ok(Some(task.schema.drift(&head.files, &new.files).fraction()))
 }

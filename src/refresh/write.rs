@@ -1,120 +1,70 @@
 //! The fourth step: writing a task's gold and fixtures, or holding its candidate.
 
-use std::collections::BTreeSet;
-
-use super::TaskOutcome;
+use super::PendingCommit;
 use super::build::Candidate;
 use super::task::Refresher;
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
-use crate::fixtures::{Files, Store};
-use crate::gold::{Gold, Provenance, RefreshRecord, State, same_checksums};
-use crate::kinds::LoadedTask;
-
-/// A task that has been decided, with what the commit needs to know of it.
-pub struct PendingCommit<'a> {
-    pub task: &'a LoadedTask,
-    pub outcome: TaskOutcome,
-    /// Whether this run wrote to the gold folder.
-    pub wrote_gold: bool,
-    pub wrote_fixtures: bool,
-    /// The names of the gold's files, before and after.
-    pub file_names: BTreeSet<String>,
-    /// Of the gold that is now in the folder, if that is fit to commit.
-    pub to_commit: Option<Provenance>,
-}
-
-impl<'a> PendingCommit<'a> {
-    pub fn new(task: &'a LoadedTask, outcome: TaskOutcome, golds: &[&Gold]) -> Self {
-        let names = golds.iter().flat_map(|gold| gold.file_names());
-        Self {
-            task,
-            outcome,
-            wrote_gold: false,
-            wrote_fixtures: false,
-            file_names: names.map(String::from).collect(),
-            to_commit: None,
-        }
-    }
-
-    /// Puts `new` in the place of `old`, and remembers both for `review`.
-    pub fn write_gold(&mut self, state: &State, new: &Gold, old: &Gold) -> Result<()> {
-        new.replace(&self.task.config.gold_dir, old)?;
-        self.wrote_gold = true;
-        self.remember(state, new, Some(old));
-        Ok(())
-    }
-
-    /// Fixtures go first. Were we stopped in between, the gold would still differ from the services'
-    /// responses, and the next refresh would write both.
-    pub fn write_fixtures(&mut self, files: &Files) -> Result<()> {
-        let dir = &self.task.config.fixtures_dir;
-        if files.is_empty() || holds_exactly(dir, files) {
-            return Ok(());
-        }
-        Store::replace(dir, files)?;
-        self.wrote_fixtures = true;
-        self.outcome
-            .notes
-            .push(format!("the fixtures in {} were recorded", dir.display()));
-        Ok(())
-    }
-
-    pub(super) fn remember(&mut self, state: &State, gold: &Gold, replaced: Option<&Gold>) {
-        let mut record = RefreshRecord::new(self.outcome.verdict, &self.outcome.reasons, gold);
-        record.error_kind = self.outcome.error_kind;
-        if let Err(error) = state.remember(self.task.name(), &record, replaced) {
-            self.outcome
-                .notes
-                .push(format!("the verdict is not remembered: {error}"));
-        }
-    }
-}
-
-fn holds_exactly(fixtures_dir: &std::path::Path, files: &Files) -> bool {
-    let Ok(Some(store)) = Store::open(fixtures_dir) else {
-        return false;
-    };
-    store.files().is_ok_and(|present| present == *files)
-}
+use crate::fixtures::Files;
+use crate::gold::{Gold, Provenance, RefreshRecord, same_checksums};
 
 impl Refresher<'_> {
+    /// The candidate was compared with `earlier`. `held` is the one whose place it takes.
     pub(super) fn hold(
         &self,
         pending: &mut PendingCommit<'_>,
-        old: &Gold,
+        earlier: &Gold,
         candidate: &Candidate,
         fixtures: Files,
+        held: Option<&Gold>,
     ) -> Result<()> {
         if self.options.dry_run {
             return Ok(());
         }
+        let state = &self.checkout.state;
         let name = pending.task.name();
-        let record = RefreshRecord::new(Verdict::Review, &pending.outcome.reasons, old);
-        self.state.hold(name, &record, &candidate.gold, fixtures)?;
+        let id = candidate.gold.short_id();
+        let mut record = RefreshRecord::new(Verdict::Review, &pending.outcome.reasons, earlier);
+        record.replaced = match held.map(Gold::short_id) {
+            Some(held_id) if held_id != id => {
+                pending
+                    .outcome
+                    .notes
+                    .push(format!("it takes the place of the candidate {held_id}"));
+                Some(held_id)
+            }
+            // Finding it once more does not mean that anyone has seen it.
+            Some(_) => state
+                .held(name)
+                .ok()
+                .flatten()
+                .and_then(|record| record.replaced),
+            None => None,
+        };
+        state.hold(name, &record, &candidate.gold, fixtures)?;
         pending.outcome.next = Some(format!(
-            "`goldref review {name}` shows what changed, and the likely cause"
+            "`goldref review {name}` shows what the candidate {id} changes, and the likely cause"
         ));
+        pending.outcome.candidate = Some(id);
         Ok(())
     }
 
-    /// Writes what there is to write for a task that needs no person. `held` is an earlier candidate.
+    /// Writes what there is to write for a task that needs no person. `old` is in the task's folder, and
+    /// the candidate was compared with `earlier`. `held` is an earlier candidate.
     pub(super) fn write(
         &self,
         pending: &mut PendingCommit<'_>,
-        old: &Gold,
+        [old, earlier]: [&Gold; 2],
         candidate: Candidate,
         fixtures: &Files,
         held: Option<&Gold>,
     ) -> Result<()> {
         let is_unchanged = pending.outcome.verdict == Verdict::Unchanged;
         let mut new = candidate.gold;
-        let mut needs_writing = true;
-        if is_unchanged {
-            match update_provenance(&mut new, old) {
-                Some(reason) => pending.outcome.reasons.push(reason.into()),
-                None => needs_writing = false,
-            }
+        let mut needs_writing = new.files != old.files;
+        if is_unchanged && let Some(reason) = update_provenance(&mut new, earlier) {
+            pending.outcome.reasons.push(reason.into());
+            needs_writing = true;
         }
         let resulting = if needs_writing { &new } else { old };
         pending.outcome.source = resulting.source();
@@ -129,10 +79,10 @@ impl Refresher<'_> {
             || candidate.source == Source::Live
             || held.and_then(Gold::source) == Some(candidate.source);
         if outdates_held {
-            self.state.discard_candidate(pending.task.name())?;
+            self.checkout.state.discard_candidate(pending.task.name())?;
         }
         if needs_writing {
-            pending.write_gold(&self.state, &new, old)?;
+            pending.write_gold(&new, old, earlier)?;
         }
         Ok(())
     }
@@ -155,7 +105,10 @@ fn update_provenance(new: &mut Gold, old: &Gold) -> Option<&'static str> {
         };
     }
     now.change = before.change;
-    if before.task != now.task || before.recipe != now.recipe || before.inputs != now.inputs {
+    now.warnings = before.warnings.clone();
+    if before.task != now.task {
+        Some("the provenance now records the task's new name")
+    } else if !before.recipe.is_same(&now.recipe) || before.inputs != now.inputs {
         Some("the provenance now records the changed recipe or input")
     } else if before.source == Source::Sample && now.source != Source::Sample {
         // Left as a sample, it would be replaced without review however much the next refresh changed.

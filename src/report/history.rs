@@ -5,7 +5,7 @@ use std::fmt;
 use console::style;
 
 use super::{Inert, detail, details, error_line, moment, short, widest};
-use crate::review::{Decision, Log, Proposal};
+use crate::review::{Decision, Figures, Log, Offer, Proposal};
 
 impl fmt::Display for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -26,6 +26,7 @@ impl fmt::Display for Log {
                 let task = Inert(&step.task);
                 let verdict = match step.verdict {
                     Some(verdict) => verdict.to_string(),
+                    None if step.is_revert => "reverted".into(),
                     None => "by hand".into(),
                 };
                 let drift = step.drift.to_string();
@@ -38,6 +39,7 @@ impl fmt::Display for Log {
                     let who_and_why = format!("{}: {}", approval.by, approval.reason);
                     detail(f, "  approved by ", &who_and_why)?;
                 }
+                details(f, "  ", &step.warnings.lines())?;
             }
         }
         Ok(())
@@ -54,11 +56,37 @@ impl fmt::Display for Decision {
             }
         };
         writeln!(f, "{}: {outcome}", Inert(&self.task))?;
+        if let Some(figures) = &self.figures {
+            figures.fmt(f)?;
+        }
         details(f, "", &self.notes)?;
         if let Some(error) = &self.commit_error {
             error_line(f, error)?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Figures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = self.counts.counts(self.unit);
+        writeln!(
+            f,
+            "    candidate {}: drift {}, {counts}",
+            self.candidate, self.drift
+        )?;
+        details(f, "", &self.warnings.lines())
+    }
+}
+
+impl fmt::Display for Offer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{}: a refresh has replaced the earlier candidate with this one.",
+            Inert(&self.task)
+        )?;
+        self.figures.fmt(f)
     }
 }
 

@@ -128,6 +128,7 @@ fn cell(result: &TaskScore) -> String {
             Caveat::Sample => "sample gold",
             Caveat::Held => "refresh held",
             Caveat::Failed => "refresh failed",
+            Caveat::Rejudged => "pass mark changed",
         });
         text += &format!(" [{}]", joined(caveats, ", "));
     }

@@ -14,7 +14,7 @@ mod setup;
 
 use std::fmt;
 
-use crate::text::some_of;
+use crate::text::{score, some_of};
 
 /// Shows text from users or services as text: no escape sequence or line break in it takes effect.
 pub struct Inert<'a>(pub &'a str);
@@ -64,14 +64,6 @@ fn error_line(f: &mut fmt::Formatter<'_>, error: &str) -> fmt::Result {
 fn widest<'a>(names: impl IntoIterator<Item = &'a String>) -> usize {
     let widths = names.into_iter().map(|name| name.chars().count());
     widths.max().unwrap_or_default()
-}
-
-/// Rounded down, so that a score below the pass mark is never shown as on it.
-fn score(value: f64) -> String {
-    // The small addition keeps 0.9, which a float holds as 0.8999..., from being rounded down.
-    let rounded = (value * 1e4 + 1e-9).floor() / 1e4;
-    let highest = if value < 1.0 { 0.9999 } else { 1.0 };
-    format!("{:.4}", rounded.min(highest))
 }
 
 fn short(commit: &str) -> &str {

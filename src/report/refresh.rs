@@ -62,6 +62,7 @@ fn write_task(f: &mut fmt::Formatter<'_>, task: &TaskOutcome, width: usize) -> f
     let sample = if is_sample(task) { " (sample)" } else { "" };
     writeln!(f, "{name:width$}  {verdict:9}  {summary}{sample}")?;
     details(f, "", &task.reasons)?;
+    details(f, "lost: ", &task.losses)?;
     details(f, "note: ", &task.notes)?;
     details(f, "next: ", &task.next)
 }

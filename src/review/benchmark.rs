@@ -5,7 +5,7 @@ use crate::error::{Problem, Result};
 use crate::git::Repository;
 use crate::gold::{Gold, RefreshRecord, State};
 use crate::kinds::LoadedTask;
-use crate::refresh::{find_repository, lock_and_recover};
+use crate::refresh::{Checkout, find_repository, lock_and_recover};
 use crate::text::some_of;
 
 pub(super) struct Benchmark {
@@ -43,6 +43,17 @@ impl Benchmark {
             config,
             tasks,
         })
+    }
+
+    pub fn checkout(&self) -> Result<Checkout<'_>> {
+        Checkout::new(&self.config, self.repository.as_ref())
+    }
+
+    /// The gold that `candidate` is compared with: the task's own, or else its predecessor.
+    pub fn earlier_gold(&self, task: &LoadedTask, candidate: &Gold) -> Result<Gold> {
+        let own = task.gold()?;
+        let predecessor = self.checkout()?.predecessor(task, &own, candidate)?;
+        Ok(predecessor.map_or(own, |orphan| orphan.gold))
     }
 
     pub fn candidate(&self, task: &LoadedTask) -> Result<Gold> {

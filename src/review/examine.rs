@@ -10,7 +10,6 @@ use crate::config::Settings;
 use crate::error::{Problem, Result};
 use crate::gold::Gold;
 use crate::kinds::{Answer, AnswerFolder, LoadedTask};
-use crate::refresh::{grade_against, read_triggers};
 
 const CYCLES_SHOWN: usize = 24;
 
@@ -49,7 +48,7 @@ impl<'a> Examiner<'a> {
         }
         (review.causes, review.unexplained) =
             causes::find(schema, &review.rows, [&old_units, &new_units], [old, new]);
-        review.triggers = read_triggers(task, repository, &self.benchmark.state, old, new)?;
+        review.triggers = self.benchmark.checkout()?.read_triggers(task, old, new)?;
         match self.score_models(task, old, new) {
             Ok(models) => review.models = models,
             Err(error) => review.unscored = Some(error.to_string()),
@@ -65,8 +64,8 @@ impl<'a> Examiner<'a> {
                 continue;
             }
             let folder = AnswerFolder::new(&dir, &task.config.gold_dir);
-            let before = grade_against(task, old, Answer::Folder(&folder))?;
-            let after = grade_against(task, new, Answer::Folder(&folder))?;
+            let before = task.grade(old, Answer::Folder(&folder))?;
+            let after = task.grade(new, Answer::Folder(&folder))?;
             scores.push(ModelScores {
                 model: model.clone(),
                 before,

@@ -1,13 +1,15 @@
 //! A change of gold as a person needs to see it, and what the person decides.
 
+mod accept;
 mod benchmark;
 mod causes;
 mod changes;
-mod decide;
+mod decision;
 mod diff;
 mod examine;
 mod log;
 mod propose;
+mod reject;
 mod steps;
 mod task_review;
 
@@ -15,13 +17,15 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use self::accept::{Offer, accept, offer};
 use self::benchmark::{Benchmark, is_written, why_stale};
 pub use self::changes::{Changes, RowChange};
-pub use self::decide::{Decision, accept, reject};
+pub use self::decision::{Decision, Figures};
 pub use self::diff::diff;
 use self::examine::Examiner;
 pub use self::log::{Log, log};
 pub use self::propose::{Proposal, propose};
+pub use self::reject::reject;
 pub use self::task_review::TaskReview;
 use crate::config::Settings;
 use crate::drift::Verdict;
@@ -115,18 +119,20 @@ fn review_held(
     record: RefreshRecord,
 ) -> Result<TaskReview> {
     let name = task.name();
-    let gold = task.gold()?;
     let candidate = benchmark.candidate(task)?;
+    let gold = benchmark.earlier_gold(task, &candidate)?;
     if is_written(&record, &gold, &candidate) {
+        let id = candidate.short_id();
         let mut review = TaskReview::in_brief(task, &gold, &gold);
         review.verdict = Some(Verdict::Accepted);
         review.reasons.push(format!(
-            "the candidate is the gold now; `goldref accept {name}` or a refresh commits it, if that is still to do"
+            "the candidate is the gold now; `goldref accept {name} --candidate {id}` or a refresh commits it, if that is still to do"
         ));
         return Ok(review);
     }
     let mut review = examiner.in_full(task, &gold, &candidate)?;
     review.is_held = true;
+    review.candidate = Some(candidate.short_id());
     review.stale = why_stale(task, &record, &gold, &candidate);
     review.take_verdict_from(record);
     // A folder that cannot be written must not keep a person from looking.

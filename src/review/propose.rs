@@ -10,7 +10,7 @@ use crate::fixtures::{SUMS, Store};
 use crate::git::{Edits, Repository};
 use crate::gold::{Approval, Gold, PROVENANCE, now};
 use crate::kinds::LoadedTask;
-use crate::refresh::subject;
+use crate::refresh::{Checkout, subject, warning_lines};
 use crate::text::regex;
 
 /// Where a candidate was put.
@@ -38,7 +38,8 @@ pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
     };
     let old = task.gold()?;
     let mut new = benchmark.candidate(task)?;
-    refuse_stale(task, &held.record, &old, &new)?;
+    let earlier = benchmark.earlier_gold(task, &new)?;
+    refuse_stale(task, &held.record, &earlier, &new)?;
 
     let branch = format!("goldref/{}", regex!(r"[^\w-]+").replace_all(name, "-"));
     if is_proposed(repository, &branch, task, &old, &new) {
@@ -48,22 +49,24 @@ pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
             commit: None,
         });
     }
-    refuse_obstacles(repository, task, &old)?;
+    refuse_obstacles(&benchmark.checkout()?, repository, task, &old)?;
 
     new.approve(Approval {
         by: "whoever merged it".into(),
         at: now(),
         reason: format!("proposed on the branch {branch}"),
     });
-    let drift = task.schema.drift(&old.files, &new.files);
-    let line = format!(
+    let drift = task.schema.drift(&earlier.files, &new.files);
+    let mut lines = vec![format!(
         "{name}: proposed for review, drift {} ({})",
         drift.fraction(),
         drift.counts(task.schema.unit)
-    );
+    )];
+    lines.extend(new.provenance.iter().flat_map(warning_lines));
     let message = format!(
-        "{}\n\n{line}\n\nMerging this commit approves the change.\n",
-        subject()
+        "{}\n\n{}\n\nMerging this commit approves the change.\n",
+        subject(),
+        lines.join("\n")
     );
     let mut edits = gold_edits(task, &old, &new)?;
     edits.extend(fixture_edits(&benchmark, repository, task)?);
@@ -98,7 +101,12 @@ fn is_proposed(
 }
 
 /// The branch starts from HEAD, so HEAD must have all that the candidate was made from and compared with.
-fn refuse_obstacles(repository: &Repository, task: &LoadedTask, old: &Gold) -> Result<()> {
+fn refuse_obstacles(
+    checkout: &Checkout<'_>,
+    repository: &Repository,
+    task: &LoadedTask,
+    old: &Gold,
+) -> Result<()> {
     let dir = &task.config.gold_dir;
     let mut problems = repository.obstacles();
     if !repository.can_track(&dir.join(PROVENANCE))? {
@@ -107,15 +115,16 @@ fn refuse_obstacles(repository: &Repository, task: &LoadedTask, old: &Gold) -> R
             "is ignored by git, or lies outside this repository; use `goldref accept`",
         ));
     }
-    let mut needed = task.sources();
-    needed.extend(old.file_names().map(|name| dir.join(name)));
-    for path in needed {
+    let mut uncommitted = checkout.uncommitted_sources(repository, task)?;
+    for name in old.file_names() {
+        let path = dir.join(name);
         if repository.is_uncommitted(&path)? {
-            problems.push(Problem::in_file(
-                &path,
-                "is not committed, so the branch would lack it; commit it first",
-            ));
+            uncommitted.push(path);
         }
+    }
+    for path in uncommitted {
+        let message = "is not committed, so the branch would lack it; commit it first";
+        problems.push(Problem::in_file(&path, message));
     }
     Error::unless_empty(problems)
 }

@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::drift::{Drift, Fraction, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::git::{Commit, Repository};
-use crate::gold::{Approval, Gold, Provenance, history};
+use crate::gold::reverts::reverts;
+use crate::gold::{Approval, Gold, Provenance, Warnings, history};
 use crate::kinds::{AnyKind, LoadedTask, schema_of};
 
 /// A commit that changed the files of one task's gold.
@@ -19,7 +20,12 @@ pub struct Step {
     pub time: Timestamp,
     /// `None` for a change that goldref did not make.
     pub verdict: Option<Verdict>,
+    /// Whether it brings back earlier gold.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_revert: bool,
     pub approval: Option<Approval>,
+    #[serde(flatten)]
+    pub warnings: Warnings,
     pub drift: Fraction,
     #[serde(flatten)]
     pub counts: Drift,
@@ -49,22 +55,32 @@ pub(super) fn last_steps(
     // Gold that was once committed damaged must not close the rest of the history.
     let read = |commit: &Commit| gold_at(repository, task, &commit.id).unwrap_or_default();
     let mut before = earlier.last().map(read).unwrap_or_default();
+    let reverts = reverts(
+        repository,
+        &task.config.gold_dir,
+        &AnyKind(Some(task.layout())),
+    )?;
     let mut steps = Vec::new();
     for commit in wanted {
         let after = read(commit);
-        steps.push(step(task, commit, &before, &after));
+        let is_revert = reverts.iter().any(|revert| revert.commit.id == commit.id);
+        steps.push(step(task, commit, [&before, &after], is_revert));
         before = after;
     }
     Ok(steps)
 }
 
 /// Drift is measured anew, since one commit may hold several refreshes.
-fn step(task: &LoadedTask, commit: &Commit, before: &Gold, after: &Gold) -> Step {
-    let provenance = provenance_of_change(before, after);
+fn step(task: &LoadedTask, commit: &Commit, [before, after]: [&Gold; 2], is_revert: bool) -> Step {
+    let provenance = provenance_of_change(before, after).filter(|_| !is_revert);
     let of_other_kind = provenance.filter(|provenance| provenance.recipe.kind != task.record.kind);
     let other_schema = of_other_kind.and_then(|provenance| schema_of(&provenance.recipe));
     let schema = other_schema.as_ref().unwrap_or(&task.schema);
-    let counts = schema.drift(&before.files, &after.files);
+    let counts = match provenance {
+        // What it was compared with lay in another folder.
+        Some(provenance) if before.files.is_empty() => provenance.change.drift,
+        _ => schema.drift(&before.files, &after.files),
+    };
     let verdict = provenance.map(|provenance| match provenance.change.verdict {
         // Held gold comes into a commit only by being accepted.
         Verdict::Review => Verdict::Accepted,
@@ -75,6 +91,10 @@ fn step(task: &LoadedTask, commit: &Commit, before: &Gold, after: &Gold) -> Step
         commit: commit.id.clone(),
         time: commit.time,
         verdict,
+        is_revert,
+        warnings: provenance
+            .map(|provenance| provenance.warnings.clone())
+            .unwrap_or_default(),
         approval: provenance.and_then(Provenance::own_approval).cloned(),
         drift: counts.fraction(),
         counts,
@@ -85,7 +105,7 @@ fn step(task: &LoadedTask, commit: &Commit, before: &Gold, after: &Gold) -> Step
 /// That of `after`, if goldref made this change.
 fn provenance_of_change<'a>(before: &Gold, after: &'a Gold) -> Option<&'a Provenance> {
     let provenance = after.provenance.as_ref().filter(|_| after.is_intact)?;
-    // Gold that is older than the one before it came back by a revert.
+    // Gold that is older than the one before it was brought from elsewhere.
     let is_older = before
         .provenance
         .as_ref()

@@ -25,6 +25,9 @@ pub struct TaskReview {
     pub(crate) error_kind: Option<ErrorKind>,
     #[serde(rename = "waiting")]
     pub(crate) is_held: bool,
+    /// The short id of the one that is held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) candidate: Option<String>,
     /// Why the candidate can no longer be accepted.
     pub(crate) stale: Option<&'static str>,
     pub(crate) refreshed_at: Option<Timestamp>,
@@ -82,6 +85,11 @@ impl TaskReview {
         self.is_held
     }
 
+    /// The short id of the held candidate, which `goldref accept --candidate` takes.
+    pub fn candidate(&self) -> Option<&str> {
+        self.candidate.as_deref()
+    }
+
     /// Why the held candidate can no longer be accepted, if it cannot.
     pub fn stale(&self) -> Option<&str> {
         self.stale
@@ -124,6 +132,7 @@ impl TaskReview {
             verdict: None,
             error_kind: None,
             is_held: false,
+            candidate: None,
             stale: None,
             refreshed_at: None,
             drift: counts.fraction(),

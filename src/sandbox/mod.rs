@@ -31,6 +31,14 @@ pub struct Script {
 /// A run that ended well. What it wrote is removed when this is dropped.
 pub struct FinishedRun {
     mounts: Mounts,
+    pub ran_in: RanIn,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct RanIn {
+    /// `docker`, `podman`, `bubblewrap` or `none`.
+    pub runner: &'static str,
+    pub uses_image: bool,
 }
 
 impl FinishedRun {
@@ -56,7 +64,10 @@ impl Script {
         let mounts = Mounts::new(self, is_cut_off)?;
         let command = runner.command(&mounts, self.has_network && !is_cut_off, settings);
         let Err(stop) = watch::run(command, self.time_limit, &mounts.output, http).await else {
-            return Ok(FinishedRun { mounts });
+            return Ok(FinishedRun {
+                mounts,
+                ran_in: runner.ran_in(),
+            });
         };
         runner.stop(&mounts);
 

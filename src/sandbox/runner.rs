@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::RanIn;
 use super::mounts::{DATA, Mounts, SOLUTION};
 use crate::config::{Sandbox, Settings};
 use crate::error::{Error, Result};
@@ -113,6 +114,18 @@ impl<'a> Runner<'a> {
         };
         command.envs(own_variables);
         command
+    }
+
+    pub fn ran_in(&self) -> RanIn {
+        let runner = match self {
+            Self::Engine { program, .. } => program,
+            Self::Bubblewrap { .. } => "bubblewrap",
+            Self::NoSandbox => "none",
+        };
+        RanIn {
+            runner,
+            uses_image: matches!(self, Self::Engine { .. }),
+        }
     }
 
     /// An engine that is installed need not be running, or have the image. Its place is not taken

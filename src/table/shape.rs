@@ -25,7 +25,7 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// Text whose name says that it is TSV or CSV.
+/// TSV or CSV.
 #[derive(Clone, Copy)]
 pub struct Delimited<'a> {
     text: &'a str,
@@ -40,6 +40,14 @@ impl<'a> Delimited<'a> {
             _ => return None,
         };
         Some(Self { text, is_csv })
+    }
+
+    /// Whatever its name.
+    pub fn tab_separated(text: &'a str) -> Self {
+        Self {
+            text,
+            is_csv: false,
+        }
     }
 
     pub fn header(self) -> Vec<String> {

@@ -1,6 +1,9 @@
 //! Whether a candidate replaces the gold. It is a pure function of the facts and the rules.
 
-use super::{Drift, Fraction, Measured, ReviewTriggers, Source, Verdict};
+use super::{Drift, Fraction, Measured, Reverted, ReviewTriggers, Source, Verdict};
+use crate::text::{score, some_of};
+
+pub const OLD_GOLD_FAILS: &str = "an answer that matches the old gold would now fail";
 
 /// The facts about a candidate beside the gold.
 pub struct Comparison {
@@ -11,16 +14,22 @@ pub struct Comparison {
     /// Whether the gold was made from another recipe or input than the candidate.
     pub has_other_origin: bool,
     pub drift: Drift,
+    /// Where each of several files must stay within the threshold by itself.
+    pub drift_by_file: Vec<(String, Fraction)>,
     /// Changes that need a person, however small they are.
     pub reasons_to_hold: Vec<String>,
-    /// They count only if [`Self::is_weighed`].
+    /// Whether the candidate came of builds of which no two in a row agreed.
+    pub is_unsteady: bool,
     pub triggers: ReviewTriggers,
+    /// The candidate beside the committed gold, where earlier refreshes are not yet committed.
+    pub since_commit: Option<Box<Comparison>>,
 }
 
 /// What the user has set.
 #[derive(Debug, Clone, Copy)]
 pub struct Rules {
     pub threshold: Fraction,
+    pub holds_losses: bool,
     pub holds_slow_drift: bool,
     pub holds_if_old_gold_fails: bool,
 }
@@ -49,13 +58,29 @@ impl Comparison {
 pub fn decide(comparison: &Comparison, rules: Rules) -> Ruling {
     let mut ruling = match comparison.old_source {
         None => Ruling::new(Verdict::Created),
-        Some(_) if comparison.has_same_files => return Ruling::new(Verdict::Unchanged),
+        Some(_) if comparison.has_same_files => Ruling::new(Verdict::Unchanged),
         Some(_) if comparison.is_weighed() => weigh(comparison, rules),
         Some(Source::Sample) => Ruling::new(Verdict::Created).because("real data replaces the sample"),
         Some(Source::Live | Source::Fixtures) => Ruling::new(Verdict::Failed)
             .because("the fixtures are a sample, and sample data never replaces real gold; refresh without --offline"),
     };
-    if comparison.has_other_origin {
+    if !matches!(ruling.verdict, Verdict::Unchanged | Verdict::Failed) {
+        weigh_doubts(&mut ruling, comparison);
+    }
+    // Refreshes that were not committed end up in one commit, so the rules hold for them together.
+    if let Some(since_commit) = &comparison.since_commit
+        && matches!(ruling.verdict, Verdict::Unchanged | Verdict::Accepted)
+    {
+        let together = decide(since_commit, rules);
+        if together.verdict == Verdict::Review {
+            for reason in together.reasons {
+                ruling.hold(format!(
+                    "with the changes that are not yet committed, {reason}"
+                ));
+            }
+        }
+    }
+    if comparison.has_other_origin && !comparison.has_same_files {
         ruling = ruling.because("the recipe or its input has changed since the gold was made");
     }
     ruling
@@ -71,30 +96,62 @@ fn weigh(comparison: &Comparison, rules: Rules) -> Ruling {
         ruling.hold(format!(
             "drift of {drift} is over the threshold of {threshold}"
         ));
+    } else {
+        weigh_files(&mut ruling, &comparison.drift_by_file, threshold);
     }
     for reason in &comparison.reasons_to_hold {
         ruling.hold(reason);
     }
+    weigh_losses(&mut ruling, triggers, rules);
     weigh_slow_drift(&mut ruling, triggers, rules);
     weigh_old_gold(&mut ruling, triggers, rules);
-    if let Some(at) = triggers.rejected_before {
-        ruling.hold(format!(
-            "this very candidate was rejected before, on {}",
-            at.strftime("%Y-%m-%d")
-        ));
-    }
-    // Refreshes that were not committed end up in one commit, so the threshold holds for them together.
-    if let Some(drift) = triggers.uncommitted_drift
-        && drift > threshold
-    {
-        ruling.hold(format!(
-            "with the changes that are not yet committed, drift is {drift}, which is over the threshold of {threshold}"
-        ));
-    }
     if comparison.old_source == Some(Source::Live) && comparison.new_source == Source::Fixtures {
         ruling.hold("recorded data would replace live gold");
     }
     ruling
+}
+
+/// What speaks against the candidate itself, also where there is no gold to compare it with.
+fn weigh_doubts(ruling: &mut Ruling, comparison: &Comparison) {
+    if comparison.is_unsteady {
+        ruling.hold(
+            "the script ran three times, and no two runs in a row agree; the candidate is the last",
+        );
+    }
+    if let Some(at) = comparison.triggers.rejected_before {
+        let day = at.strftime("%Y-%m-%d");
+        ruling.hold(format!("this very candidate was rejected before, on {day}"));
+    }
+    if let Some(Reverted { commit, time }) = &comparison.triggers.reverted {
+        let day = time.strftime("%Y-%m-%d");
+        ruling.hold(format!(
+            "these very tables were committed before, and reverted in {commit:.12} on {day}"
+        ));
+    }
+}
+
+fn weigh_files(ruling: &mut Ruling, drift_by_file: &[(String, Fraction)], threshold: Fraction) {
+    let over = drift_by_file.iter().filter(|(_, drift)| *drift > threshold);
+    let files = some_of(over.map(|(name, drift)| format!("{name} ({drift})")));
+    if !files.is_empty() {
+        ruling.hold(format!(
+            "a file is over the threshold of {threshold} by itself: {files}"
+        ));
+    }
+}
+
+fn weigh_losses(ruling: &mut Ruling, triggers: &ReviewTriggers, rules: Rules) {
+    let text = match &triggers.losses.right_answer {
+        Measured::Known(grade) if !grade.passed => format!(
+            "the losses alone would fail an answer that was right, with a score of {}",
+            score(grade.score)
+        ),
+        Measured::Unavailable(why) | Measured::Failed(why) => {
+            format!("it is not known whether the losses would fail an answer that was right: {why}")
+        }
+        Measured::Known(_) | Measured::NotTried => return,
+    };
+    ruling.hold_or_note(rules.holds_losses, text);
 }
 
 fn weigh_slow_drift(ruling: &mut Ruling, triggers: &ReviewTriggers, rules: Rules) {
@@ -122,7 +179,7 @@ fn weigh_old_gold(ruling: &mut Ruling, triggers: &ReviewTriggers, rules: Rules) 
     };
     match &triggers.old_gold {
         Measured::Known(grade) if !grade.passed => {
-            ruling.hold_or_note(holds, "an answer that matches the old gold would now fail");
+            ruling.hold_or_note(holds, OLD_GOLD_FAILS);
         }
         Measured::Unavailable(why) if holds => ruling.hold(unknown(why)),
         Measured::Failed(why) => ruling.hold_or_note(holds, unknown(why)),

@@ -29,19 +29,35 @@ fn graded(passed: bool) -> Measured<Graded> {
     Measured::Known(Graded { score: 0.5, passed })
 }
 
-/// The ruling on live data in which 1 of 100 rows has changed, after `setup`.
-fn ruling(setup: Setup) -> Ruling {
-    let mut comparison = Comparison {
+fn reverted() -> Option<Reverted> {
+    Some(Reverted {
+        commit: "c".repeat(40),
+        time: jiff::Timestamp::UNIX_EPOCH,
+    })
+}
+
+/// Of live data, in which this many of 100 rows have changed.
+fn comparison(rows: u64) -> Comparison {
+    Comparison {
         old_source: Some(Live),
         new_source: Live,
         has_same_files: false,
         has_other_origin: false,
-        drift: changed(1),
+        drift: changed(rows),
+        drift_by_file: Vec::new(),
         reasons_to_hold: Vec::new(),
+        is_unsteady: false,
         triggers: ReviewTriggers::default(),
-    };
+        since_commit: None,
+    }
+}
+
+/// The ruling on a change of 1 row, after `setup`.
+fn ruling(setup: Setup) -> Ruling {
+    let mut comparison = comparison(1);
     let mut rules = Rules {
         threshold: Fraction::percent(15),
+        holds_losses: true,
         holds_slow_drift: false,
         holds_if_old_gold_fails: false,
     };
@@ -68,8 +84,21 @@ const CASES: &[(&str, Setup, Verdict, &str, &str)] = &[
     ("another recipe", |c, _| c.has_other_origin = true, Accepted, "recipe or its input", ""),
     ("the kind objects", |c, _| c.reasons_to_hold.push("other reads".into()), Review, "other reads", ""),
     ("rejected before", |c, _| c.triggers.rejected_before = Some(jiff::Timestamp::UNIX_EPOCH), Review, "on 1970-01-01", ""),
-    ("uncommitted, within", |c, _| c.triggers.uncommitted_drift = Some(Fraction::percent(15)), Accepted, "", ""),
-    ("uncommitted, over", |c, _| c.triggers.uncommitted_drift = Some(Fraction::percent(16)), Review, "not yet committed", ""),
+    ("uncommitted, within", |c, _| c.since_commit = Some(comparison(15).into()), Accepted, "", ""),
+    ("uncommitted, over", |c, _| c.since_commit = Some(comparison(16).into()), Review, "not yet committed", ""),
+    ("uncommitted, over, and the same files", |c, _| { c.has_same_files = true; c.since_commit = Some(comparison(16).into()) }, Review, "not yet committed", ""),
+    ("a file on the threshold", |c, _| c.drift_by_file.push(("a.txt".into(), Fraction::percent(15))), Accepted, "", ""),
+    ("a file over it", |c, _| c.drift_by_file.push(("a.txt".into(), Fraction::percent(16))), Review, "a.txt (16%)", ""),
+    ("unsteady", |c, _| c.is_unsteady = true, Review, "no two runs", ""),
+    ("unsteady, and no gold", |c, _| { c.is_unsteady = true; c.old_source = None }, Review, "no two runs", ""),
+    ("unsteady, and back at the gold", |c, _| { c.is_unsteady = true; c.has_same_files = true }, Unchanged, "", ""),
+    ("reverted", |c, _| c.triggers.reverted = reverted(), Review, "reverted in cccccccccccc on", ""),
+    ("reverted, and no gold", |c, _| { c.triggers.reverted = reverted(); c.old_source = None }, Review, "reverted in", ""),
+
+    ("losses that the pass mark absorbs", |c, _| c.triggers.losses.right_answer = graded(true), Accepted, "", ""),
+    ("losses that it does not", |c, _| c.triggers.losses.right_answer = graded(false), Review, "score of 0.5000", ""),
+    ("losses are only noted", |c, r| { c.triggers.losses.right_answer = graded(false); r.holds_losses = false }, Accepted, "", "losses alone"),
+    ("losses cannot be graded", |c, _| c.triggers.losses.right_answer = Measured::Failed("broken".into()), Review, "broken", ""),
 
     ("slow drift is noted", |c, _| c.triggers.slow_drift = slow(16, true), Accepted, "", "drifted 16%"),
     ("slow drift holds", |c, r| { c.triggers.slow_drift = slow(16, true); r.holds_slow_drift = true }, Review, "drifted 16%", ""),

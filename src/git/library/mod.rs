@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use git2::{ErrorCode, Repository, RepositoryOpenFlags, StatusOptions};
+use git2::{ErrorCode, Repository, RepositoryOpenFlags, StatusOptions, StatusShow};
 
 use super::locks::{GitDirs, RepositoryLock};
 use super::paths::absolute;
@@ -60,6 +60,22 @@ impl Library {
         Ok(self.repository.revparse_single(commit)?.peel_to_tree()?)
     }
 
+    /// The files at or below `path` that differ between the places that `show` names.
+    fn status(&self, path: &Path, show: StatusShow) -> Result<Vec<PathBuf>> {
+        let mut options = StatusOptions::new();
+        options
+            .show(show)
+            .include_untracked(true)
+            .recurse_untracked_dirs(true)
+            .disable_pathspec_match(true)
+            .pathspec(path);
+        let statuses = self.repository.statuses(Some(&mut options))?;
+        let paths = statuses
+            .iter()
+            .map(|entry| OsStr::from_bytes(entry.path_bytes()).into());
+        Ok(paths.collect())
+    }
+
     /// Git's own folder for each work tree of this repository.
     fn work_tree_dirs(&self) -> Vec<PathBuf> {
         let common = self.repository.commondir();
@@ -73,17 +89,11 @@ impl Library {
 
 impl Backend for Library {
     fn uncommitted(&self, path: &Path) -> Result<Vec<PathBuf>> {
-        let mut options = StatusOptions::new();
-        options
-            .include_untracked(true)
-            .recurse_untracked_dirs(true)
-            .disable_pathspec_match(true)
-            .pathspec(path);
-        let statuses = self.repository.statuses(Some(&mut options))?;
-        let paths = statuses
-            .iter()
-            .map(|entry| OsStr::from_bytes(entry.path_bytes()).into());
-        Ok(paths.collect())
+        self.status(path, StatusShow::IndexAndWorkdir)
+    }
+
+    fn staged(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        self.status(path, StatusShow::Index)
     }
 
     fn ignores(&self, path: &Path) -> Result<bool> {
@@ -115,8 +125,15 @@ impl Backend for Library {
         Ok(Some(String::from_utf8_lossy(tip.message_bytes()).into()))
     }
 
-    fn is_on_branch(&self) -> bool {
-        !self.repository.head_detached().unwrap_or_default()
+    fn message(&self, commit: &str) -> Result<String> {
+        let commit = self.repository.revparse_single(commit)?.peel_to_commit()?;
+        Ok(String::from_utf8_lossy(commit.message_bytes()).into())
+    }
+
+    fn branch(&self) -> Result<Option<String>> {
+        let head = self.repository.find_reference("HEAD")?;
+        let name = head.symbolic_target_bytes();
+        Ok(name.map(|name| String::from_utf8_lossy(name).into_owned()))
     }
 
     fn is_checked_out(&self, reference: &str) -> Result<bool> {

@@ -8,8 +8,8 @@ use git2::{Commit, Index, IndexEntry, IndexTime, Oid, Repository, Signature};
 
 use super::Library;
 use crate::error::Result;
-use crate::git::Edits;
 use crate::git::locks::{ReferenceUpdate, RepositoryLock};
+use crate::git::{Backend, Edits};
 
 impl Library {
     /// Stages `paths` as they are on disk, and gives the parent's tree with only those changed: the
@@ -84,7 +84,7 @@ impl Library {
 
         let tip = || repository.refname_to_id(reference).ok();
         let (old_tip, branch) = if reference == "HEAD" {
-            (parent.map(Commit::id), self.current_branch()?)
+            (parent.map(Commit::id), self.branch()?)
         } else {
             (tip(), None)
         };
@@ -98,13 +98,6 @@ impl Library {
         };
         lock.update_reference(&update, || tip() == old_tip)?;
         Ok(commit)
-    }
-
-    /// The full name of the branch that HEAD points at, unless it is detached.
-    fn current_branch(&self) -> Result<Option<String>> {
-        let head = self.repository.find_reference("HEAD")?;
-        let name = head.symbolic_target_bytes();
-        Ok(name.map(|name| String::from_utf8_lossy(name).into_owned()))
     }
 }
 

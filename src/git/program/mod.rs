@@ -91,8 +91,10 @@ impl Program {
         message: &str,
     ) -> Result<()> {
         let git = self.with_index(&lock.draft_index()?, lock)?;
+        let message_file = lock.write_message(message)?;
+        let message_file = message_file.to_string_lossy();
         git.run(
-            &["commit", "--quiet", "--only", "--message", message],
+            &["commit", "--quiet", "--only", "--file", &message_file],
             paths,
         )?;
         Ok(())
@@ -148,6 +150,12 @@ impl Backend for Program {
         Ok(paths.collect())
     }
 
+    fn staged(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let arguments = ["diff", "--cached", "--name-only", "--no-renames", "-z"];
+        let listing = self.run(&arguments, &[path.into()])?;
+        Ok(listing.split(|byte| *byte == 0).map(path_of).collect())
+    }
+
     fn ignores(&self, path: &Path) -> Result<bool> {
         self.succeeds(&["check-ignore", "--quiet", "--", &path.to_string_lossy()])
     }
@@ -175,20 +183,23 @@ impl Backend for Program {
         if self.succeeds(&["merge-base", "--is-ancestor", reference, "HEAD"])? {
             return Ok(None);
         }
-        let arguments = [
+        Ok(Some(self.message(reference)?))
+    }
+
+    fn message(&self, commit: &str) -> Result<String> {
+        self.text(&[
             "log",
             "-1",
             "--no-show-signature",
             "--format=%B",
-            reference,
+            commit,
             "--",
-        ];
-        Ok(Some(self.text(&arguments)?))
+        ])
     }
 
-    fn is_on_branch(&self) -> bool {
-        self.succeeds(&["symbolic-ref", "--quiet", "HEAD"])
-            .unwrap_or(true)
+    fn branch(&self) -> Result<Option<String>> {
+        // It fails, in silence, for a HEAD that is detached.
+        Ok(self.text(&["symbolic-ref", "--quiet", "HEAD"]).ok())
     }
 
     fn is_checked_out(&self, reference: &str) -> Result<bool> {
@@ -273,7 +284,17 @@ impl Backend for Program {
         } else {
             "--no-gpg-sign"
         };
-        let commit = self.text(&["commit-tree", signing, "-p", "HEAD", "-m", message, &tree])?;
+        let message_file = lock.write_message(message)?;
+        let message_file = message_file.to_string_lossy();
+        let commit = self.text(&[
+            "commit-tree",
+            signing,
+            "-p",
+            "HEAD",
+            "-F",
+            &message_file,
+            &tree,
+        ])?;
         let arguments = [
             "update-ref",
             "--create-reflog",

@@ -78,7 +78,7 @@ impl Kind for BioProject {
             tables: vec![
                 TableSchema::new("metadata/PRJ*.tsv", &[RUN]),
                 TableSchema::new(RUNS, &[RUN]),
-                TableSchema::new(UNSCORED, &[RUN]),
+                TableSchema::new(UNSCORED, &[RUN]).without_losses(),
             ],
             storage: Storage::Tables,
             unit: "run",

@@ -1,7 +1,9 @@
 //! `oracle`: whatever the task's own `solution/solve.sh` writes.
 
 mod columns;
+mod damage;
 mod file_diff;
+mod losses;
 mod output;
 mod unit_table;
 mod units;
@@ -15,7 +17,7 @@ use super::schema::{Schema, names};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::{Fraction, Source};
 use crate::error::{Error, Result};
-use crate::gold::{GoldFiles, RecipeRecord, Storage};
+use crate::gold::{GoldFiles, IMAGE, RecipeRecord, Storage};
 use crate::sandbox::Script;
 
 const DEFAULT_TIME_LIMIT: f64 = 3600.0;
@@ -46,7 +48,7 @@ impl Kind for Oracle {
             .unwrap_or(DEFAULT_TIME_LIMIT);
         reader.input_folder("solution");
         reader.input_folder("data");
-        reader.record("docker_image", &task.harbor.image);
+        reader.record(IMAGE, &task.harbor.image);
         reader.record(KEY, &key);
         let script = Script {
             task_dir: task.dir.clone(),
@@ -96,6 +98,7 @@ impl Recipe for ScriptRecipe {
                 return Err(Error::input(cause).hint("add it, or give [metadata.refresh] a `kind`"));
             }
             let run = self.script.run(&context.settings, context.http).await?;
+            context.ran_in.set(Some(run.ran_in));
             if self.script.is_cut_off(&context.settings) {
                 context.http.note_source(Source::Fixtures);
                 context.note("the script ran with no network, so its gold does not count as live");

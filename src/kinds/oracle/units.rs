@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::file_diff::FileDiff;
-use super::unit_table;
-use crate::drift::Drift;
+use super::{damage, losses, unit_table};
+use crate::drift::losses::listed;
+use crate::drift::{Drift, Fraction, Graded, Losses, Measured};
+use crate::error::Result;
 use crate::gold::{GoldFile, GoldFiles};
 use crate::kinds::schema::Units;
 use crate::table::Table;
@@ -13,6 +15,7 @@ use crate::table::shape::Shape;
 
 /// Of the table of units.
 pub(super) const KEY: [&str; 2] = ["file", "item"];
+const PASS_MARK_WITH_NO_GRADER: Fraction = Fraction::percent(90);
 
 pub(super) struct ScriptUnits {
     /// The recipe's, for the tables that have these columns.
@@ -63,9 +66,50 @@ impl Units for ScriptUnits {
                 reasons.push(format!("nothing that was in {name} is left"));
             } else if is_regrouped(diff) {
                 reasons.push(format!("lines have moved between the records of {name}"));
+            } else if damage::ends_within_line(diff.old.file.bytes, diff.new.file.bytes) {
+                reasons.push(format!("{name} now ends within a line, and may be cut off"));
             }
         });
         reasons
+    }
+
+    /// A large table must not hide a small file.
+    fn drift_by_file(&self, old: &GoldFiles, new: &GoldFiles) -> Vec<(String, Fraction)> {
+        let mut drifts = Vec::new();
+        let has_one_file = old.len() == 1 && old.keys().eq(new.keys());
+        if !has_one_file {
+            self.for_each_file(old, new, |name, diff| {
+                drifts.push((name.into(), diff.drift().fraction()))
+            });
+        }
+        drifts
+    }
+
+    /// The file that has lost most gives the score.
+    fn losses(&self, old: &GoldFiles, new: &GoldFiles) -> Option<Losses> {
+        let mut named = Vec::new();
+        let mut lowest = Fraction::ONE;
+        self.for_each_file(old, new, |name, diff| {
+            if let Some(losses) = losses::find(name, diff) {
+                named.extend(losses.named);
+                lowest = lowest.min(losses.jaccard);
+            }
+        });
+        Some(Losses {
+            named: listed(named),
+            right_answer: Measured::Known(Graded {
+                score: lowest.as_f64(),
+                passed: lowest >= PASS_MARK_WITH_NO_GRADER,
+            }),
+        })
+    }
+
+    fn refuse_damage(&self, old: &GoldFiles, new: &GoldFiles) -> Result<()> {
+        for (name, file) in new.iter() {
+            let old_bytes = old.get(name).map(GoldFile::bytes).unwrap_or_default();
+            damage::refuse(name, &old_bytes, &file.bytes())?;
+        }
+        Ok(())
     }
 }
 

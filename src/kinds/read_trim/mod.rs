@@ -47,8 +47,8 @@ impl Kind for ReadTrim {
     fn schema(&self, _: &RecipeRecord) -> Schema {
         Schema {
             tables: vec![
-                TableSchema::new(CHANGES, &[PAIR]),
-                TableSchema::new(SUMMARY, &["name"]),
+                TableSchema::new(CHANGES, &[PAIR]).without_losses(),
+                TableSchema::new(SUMMARY, &["name"]).without_losses(),
             ],
             units: Box::new(PairUnits),
             scored: names(&record::COLUMNS),

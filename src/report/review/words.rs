@@ -99,6 +99,7 @@ impl TaskReview {
     pub(super) fn sections(&self) -> Vec<Section> {
         let sections = [
             ("Likely cause", self.cause_lines()),
+            ("Lost", self.loss_lines()),
             ("Upstream releases", self.release_lines()),
             ("Effect on scores", self.score_lines()),
         ];
@@ -121,6 +122,18 @@ impl TaskReview {
                 format!("No known pattern fits the other {}.", self.unexplained)
             };
             lines.push(line);
+        }
+        lines
+    }
+
+    /// The rows below have all of them.
+    fn loss_lines(&self) -> Vec<String> {
+        const MOST_LINES: usize = 20;
+
+        let losses = &self.triggers.losses.named;
+        let mut lines: Vec<String> = losses.iter().take(MOST_LINES).cloned().collect();
+        if losses.len() > MOST_LINES {
+            lines.push("And more, which the rows show.".into());
         }
         lines
     }
@@ -176,14 +189,14 @@ impl TaskReview {
     /// The commands that end the review.
     pub(super) fn commands(&self) -> Vec<String> {
         let task = &self.task;
-        if !self.is_held {
+        let Some(id) = &self.candidate else {
             return Vec::new();
-        }
+        };
         if self.stale.is_some() {
             return vec![format!("goldref refresh --only {task}")];
         }
         vec![
-            format!("goldref accept {task} --reason \"...\""),
+            format!("goldref accept {task} --candidate {id} --reason \"...\""),
             format!("goldref reject {task}"),
         ]
     }

@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Evidence, Finding, count_values, in_sentence, indexes_of};
+use crate::gold::IMAGE;
 use crate::text::some_of;
-
-/// Recipe keys that only mirror the input file.
-const ABOUT_INPUT: [&str; 2] = ["input", "accessions"];
 
 /// The subjects that only one of the golds has, if the input has changed.
 pub(super) fn input(evidence: &Evidence<'_>) -> Vec<Finding> {
@@ -49,10 +47,12 @@ pub(super) fn input(evidence: &Evidence<'_>) -> Vec<Finding> {
     }]
 }
 
-/// By the digests alone: an input that is only renamed has not changed.
+/// By the digests alone: an input that is only renamed has not changed. Another kind digests the same input otherwise.
 fn has_other_input(evidence: &Evidence<'_>) -> bool {
     match (&evidence.old_gold.provenance, &evidence.new_gold.provenance) {
-        (Some(old), Some(new)) => !old.inputs.values().eq(new.inputs.values()),
+        (Some(old), Some(new)) => {
+            old.recipe.kind == new.recipe.kind && !old.inputs.values().eq(new.inputs.values())
+        }
         _ => false,
     }
 }
@@ -68,20 +68,12 @@ fn listed_column(evidence: &Evidence<'_>) -> Option<usize> {
 pub(super) fn recipe(evidence: &Evidence<'_>) -> Option<Finding> {
     let old = &evidence.old_gold.provenance.as_ref()?.recipe;
     let new = &evidence.new_gold.provenance.as_ref()?.recipe;
-    let keys: BTreeSet<&String> = old.settings.keys().chain(new.settings.keys()).collect();
     let mut edits = Vec::new();
-    for key in keys {
-        let before = old.settings.get(key);
-        let after = new.settings.get(key);
-        if before != after && !ABOUT_INPUT.contains(&key.as_str()) {
-            edits.push(format!(
-                "`{key}` was {} and is {}",
-                shown(before),
-                shown(after)
-            ));
+    if old.kind == new.kind {
+        for key in old.differing_keys(new) {
+            edits.push(edit(key, old.settings.get(key), new.settings.get(key)));
         }
-    }
-    if old.kind != new.kind {
+    } else {
         edits.push(format!("`kind` was {} and is {}", old.kind, new.kind));
     }
     if edits.is_empty() {
@@ -95,6 +87,14 @@ pub(super) fn recipe(evidence: &Evidence<'_>) -> Option<Finding> {
         ),
         rows: evidence.all_rows(),
     })
+}
+
+fn edit(key: &str, before: Option<&Value>, after: Option<&Value>) -> String {
+    // The name of an image that did not run is not recorded.
+    if key == IMAGE && [before, after].contains(&Some(&Value::Null)) {
+        return format!("`{key}` has changed");
+    }
+    format!("`{key}` was {} and is {}", shown(before), shown(after))
 }
 
 fn shown(setting: Option<&Value>) -> String {

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::{Finding, error, warning};
+use crate::config::Config;
 use crate::drift::{Fraction, Source};
 use crate::error::Problem;
 use crate::files::visible_files;
 use crate::gold::{Gold, PROVENANCE, Provenance};
 use crate::http::Session;
-use crate::kinds::LoadedTask;
+use crate::kinds::{LoadedTask, Orphans};
 use crate::refresh::{FixtureStatus, verify_task};
 use crate::text::{counted, some_of};
 
@@ -35,6 +36,19 @@ pub async fn check(task: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
     findings.extend(check_size(task, &gold));
     if task.needs_services() {
         findings.extend(check_fixtures(task, session, &gold).await);
+    }
+    findings
+}
+
+pub fn check_orphans(config: &Config) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (dir, provenance) in Orphans::of(config).all() {
+        let message = format!(
+            "holds gold that no task owns, made for the task {}; \
+             if that was renamed, move the folder with `git mv`, and otherwise remove it",
+            provenance.task
+        );
+        findings.push(warning("gold-orphaned", Problem::in_file(dir, message)));
     }
     findings
 }
@@ -87,7 +101,8 @@ fn check_origin(task: &LoadedTask, provenance: &Provenance) -> Option<Finding> {
             changed_inputs.push(name);
         }
     }
-    let what = if changed_inputs.is_empty() {
+    // Another kind digests the same input otherwise.
+    let what = if changed_inputs.is_empty() || provenance.recipe.kind != task.record.kind {
         "recipe".into()
     } else {
         format!("input than {}", some_of(changed_inputs))

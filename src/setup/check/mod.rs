@@ -92,6 +92,9 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
         settings.progress.emit(Event::Stage(&task.name));
         findings.extend(check_task(task, &config, &session)?);
     }
+    if only.is_empty() {
+        findings.extend(gold::check_orphans(&config));
+    }
     if let Err(Error::Problems(mistakes)) = problems.check() {
         for mistake in mistakes {
             findings.push(error("settings", mistake));

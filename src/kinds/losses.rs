@@ -1,0 +1,99 @@
+//! What a task's gold has lost, and what that alone would do to an answer that was right.
+
+use super::schema::TableSchema;
+use super::{Answer, LoadedTask};
+use crate::drift::losses::{Columns, TableLosses, listed};
+use crate::drift::{Losses, Measured};
+use crate::gold::{Gold, GoldFile};
+use crate::table::{Row, Table};
+
+impl LoadedTask {
+    pub fn losses(&self, old: &Gold, new: &Gold) -> Losses {
+        if let Some(losses) = self.schema.units.losses(&old.files, &new.files) {
+            return losses;
+        }
+        let input_has_changed = match (&old.provenance, &new.provenance) {
+            (Some(old), Some(new)) => old.inputs != new.inputs,
+            _ => false,
+        };
+        let is_asked_for = |row: Row<'_>| !input_has_changed || self.lists_subject_of(row);
+
+        let mut named = Vec::new();
+        let mut replacements = Vec::new();
+        for name in old.files.keys() {
+            let Some(schema) = self.schema.table_named(name) else {
+                continue;
+            };
+            let old_table = old.files.table(name);
+            let new_table = new.files.table(name);
+            // It says what the grader passes over, and so must be as it now is.
+            if !schema.can_lose {
+                replacements.push((name, new_table.into_owned()));
+                continue;
+            }
+            let columns = self.columns_of(schema, &old_table);
+            let losses = TableLosses::between(&old_table, &new_table, columns, is_asked_for);
+            if !losses.is_empty() {
+                named.extend(losses.named(self.schema.unit));
+                replacements.push((name, losses.applied()));
+            }
+        }
+        if named.is_empty() {
+            return Losses::default();
+        }
+
+        let mut with_losses_alone = Gold {
+            files: old.files.clone(),
+            provenance: new.provenance.clone(),
+            is_intact: true,
+        };
+        for (name, table) in replacements {
+            with_losses_alone
+                .files
+                .insert(name.clone(), GoldFile::Table(table));
+        }
+        let right_answer = match self.grade(&with_losses_alone, Answer::Gold(&old.files)) {
+            Ok(grade) => Measured::Known(grade),
+            Err(error) => Measured::Failed(error.to_string()),
+        };
+        Losses {
+            named: listed(named),
+            right_answer,
+        }
+    }
+
+    /// The rows of what was taken off the input list are no loss.
+    fn lists_subject_of(&self, row: Row<'_>) -> bool {
+        let mut subjects = self
+            .schema
+            .subjects
+            .iter()
+            .filter(|subject| subject.is_listed);
+        subjects.all(|subject| {
+            self.listed
+                .contains(&row.get(&subject.column).to_uppercase())
+        })
+    }
+
+    fn columns_of<'a>(&'a self, schema: &'a TableSchema, table: &Table) -> Columns<'a> {
+        let in_table = |column: &&String| table.columns().contains(column);
+        // The narrowest first, as in "TP53 ensembl".
+        let subjects = self
+            .schema
+            .subjects
+            .iter()
+            .rev()
+            .map(|subject| &subject.column);
+        Columns {
+            key: schema.key.iter().map(String::as_str).collect(),
+            subject: subjects.filter(in_table).map(String::as_str).collect(),
+            scored: self
+                .schema
+                .scored
+                .iter()
+                .filter(in_table)
+                .map(String::as_str)
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! How a review ended.
+
+use serde::Serialize;
+
+use crate::drift::{Drift, Fraction};
+use crate::error::ErrorKind;
+use crate::gold::{Gold, Warnings};
+use crate::kinds::LoadedTask;
+
+/// What became of a candidate.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Decision {
+    /// The task's name.
+    pub task: String,
+    /// Whether the candidate is now the gold.
+    pub accepted: bool,
+    /// What was accepted.
+    #[serde(flatten)]
+    pub(crate) figures: Option<Figures>,
+    /// The commit that holds the accepted gold, if one was made.
+    pub commit: Option<String>,
+    /// Why the commit failed. The gold stays written, and the next refresh or `accept` commits it.
+    pub commit_error: Option<String>,
+    /// Where the failure of the commit comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_kind: Option<ErrorKind>,
+    /// What else the user should know.
+    pub notes: Vec<String>,
+}
+
+/// The gist of a candidate.
+#[derive(Debug, Serialize)]
+pub struct Figures {
+    /// Its short id.
+    pub candidate: String,
+    pub drift: Fraction,
+    #[serde(flatten)]
+    pub counts: Drift,
+    #[serde(skip)]
+    pub unit: &'static str,
+    #[serde(flatten)]
+    pub warnings: Warnings,
+}
+
+impl Figures {
+    pub(super) fn of(task: &LoadedTask, earlier: &Gold, candidate: &Gold) -> Self {
+        let provenance = candidate.provenance.as_ref();
+        let counts = match provenance {
+            // It is written already, and what it replaced is gone.
+            Some(provenance) if earlier.files == candidate.files => provenance.change.drift,
+            _ => task.schema.drift(&earlier.files, &candidate.files),
+        };
+        Self {
+            candidate: candidate.short_id(),
+            drift: counts.fraction(),
+            counts,
+            unit: task.schema.unit,
+            warnings: provenance
+                .map(|provenance| provenance.warnings.clone())
+                .unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Discarding a held candidate.
+
+use super::Decision;
+use super::benchmark::{Benchmark, is_written};
+use crate::config::Settings;
+use crate::error::{Problem, Result};
+use crate::gold::now;
+
+/// Discards the held candidate, and remembers it. Nothing is committed.
+pub fn reject(settings: &Settings, task: &str) -> Result<Decision> {
+    let benchmark = Benchmark::open(settings, Some(task))?;
+    let mut held = benchmark.lock_held_task()?;
+    let task = held.task;
+    let name = task.name();
+    // A damaged candidate can be discarded, and is not worth remembering.
+    if let Ok(candidate) = benchmark.candidate(task) {
+        if task
+            .gold()
+            .is_ok_and(|gold| is_written(&held.record, &gold, &candidate))
+        {
+            let dir = task.config.gold_dir.display();
+            let message = format!(
+                "the candidate was accepted, and is the gold now; to go back, restore {dir} from git"
+            );
+            return Err(Problem::new(message).into());
+        }
+        benchmark.state.update_review_state(name, |state| {
+            state.rejected.insert(candidate.digest(), now());
+        })?;
+    }
+    held.record.reasons.push(format!(
+        "the candidate was rejected on {}",
+        now().strftime("%Y-%m-%d")
+    ));
+    benchmark.state.remember(name, &held.record, None)?;
+    benchmark.state.discard_candidate(name)?;
+    Ok(Decision {
+        task: name.into(),
+        accepted: false,
+        figures: None,
+        commit: None,
+        commit_error: None,
+        error_kind: None,
+        notes: Vec::new(),
+    })
+}
