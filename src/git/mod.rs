@@ -240,7 +240,7 @@ impl Repository {
     }
 
     /// The commits on HEAD's line of first parents that change anything at or below `paths`, oldest first.
-    pub fn commits<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Commit>> {
+    pub fn commits(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<Commit>> {
         let paths = self.all_relative(paths);
         if paths.is_empty() {
             return Ok(Vec::new());
@@ -317,10 +317,10 @@ impl Repository {
     }
 
     /// Leaves out the paths that are not in this repository.
-    fn all_relative<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
+    fn all_relative(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Vec<PathBuf> {
         paths
             .into_iter()
-            .filter_map(|path| self.relative(path))
+            .filter_map(|path| self.relative(path.as_ref()))
             .collect()
     }
 }

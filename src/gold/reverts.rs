@@ -3,7 +3,7 @@
 //! Upstream too can go back to earlier tables. Then goldref writes a new provenance for them, whereas a
 //! revert brings back one that was committed before.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use super::{COMMIT_SUBJECT, Layout, PROVENANCE};
 use crate::error::Result;
@@ -25,7 +25,7 @@ struct Version {
 /// Oldest first.
 pub fn reverts(
     repository: &Repository,
-    dir: &PathBuf,
+    dir: &Path,
     layout: &impl Layout,
 ) -> Result<Vec<Revert>> {
     let versions = versions(repository, dir, layout)?;
@@ -51,7 +51,7 @@ pub fn reverts(
     Ok(reverts)
 }
 
-fn versions(repository: &Repository, dir: &PathBuf, layout: &impl Layout) -> Result<Vec<Version>> {
+fn versions(repository: &Repository, dir: &Path, layout: &impl Layout) -> Result<Vec<Version>> {
     let mut versions = Vec::new();
     for commit in repository.commits([dir])? {
         let mut version = Version {

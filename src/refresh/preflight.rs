@@ -1,6 +1,6 @@
 //! What must be in order before the first request, so that nobody learns of it after hours of downloading.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use super::RefreshOptions;
 use crate::config::Config;
@@ -78,7 +78,7 @@ pub(super) fn hand_edits(
 /// Gold that goldref wrote and has not yet committed is intact, and has a provenance that is new.
 fn is_goldrefs_writing(
     repository: &Repository,
-    dir: &PathBuf,
+    dir: &Path,
     layout: &TaskLayout<'_>,
 ) -> Result<bool> {
     let Ok(gold) = Gold::read(dir, layout) else {
@@ -88,11 +88,11 @@ fn is_goldrefs_writing(
         return Ok(false);
     }
     if Provenance::at(repository, "HEAD", dir) == gold.provenance {
-        // What differs is then only line ends or rights, unless someone has staged an edit.
+        // What differs is then only line ends or rights, unless someone has staged an edit. An index that
+        // lags behind a commit that was interrupted differs too, and in the provenance as well.
         let staged = repository.staged_in(dir)?;
-        return Ok(!staged
-            .iter()
-            .any(|name| name == PROVENANCE || layout.is_gold(name)));
+        let is_lagging = staged.iter().any(|name| name == PROVENANCE);
+        return Ok(is_lagging || !staged.iter().any(|name| layout.is_gold(name)));
     }
     let commits = repository.commits([dir])?;
     let was_restored = commits

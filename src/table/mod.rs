@@ -138,6 +138,12 @@ impl<'a> Row<'a> {
             .map_or("", |(_, value)| value)
     }
 
+    /// The cells under `columns`, as one text to look up.
+    pub fn key(self, columns: &[&str]) -> String {
+        let cells: Vec<&str> = columns.iter().map(|column| self.get(column)).collect();
+        cells.join("\t")
+    }
+
     /// The cell at a place that [`Table::place_of`] gave.
     pub fn at(self, place: usize) -> &'a str {
         lines::cell_at(self.line, place)

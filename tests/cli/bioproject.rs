@@ -94,7 +94,8 @@ fn drift_is_counted_over_runs() {
     b.refresh().verdict("accepted").counts([0, 0, 1]);
     b.server.world().archives.runs.pop();
     b.server.reset();
-    b.refresh().verdict("accepted").counts([0, 1, 0]);
+    // An answer with that run would now fail.
+    b.refresh().verdict("review").counts([0, 1, 0]);
     assert_eq!(b.server.count("PRJNA1[BioProject]"), 2);
 }
 

@@ -191,6 +191,7 @@ fn a_gold_folder_that_a_crash_left_aside_is_put_back() {
 fn uncommitted_refreshes_do_not_add_up_past_the_threshold() {
     let transcript = Transcript::new("refresh_uncommitted_drift");
     let b = Benchmark::with_sites(100);
+    b.configure("[drift]\nhold_losses = false\n");
     b.set_sites(1..=90);
     b.run("refresh --no-commit --json").verdict("accepted");
     b.set_sites(1..=80);

@@ -141,14 +141,12 @@ fn a_rejected_candidate_is_known_when_it_comes_again_and_a_calm_refresh_clears_i
 fn slow_drift_is_a_note_unless_it_is_set_to_hold() {
     let transcript = Transcript::new("refresh_slow_drift");
     let b = Benchmark::with_sites(100);
+    b.configure("[drift]\nhold_losses = false\n");
     b.set_sites(1..=90);
     assert_eq!(b.refresh().verdict("accepted").task()["notes"], json!([]));
     b.set_sites(1..=81);
     b.refresh().verdict("accepted").shown_in(&transcript);
-    b.write(
-        "refresh.toml",
-        b.read("refresh.toml") + "[drift]\nreview_when = [\"slow_drift\"]\n",
-    );
+    b.configure("review_when = [\"slow_drift\"]\n");
     b.set_sites(1..=80);
     b.refresh().verdict("review").shown_in(&transcript);
     b.run("accept t --reason seen --json")
@@ -165,14 +163,12 @@ fn slow_drift_is_a_note_unless_it_is_set_to_hold() {
 fn old_gold_that_would_fail_is_a_note_unless_it_is_set_to_hold() {
     let transcript = Transcript::new("refresh_old_gold_fails");
     let b = Benchmark::with_sites(100);
+    b.configure("[drift]\nhold_losses = false\n");
     b.set_sites(1..=88);
     b.run("refresh --dry-run --json")
         .verdict("accepted")
         .shown_in(&transcript);
-    b.write(
-        "refresh.toml",
-        b.read("refresh.toml") + "[drift]\nreview_when = [\"old_gold_fails\"]\n",
-    );
+    b.configure("review_when = [\"old_gold_fails\"]\n");
     b.refresh().verdict("review").shown_in(&transcript);
     b.edit("refresh.toml", "old_gold_fails", "old_gold_fail");
     b.run("refresh").exits(2).shown_in(&transcript);

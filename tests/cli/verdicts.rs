@@ -8,6 +8,7 @@ const GOLD: &str = "gold/t/features.tsv";
 fn exactly_15_percent_is_accepted_and_16_is_held() {
     let transcript = Transcript::new("refresh_held_and_accepted");
     let b = Benchmark::with_sites(100);
+    b.configure("[drift]\nhold_losses = false\n");
     let before = (b.files("gold"), b.head());
     b.set_sites(1..=84);
     let held = b
@@ -48,7 +49,7 @@ fn exactly_15_percent_is_accepted_and_16_is_held() {
 fn a_recipe_can_set_its_own_threshold() {
     let b = Benchmark::with_sites(100);
     b.edit("tasks/t/task.toml", "kind =", "threshold = 0.29\nkind =");
-    b.commit_all();
+    b.configure("[drift]\nhold_losses = false\n");
     // In floats, 0.29 * 100 is below 29.
     b.set_sites(1..=71);
     b.refresh().verdict("accepted");
@@ -205,6 +206,7 @@ fn only_accumulates_and_tasks_without_recipe_or_network_are_skipped() {
 fn without_refresh_toml_gold_lies_in_the_task() {
     let b = Benchmark::with_task("uniprot-features", "", "P00001");
     std::fs::remove_file(b.path("refresh.toml")).unwrap();
+    b.commit_all();
     b.set_sites(1..=3);
     b.refresh().verdict("created");
     assert_eq!(

@@ -81,6 +81,12 @@ impl Benchmark {
         self.server.world().services.proteins = vec![protein("P00001", sites)];
     }
 
+    /// Adds `lines` to `refresh.toml`, and commits that.
+    pub fn configure(&self, lines: &str) {
+        self.write("refresh.toml", self.read("refresh.toml") + lines);
+        self.commit_all();
+    }
+
     pub fn set_runs(&self, runs: impl IntoIterator<Item = super::Run>) {
         self.server.world().archives.runs = runs.into_iter().collect();
     }
