@@ -23,11 +23,7 @@ struct Version {
 }
 
 /// Oldest first.
-pub fn reverts(
-    repository: &Repository,
-    dir: &Path,
-    layout: &impl Layout,
-) -> Result<Vec<Revert>> {
+pub fn reverts(repository: &Repository, dir: &Path, layout: &impl Layout) -> Result<Vec<Revert>> {
     let versions = versions(repository, dir, layout)?;
     let mut reverts = Vec::new();
     for (index, version) in versions.iter().enumerate() {

@@ -4,7 +4,7 @@ use crate::support::archives::Ncbi;
 use crate::support::reads::{fastq, fingerprint, gzip, lite};
 use crate::support::*;
 
-fn ten_runs() -> Benchmark {
+pub fn ten_runs() -> Benchmark {
     let b = Benchmark::with_task("bioproject", "", "PRJNA1");
     b.set_runs((1..=10).map(|number| Run::paired(number, "PRJNA1", 6)));
     b.refresh().verdict("created").counts([10, 0, 0]);

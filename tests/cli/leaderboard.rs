@@ -186,3 +186,16 @@ fn a_models_name_stays_text_and_a_bad_line_is_named() {
         .exits(2)
         .shown_in(&transcript);
 }
+
+#[test]
+fn after_a_pass_mark_changes_one_cycle_judges_the_same_answer_alike() {
+    let b = first_cycle();
+    record(&b, "t", "before", 12);
+    b.edit("tasks/t/task.toml", "kind =", "pass_mark = 0.5\nkind =");
+    b.commit_all();
+    b.refresh().exits(0);
+    record(&b, "t", "after", 12);
+    let shown = b.run("leaderboard ../scores.jsonl").exits(0).stdout;
+    assert_eq!(shown.matches("0.6000 passed").count(), 2, "{shown}");
+    assert_eq!(shown.matches("[pass mark changed]").count(), 1, "{shown}");
+}

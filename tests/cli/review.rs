@@ -1,7 +1,5 @@
 //! `review`, `accept`, `reject`, `diff` and `log`.
 
-use std::io::{Read, Write};
-
 use crate::support::*;
 
 /// Gold of 20 sites, and a candidate of 30.
@@ -280,7 +278,6 @@ fn markdown_fits_a_pull_request_and_says_what_it_leaves_out() {
 
 #[test]
 fn on_a_terminal_each_task_can_be_accepted_rejected_or_skipped() {
-    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
     let b = Benchmark::with_sites(20);
     ["u", "v"]
         .into_iter()
@@ -290,43 +287,14 @@ fn on_a_terminal_each_task_can_be_accepted_rejected_or_skipped() {
     b.set_sites(1..=30);
     b.refresh().exits(3);
 
-    let mut terminal = std::fs::File::from(
-        openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap(),
-    );
-    grantpt(&terminal)
-        .and_then(|()| unlockpt(&terminal))
-        .unwrap();
-    let side = || {
-        std::fs::File::options()
-            .read(true)
-            .write(true)
-            .open(ptsname(&terminal, []).unwrap().to_str().unwrap())
-            .unwrap()
-    };
-    let mut child = b
-        .command("review")
-        .stdin(side())
-        .stdout(side())
-        .stderr(side())
-        .spawn()
-        .unwrap();
-    for (question, answer) in [
+    let dialogue = [
         ("t: [a]ccept", "what\n"),
         ("t: [a]ccept", "a\n"),
         ("Why", "looks right\n"),
         ("u: [a]ccept", "R\n"),
         ("v: [a]ccept", "s\n"),
-    ] {
-        let (mut screen, mut byte) = (Vec::new(), [0]);
-        while !screen.ends_with(question.as_bytes()) {
-            terminal
-                .read_exact(&mut byte)
-                .unwrap_or_else(|_| panic!("{question}:\n{}", String::from_utf8_lossy(&screen)));
-            screen.extend(byte);
-        }
-        terminal.write_all(answer.as_bytes()).unwrap();
-    }
-    assert_eq!(child.wait().unwrap().code(), Some(3));
+    ];
+    assert_eq!(b.converse("review", &dialogue).0, 3);
     assert_has(&b.last_commit().0, "looks right");
     assert_eq!(
         ["t", "u", "v"].map(|task| (

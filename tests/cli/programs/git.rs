@@ -217,3 +217,59 @@ fn the_readmes_walk_through_works() {
     b.run("-C demo diff uniprot-fetch-features nowhere")
         .exits(2);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_command_that_check_names_resolves_two_clones_conflict() {
+    let b = repository("init --initial-branch main");
+    b.refresh().verdict("created");
+    b.add_branch("other");
+    b.set_sites(1..=21);
+    b.refresh().verdict("accepted");
+    assert!(b.switch("other"));
+    // The same tables, from another release.
+    b.server.alter("accessions", ALWAYS, |_, reply| {
+        Reply::ok(reply.body).header("X-UniProt-Release", "2027_01")
+    });
+    b.refresh().verdict("accepted");
+    Outcome::of(b.program("git").args(["merge", "main"])).exits(1);
+
+    b.run("check")
+        .says("has a merge conflict")
+        .says("`git checkout HEAD -- gold/t`");
+    git(&b, "checkout HEAD -- gold/t");
+    git(&b, "commit --no-edit");
+    b.run("check").exits(0);
+    b.refresh().verdict("unchanged");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn gits_own_pull_and_revert_are_noticed_where_the_git_program_commits() {
+    let b = repository("init");
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\n");
+    b.refresh().verdict("created");
+    git(&b, "clone . ../colleague");
+    b.set_sites(1..=8);
+    let in_clone = |arguments: &str| {
+        let mut command = b.command(&format!("-C ../colleague {arguments}"));
+        Outcome::of(&mut command)
+    };
+    git(&b, "-C ../colleague config user.name Other");
+    git(&b, "-C ../colleague config user.email other@example.org");
+    in_clone("refresh").exits(3);
+    in_clone("accept t --reason curated").exits(0);
+
+    b.set_sites(1..=21);
+    b.run_while("refresh --json", "accessions", || {
+        git(&b, "pull --ff-only ../colleague");
+    })
+    .fails_with("changed while goldref was at work");
+    assert_eq!(b.head(), git(&b, "-C ../colleague rev-parse HEAD").trim());
+    assert_eq!(git(&b, "status --porcelain"), "");
+
+    b.set_sites(1..=9);
+    b.refresh().verdict("accepted");
+    git(&b, "revert --no-edit HEAD");
+    b.refresh().verdict("review").says("reverted");
+}

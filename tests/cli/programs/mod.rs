@@ -8,6 +8,7 @@ mod harbor;
 mod helpers;
 mod oracle;
 mod places;
+mod script_faults;
 
 use std::fs::{File, Permissions};
 use std::io::Write;

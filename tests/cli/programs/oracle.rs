@@ -6,14 +6,14 @@ use crate::support::*;
 
 const OLD_TASK: &str = "[environment]\ndocker_image = \"bioterm:1\"\nnetwork = \"restricted\"\n";
 
-fn rows(count: usize) -> String {
+pub fn rows(count: usize) -> String {
     (1..=count).fold("id\tname\n".into(), |table, id| {
         format!("{table}{id}\tgene {id}\n")
     })
 }
 
 /// The task `t`, whose script can fetch `upstream/NAME` from the server.
-fn scripted(recipe: &str, script: &str) -> Benchmark {
+pub fn scripted(recipe: &str, script: &str) -> Benchmark {
     let b = Benchmark::new().with_programs();
     std::fs::remove_file(b.path("refresh.toml")).unwrap();
     b.write("tasks/t/task.toml", format!("{OLD_TASK}{recipe}"));
@@ -26,7 +26,7 @@ fn scripted(recipe: &str, script: &str) -> Benchmark {
     b
 }
 
-fn publish(b: &Benchmark, files: &[(&str, &[u8])]) {
+pub fn publish(b: &Benchmark, files: &[(&str, &[u8])]) {
     b.server.reset();
     files.iter().for_each(|(name, bytes)| {
         b.server.answer(
@@ -37,7 +37,7 @@ fn publish(b: &Benchmark, files: &[(&str, &[u8])]) {
     });
 }
 
-fn refresh(b: &Benchmark) -> Outcome {
+pub fn refresh(b: &Benchmark) -> Outcome {
     b.run("refresh --json --sandbox bubblewrap")
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::mpsc;
 
 use git2::Repository;
 use serde_json::Value;
@@ -244,6 +245,31 @@ impl Benchmark {
         Outcome::of(&mut self.command(arguments))
     }
 
+    /// Runs a command, and calls `meanwhile` while its first request that matches `pattern` is in flight.
+    /// That must not use the server. It is not called if the command ends without such a request.
+    pub fn run_while(&self, arguments: &str, pattern: &str, meanwhile: impl FnOnce()) -> Outcome {
+        let (tell, is_in_flight) = mpsc::channel();
+        let (release, released) = mpsc::channel::<()>();
+        let tell_of_request = tell.clone();
+        self.server.alter(pattern, 1, move |_, reply| {
+            if tell_of_request.send(true).is_ok() {
+                let _ = released.recv();
+            }
+            reply
+        });
+        let mut command = self.command(arguments);
+        let running = std::thread::spawn(move || {
+            let outcome = Outcome::of(&mut command);
+            let _ = tell.send(false);
+            outcome
+        });
+        if is_in_flight.recv().unwrap() {
+            meanwhile();
+        }
+        drop(release);
+        running.join().unwrap()
+    }
+
     pub fn refresh(&self) -> Outcome {
         self.run("refresh --json")
     }
@@ -259,40 +285,6 @@ impl Benchmark {
 
     pub fn repository(&self) -> Repository {
         Repository::open(&self.dir).unwrap()
-    }
-
-    pub fn stage(&self, pattern: &str) {
-        let repository = self.repository();
-        let mut index = repository.index().unwrap();
-        index
-            .add_all([pattern], git2::IndexAddOption::DEFAULT, None)
-            .unwrap();
-        index.write().unwrap();
-    }
-
-    pub fn commit_all(&self) {
-        self.stage("*");
-        let repository = self.repository();
-        let tree = repository
-            .find_tree(repository.index().unwrap().write_tree().unwrap())
-            .unwrap();
-        let (parent, who) = (
-            repository
-                .head()
-                .and_then(|head| head.peel_to_commit())
-                .ok(),
-            repository.signature().unwrap(),
-        );
-        repository
-            .commit(
-                Some("HEAD"),
-                &who,
-                &who,
-                "by the user",
-                &tree,
-                &Vec::from_iter(&parent),
-            )
-            .unwrap();
     }
 
     pub fn head(&self) -> String {

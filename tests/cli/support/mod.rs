@@ -1,10 +1,12 @@
 pub mod archives;
 pub mod benchmark;
+pub mod history;
 pub mod pairs;
 pub mod reads;
 pub mod served;
 pub mod server;
 pub mod services;
+pub mod terminal;
 pub mod transcript;
 
 use std::time::{Duration, Instant};
