@@ -11,7 +11,7 @@ fn a_renamed_task_is_compared_with_the_gold_that_it_left_behind() {
     b.set_sites(1..=30);
     b.refresh().verdict("review");
     b.rename("tasks/t", "tasks/u");
-    b.run("check").says("gold-orphaned").shown_in(&transcript);
+    transcript.both_forms(&b, "check").says("gold-orphaned");
     b.refresh()
         .verdict("review")
         .counts([0, 70, 0])

@@ -106,7 +106,10 @@ fn growth_and_moved_features_are_accepted() {
     let b = ten_proteins();
     for sites in [vec![1, 2, 3, 4, 5, 6, 7, 8], vec![1, 2, 3, 4, 5, 6, 17, 18]] {
         serve_proteins(&b, sites);
-        assert_eq!(b.refresh().verdict("accepted").task()["losses"], json!([]));
+        assert_eq!(
+            b.refresh().verdict("accepted").task()["losses"],
+            Value::Null
+        );
     }
 }
 
@@ -126,7 +129,10 @@ fn a_protein_that_was_taken_off_the_list_is_no_loss() {
     let b = ten_proteins();
     b.edit("tasks/t/data/ids.txt", "P00000\n", "");
     b.commit_all();
-    assert_eq!(b.refresh().verdict("accepted").task()["losses"], json!([]));
+    assert_eq!(
+        b.refresh().verdict("accepted").task()["losses"],
+        Value::Null
+    );
 }
 
 #[test]
