@@ -39,7 +39,7 @@ pub(super) fn check(run: &Run, reads: &ReadSet) -> Result<Bases, String> {
         ));
     }
     // ENA's own count is of its FASTQ, and so leaves nothing to explain.
-    if !run.is_at_ncbi() {
+    if !run.is_counted_by_ncbi() {
         return Err(format!(
             "too few bases: the files hold {found}, and ENA counts {stated}"
         ));
@@ -48,7 +48,11 @@ pub(super) fn check(run: &Run, reads: &ReadSet) -> Result<Bases, String> {
 }
 
 fn counted_by(run: &Run) -> &'static str {
-    if run.is_at_ncbi() { "NCBI" } else { "ENA" }
+    if run.is_counted_by_ncbi() {
+        "NCBI"
+    } else {
+        "ENA"
+    }
 }
 
 fn check_spots(run: &Run, reads: &ReadSet) -> Result<(), String> {
@@ -57,7 +61,7 @@ fn check_spots(run: &Run, reads: &ReadSet) -> Result<(), String> {
     };
     let found = reads.spots();
     // For some runs ENA counts each mate.
-    let matches_enas_reads = !run.is_at_ncbi() && reads.total().records == stated;
+    let matches_enas_reads = !run.is_counted_by_ncbi() && reads.total().records == stated;
     if found == stated || matches_enas_reads {
         return Ok(());
     }

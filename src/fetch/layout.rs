@@ -163,7 +163,7 @@ fn check_in_step(forward: Summary, reverse: Summary) -> Result<(), String> {
             forward.records, reverse.records
         ));
     }
-    if forward.names != reverse.names {
+    if !forward.names.is_in_step_with(reverse.names) {
         return Err(
             "the mates are out of step: the two files do not name the same reads in the same order"
                 .into(),

@@ -147,11 +147,16 @@ impl Resolver<'_> {
                 .withheld
                 .iter()
                 .filter(|experiment| accessions.len() == 1 || *experiment == accession.as_str());
+            let messages = ncbi
+                .messages
+                .iter()
+                .filter(|message| accessions.len() == 1 || message.contains(accession.as_str()));
             let own = sra::Listing {
                 runs: own_runs
                     .map(|(id, run)| (id.clone(), run.clone()))
                     .collect(),
                 withheld: withheld.cloned().collect(),
+                messages: messages.cloned().collect(),
                 ..sra::Listing::default()
             };
             listings.push(self.merge(own, ena).await?);
@@ -176,6 +181,11 @@ impl Resolver<'_> {
                 "only ENA lists {}; NCBI's values were found by run accession",
                 some_of(by_accession.runs.keys())
             ));
+        }
+        if !ncbi.messages.is_empty() {
+            let messages = some_of(ncbi.messages.iter().map(|message| format!("`{message}`")));
+            let note = format!("in place of an experiment's record, NCBI says {messages}");
+            listing.notes.push(note);
         }
         listing.withheld.clone_from(&ncbi.withheld);
         ncbi.withheld.append(&mut by_accession.withheld);
@@ -274,6 +284,16 @@ fn note_runs_of_one_archive(listing: &mut Listing) {
         .filter(|run| !run.is_at_ncbi())
         .map(|run| &run.id)
         .collect();
+    let unloaded: Vec<_> = public()
+        .filter(|run| run.is_unloaded_at_ncbi)
+        .map(|run| &run.id)
+        .collect();
+    if !unloaded.is_empty() {
+        listing.notes.push(format!(
+            "NCBI has not loaded {}, so only ENA has reads and counts",
+            some_of(unloaded)
+        ));
+    }
     if !only_ncbi.is_empty() {
         listing
             .notes

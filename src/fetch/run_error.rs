@@ -33,6 +33,24 @@ impl RunError {
         }
     }
 
+    /// One error for a file whose link before this one failed with `earlier`.
+    pub(super) fn after(self, earlier: Self) -> Self {
+        let Self::Transfer { error, is_outage } = self else {
+            return self;
+        };
+        let is_outage = is_outage || earlier.is_outage();
+        let earlier = earlier.into_error().into_failure();
+        let mut failure = error.into_failure();
+        failure.cause = format!("{}; and at its next link, {}", earlier.cause, failure.cause);
+        if is_outage {
+            failure.kind = ErrorKind::Outage;
+        }
+        Self::Transfer {
+            error: Error::Failed(failure),
+            is_outage,
+        }
+    }
+
     /// One error for a run that failed at both archives. It leaves as much hope as either does.
     pub(super) fn at_both(ena: Self, ncbi: Self) -> Self {
         let is_local = matches!(ncbi, Self::Local(_));

@@ -36,6 +36,9 @@ pub struct Run {
     #[serde(skip)]
     pub description: Description,
     pub ncbi: AtNcbi,
+    /// NCBI has 0 spots, and ENA has FASTQ. That can last for years. The counts in `metadata` are then ENA's.
+    #[serde(default)]
+    pub is_unloaded_at_ncbi: bool,
     pub(super) access: Access,
     pub(super) spots_with_mates: Option<u64>,
     pub(super) details: Option<Box<Details>>,
@@ -56,16 +59,25 @@ impl Run {
             .map(|details| std::mem::take(&mut details.description))
             .unwrap_or_default();
         let sra::Run {
-            metadata,
+            mut metadata,
             access,
             spots_with_mates,
             details,
         } = run;
+        let mut is_unloaded_at_ncbi = false;
+        if let Some(ena) = &ena
+            && ena.files.as_ref().is_ok_and(|files| !files.is_empty())
+            && metadata.count(Column::Spots).is_none()
+        {
+            is_unloaded_at_ncbi = true;
+            metadata.take_counts_from(&ena.metadata);
+        }
         Self {
             id,
             metadata,
             description,
             ncbi,
+            is_unloaded_at_ncbi,
             access,
             spots_with_mates,
             details,
@@ -79,6 +91,7 @@ impl Run {
             description: run.description(),
             metadata: run.metadata,
             ncbi: AtNcbi::Unknown,
+            is_unloaded_at_ncbi: false,
             access,
             spots_with_mates: None,
             details: None,
@@ -88,6 +101,11 @@ impl Run {
 
     pub fn is_at_ncbi(&self) -> bool {
         self.ncbi != AtNcbi::Unknown
+    }
+
+    /// If not, the counts are ENA's own, of the very files that they are to check.
+    pub fn is_counted_by_ncbi(&self) -> bool {
+        self.is_at_ncbi() && !self.is_unloaded_at_ncbi
     }
 
     /// Whether NCBI counts any spot with two biological reads.
@@ -108,7 +126,7 @@ impl Run {
     pub(super) fn details(&self) -> Result<Details, Fault> {
         match &self.details {
             Some(details) => Ok(Details::clone(details)),
-            None if !self.is_at_ncbi() => Ok(Details::default()),
+            None if !self.is_counted_by_ncbi() => Ok(Details::default()),
             None => {
                 let cause = format!("NCBI lists {} but does not give its record", self.id);
                 Err(Fault::permanent(cause).hint("try again later"))
@@ -126,7 +144,7 @@ impl Run {
     /// Why the public cannot have the run's reads, if that is so.
     pub fn withheld_because(&self) -> Option<&'static str> {
         let is_loaded = self.metadata.count(Column::Spots).is_some()
-            || (!self.is_at_ncbi() && !self.fastq().is_empty());
+            || (!self.is_counted_by_ncbi() && !self.fastq().is_empty());
         match self.access {
             Access::Controlled => Some("controlled access"),
             Access::Withdrawn => Some(WITHDRAWN),

@@ -39,7 +39,26 @@ pub(super) async fn receive<T: Send + 'static>(
     keep: Option<&Path>,
     inspect: impl Inspect<T>,
 ) -> Result<T, RunError> {
-    let mut download = Download::queue(http, file).await?;
+    let mut outcome = receive_from(http, &file.url, file, keep, inspect).await;
+    for url in &file.other_urls {
+        // Every link has the same bytes, so only a fault of the transfer is worth another.
+        let Err(earlier @ RunError::Transfer { .. }) = outcome else {
+            break;
+        };
+        let next = receive_from(http, url, file, keep, inspect).await;
+        outcome = next.map_err(|error| error.after(earlier));
+    }
+    outcome
+}
+
+async fn receive_from<T: Send + 'static>(
+    http: &Http,
+    url: &str,
+    file: &RemoteFile,
+    keep: Option<&Path>,
+    inspect: impl Inspect<T>,
+) -> Result<T, RunError> {
+    let mut download = Download::queue(http, url, file.bytes).await?;
     let mut repeats_left = http.policy().retries.min(MOST_REPEATS);
     let progress = http.progress();
     loop {

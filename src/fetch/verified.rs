@@ -60,7 +60,7 @@ impl Listed {
     pub(super) fn of(run: &Run, details: Option<&Details>) -> Self {
         let md5_of = |file: &Option<RemoteFile>| file.as_ref().map(|file| file.md5.clone());
         Self {
-            counted_by: if run.is_at_ncbi() {
+            counted_by: if run.is_counted_by_ncbi() {
                 Archive::Ncbi
             } else {
                 Archive::Ena

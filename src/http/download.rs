@@ -44,6 +44,9 @@ impl fmt::Display for Md5 {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RemoteFile {
     pub url: Box<str>,
+    /// Where else the same file is, in the order to try them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_urls: Vec<Box<str>>,
     pub md5: Md5,
     pub bytes: u64,
 }
@@ -83,8 +86,7 @@ struct Connection {
 
 impl<'a> Download<'a> {
     /// Waits until the host has a free slot. No request is made before the first [`Self::next`].
-    pub async fn queue(http: &'a Http, file: &RemoteFile) -> Result<Self, Fault> {
-        let link = &file.url;
+    pub async fn queue(http: &'a Http, link: &str, size: u64) -> Result<Self, Fault> {
         let url = Url::parse(link).map_err(|error| {
             Fault::permanent(format!("the archive's link `{link}` is no URL: {error}"))
         })?;
@@ -97,7 +99,7 @@ impl<'a> Download<'a> {
         Ok(Self {
             http,
             request,
-            size: file.bytes,
+            size,
             next_byte: 0,
             connection: None,
             connections_made: 0,

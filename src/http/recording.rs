@@ -50,6 +50,8 @@ impl CsvFile {
 pub struct ReadFile {
     pub run: String,
     pub url: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_urls: Vec<Box<str>>,
     pub md5: Md5,
     pub bytes: u64,
 }
@@ -58,6 +60,7 @@ impl ReadFile {
     pub fn remote(&self) -> RemoteFile {
         RemoteFile {
             url: self.url.as_str().into(),
+            other_urls: self.other_urls.clone(),
             md5: self.md5.clone(),
             bytes: self.bytes,
         }
@@ -130,6 +133,7 @@ impl Recording {
             let listed = ReadFile {
                 run: run.into(),
                 url: file.url.to_string(),
+                other_urls: file.other_urls.clone(),
                 md5: file.md5.clone(),
                 bytes: file.bytes,
             };

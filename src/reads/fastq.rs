@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2};
 
+use super::other_formats::OtherFormat;
+
 /// Inflating slows down at each end of the buffer, and parsing once it no longer fits the processor's cache.
 const BUFFER: usize = 512 << 10;
 /// The longest reads on record have about 4 million bases.
@@ -25,25 +27,58 @@ pub struct Record<'a> {
 pub enum Error {
     #[error("record {record} (line {}) {fault}", .record * 4 - 3)]
     Malformed { record: u64, fault: String },
+    #[error("record {record} (line {}) is wrapped over more than four lines", .record * 4 - 3)]
+    Wrapped { record: u64 },
+    #[error("it is {}, and not plain or gzipped FASTQ", .0.name)]
+    OtherFormat(&'static OtherFormat),
     #[error("the gzip data is cut off after record {records}, or soon after")]
     CutOff { records: u64 },
-    #[error("it cannot be read after {records} records: {cause}")]
-    Unreadable { records: u64, cause: io::Error },
+    #[error("it cannot be read to its end: {cause}")]
+    Unreadable { cause: io::Error },
+}
+
+/// What is wrong with the text at the start of a record.
+enum Flaw {
+    Malformed(String),
+    Wrapped,
+    OtherFormat(&'static OtherFormat),
+}
+
+impl From<&str> for Flaw {
+    fn from(fault: &str) -> Self {
+        Self::Malformed(fault.into())
+    }
 }
 
 impl Error {
+    /// The next step for someone who has the file.
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Self::Wrapped { .. } => "unwrap it, as `seqtk seq -l 0` does",
+            Self::OtherFormat(format) => format.hint,
+            _ => "check that it is a whole FASTQ file",
+        }
+    }
+
     fn reading(cause: io::Error, records: u64) -> Self {
         if cause.kind() == io::ErrorKind::UnexpectedEof {
             Self::CutOff { records }
         } else {
-            Self::Unreadable { records, cause }
+            Self::Unreadable { cause }
         }
     }
 
-    fn malformed(fault: String, records: u64) -> Self {
-        Self::Malformed {
-            record: records + 1,
-            fault,
+    /// `records` sound ones come before the flaw.
+    fn of(flaw: Flaw, records: u64) -> Self {
+        let record = records + 1;
+        match flaw {
+            Flaw::OtherFormat(format) if records == 0 => Self::OtherFormat(format),
+            Flaw::OtherFormat(format) => Self::Malformed {
+                record,
+                fault: format!("is {}, and not FASTQ", format.name),
+            },
+            Flaw::Wrapped => Self::Wrapped { record },
+            Flaw::Malformed(fault) => Self::Malformed { record, fault },
         }
     }
 }
@@ -54,7 +89,7 @@ fn check_record_size(unparsed: usize, records: u64) -> Result<(), Error> {
         return Ok(());
     }
     let fault = format!("is over the limit of {LARGEST_RECORD_MIB} MiB");
-    Err(Error::malformed(fault, records))
+    Err(Error::of(Flaw::Malformed(fault), records))
 }
 
 impl<'a> Record<'a> {
@@ -109,7 +144,7 @@ pub fn for_each(mut input: impl Read, mut visit: impl FnMut(Record<'_>)) -> Resu
             .map_err(|cause| Error::reading(cause, records))?;
         let mut rest = &buffer[..filled];
         while let Some(record) =
-            next_record(&mut rest, is_last).map_err(|fault| Error::malformed(fault, records))?
+            next_record(&mut rest, is_last).map_err(|flaw| Error::of(flaw, records))?
         {
             visit(record);
             records += 1;
@@ -226,7 +261,7 @@ impl<R: Read> Reader<R> {
         let mut rest = &batch.text[unparsed.clone()];
         while batch.lines.len() < most {
             let next = next_record(&mut rest, self.is_ended)
-                .map_err(|fault| Error::malformed(fault, self.records))?;
+                .map_err(|flaw| Error::of(flaw, self.records))?;
             let Some(record) = next else {
                 break;
             };
@@ -257,7 +292,7 @@ fn fill(input: &mut impl Read, buffer: &mut [u8], filled: &mut usize) -> io::Res
 
 /// Takes one record off `rest`. `None` if there is no whole one; with `is_last`, if there is nothing.
 #[inline]
-fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'a>>, String> {
+fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'a>>, Flaw> {
     while let [b'\n' | b'\r', after @ ..] = rest {
         *rest = after;
     }
@@ -267,7 +302,7 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
     let mut text = match rest {
         [] => return Ok(None),
         [b'@', text @ ..] => text,
-        _ => return Err("does not start with `@`, so this is not four-line FASTQ".into()),
+        other => return Err(flaw_of_start(other)),
     };
     let incomplete = || {
         if is_last {
@@ -283,9 +318,13 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
     ) else {
         return incomplete();
     };
-    let comment = separator
-        .strip_prefix(b"+")
-        .ok_or("has no `+` on its third line, so this is not four-line FASTQ")?;
+    let Some(comment) = separator.strip_prefix(b"+") else {
+        let has_more_bases = !separator.is_empty() && separator.iter().all(u8::is_ascii_alphabetic);
+        if has_more_bases {
+            return Err(Flaw::Wrapped);
+        }
+        return Err("has no `+` on its third line, so this is not four-line FASTQ".into());
+    };
     let quality = match take_line(&mut text) {
         Some(quality) => quality,
         None if is_last && text.len() >= sequence.len() => {
@@ -294,11 +333,11 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
         None => return incomplete(),
     };
     if quality.len() != sequence.len() {
-        return Err(format!(
+        return Err(Flaw::Malformed(format!(
             "has {} bases and {} qualities",
             sequence.len(),
             quality.len()
-        ));
+        )));
     }
     if !are_printable(sequence, quality) {
         return Err("holds a space, or another character that is no base or quality".into());
@@ -310,6 +349,13 @@ fn next_record<'a>(rest: &mut &'a [u8], is_last: bool) -> Result<Option<Record<'
         comment,
         quality,
     }))
+}
+
+fn flaw_of_start(text: &[u8]) -> Flaw {
+    match OtherFormat::of(text) {
+        Some(format) => Flaw::OtherFormat(format),
+        None => "does not start with `@`, so this is not four-line FASTQ".into(),
+    }
 }
 
 /// A sound record with LF line ends, as nearly all are. Its quality line needs no search for its end.

@@ -62,13 +62,10 @@ fn refuse_repeats(paths: &[PathBuf]) -> Result<()> {
 }
 
 fn summarize(path: &Path) -> Result<Summary, Problem> {
-    let problem = |fault: String| {
-        Problem::in_file(
-            path,
-            format!("{fault}; check that it is a whole FASTQ file"),
-        )
-    };
-    let file = File::open(path).map_err(|error| problem(format!("cannot be opened: {error}")))?;
+    let file = File::open(path).map_err(|error| {
+        Problem::in_file(path, format!("cannot be opened: {error}; check the path"))
+    })?;
     let input = BufReader::with_capacity(FILE_BUFFER, file);
-    Summary::of(input, None).map_err(|fault| problem(fault.to_string()))
+    Summary::of(input, None)
+        .map_err(|error| Problem::in_file(path, format!("{error}; {}", error.hint())))
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use libdeflater::CompressionLvl;
 
 /// The text of a member that [`Writer`] writes, and its level.
@@ -11,27 +11,34 @@ const LEVEL: u8 = 3;
 /// Ordinary reads expand about 5 times, and gzip can reach 1,000. The first bytes are exempt.
 const LARGEST_EXPANSION: u64 = 250;
 const FREE_EXPANSION: u64 = 128 << 20;
+const FIRST_BYTE: u8 = 0x1f;
+
+type Input<'a> = Box<dyn BufRead + Send + 'a>;
 
 /// The text of `input`, whether it is plain or gzipped in any number of members.
 pub fn inflated<'a>(mut input: impl BufRead + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
-    let is_gzip = input.fill_buf()?.first() == Some(&0x1f);
+    let is_gzip = input.fill_buf()?.first() == Some(&FIRST_BYTE);
     if !is_gzip {
         return Ok(Box::new(input));
     }
     Ok(Box::new(Inflater {
-        decoder: MultiGzDecoder::new(Counted { input, bytes: 0 }),
+        decoder: GzDecoder::new(Counted::new(Box::new(input))),
         bytes: 0,
     }))
 }
 
-struct Inflater<R> {
-    decoder: MultiGzDecoder<Counted<R>>,
+/// flate2's decoder for several members takes padding for a damaged member, so this goes from one to the next itself.
+struct Inflater<'a> {
+    decoder: GzDecoder<Counted<'a>>,
     bytes: u64,
 }
 
-impl<R: BufRead> Read for Inflater<R> {
+impl Read for Inflater<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.decoder.read(buffer)?;
+        let mut length = self.decoder.read(buffer)?;
+        while length == 0 && !buffer.is_empty() && self.start_next_member()? {
+            length = self.decoder.read(buffer)?;
+        }
         self.bytes += length as u64;
         let compressed = self.decoder.get_ref().bytes;
         let limit = FREE_EXPANSION.max(compressed.saturating_mul(LARGEST_EXPANSION));
@@ -44,12 +51,50 @@ impl<R: BufRead> Read for Inflater<R> {
     }
 }
 
-struct Counted<R> {
-    input: R,
+impl Inflater<'_> {
+    /// Tells whether there is one.
+    fn start_next_member(&mut self) -> io::Result<bool> {
+        let input = self.decoder.get_mut();
+        if input.fill_buf()?.first() != Some(&FIRST_BYTE) {
+            skip_padding(input)?;
+            return Ok(false);
+        }
+        let input = std::mem::replace(input, Counted::new(Box::new(io::empty())));
+        self.decoder.reset(input);
+        Ok(true)
+    }
+}
+
+/// Tapes and `dd` fill a file up with zeros, which gzip passes over too. Anything else may be reads that would be lost.
+fn skip_padding(input: &mut Counted<'_>) -> io::Result<()> {
+    let end = input.bytes;
+    loop {
+        let bytes = input.fill_buf()?;
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        if bytes.iter().any(|byte| *byte != 0) {
+            return Err(io::Error::other(format!(
+                "the gzip data ends at byte {end}, and is followed by something else"
+            )));
+        }
+        let length = bytes.len();
+        input.consume(length);
+    }
+}
+
+struct Counted<'a> {
+    input: Input<'a>,
     bytes: u64,
 }
 
-impl<R: BufRead> Read for Counted<R> {
+impl<'a> Counted<'a> {
+    fn new(input: Input<'a>) -> Self {
+        Self { input, bytes: 0 }
+    }
+}
+
+impl Read for Counted<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.input.read(buffer)?;
         self.bytes += length as u64;
@@ -57,7 +102,7 @@ impl<R: BufRead> Read for Counted<R> {
     }
 }
 
-impl<R: BufRead> BufRead for Counted<R> {
+impl BufRead for Counted<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         self.input.fill_buf()
     }

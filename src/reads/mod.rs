@@ -4,6 +4,8 @@ pub mod fastq;
 mod files;
 mod fingerprint;
 pub mod gzip;
+mod names;
+mod other_formats;
 mod pair_digest;
 pub mod pairs;
 mod summary;
@@ -11,6 +13,7 @@ mod trim;
 
 pub use self::files::{Fingerprinted, fingerprint};
 pub use self::fingerprint::Fingerprint;
+pub use self::names::NameDigest;
 pub use self::pair_digest::{PairDigest, ReadTags};
 pub use self::summary::Summary;
 pub use self::trim::{Thresholds, TrimOptions, Trimmed, Trimmer, trim};

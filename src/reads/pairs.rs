@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::fastq::{self, Batch, Reader, Record};
+use super::names::are_numbered_mates;
 use super::{FILE_BUFFER, gzip};
 use crate::error::Problem;
 use crate::text::excerpt;
@@ -22,6 +23,8 @@ pub struct Pairs {
     paths: [PathBuf; 2],
     forward: Mutex<Forward>,
     reverse: Mutex<Source>,
+    /// The first pair's ids. If they differ in the mate number, so must those of every pair.
+    first_ids: OnceLock<[Vec<u8>; 2]>,
     bytes_read: Arc<AtomicU64>,
     size: u64,
 }
@@ -60,6 +63,7 @@ impl Pairs {
             paths: paths.clone(),
             forward: Mutex::new(forward),
             reverse: Mutex::new(reverse),
+            first_ids: OnceLock::new(),
             bytes_read,
             size: sizes.map(|metadata| metadata.len()).sum(),
         })
@@ -89,6 +93,10 @@ impl Pairs {
         let reverse_count = reverse
             .read(&mut batch.mates[REVERSE], forward_count.max(1), usize::MAX)
             .map_err(|error| self.unreadable(REVERSE, &error))?;
+        if let Some(pair) = batch.pairs().next() {
+            self.first_ids
+                .get_or_init(|| pair.map(|mate| mate.pair_id().to_vec()));
+        }
         drop(reverse);
 
         self.check_names(batch, pairs_before)?;
@@ -112,25 +120,36 @@ impl Pairs {
     }
 
     fn check_names(&self, batch: &PairBatch, pairs_before: u64) -> Result<(), Problem> {
-        for (number, [forward, reverse]) in (pairs_before + 1..).zip(batch.pairs()) {
-            if forward.pair_id() != reverse.pair_id() {
-                let shown =
-                    |mate: Record<'_>| excerpt(&String::from_utf8_lossy(mate.pair_id()), 80);
-                let message = format!(
-                    "record {number} is `{}`, and its mate in {} is `{}`; the files must list the same reads in the same order",
-                    shown(reverse),
-                    self.paths[FORWARD].display(),
-                    shown(forward)
-                );
-                return Err(Problem::in_file(&self.paths[REVERSE], message));
+        let Some([first_forward, first_reverse]) = self.first_ids.get() else {
+            return Ok(());
+        };
+        let are_numbered = first_forward != first_reverse;
+        for (number, pair) in (pairs_before + 1..).zip(batch.pairs()) {
+            let [forward, reverse] = pair.map(|mate| mate.pair_id());
+            if forward == reverse {
+                if are_numbered {
+                    return Err(self.out_of_step(1, first_forward, first_reverse));
+                }
+            } else if !(are_numbered && are_numbered_mates(forward, reverse)) {
+                return Err(self.out_of_step(number, forward, reverse));
             }
         }
         Ok(())
     }
 
+    fn out_of_step(&self, number: u64, forward: &[u8], reverse: &[u8]) -> Problem {
+        let shown = |id| excerpt(&String::from_utf8_lossy(id), 80);
+        let message = format!(
+            "record {number} is `{}`, and its mate in {} is `{}`; the files must list the same reads in the same order",
+            shown(reverse),
+            self.paths[FORWARD].display(),
+            shown(forward)
+        );
+        Problem::in_file(&self.paths[REVERSE], message)
+    }
+
     fn unreadable(&self, mate: usize, error: &fastq::Error) -> Problem {
-        let message = format!("{error}; check that it is a whole FASTQ file");
-        Problem::in_file(&self.paths[mate], message)
+        Problem::in_file(&self.paths[mate], format!("{error}; {}", error.hint()))
     }
 
     fn ends_early(&self, mate: usize, records: u64) -> Problem {

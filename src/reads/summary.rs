@@ -2,18 +2,15 @@
 
 use std::io::{BufRead, Read};
 
-use twox_hash::XxHash3_64;
-
 use super::fastq::{self, Record};
-use super::{Fingerprint, ReadTags, gzip};
+use super::{Fingerprint, NameDigest, ReadTags, gzip};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
     pub fingerprint: Fingerprint,
     pub records: u64,
     pub bases: u64,
-    /// A digest of the pair ids in their order. Mates are in step if their files have the same.
-    pub names: u64,
+    pub names: NameDigest,
     /// Whether any quality is other than the two that SRA Lite leaves, `?` and `$`.
     pub has_real_qualities: bool,
 }
@@ -24,8 +21,7 @@ impl Summary {
         input: impl BufRead + Send,
         tags: Option<&mut ReadTags>,
     ) -> Result<Self, fastq::Error> {
-        let text = gzip::inflated(input)
-            .map_err(|cause| fastq::Error::Unreadable { records: 0, cause })?;
+        let text = gzip::inflated(input).map_err(|cause| fastq::Error::Unreadable { cause })?;
         Self::of_plain(text, tags)
     }
 
@@ -38,6 +34,7 @@ impl Summary {
         fastq::for_each(input, |record| {
             let fingerprint = Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
             summary.add(record, fingerprint);
+            summary.names.add(record.pair_id(), &mut scratch);
             if let Some(tags) = &mut tags {
                 tags.add(fingerprint);
             }
@@ -50,7 +47,6 @@ impl Summary {
         self.fingerprint = self.fingerprint + fingerprint;
         self.records += 1;
         self.bases += record.sequence.len() as u64;
-        self.names = XxHash3_64::oneshot_with_seed(self.names, record.pair_id());
         if !self.has_real_qualities {
             self.has_real_qualities = record.quality.iter().any(|score| !b"?$".contains(score));
         }
@@ -62,7 +58,7 @@ impl Summary {
             fingerprint: self.fingerprint + other.fingerprint,
             records: self.records + other.records,
             bases: self.bases + other.bases,
-            names: 0,
+            names: NameDigest::default(),
             has_real_qualities: self.has_real_qualities || other.has_real_qualities,
         }
     }

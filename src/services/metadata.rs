@@ -59,6 +59,16 @@ impl Metadata {
         self.values().any(str::is_empty) || self.count(Column::Spots).is_none()
     }
 
+    pub fn take_counts_from(&mut self, other: &Self) {
+        let mut values: Vec<&str> = self.values().collect();
+        for column in [Column::Spots, Column::Bases] {
+            if let Some(value) = values.get_mut(column as usize) {
+                *value = other.get(column);
+            }
+        }
+        *self = Self(line(values).as_str().into());
+    }
+
     pub fn fill_from(&mut self, other: &Self) {
         let values = self.values().zip(other.values()).map(|(own, other)| {
             if ["", "0"].contains(&own) && !other.is_empty() {

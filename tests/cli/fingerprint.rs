@@ -92,12 +92,9 @@ fn a_bad_file_is_named_with_the_record() {
     let checksum = flipped.len() - 6;
     flipped[checksum] ^= 1;
     let cases: [(Vec<u8>, &str); 6] = [
+        (">a\nACGT\n".into(), "FASTA"),
         (
-            ">a\nACGT\n".into(),
-            "0.fq: record 1 (line 1) does not start with `@`",
-        ),
-        (
-            "@a\nAC\n+\nII\n@b\nAC\nGT\n+\nIIII\n".into(),
+            "@a\nAC\n+\nII\n@b\nAC\n@c\n+\nIIII\n".into(),
             "record 2 (line 5) has no `+`",
         ),
         ("@a\nACGT\n+\nII".into(), "record 1 (line 1) is cut off"),

@@ -58,7 +58,7 @@ impl Example {
     }
 }
 
-fn from_files([forward, reverse]: [String; 2]) -> Benchmark {
+pub fn from_files([forward, reverse]: [String; 2]) -> Benchmark {
     let b = Benchmark::new();
     b.task("t", "read-trim", FILES, "");
     b.write("tasks/t/data/1.fq", forward);

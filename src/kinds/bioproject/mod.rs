@@ -176,6 +176,8 @@ impl Retrieval {
             Some("excluded by the recipe")
         } else if !run.is_at_ncbi() {
             Some(UNKNOWN_TO_NCBI)
+        } else if run.is_unloaded_at_ncbi {
+            Some("only ENA has its reads, and NCBI has no counts to hold them against")
         } else {
             None
         }
@@ -240,7 +242,8 @@ fn may_lack_runs(gold: &GoldFiles, project: &Accession, listing: &Listing) -> bo
         .runs
         .values()
         .filter(|run| run.withheld_because().is_none());
-    let (at_ncbi, only_at_ena): (Vec<&Run>, Vec<&Run>) = public.partition(|run| run.is_at_ncbi());
+    let (at_ncbi, only_at_ena): (Vec<&Run>, Vec<&Run>) =
+        public.partition(|run| run.is_counted_by_ncbi());
     let rows = at_ncbi
         .iter()
         .map(|run| run.metadata.filed_under(project.as_str()));

@@ -67,7 +67,7 @@ impl RunFiles {
                 forward.records, reverse.records
             ));
         }
-        if forward.names != reverse.names {
+        if !forward.names.is_in_step_with(reverse.names) {
             return Some("has mates whose names do not match in order".into());
         }
         None

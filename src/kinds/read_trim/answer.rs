@@ -6,13 +6,11 @@ use std::collections::hash_map::Entry;
 use std::io::{BufReader, Read};
 use std::ops::Range;
 
-use twox_hash::XxHash3_64;
-
 use super::record::id_of;
 use crate::kinds::grading::AnswerFolder;
 use crate::reads::fastq::{self, Record};
-use crate::reads::{Fingerprint, Thresholds, Trimmer, gzip};
-use crate::text::{excerpt, some_of};
+use crate::reads::{FILE_BUFFER, Fingerprint, NameDigest, Thresholds, Trimmer, gzip};
+use crate::text::{counted, excerpt, some_of};
 
 /// A file may have this much text for each input pair, beyond a fixed allowance.
 const BYTES_PER_PAIR: u64 = 8_000;
@@ -35,18 +33,14 @@ impl Examples {
 
     /// `2 pairs what (a, b)`, unless there are none.
     pub(super) fn told(&self, noun: &str, what: &str) -> Option<String> {
-        let more = if self.count > self.names.len() as u64 {
-            ", ..."
-        } else {
-            ""
-        };
-        (self.count > 0).then(|| {
-            format!(
-                "{} {what} ({}{more})",
-                crate::text::counted(self.count, noun),
-                some_of(&self.names)
-            )
-        })
+        if self.count == 0 {
+            return None;
+        }
+        let mut names = some_of(&self.names);
+        if self.count > self.names.len() as u64 {
+            names += ", ...";
+        }
+        Some(format!("{} {what} ({names})", counted(self.count, noun)))
     }
 }
 
@@ -64,8 +58,7 @@ pub(super) enum Kept {
 pub(super) struct Mates {
     pub reads: HashMap<u128, Kept>,
     pub records: u64,
-    /// A digest of the names in their order.
-    pub order: u64,
+    pub names: NameDigest,
     pub repeated: Examples,
     pub unfit: Examples,
 }
@@ -77,23 +70,21 @@ impl Mates {
         name: &str,
         input_pairs: u64,
     ) -> Result<Self, String> {
-        let (mut mates, mut filter, mut scratch) = (
-            Self::default(),
-            Trimmer::new(Thresholds::default()),
-            Vec::new(),
-        );
-        let (limit, most_records) = (
-            input_pairs
-                .saturating_mul(BYTES_PER_PAIR)
-                .saturating_add(64 << 20),
-            input_pairs.saturating_mul(4).saturating_add(1_000),
-        );
+        let limit = input_pairs
+            .saturating_mul(BYTES_PER_PAIR)
+            .saturating_add(64 << 20);
+        let most_records = input_pairs.saturating_mul(4).saturating_add(1_000);
         let file = folder
             .open(name)
             .map_err(|fault| format!("{name} {fault}"))?;
-        let mut text = gzip::inflated(BufReader::with_capacity(128 << 10, file.take(limit)))
+        let file = BufReader::with_capacity(FILE_BUFFER, file.take(limit));
+        let mut text = gzip::inflated(file)
             .map_err(|error| format!("{name} cannot be read: {error}"))?
             .take(limit);
+
+        let mut mates = Self::default();
+        let mut filter = Trimmer::new(Thresholds::default());
+        let mut scratch = Vec::new();
         let outcome = fastq::for_each(&mut text, |record| {
             mates.records += 1;
             if mates.records <= most_records {
@@ -103,13 +94,12 @@ impl Mates {
         if text.limit() == 0 || mates.records > most_records {
             return Err(format!("{name} holds far more than the input"));
         }
-        outcome
-            .map(|()| mates)
-            .map_err(|fault| format!("{name}: {fault}"))
+        outcome.map_err(|fault| format!("{name}: {fault}"))?;
+        Ok(mates)
     }
 
     fn add(&mut self, record: Record<'_>, fails: bool, scratch: &mut Vec<u8>) {
-        self.order = XxHash3_64::oneshot_with_seed(self.order, record.pair_id());
+        self.names.add(record.pair_id(), scratch);
         if fails {
             self.unfit.add(record);
         }
@@ -145,14 +135,12 @@ impl Kept {
         if length == input.sequence.len() {
             return (digest == whole).then_some(0..length);
         }
-        let mut places =
-            (0..=input.sequence.len().checked_sub(length)?).map(|start| start..start + length);
+        let last_start = input.sequence.len().checked_sub(length)?;
+        let mut places = (0..=last_start).map(|start| start..start + length);
         places.find(|place| {
-            Fingerprint::of_read(
-                &input.sequence[place.clone()],
-                &input.quality[place.clone()],
-                scratch,
-            ) == digest
+            let sequence = &input.sequence[place.clone()];
+            let quality = &input.quality[place.clone()];
+            Fingerprint::of_read(sequence, quality, scratch) == digest
         })
     }
 }

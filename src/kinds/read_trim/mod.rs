@@ -4,6 +4,7 @@ mod answer;
 mod grade;
 mod input;
 mod record;
+mod score;
 mod stage;
 
 use std::borrow::Cow;

@@ -1,6 +1,6 @@
 //! The gold of a `read-trim` task: a short row for each changed or removed pair, and a summary.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use twox_hash::XxHash3_128;
@@ -10,7 +10,7 @@ use crate::gold::GoldFiles;
 use crate::reads::fastq::Record;
 use crate::reads::pairs::Pairs;
 use crate::reads::{Fingerprint, Thresholds, Trimmer};
-use crate::table::Table;
+use crate::table::{Row, Table};
 
 pub(super) const CHANGES: &str = "changes.tsv";
 pub(super) const SUMMARY: &str = "summary.tsv";
@@ -31,20 +31,14 @@ pub(super) fn input_pairs(gold: &GoldFiles) -> u64 {
 }
 
 /// The kept lengths of each pair that has a row, by its number.
-pub(super) fn changes(tables: &GoldFiles) -> std::collections::HashMap<u64, [usize; 2]> {
-    let changes = tables.table(CHANGES);
-    changes
-        .rows()
-        .filter_map(|row| {
-            Some((
-                row.get(PAIR).parse().ok()?,
-                [
-                    row.get(COLUMNS[1]).parse().ok()?,
-                    row.get(COLUMNS[2]).parse().ok()?,
-                ],
-            ))
-        })
-        .collect()
+pub(super) fn changes(tables: &GoldFiles) -> HashMap<u64, [usize; 2]> {
+    let read = |row: Row<'_>| {
+        let number = row.get(PAIR).parse().ok()?;
+        let forward = row.get(COLUMNS[1]).parse().ok()?;
+        let reverse = row.get(COLUMNS[2]).parse().ok()?;
+        Some((number, [forward, reverse]))
+    };
+    tables.table(CHANGES).rows().filter_map(read).collect()
 }
 
 /// What a pair's number in the gold means. A whole name would make the table several times as large.
@@ -76,9 +70,12 @@ impl Numbering {
 
 fn spot(record: Record<'_>) -> Option<(&str, u64)> {
     let (run, spot) = str::from_utf8(record.pair_id()).ok()?.split_once('.')?;
-    Some((run, spot.parse().ok()?)).filter(|_| {
-        run.get(1..3) == Some("RR") && spot.starts_with(|digit| ('1'..='9').contains(&digit))
-    })
+    let is_run = run.get(1..3) == Some("RR");
+    let is_plain_number = spot.starts_with(|digit| ('1'..='9').contains(&digit));
+    if !is_run || !is_plain_number {
+        return None;
+    }
+    Some((run, spot.parse().ok()?))
 }
 
 pub(super) fn id_of(record: Record<'_>) -> u128 {
@@ -137,16 +134,16 @@ impl Ledger {
         self.has_other_names |= run.is_empty() || run != self.run;
         let mut fingerprint =
             |mate: Record<'_>| Fingerprint::of_read(mate.sequence, mate.quality, &mut self.scratch);
-        let (numbers, whole) = ([spot, self.pairs], pair.map(&mut fingerprint));
+        let whole = pair.map(&mut fingerprint);
         self.input = self.input + whole[0] + whole[1];
-        self.numbered
-            .iter_mut()
-            .zip(numbers)
-            .for_each(|(numbered, number)| numbered.add(number, whole));
+        let numbers = [spot, self.pairs];
+        for (numbered, number) in self.numbered.iter_mut().zip(numbers) {
+            numbered.add(number, whole);
+        }
         if let Some(lengths) = kept {
-            self.output = self.output
-                + fingerprint(pair[0].cut(lengths[0]))
-                + fingerprint(pair[1].cut(lengths[1]));
+            let forward = fingerprint(pair[0].cut(lengths[0]));
+            let reverse = fingerprint(pair[1].cut(lengths[1]));
+            self.output = self.output + forward + reverse;
             self.kept += 1;
         }
         if kept != Some(pair.map(|mate| mate.sequence.len())) {
@@ -156,7 +153,8 @@ impl Ledger {
 }
 
 pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
-    let (mut ledger, mut trimmer) = (Ledger::default(), Trimmer::new(Thresholds::default()));
+    let mut ledger = Ledger::default();
+    let mut trimmer = Trimmer::new(Thresholds::default());
     let enter = |pair: [Record<'_>; 2]| ledger.enter(pair, trimmer.fate(pair).kept());
     Pairs::open(paths)
         .and_then(|pairs| pairs.for_each(enter))
@@ -202,17 +200,16 @@ pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
 
 /// Whether the files hold the very reads that `gold` was made from.
 pub(super) fn is_input_of(gold: &GoldFiles, paths: &[PathBuf; 2]) -> bool {
-    let (numbering, mut numbered, mut position, mut scratch) =
-        (Numbering::of(gold), Numbered::default(), 0, Vec::new());
+    let numbering = Numbering::of(gold);
+    let mut numbered = Numbered::default();
+    let mut position = 0;
+    let mut scratch = Vec::new();
     let add = |pair: [Record<'_>; 2]| {
         position += 1;
-        numbered.add(
-            numbering.number(position, pair[0]),
-            pair.map(|mate| Fingerprint::of_read(mate.sequence, mate.quality, &mut scratch)),
-        );
+        let mates =
+            pair.map(|mate| Fingerprint::of_read(mate.sequence, mate.quality, &mut scratch));
+        numbered.add(numbering.number(position, pair[0]), mates);
     };
-    Pairs::open(paths)
-        .and_then(|pairs| pairs.for_each(add))
-        .is_ok()
-        && numbered.is_of(gold)
+    let read = Pairs::open(paths).and_then(|pairs| pairs.for_each(add));
+    read.is_ok() && numbered.is_of(gold)
 }

@@ -129,6 +129,7 @@ fn files(links: &str, md5s: &str, sizes: &str) -> Option<Vec<RemoteFile>> {
         // The link has no scheme as a rule, and its folders cannot be worked out from the accession.
         let address = link.split_once("://").map_or(link, |(_, rest)| rest);
         files.push(RemoteFile {
+            other_urls: Vec::new(),
             url: format!("https://{address}").into(),
             md5: Md5::parse(md5s[index])?,
             bytes: sizes[index].parse().ok()?,

@@ -66,6 +66,8 @@ pub struct Listing {
     pub runs: BTreeMap<RunId, Run>,
     /// Experiments that the search finds, and that NCBI says are not public.
     pub withheld: BTreeSet<String>,
+    /// What NCBI gives in place of an experiment's record, which it does for some that are suppressed.
+    pub messages: BTreeSet<String>,
     /// While recording: every experiment found, with runs or without.
     pub recorded: BTreeSet<String>,
 }
@@ -74,6 +76,7 @@ impl Listing {
     pub fn extend(&mut self, other: Self) {
         self.runs.extend(other.runs);
         self.withheld.extend(other.withheld);
+        self.messages.extend(other.messages);
         self.recorded.extend(other.recorded);
     }
 }
@@ -172,8 +175,21 @@ async fn fetch_page(
         return Ok(from_runinfo);
     }
     let mut listing = fetch_xml(http, request, size).await?;
+    withhold_by_message(&mut listing, &from_runinfo);
     add_runinfo(&mut listing, from_runinfo.runs);
     Ok(listing)
+}
+
+/// A run that runinfo still has is given up only if the message says that it is not public.
+fn withhold_by_message(listing: &mut Listing, from_runinfo: &Listing) {
+    let with_runs = experiments_of(&from_runinfo.runs);
+    for message in &listing.messages {
+        if let Some(experiment) = packages::experiment_named_in(message)
+            && (packages::is_about_access(message) || !with_runs.contains(experiment.as_str()))
+        {
+            listing.withheld.insert(experiment);
+        }
+    }
 }
 
 /// Also says whether it has every column of all `size` experiments.
@@ -187,8 +203,8 @@ async fn fetch_runinfo(
         let rows = runinfo::parse(text)?;
         let listing = Listing {
             runs: runinfo::runs(&rows),
-            withheld: BTreeSet::new(),
             recorded: http.keep(|recording| record::keep_runinfo(recording, &rows)),
+            ..Listing::default()
         };
         let has_gaps = listing.runs.values().any(|run| run.metadata.has_gaps());
         let is_whole =

@@ -11,7 +11,7 @@ use crate::http::{Fault, Md5, RemoteFile};
 use crate::services::ids::RunId;
 use crate::services::{Description, Metadata, xml};
 use crate::table::list::Item;
-use crate::text::regex;
+use crate::text::{excerpt, regex};
 
 /// Declares elements whose children and attributes are all optional.
 macro_rules! elements {
@@ -25,7 +25,7 @@ macro_rules! elements {
 }
 
 elements! {
-    PackageSet { "EXPERIMENT_PACKAGE" => packages: Vec<Package>, "ERROR" => errors: Vec<Text> }
+    PackageSet { "EXPERIMENT_PACKAGE" => packages: Vec<Package>, "ERROR" => errors: Vec<Text>, "Message" => messages: Vec<Text> }
     Text { "$text" => text: String }
     Package { "EXPERIMENT" => experiment: Experiment, "STUDY" => study: Study, "SAMPLE" => samples: Vec<Sample>, "RUN_SET" => run_sets: Vec<RunSet> }
     Experiment { "@accession" => accession: String, "DESIGN" => design: Design, "PLATFORM" => platform: BTreeMap<String, Instrument> }
@@ -73,7 +73,13 @@ elements! {
 }
 
 pub(super) fn is_about_access(error: &str) -> bool {
-    error.contains("is not public")
+    regex!("(?i)not public|suppressed|withdrawn").is_match(error)
+}
+
+/// The words of a `Message` have not been recorded. One that tells of a fault must not pass for a suppressed experiment.
+fn tells_of_fault(message: &str) -> bool {
+    let words = regex!("(?i)error|fail|exception|time.?out|timed out|temporar|try again|retry");
+    words.is_match(message) && !is_about_access(message)
 }
 
 pub(super) fn experiment_named_in(error: &str) -> Option<String> {
@@ -93,7 +99,17 @@ pub(super) fn parse(text: &str, expected: usize) -> Result<Listing, Fault> {
             listing.withheld.insert(experiment);
         }
     }
-    let received = set.packages.len() + set.errors.len();
+    let mut received = set.packages.len() + set.errors.len();
+    // Beside a full set of packages, a message stands in for none.
+    if received < expected {
+        for message in &set.messages {
+            if tells_of_fault(&message.text) {
+                return Err(reported(&message.text));
+            }
+            listing.messages.insert(excerpt(&message.text, 200));
+            received += 1;
+        }
+    }
     if received != expected {
         let cause = format!("the response has {received} of {expected} experiments");
         return Err(Fault::garbled(cause));
@@ -223,10 +239,12 @@ impl RunElement {
         files.find_map(|file| {
             let is_open =
                 |link: &&Link| link.access == "anonymous" && link.url.starts_with("https://");
-            let open_links = file.links.iter().filter(is_open);
-            let link = open_links.min_by_key(|link| link.host != "AWS")?;
+            let mut open_links: Vec<&Link> = file.links.iter().filter(is_open).collect();
+            open_links.sort_by_key(|link| link.host != "AWS");
+            let mut urls = open_links.iter().map(|link| link.url.as_str().into());
             Some(RemoteFile {
-                url: link.url.as_str().into(),
+                url: urls.next()?,
+                other_urls: urls.collect(),
                 md5: Md5::parse(&file.md5)?,
                 bytes: file.size.parse().ok()?,
             })

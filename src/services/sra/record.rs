@@ -57,7 +57,7 @@ pub(super) fn keep_runinfo(
     experiments
 }
 
-/// Keeps a page's packages, and the errors that stand for withheld ones, and names their experiments.
+/// Keeps a page's packages, and what stands in for withheld ones, and names their experiments.
 pub(super) fn keep_packages(recording: &mut Recording, page: &str) -> BTreeSet<String> {
     let mut experiments = BTreeSet::new();
     for package in xml::elements(page, "EXPERIMENT_PACKAGE") {
@@ -68,10 +68,13 @@ pub(super) fn keep_packages(recording: &mut Recording, page: &str) -> BTreeSet<S
             experiments.insert(experiment);
         }
     }
-    for error in xml::elements(page, "ERROR") {
-        if let Some(experiment) = packages::experiment_named_in(error.content) {
-            recording.put_text(experiment_path(&experiment), error.written);
-            experiments.insert(experiment);
+    for name in ["ERROR", "Message"] {
+        for stand_in in xml::elements(page, name) {
+            if let Some(experiment) = packages::experiment_named_in(stand_in.content)
+                && experiments.insert(experiment.clone())
+            {
+                recording.put_text(experiment_path(&experiment), stand_in.written);
+            }
         }
     }
     experiments

@@ -230,3 +230,25 @@ const TOOLKIT_SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-00000000
 /libs/cloud/provider = "none"
 /libs/cloud/report_instance_identity = "false"
 "#;
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn the_next_link_is_tried_when_aws_lacks_the_archive() {
+    const OTHER: &str = "sra-downloadb.be-md.ncbi.nlm.nih.gov";
+    let b = with_toolkit([archived("SRR600096.sra")]);
+    b.server.alter("efetch & retmode=xml", ALWAYS, |_, reply| {
+        let link = format!(
+            r#"<Alternatives url="https://{OTHER}/sos5/SRR000001.1" access_type="anonymous" org="NCBI"/></SRAFile>"#
+        );
+        Reply::ok(reply.text().replace("</SRAFile>", &link))
+    });
+    b.server.answer("amazonaws", ALWAYS, Reply::new(404, ""));
+    b.run("fetch PRJNA1 -o out")
+        .exits(1)
+        .says("amazonaws")
+        .says(OTHER);
+    b.server
+        .answer(OTHER, ALWAYS, Reply::ok(bytes("sra/SRR600096.sra")));
+    b.run("fetch PRJNA1 -o out").exits(0);
+    assert_delivered(&b, "SRR600096.sra");
+}

@@ -325,3 +325,36 @@ fn recorded_runinfo_and_real_reads_make_gold() {
         "SAMN44025212 TRANSCRIPTOMIC SINGLE CELL"
     );
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_recorded_run_with_0_spots_is_delivered_from_ena() {
+    let runinfo = text("faults/runinfo_unloaded_PRJEB47650.csv");
+    let header_and_row: String = runinfo.split_inclusive('\n').take(2).collect();
+    let b = Benchmark::without_git();
+    let at_ena = Run {
+        id: "ERR6892499".into(),
+        experiment: "ERX6515857".into(),
+        ..Run::new(1, "PRJEB47650")
+    };
+    let [forward, reverse] = [1, 2].map(|mate| reads::fastq(1, mate, 5));
+    b.set_runs([at_ena.holding(&[("_1", &forward), ("_2", &reverse)])]);
+    b.server
+        .answer("runinfo", ALWAYS, Reply::ok(header_and_row));
+    b.server.alter("efetch & retmode=xml", ALWAYS, |_, reply| {
+        Reply::ok(
+            reply
+                .text()
+                .replace(r#" total_spots="5" total_bases="500""#, ""),
+        )
+    });
+    b.run("fetch PRJEB47650 -o out").exits(0);
+    assert_eq!(
+        b.rows(
+            "out/metadata/PRJEB47650.tsv",
+            "organism_name run_total_spots"
+        ),
+        ["Camelus dromedarius 5"]
+    );
+    assert_eq!(b.rows("out/run_manifest.tsv", "source records"), ["ena 10"]);
+}
