@@ -112,6 +112,6 @@ fn other_packings_are_named() {
         transcript.case(case);
         let b = with_input([bytes, text.clone().into()]);
         let told = b.run("fingerprint 1.fq").exits(2).shown_in(&transcript);
-        assert_eq!(b.run(TRIM).exits(2).stderr, told.stderr);
+        b.run(TRIM).exits(2).says(&told.stderr);
     }
 }
