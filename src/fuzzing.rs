@@ -14,7 +14,8 @@ use crate::fixtures::FixtureSet;
 use crate::fixtures::pack::Pack;
 use crate::http::{BodyStream, Fault, Http, Request, Response, Transport};
 use crate::kinds::LoadedTask;
-use crate::reads::{Fingerprint, fastq, gzip};
+use crate::reads::names::are_numbered_mates;
+use crate::reads::{Fingerprint, NameDigest, fastq, gzip};
 use crate::services::ids::{Accession, Protein, Symbol, Taxon};
 use crate::services::{self, emulation, sra};
 use crate::table::list::{self, Item};
@@ -51,6 +52,21 @@ pub fn fastq(bytes: &[u8]) {
         }
     };
     assert!(end.is_ok() == is_whole && (!is_whole || streamed == batched));
+    mate_names(bytes);
+}
+
+/// The first two lines as ids: both ways to tell mates must take what the stricter one takes.
+fn mate_names(bytes: &[u8]) {
+    let mut lines = bytes.split(|byte| *byte == b'\n');
+    let (Some(forward), Some(reverse)) = (lines.next(), lines.next()) else {
+        return;
+    };
+    let [one, two] = [forward, reverse].map(|id| {
+        let mut digest = NameDigest::default();
+        digest.add(id, &mut Vec::new());
+        digest
+    });
+    assert!(one.is_in_step_with(two) || !are_numbered_mates(forward, reverse));
 }
 
 /// Whatever is taken for an identifier is taken for the same one when it is written out.

@@ -4,7 +4,7 @@ pub mod fastq;
 mod files;
 mod fingerprint;
 pub mod gzip;
-mod names;
+pub mod names;
 mod other_formats;
 mod pair_digest;
 pub mod pairs;

@@ -7,29 +7,28 @@ use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
 use crate::support::*;
 
+pub const MEMORY_CAP: (Resource, u64) = (Resource::Data, 1 << 30);
+
 fn capped(b: &Benchmark, arguments: &str) -> Outcome {
-    let child = b
-        .command(arguments)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    for (resource, most) in [(Resource::Data, 1 << 30), (Resource::Cpu, 60)] {
-        prlimit(
-            Some(Pid::from_child(&child)),
-            resource,
-            Rlimit {
-                current: Some(most),
-                maximum: Some(most),
-            },
-        )
-        .unwrap();
+    run_within(b, arguments, &[MEMORY_CAP, (Resource::Cpu, 60)])
+}
+
+pub fn run_within(b: &Benchmark, arguments: &str, caps: &[(Resource, u64)]) -> Outcome {
+    let mut command = b.command(arguments);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = command.spawn().unwrap();
+    for &(resource, most) in caps {
+        let limit = Rlimit {
+            current: Some(most),
+            maximum: Some(most),
+        };
+        prlimit(Some(Pid::from_child(&child)), resource, limit).unwrap();
     }
     child.wait_with_output().unwrap().into()
 }
 
 /// `text` so many times over, in a small file.
-fn inflating(text: &str, times: usize) -> Vec<u8> {
+pub fn inflating(text: &str, times: usize) -> Vec<u8> {
     reads::gzip(text).repeat(times)
 }
 

@@ -45,4 +45,5 @@ mod trim;
 mod verdicts;
 
 mod corpus;
+mod near_limits;
 mod programs;

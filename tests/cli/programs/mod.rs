@@ -6,7 +6,7 @@ pub mod fastp;
 mod git;
 mod harbor;
 mod helpers;
-mod oracle;
+pub mod oracle;
 mod places;
 mod script_faults;
 

@@ -95,6 +95,8 @@ fn drift_counts_rows_by_key_lines_and_whole_files() {
         "[metadata.refresh]\nkind = \"oracle\"\nkey = [\"ID\"]\nthreshold = 1\n",
         script,
     );
+    b.write("refresh.toml", "[drift]\nhold_losses = false\n");
+    b.commit_all();
     publish(
         &b,
         &[

@@ -142,9 +142,9 @@ fn the_provenance_names_no_image_that_did_not_run_and_still_notices_another() {
         b.json("tasks/t/gold/provenance.json")["runner"],
         "bubblewrap"
     );
-    assert!(!b.run("check").stdout.contains("gold-outdated"));
+    assert!(!b.run("check --json").stdout.contains("gold-outdated"));
     b.edit("tasks/t/task.toml", "bioterm:1", "bioterm:2");
-    b.run("check").says("gold-outdated");
+    b.run("check --json").says("gold-outdated");
 }
 
 #[test]
