@@ -1,6 +1,6 @@
 //! Input past each stated limit is refused, with 1 GiB of memory and 60 s of processor time at most.
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
@@ -10,11 +10,10 @@ use crate::support::*;
 pub const MEMORY_CAP: (Resource, u64) = (Resource::Data, 1 << 30);
 
 fn capped(b: &Benchmark, arguments: &str) -> Outcome {
-    run_within(b, arguments, &[MEMORY_CAP, (Resource::Cpu, 60)])
+    run_within(b.command(arguments), &[MEMORY_CAP, (Resource::Cpu, 60)])
 }
 
-pub fn run_within(b: &Benchmark, arguments: &str, caps: &[(Resource, u64)]) -> Outcome {
-    let mut command = b.command(arguments);
+pub fn run_within(mut command: Command, caps: &[(Resource, u64)]) -> Outcome {
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = command.spawn().unwrap();
     for &(resource, most) in caps {

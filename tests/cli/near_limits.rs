@@ -9,11 +9,21 @@ use crate::support::*;
 const MIB: usize = 1 << 20;
 
 fn capped(b: &Benchmark, arguments: &str) -> Outcome {
-    run_within(b, arguments, &[MEMORY_CAP])
+    run_within(b.command(arguments), &[MEMORY_CAP])
+}
+
+/// A debug build takes minutes over input of this size.
+fn optimised(b: &Benchmark, arguments: &str) -> Outcome {
+    let binary = concat!(env!("CARGO_TARGET_TMPDIR"), "/../release/goldref");
+    let is_built = std::fs::exists(binary).unwrap();
+    assert!(is_built, "run `cargo build --release` first");
+    let mut command = b.program(binary);
+    command.args(arguments.split_whitespace());
+    run_within(command, &[MEMORY_CAP])
 }
 
 #[test]
-#[ignore = "is slow in a debug build"]
+#[ignore = "needs a release build"]
 fn a_list_of_100000_identifiers_in_32_mib() {
     let b = Benchmark::with_task("uniprot-features", "", "P00001");
     let mut list = format!("{}\n", "#".repeat(2 * MIB - 2));
@@ -24,12 +34,12 @@ fn a_list_of_100000_identifiers_in_32_mib() {
     }
     assert!((31 * MIB..32 * MIB).contains(&list.len()));
     b.write("tasks/t/data/ids.txt", list);
-    let findings = capped(&b, "check --json").exits(3).says("gold-missing");
+    let findings = optimised(&b, "check --json").exits(3).says("gold-missing");
     assert!(!findings.stdout.contains("ids.txt"));
 }
 
 #[test]
-#[ignore = "is slow in a debug build"]
+#[ignore = "needs a release build"]
 fn an_answer_of_5_million_rows_in_256_mib() {
     let b = Benchmark::with_sites(3);
     let mut answer = String::from("accession\ttype\tstart\tend\n");
@@ -39,7 +49,7 @@ fn an_answer_of_5_million_rows_in_256_mib() {
     }
     assert!((250 * MIB..256 * MIB).contains(&answer.len()));
     b.write("answer/features.tsv", answer);
-    let score = capped(&b, "grade t answer --json").exits(3).json()["score"].as_f64();
+    let score = optimised(&b, "grade t answer --json").exits(3).json()["score"].as_f64();
     assert!((score.unwrap() * 4_999_999.0 - 3.0).abs() < 1e-6);
 }
 
@@ -55,7 +65,7 @@ fn an_answer_with_lines_of_1_mib_and_100000_columns() {
 }
 
 #[test]
-#[ignore = "is slow in a debug build"]
+#[ignore = "needs a release build"]
 fn a_record_of_64_mib() {
     let b = Benchmark::without_git();
     let line = |letter: &str| inflating(&letter.repeat(MIB - 1), 32);
@@ -68,19 +78,19 @@ fn a_record_of_64_mib() {
         text("\n"),
     ];
     b.write("long.fq.gz", record.concat());
-    let outcome = capped(&b, "fingerprint long.fq.gz --json").exits(0);
+    let outcome = optimised(&b, "fingerprint long.fq.gz --json").exits(0);
     assert_eq!(outcome.json()["bases"], 32 * (MIB - 1));
 }
 
 #[test]
-#[ignore = "is slow in a debug build"]
+#[ignore = "needs a release build"]
 fn a_response_of_256_mib() {
     let b = Benchmark::with_sites(3);
     b.server.alter("uniprot", ALWAYS, |_, reply| Reply {
         body: (reply.text() + &" ".repeat(255 * MIB)).into(),
         ..reply
     });
-    capped(&b, "refresh --json").verdict("unchanged");
+    optimised(&b, "refresh --json").verdict("unchanged");
 }
 
 #[test]
@@ -93,7 +103,7 @@ fn ten_redirects() {
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
+#[ignore = "needs a release build and bubblewrap"]
 fn a_scripts_table_of_256_mib() {
     let script = r#"{ printf 'id\tname\tvalue\n'
         seq -f "%.0f	$(printf 'x%.0s' $(seq 120))	1" "$(cat /app/data/in.txt)" 2020000
@@ -102,20 +112,20 @@ fn a_scripts_table_of_256_mib() {
     for (first_id, verdict) in [("1001", "created"), ("1", "accepted")] {
         b.write("tasks/t/data/in.txt", first_id);
         b.commit_all();
-        capped(&b, "refresh --json --sandbox bubblewrap").verdict(verdict);
+        optimised(&b, "refresh --json --sandbox bubblewrap").verdict(verdict);
     }
     let bytes = b.path("tasks/t/gold/table.tsv").metadata().unwrap().len();
     assert!((250 * MIB..256 * MIB).contains(&(bytes as usize)));
 }
 
 #[test]
-#[ignore = "needs bubblewrap"]
+#[ignore = "needs a release build and bubblewrap"]
 fn a_scripts_10000_files() {
     let b = scripted(
         "",
         "for n in $(seq 10000); do echo $n >/app/output/$n.txt; done",
     );
-    capped(&b, "refresh --json --sandbox bubblewrap")
+    optimised(&b, "refresh --json --sandbox bubblewrap")
         .verdict("created")
         .counts([10_000, 0, 0]);
 }
