@@ -92,7 +92,8 @@ pub mod internal {
     };
     pub use crate::reads::{fingerprint, trim};
     pub use crate::refresh::{
-        gather_batch, pack_fixtures, plan_batch, refresh, run_batch_job, verify_fixtures,
+        add_to_fixtures, gather_batch, pack_fixtures, plan_batch, refresh, run_batch_job,
+        verify_fixtures,
     };
     pub use crate::report::Inert;
     pub use crate::review::{accept, diff, log, offer, propose, reject, review};

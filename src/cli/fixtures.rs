@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use goldref::internal::{self, Error, ExecOptions, Inert, ServeOptions, Served, WrapperOptions};
 
-use super::{Console, Exit};
+use super::{Console, Exit, Isolation};
 
 /// Verify, pack and serve recorded responses, for labs with no network
 #[derive(Args)]
@@ -24,12 +24,30 @@ pub struct Arguments {
 enum Action {
     /// Rebuild each gold from its fixtures, and compare
     #[command(after_help = "Example:\n  goldref fixtures verify --pack fixtures.tar")]
-    Verify,
+    Verify {
+        #[command(flatten)]
+        isolation: Isolation,
+    },
+    /// Run another solution against the services, and add its requests to a task's fixtures
+    #[command(
+        after_help = "Example:\n  goldref fixtures record entrez-gene-lookup -- python3 other.py"
+    )]
+    Record {
+        /// The task's name
+        task: String,
+        /// The program and its arguments
+        #[arg(required = true, last = true)]
+        command: Vec<OsString>,
+        #[command(flatten)]
+        isolation: Isolation,
+    },
     /// Write the fixtures to one file, with the reads that are too large for git
     #[command(after_help = "Example:\n  goldref fixtures pack fixtures.tar")]
     Pack {
         /// The tar file to write
         file: PathBuf,
+        #[command(flatten)]
+        isolation: Isolation,
     },
     /// Serve the fixtures on 127.0.0.1, as an HTTPS proxy and as a mirror
     #[command(after_help = "Example:\n  goldref fixtures serve --port 8080 --ca ca.pem")]
@@ -84,11 +102,22 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let settings = &console.settings;
         match self.action {
-            Action::Verify => {
+            Action::Record {
+                task,
+                command,
+                isolation,
+            } => {
+                let added =
+                    internal::add_to_fixtures(&isolation.applied_to(settings), &task, &command)?;
+                Ok(console.finish(&added, Exit::Done))
+            }
+            Action::Verify { isolation } => {
+                let settings = &isolation.applied_to(settings);
                 let verification = internal::verify_fixtures(settings, &self.only)?;
                 Ok(console.finish(&verification, Exit::failed_if(verification.has_failure())))
             }
-            Action::Pack { file } => {
+            Action::Pack { file, isolation } => {
+                let settings = &isolation.applied_to(settings);
                 let packed = internal::pack_fixtures(settings, &self.only, &file)?;
                 Ok(console.finish(&packed, Exit::failed_if(packed.file.is_none())))
             }

@@ -9,6 +9,12 @@ pub type Setting = Option<(String, usize)>;
 pub struct Harbor {
     pub image: Option<String>,
     pub agent_timeout: Option<f64>,
+    pub build_timeout: Option<f64>,
+    pub workdir: Option<String>,
+    /// `[solution.env]`, with its templates as they are written.
+    pub solution_variables: Vec<(String, String)>,
+    /// The line of `allow_internet = true`.
+    pub allows_internet: Option<usize>,
     /// Under `[environment]`, where Harbor reads it.
     pub network_mode: Setting,
     /// BioTerm-Bench's own key, which Harbor ignores. Its scripts find it in any table.
@@ -26,12 +32,15 @@ impl Harbor {
     pub(super) fn read(top: &mut Keys, metadata: &mut Keys, environment: &mut Keys) -> Self {
         let mut agent = top.table("agent");
         let agent_mode = setting(&mut agent, "network_mode");
+        let internet_line = environment.line_of("allow_internet");
         let allows_internet = lenient(environment, "allow_internet", Value::flag);
         let mut harbor = Self {
             image: lenient(environment, "docker_image", Value::text),
-            agent_timeout: lenient(&mut agent, "timeout_sec", |value| {
-                value.number(0.1..=604_800.0)
-            }),
+            agent_timeout: lenient(&mut agent, "timeout_sec", Value::seconds),
+            build_timeout: lenient(environment, "build_timeout_sec", Value::seconds),
+            workdir: lenient(environment, "workdir", Value::text),
+            solution_variables: variables(top.table("solution").table("env")),
+            allows_internet: internet_line.filter(|_| allows_internet == Some(true)),
             agent_is_public: line_if(&agent_mode, "public"),
             forbids_internet: allows_internet == Some(false),
             environment: environment.line(),
@@ -70,6 +79,15 @@ fn lenient<T>(
     parse: impl FnOnce(&Value) -> Result<T, String>,
 ) -> Option<T> {
     table.get(key, |value| Ok(parse(value).ok())).flatten()
+}
+
+fn variables(table: Keys) -> Vec<(String, String)> {
+    let entries = table.entries(|name, value| match value {
+        Value::Text(text) | Value::Number(text) => Ok(Some((name.to_owned(), text.clone()))),
+        Value::Flag(flag) => Ok(Some((name.to_owned(), flag.to_string()))),
+        _ => Ok(None),
+    });
+    entries.into_iter().flatten().collect()
 }
 
 fn setting(table: &mut Keys, key: &'static str) -> Setting {

@@ -133,6 +133,21 @@ impl Keys {
         Some(values)
     }
 
+    /// Every key of a table whose keys are the user's to choose, as far as `parse` takes them.
+    pub fn entries<T>(self, parse: impl Fn(&str, &Value) -> Result<T, String>) -> Vec<T> {
+        let mut values = Vec::new();
+        for (key, entry) in &self.unread {
+            match parse(key, &entry.value) {
+                Ok(value) => values.push(value),
+                Err(message) => {
+                    let message = format!("`{key}` in [{}] {message}", self.name);
+                    self.complain(Some(entry.line), message);
+                }
+            }
+        }
+        values
+    }
+
     /// The table under `key`; an empty one if there is none.
     pub fn table(&mut self, key: &'static str) -> Self {
         let mut table = Self::empty(&self.file, &self.problems);

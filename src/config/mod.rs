@@ -18,7 +18,7 @@ pub use self::task::TaskConfig;
 pub use self::value::Value;
 use crate::drift::Fraction;
 use crate::error::Problem;
-use crate::http::Policy;
+use crate::http::{HostPattern, Policy};
 use crate::text::{closest, some_of, suggestion};
 
 pub const FILE: &str = "refresh.toml";
@@ -33,6 +33,10 @@ pub struct Config {
     pub review_when: ReviewWhen,
     pub holds_losses: bool,
     pub policy: Policy,
+    /// Requests a second. Of several that fit a host, the first counts.
+    pub rates: Vec<(HostPattern, f64)>,
+    /// The rules of `check` whose errors are only warnings here.
+    pub lowered_rules: Vec<String>,
     pub tasks_dir: PathBuf,
     /// `gold_dir`, with `{task}` in it.
     pub gold_pattern: Option<String>,
@@ -108,7 +112,10 @@ impl Config {
         let holds_losses = drift.get("hold_losses", Value::flag);
         drift.refuse_unknown();
 
-        let policy = read_policy(keys.table("network"));
+        let mut network = keys.table("network");
+        let rates = read_rates(network.table("rates"));
+        let policy = read_policy(network);
+        let lowered_rules = read_lowered_rules(keys.table("check"));
         let gold_pattern = keys.get("gold_dir", folder_pattern);
         let fixtures_pattern = keys.get("fixtures_dir", folder_pattern);
         let digest = keys.digest.take();
@@ -120,6 +127,8 @@ impl Config {
             review_when,
             holds_losses: holds_losses.unwrap_or(true),
             policy,
+            rates,
+            lowered_rules,
             tasks_dir: given_tasks_dir.unwrap_or(tasks_dir),
             gold_pattern,
             fixtures_pattern,
@@ -244,6 +253,41 @@ fn review_trigger(word: &str) -> Result<&'static str, String> {
         let hint = suggestion(word, &TRIGGERS);
         format!("`review_when` cannot hold `{word}`; {hint}")
     })
+}
+
+fn read_rates(keys: Keys) -> Vec<(HostPattern, f64)> {
+    let mut rates = keys.entries(|host, value| {
+        if let Value::Table(_) = value {
+            return Err("must be a whole host name in quotes, as in \"rdfportal.org\" = 2".into());
+        }
+        let hosts = HostPattern::parse(host).map_err(|cause| format!("is wrong: {cause}"))?;
+        Ok((hosts, value.number(0.001..=100_000.0)?))
+    });
+    // A name comes before a pattern, and a narrow pattern before a wide one.
+    rates.sort_by_key(|(hosts, _)| match hosts {
+        HostPattern::Below(suffix) => usize::MAX - suffix.len(),
+        _ => 0,
+    });
+    rates
+}
+
+fn read_lowered_rules(mut keys: Keys) -> Vec<String> {
+    // With a mistake in the settings, the other rules have not all been tried.
+    #[rustfmt::skip]
+    const RULES: [&str; 10] = [
+        "network-mode", "host", "pass-mark", "gold-missing", "gold-edited", "gold-outdated",
+        "fixtures-stale", "fixtures-damaged", "solution-reads-gold", "gold-exposed",
+    ];
+    let rules = keys.list("warn", |word| {
+        let rule = word.to_lowercase().replace('_', "-");
+        if !RULES.contains(&rule.as_str()) {
+            let hint = suggestion(word, &RULES);
+            return Err(format!("`warn` cannot hold `{word}`; {hint}"));
+        }
+        Ok(rule)
+    });
+    keys.refuse_unknown();
+    rules.unwrap_or_default()
 }
 
 fn read_policy(mut keys: Keys) -> Policy {

@@ -101,7 +101,7 @@ impl Settings {
         });
         Session::new(
             config.policy,
-            rules,
+            rules.with_rates(config.rates.clone()),
             self.mirror.clone(),
             self.progress.clone(),
         )

@@ -75,6 +75,13 @@ impl TaskConfig {
             recipe_line,
         })
     }
+
+    /// For a task that has the internet and no recipe: the line that gives it the internet.
+    pub fn may_need_recipe(&self) -> Option<usize> {
+        self.harbor
+            .allows_internet
+            .filter(|_| self.recipe.is_none())
+    }
 }
 
 fn has_files(dir: &Path) -> bool {

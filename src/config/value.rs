@@ -51,6 +51,11 @@ impl Value {
         self.number_in(range, "a number")
     }
 
+    /// A time limit, of at most a week.
+    pub fn seconds(&self) -> Result<f64, String> {
+        self.number(0.1..=604_800.0)
+    }
+
     pub fn whole(&self, range: RangeInclusive<u64>) -> Result<u64, String> {
         self.number_in(range, "a whole number")
     }

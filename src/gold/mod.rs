@@ -14,7 +14,9 @@ use fs_err as fs;
 
 pub use self::checksums::{Checksums, RunRecord, same_checksums};
 pub use self::files::{GoldFile, GoldFiles, Storage, digest_of_content};
-pub use self::provenance::{Approval, Change, IMAGE, Provenance, RecipeRecord, Warnings};
+pub use self::provenance::{
+    Approval, Change, ENVIRONMENT, IMAGE, Provenance, RecipeRecord, SOLUTION_ENV, Warnings,
+};
 pub use self::state::{RefreshRecord, State};
 use crate::drift::Source;
 use crate::error::Result;

@@ -24,6 +24,10 @@ pub(super) const FILE: Versioned = Versioned {
 const SEAL: &str = "seal";
 /// The setting of a script's recipe that names its image.
 pub const IMAGE: &str = "docker_image";
+/// The input of a script that its image is built from.
+pub const ENVIRONMENT: &str = "environment";
+/// The setting of a script's recipe that stands for `[solution.env]`.
+pub const SOLUTION_ENV: &str = "solution_env";
 /// It stands for an image that the task names, and that did not run.
 const UNUSED_IMAGE: &str = "unused_image";
 
@@ -41,6 +45,8 @@ pub struct Provenance {
     /// What a script ran in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runner: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image_id: Option<String>,
     pub made_at: Timestamp,
     /// How these tables came to replace the ones before.
     pub change: Change,
@@ -118,6 +124,7 @@ impl Provenance {
             source,
             releases: BTreeMap::new(),
             runner: None,
+            image_id: None,
             made_at: super::now(),
             change: Change {
                 verdict: Verdict::Created,
@@ -143,6 +150,26 @@ impl Provenance {
         let bytes = repository.read_at(commit, &path).ok()?;
         let (provenance, _) = Self::parse(&path, &bytes).ok()?;
         Some(provenance)
+    }
+
+    /// Version 0.1 named no runner, and took no note of a script's Dockerfile and variables. Its gold
+    /// is not outdated by them.
+    fn knows_script_settings(&self) -> bool {
+        self.runner.is_some() || self.inputs.contains_key(ENVIRONMENT)
+    }
+
+    pub fn has_inputs(&self, inputs: &BTreeMap<String, String>) -> bool {
+        let counts = |name: &str| name != ENVIRONMENT || self.knows_script_settings();
+        let counted = inputs.iter().filter(|(name, _)| counts(name));
+        self.inputs.iter().eq(counted)
+    }
+
+    pub fn has_recipe(&self, recipe: &RecipeRecord) -> bool {
+        let mut recipe = recipe.clone();
+        if !self.knows_script_settings() {
+            recipe.settings.remove(SOLUTION_ENV);
+        }
+        self.recipe.is_same(&recipe)
     }
 
     /// The approval of these very files. Otherwise `approval` is that of earlier gold.

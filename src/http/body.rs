@@ -10,7 +10,7 @@ use super::Fault;
 use super::client::Opened;
 
 const LARGEST_BODY_MIB: usize = 256;
-const LARGEST_BODY: usize = LARGEST_BODY_MIB << 20;
+pub(super) const LARGEST_BODY: usize = LARGEST_BODY_MIB << 20;
 
 /// Takes no more than the limit, so that a small response cannot inflate to fill the memory.
 #[derive(Default)]
@@ -30,8 +30,7 @@ impl Write for Limited {
 }
 
 pub(super) async fn collect(opened: &mut Opened) -> Result<Vec<u8>, Fault> {
-    let encoding = opened.response.header("content-encoding");
-    if !encoding.is_some_and(|name| name.eq_ignore_ascii_case("gzip")) {
+    if !opened.response.is_gzipped() {
         let mut body = Limited::default();
         copy(opened, &mut body).await?;
         return Ok(body.0);
@@ -48,6 +47,13 @@ pub(super) async fn collect(opened: &mut Opened) -> Result<Vec<u8>, Fault> {
     Ok(body.0)
 }
 
+pub(super) fn inflate(gzipped: &[u8]) -> Result<Vec<u8>, Fault> {
+    let mut inflater = MultiGzDecoder::new(Limited::default());
+    inflater.write_all(gzipped).map_err(fault_of)?;
+    let body = inflater.finish().map_err(fault_of)?;
+    Ok(body.0)
+}
+
 async fn copy(opened: &mut Opened, body: &mut impl Write) -> Result<(), Fault> {
     while let Some(chunk) = opened.response.body.try_next().await? {
         opened.log.bytes += chunk.len() as u64;
@@ -59,14 +65,14 @@ async fn copy(opened: &mut Opened, body: &mut impl Write) -> Result<(), Fault> {
     Ok(())
 }
 
-fn fault_of(error: io::Error) -> Fault {
+pub(super) fn fault_of(error: io::Error) -> Fault {
     if error.kind() == io::ErrorKind::FileTooLarge {
         return too_large();
     }
     Fault::transient(format!("the response is cut off or damaged: {error}"))
 }
 
-fn too_large() -> Fault {
+pub(super) fn too_large() -> Fault {
     let cause = format!("the response is over the limit of {LARGEST_BODY_MIB} MiB");
     Fault::permanent(cause).hint("ask for less at once")
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use http::header::ACCEPT_ENCODING;
 use http::{HeaderValue, StatusCode};
+use percent_encoding::percent_decode_str;
 use tokio::sync::Semaphore;
 use url::Url;
 
@@ -21,7 +22,7 @@ use super::{
 };
 use crate::drift::Source;
 use crate::progress::{Event, Progress};
-use crate::text::joined;
+use crate::text::{excerpt, joined};
 
 /// A fixtures server marks its responses with this, so that they never pass for live ones.
 pub const SOURCE_HEADER: &str = "goldref-source";
@@ -37,17 +38,18 @@ pub struct Session {
     download_slots: RefCell<HashMap<String, Arc<Semaphore>>>,
 }
 
-/// The requests of one task.
+/// The requests of one task. A clone shares all that they leave behind.
+#[derive(Clone)]
 pub struct Http {
     session: Rc<Session>,
-    transport: Box<dyn Transport>,
-    hosts: AllowList,
+    transport: Rc<dyn Transport>,
+    hosts: Rc<AllowList>,
     /// Recorded responses need no rate limit, and are no different a second time.
     is_live: bool,
-    source: Cell<Source>,
-    releases: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
-    recording: RefCell<Option<Recording>>,
-    exchanges: RefCell<Option<Vec<Exchange>>>,
+    source: Rc<Cell<Source>>,
+    releases: Rc<RefCell<BTreeMap<&'static str, BTreeSet<String>>>>,
+    recording: Rc<RefCell<Option<Recording>>>,
+    exchanges: Rc<RefCell<Option<Vec<Exchange>>>>,
 }
 
 /// A response whose head has come.
@@ -91,18 +93,37 @@ impl Session {
     ) -> Http {
         Http {
             session: self.clone(),
-            transport: Box::new(transport),
-            hosts,
+            transport: Rc::new(transport),
+            hosts: Rc::new(hosts),
             is_live: false,
-            source: source.into(),
-            releases: RefCell::default(),
-            recording: RefCell::default(),
-            exchanges: RefCell::default(),
+            source: Rc::new(source.into()),
+            releases: Rc::default(),
+            recording: Rc::default(),
+            exchanges: Rc::default(),
         }
     }
 }
 
 impl Http {
+    /// With the network as its transport, whatever this one has.
+    pub fn over_network(&self) -> Result<Self, Fault> {
+        let session = &self.session;
+        let network = Network::new(session.mirror.clone(), session.policy.timeout)?;
+        Ok(Self {
+            transport: Rc::new(network),
+            is_live: true,
+            ..self.clone()
+        })
+    }
+
+    pub fn hosts(&self) -> &AllowList {
+        &self.hosts
+    }
+
+    pub(super) fn mirror(&self) -> Option<&Mirror> {
+        self.session.mirror.as_ref()
+    }
+
     pub fn progress(&self) -> &Progress {
         &self.session.progress
     }
@@ -122,6 +143,11 @@ impl Http {
 
     pub fn is_live(&self) -> bool {
         self.is_live
+    }
+
+    /// Whether the responses come from fixtures that goldref reads itself.
+    pub fn is_replay(&self) -> bool {
+        !self.is_live && self.source() != Source::Live
     }
 
     /// The least trusted source of any response so far.
@@ -181,9 +207,15 @@ impl Http {
         seen.insert(self.scrub(release));
     }
 
-    /// `text` without any API key.
+    /// `text` without any secret.
     pub fn scrub(&self, text: &str) -> String {
-        self.rules().scrub(text)
+        self.rules().secrets.scrub(text)
+    }
+
+    /// Names a request in a message. It is scrubbed before it is shortened, or part of a secret could stay.
+    pub fn describe(&self, request: &Request) -> String {
+        let url = percent_decode_str(request.url.as_str()).decode_utf8_lossy();
+        format!("{} {}", request.method, excerpt(&self.scrub(&url), 110))
     }
 
     /// Sends `request` until `read` accepts the response. Reading is part of each attempt, because
@@ -259,7 +291,7 @@ impl Http {
         if fault.retry == Retry::Never {
             fault = fault.hint("check the recipe and its input, or try again later");
         }
-        fault.during(request)
+        fault.during(self.describe(request))
     }
 
     /// Sends `request` and follows its redirects.
@@ -305,18 +337,30 @@ impl Http {
     ) -> Result<Response<BodyStream>, Fault> {
         self.hosts.check(&request.url)?;
         if !self.is_live {
-            return self.transport.send(request.clone()).await;
+            return self.send_as_it_is(request.clone(), log).await;
+        }
+        let signed = self.rules().sign(request.clone());
+        self.send_as_it_is(signed, log).await
+    }
+
+    /// Waits for the host's rate. It adds no key, and the caller has checked the host.
+    pub(super) async fn send_as_it_is(
+        &self,
+        request: Request,
+        log: &mut LogEntry,
+    ) -> Result<Response<BodyStream>, Fault> {
+        if !self.is_live {
+            return self.transport.send(request).await;
         }
         let host = request.host();
-        let rate = self.rules().rate(host);
-        let key = self.rules().key(host);
+        let key = self.rules().key_in(&request);
+        let rate = self.rules().rate(host, key.is_some());
         self.session.rate_limiter.wait(host, rate, key).await?;
         // The wait for a turn is ours, and not the service's.
         log.started = Instant::now();
 
         self.progress().emit(Event::Request(host));
-        let signed = self.rules().sign(request.clone());
-        let response = self.transport.send(signed).await?;
+        let response = self.transport.send(request).await?;
         match response.header(SOURCE_HEADER) {
             Some("sample") => self.note_source(Source::Sample),
             Some(_) => self.note_source(Source::Fixtures),
@@ -355,7 +399,7 @@ impl Http {
         };
         let mut body = body?;
         // Before anything quotes or shortens it, since error bodies may repeat the key.
-        self.rules().scrub_bytes(&mut body);
+        self.rules().secrets.scrub_bytes(&mut body);
         self.note_exchange(|exchange| exchange.set_body(&body));
         Ok(Response {
             status: opened.response.status,

@@ -19,9 +19,13 @@ pub enum Retry {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
     KeyRefused,
+    /// The service takes no more requests from this address.
+    Blocked,
     TimedOut,
     /// Fixtures were asked, and do not hold it.
     NotRecorded,
+    /// The host's certificate is not one that this machine trusts.
+    Untrusted,
 }
 
 #[derive(Debug, Clone)]
@@ -110,6 +114,20 @@ impl Fault {
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint.get_or_insert_with(|| hint.into());
         self
+    }
+
+    /// Names the next step, and after it a further one.
+    pub fn or_else_hint(mut self, further: &str) -> Self {
+        self.hint = Some(match self.hint {
+            Some(first) => format!("{first}; {further}"),
+            None => further.into(),
+        });
+        self
+    }
+
+    /// The request and the cause.
+    pub fn without_hint(&self) -> String {
+        Error::from(self.clone()).into_failure().cause
     }
 
     /// Whether it looked transient, and outlasted the retries.

@@ -37,7 +37,11 @@ impl HostPattern {
     }
 
     pub(super) fn matches_name(&self, name: &str) -> bool {
-        self.matches(&Host::Domain(name))
+        match name.trim_matches(['[', ']']).parse() {
+            Ok(IpAddr::V4(address)) => self.matches(&Host::Ipv4(address)),
+            Ok(IpAddr::V6(address)) => self.matches(&Host::Ipv6(address)),
+            Err(_) => self.matches(&Host::Domain(name)),
+        }
     }
 
     fn matches(&self, host: &Host<&str>) -> bool {
@@ -75,13 +79,19 @@ impl AllowList {
             .any(|pattern| pattern.matches_name(name))
     }
 
-    pub fn check(&self, url: &Url) -> Result<(), Fault> {
+    /// Whatever the scheme and the port.
+    pub fn check_host(&self, url: &Url) -> Result<(), Fault> {
         let is_listed = |host| self.patterns.iter().any(|pattern| pattern.matches(&host));
         if !url.host().is_some_and(is_listed) {
             let name = url.host_str().unwrap_or_default();
             let hint = self.hint.replace("{host}", name);
             return Err(Fault::refused(format!("{name} is not an allowed host")).hint(hint));
         }
+        Ok(())
+    }
+
+    pub fn check(&self, url: &Url) -> Result<(), Fault> {
+        self.check_host(url)?;
         if url.scheme() != "https" || url.port().is_some() {
             let origin = url.origin().ascii_serialization();
             let cause = format!("it leads to {origin}, and only HTTPS on its usual port is used");

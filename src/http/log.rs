@@ -28,7 +28,7 @@ impl LogEntry {
         let _ = url.set_password(None);
         Self {
             method: request.method.clone(),
-            url: rules.scrub(url.as_str()),
+            url: rules.secrets.scrub(url.as_str()),
             attempt,
             started: Instant::now(),
             status: None,
@@ -38,7 +38,7 @@ impl LogEntry {
     }
 
     pub fn note_fault(&mut self, fault: &Fault, rules: &HostRules) {
-        self.fault = Some(rules.scrub(&fault.cause));
+        self.fault = Some(rules.secrets.scrub(&fault.cause));
     }
 }
 

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use futures_util::{StreamExt, TryStreamExt};
+use http::Method;
+use http::header::CONTENT_LENGTH;
 use url::{Host, Position, Url};
 
-use super::{BodyStream, Fault, Request, Response, Transport};
+use super::{BodyStream, Fault, Mark, Request, Response, Transport};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -113,10 +115,14 @@ impl Network {
         };
         let builder = self
             .client
-            .request(request.method, address)
+            .request(request.method.clone(), address)
             .headers(request.headers);
         if request.body.is_empty() {
-            return builder;
+            // Some servers refuse a POST that does not state its length.
+            return match request.method {
+                Method::POST | Method::PUT | Method::PATCH => builder.header(CONTENT_LENGTH, 0),
+                _ => builder,
+            };
         }
         builder.body(request.body)
     }
@@ -139,8 +145,13 @@ impl Transport for Network {
 
 fn fault_of(error: reqwest::Error, timeout: Duration) -> Fault {
     if error.is_connect() {
-        Fault::transient(format!("cannot connect: {}", root_cause(error)))
-            .hint("check the network and the proxy settings, or use --offline")
+        let cause = root_cause(error);
+        let fault = Fault::transient(format!("cannot connect: {cause}"))
+            .hint("check the network and the proxy settings, or use --offline");
+        if cause.contains("invalid peer certificate") {
+            return fault.marked(Mark::Untrusted);
+        }
+        fault
     } else if error.is_timeout() {
         Fault::timed_out(format!("nothing came for {} s", timeout.as_secs_f64()))
     } else if error.is_request() {

@@ -78,15 +78,14 @@ impl<C: Clock> RateLimiter<C> {
         if self.is_lifted {
             return Ok(());
         }
-        let gap = Duration::from_secs_f64(MARGIN / f64::from(rate.per_second));
+        let gap = Duration::from_secs_f64(MARGIN / rate.per_second);
         let queue = self.queue_of(host);
         let mut last_sent = queue.lock().await;
-        *last_sent = match rate.shared_as {
-            Some(name) => {
-                let file_name = self.file_name(name, key);
-                self.wait_shared(&file_name, *last_sent, gap).await?
-            }
-            None => self.wait_after(*last_sent, gap).await,
+        let file_name = self.file_name(rate.shared_as.unwrap_or(host), key);
+        *last_sent = match self.wait_shared(&file_name, *last_sent, gap).await {
+            Ok(sent) => sent,
+            Err(fault) if rate.shared_as.is_some() => return Err(fault),
+            Err(_) => self.wait_after(*last_sent, gap).await,
         };
         Ok(())
     }
@@ -201,7 +200,7 @@ mod tests {
 
     const SECOND: Duration = Duration::from_secs(1);
     const SHARED: Rate = Rate {
-        per_second: 3,
+        per_second: 3.0,
         shared_as: Some("test"),
     };
 
@@ -259,7 +258,7 @@ mod tests {
     #[tokio::test]
     async fn no_second_has_more_than_the_limit_and_little_time_is_lost() {
         for limit in [3, 5, 10, 15, 50] {
-            let limiter = limiter(&FakeClock::new(), &[]);
+            let limiter = limiter(&FakeClock::new(), &[Path::new("/nonexistent")]);
             let times = burst(&limiter, Rate::per_second(limit), 201).await;
             let least = SECOND * 200 / limit;
             assert!(times[200] - times[0] < least.mul_f64(1.07), "{limit}");

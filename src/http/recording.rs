@@ -1,12 +1,12 @@
-//! What the services said while a gold was made, kept by what it is about and not by URL.
+//! What the services said while a gold was made, kept by what it is about where a service knows that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Md5, RemoteFile};
+use super::{Md5, Recorded, RemoteFile};
 
 /// Where one sort of record is kept: a JSON file of nested keys or, if the path ends in `/`, a
 /// folder with a file for each first key.
@@ -76,6 +76,11 @@ pub struct Recording {
     pub rows: BTreeMap<CsvFile, BTreeMap<String, Vec<Vec<String>>>>,
     /// By the name at the archive.
     pub reads: BTreeMap<String, ReadFile>,
+    /// The requests that no service keeps by subject, in the order of their responses.
+    pub requests: Vec<Recorded>,
+    pub response_bytes: usize,
+    /// The names of the variables whose values were left out of those.
+    pub secret_variables: BTreeSet<String>,
     /// What no gold needs, and a service did not give.
     pub lacks: Vec<String>,
     /// While the gold is made, the last response counts, as it does for the gold. What is asked for

@@ -21,7 +21,7 @@ pub type BodyStream = LocalBoxStream<'static, Result<Bytes, Fault>>;
 const ERROR_POINTERS: [&str; 3] = ["/error", "/details", "/messages/0"];
 
 /// The body has been read to its end, unless it is a [`BodyStream`].
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Response<Body = Bytes> {
     pub status: StatusCode,
     pub headers: HeaderMap,
@@ -62,6 +62,11 @@ impl<Body> Response<Body> {
         }
     }
 
+    pub(super) fn is_gzipped(&self) -> bool {
+        let encoding = self.header("content-encoding");
+        encoding.is_some_and(|name| name.eq_ignore_ascii_case("gzip"))
+    }
+
     /// Whether the status says that the service cannot respond just now.
     pub fn is_busy(&self) -> bool {
         self.status.is_server_error() || matches!(self.status.as_u16(), 408 | 429)
@@ -100,6 +105,10 @@ impl Response {
     pub fn streamed(self) -> Response<BodyStream> {
         let length = self.body.len();
         let body = stream::iter([Ok(self.body.clone())]).boxed_local();
+        // The response to HEAD states the length of a body that it does not have.
+        if length == 0 && self.headers.contains_key(CONTENT_LENGTH) {
+            return self.with_body(body);
+        }
         self.with_header(CONTENT_LENGTH, length).with_body(body)
     }
 

@@ -3,28 +3,30 @@
 use secrecy::{ExposeSecret, SecretString};
 use url::form_urlencoded;
 
-use super::{Fault, HostPattern, Request, Response};
+use super::{Fault, HostPattern, Request, Response, Secrets};
 
 /// For a host that has no rule.
 const DEFAULT_RATE: Rate = Rate::per_second(5);
-/// A shorter "key" is no secret, and blanking it out would damage data that happens to hold it.
-const SHORTEST_SECRET: usize = 6;
 
 /// Finds a fault that the status alone does not show, or shows wrongly. It also sees redirects,
 /// without their bodies.
 pub type FaultRule = fn(&Response) -> Option<Fault>;
 
+/// The same for a request that a script or a recipe has written. No client of ours reads the response
+/// to that, so this rule is all that stands between a fault and the gold.
+pub type ForeignFaultRule = fn(&Request, &Response) -> Option<Fault>;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rate {
-    pub per_second: u32,
-    /// If set, all processes on the machine keep to the rate together, under this name.
+    pub per_second: f64,
+    /// The processes on a machine keep to a rate together where they can. If this name is set, they must.
     pub shared_as: Option<&'static str>,
 }
 
 impl Rate {
     pub const fn per_second(per_second: u32) -> Self {
         Self {
-            per_second,
+            per_second: per_second as f64,
             shared_as: None,
         }
     }
@@ -48,29 +50,85 @@ impl Credentials {
 pub struct HostRule {
     pub hosts: HostPattern,
     pub rate: Rate,
+    /// For a request that carries the key.
+    pub rate_with_key: Rate,
     pub credentials: Credentials,
     pub find_fault: FaultRule,
+    pub find_foreign_fault: ForeignFaultRule,
 }
 
-/// The first rule that matches a host applies.
 #[derive(Default)]
-pub struct HostRules(pub Vec<HostRule>);
+pub struct HostRules {
+    /// The first that matches a host applies.
+    rules: Vec<HostRule>,
+    /// The user's own, in requests a second. They come before those of `rules`.
+    rates: Vec<(HostPattern, f64)>,
+    pub secrets: Secrets,
+}
 
 impl HostRules {
-    fn of(&self, host: &str) -> Option<&HostRule> {
-        self.0.iter().find(|rule| rule.hosts.matches_name(host))
+    pub fn new(rules: Vec<HostRule>) -> Self {
+        let secrets = Secrets::default();
+        for rule in &rules {
+            if let Some(key) = rule.credentials.exposed_key() {
+                secrets.add(key);
+            }
+        }
+        Self {
+            rules,
+            rates: Vec::new(),
+            secrets,
+        }
     }
 
-    pub fn rate(&self, host: &str) -> Rate {
-        self.of(host).map_or(DEFAULT_RATE, |rule| rule.rate)
+    pub fn with_rates(self, rates: Vec<(HostPattern, f64)>) -> Self {
+        Self { rates, ..self }
+    }
+
+    fn of(&self, host: &str) -> Option<&HostRule> {
+        self.rules.iter().find(|rule| rule.hosts.matches_name(host))
+    }
+
+    pub(super) fn knows(&self, host: &str) -> bool {
+        self.of(host).is_some()
+    }
+
+    pub fn rate(&self, host: &str, has_key: bool) -> Rate {
+        let mut rate = match self.of(host) {
+            Some(rule) if has_key => rule.rate_with_key,
+            Some(rule) => rule.rate,
+            None => DEFAULT_RATE,
+        };
+        let mut own_rates = self.rates.iter();
+        if let Some((_, own)) = own_rates.find(|(hosts, _)| hosts.matches_name(host)) {
+            rate.per_second = *own;
+        }
+        rate
     }
 
     pub fn has_key(&self, host: &str) -> bool {
         self.key(host).is_some()
     }
 
-    pub(super) fn key(&self, host: &str) -> Option<&str> {
+    fn key(&self, host: &str) -> Option<&str> {
         self.of(host)?.credentials.exposed_key()
+    }
+
+    /// The key of the request's host, if the request carries it.
+    pub(super) fn key_in(&self, request: &Request) -> Option<&str> {
+        let key = self.key(request.host())?;
+        let is_in_url = request.url.as_str().contains(key);
+        let is_in_body = memchr::memmem::find(&request.body, key.as_bytes()).is_some();
+        (is_in_url || is_in_body).then_some(key)
+    }
+
+    pub(super) fn find_foreign_fault(
+        &self,
+        request: &Request,
+        response: &Response,
+    ) -> Option<Fault> {
+        let rule = self.of(request.host())?;
+        (rule.find_foreign_fault)(request, response)
     }
 
     pub(super) fn find_fault(&self, host: &str, response: &Response) -> Option<Fault> {
@@ -93,43 +151,21 @@ impl HostRules {
     }
 
     pub(super) fn is_key_parameter(&self, name: &str) -> bool {
-        let mut keys = self.0.iter().flat_map(|rule| &rule.credentials.key);
+        let mut keys = self.rules.iter().flat_map(|rule| &rule.credentials.key);
         keys.any(|(parameter, _)| *parameter == name)
-    }
-
-    fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.0
-            .iter()
-            .filter_map(|rule| rule.credentials.exposed_key())
-            .filter(|key| key.len() >= SHORTEST_SECRET)
-    }
-
-    /// `text` with each API key blanked out.
-    pub(super) fn scrub(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for key in self.secrets() {
-            text = text.replace(key, &"*".repeat(key.len()));
-        }
-        text
     }
 
     /// `text` without any API key, and without the user's e-mail address, even as a URL spells it.
     pub fn anonymize(&self, text: &str) -> String {
-        let mut text = self.scrub(text);
-        let parameters = self.0.iter().flat_map(|rule| &rule.credentials.parameters);
+        let mut text = self.secrets.scrub(text);
+        let parameters = self
+            .rules
+            .iter()
+            .flat_map(|rule| &rule.credentials.parameters);
         for (_, email) in parameters.filter(|(name, _)| *name == "email") {
             let encoded: String = form_urlencoded::byte_serialize(email.as_bytes()).collect();
             text = text.replace(email, "[email]").replace(&encoded, "[email]");
         }
         text
-    }
-
-    pub(super) fn scrub_bytes(&self, bytes: &mut [u8]) {
-        for key in self.secrets() {
-            let starts: Vec<usize> = memchr::memmem::find_iter(bytes, key).collect();
-            for start in starts {
-                bytes[start..start + key.len()].fill(b'*');
-            }
-        }
     }
 }

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use crate::config::Settings;
+use crate::error::Error;
 use crate::fetch::Verified;
 use crate::gold::{Checksums, GoldFiles, RunRecord};
 use crate::http::{Fault, Http};
@@ -61,6 +62,14 @@ impl<'a> BuildContext<'a> {
             .iter()
             .map(|(id, run)| (id.to_string(), RunRecord::of(run)));
         self.checksums.replace(records.collect());
+    }
+
+    /// The value of a variable that the recipe's `env` lists.
+    pub(super) fn secret(&self, name: &str) -> Result<String, Error> {
+        self.http.secret(name).ok_or_else(|| {
+            let cause = format!("the recipe's `env` lists {name}, which is not set");
+            Error::input(cause).hint("export it, or take it off the list")
+        })
     }
 
     pub(super) fn note(&self, note: impl Into<String>) {

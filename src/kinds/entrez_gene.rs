@@ -79,7 +79,7 @@ struct Lookup {
 }
 
 impl Recipe for Lookup {
-    fn hosts(&self) -> Vec<&'static str> {
+    fn hosts(&self) -> Vec<&str> {
         vec![eutils::HOST]
     }
 

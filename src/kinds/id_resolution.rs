@@ -142,7 +142,7 @@ struct Mapping {
 }
 
 impl Recipe for Resolution {
-    fn hosts(&self) -> Vec<&'static str> {
+    fn hosts(&self) -> Vec<&str> {
         vec![eutils::HOST, ensembl::HOST, uniprot::HOST]
     }
 

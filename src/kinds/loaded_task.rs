@@ -106,7 +106,7 @@ impl LoadedTask {
 
     /// Whether the gold with this provenance was made from this recipe and input.
     pub fn is_origin_of(&self, provenance: &Provenance) -> bool {
-        provenance.recipe.is_same(&self.record) && provenance.inputs == self.inputs
+        provenance.has_recipe(&self.record) && provenance.has_inputs(&self.inputs)
     }
 
     pub fn layout(&self) -> TaskLayout<'_> {
@@ -179,13 +179,13 @@ impl LoadedTask {
         self.record.kind == super::oracle::Oracle.name()
     }
 
-    pub fn hosts(&self) -> Vec<&'static str> {
+    pub fn hosts(&self) -> Vec<&str> {
         self.recipe.hosts()
     }
 
-    /// Whether goldref itself makes requests to build the gold.
+    /// Whether the gold is built from responses that goldref gets, and so can record.
     pub fn needs_services(&self) -> bool {
-        !self.hosts().is_empty()
+        self.recipe.needs_services()
     }
 
     /// The services, or their fixtures if goldref is offline.

@@ -13,7 +13,7 @@ impl LoadedTask {
             return losses;
         }
         let input_has_changed = match (&old.provenance, &new.provenance) {
-            (Some(old), Some(new)) => old.inputs != new.inputs,
+            (Some(old), Some(new)) => !old.has_inputs(&new.inputs),
             _ => false,
         };
         let is_asked_for = |row: Row<'_>| !input_has_changed || self.lists_subject_of(row);

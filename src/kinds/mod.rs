@@ -36,6 +36,7 @@ pub use self::loaded_task::LoadedTask;
 pub use self::orphans::{Orphan, Orphans};
 pub use self::read_trim::{Staged, stage};
 use self::recipe_reader::RecipeReader;
+pub use self::recipe_reader::input_files;
 pub use self::schema::{Role, Schema, Subject};
 pub use self::solve::{Solution, SolveOptions, solve};
 use crate::drift::Fraction;
@@ -74,8 +75,13 @@ trait Recipe {
     /// Asks the services. An incomplete response is an error, and never a smaller table.
     fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>>;
 
-    /// The hosts that goldref must reach to build it. With none, it makes no request.
-    fn hosts(&self) -> Vec<&'static str>;
+    /// The hosts that goldref must reach to build it, as far as they are known beforehand.
+    fn hosts(&self) -> Vec<&str>;
+
+    /// Whether it is built from responses that goldref gets, and so can record.
+    fn needs_services(&self) -> bool {
+        !self.hosts().is_empty()
+    }
 
     /// The runs that are still to verify, if the kind can leave that to other machines.
     fn verify_jobs<'a>(
@@ -87,7 +93,7 @@ trait Recipe {
 
     /// Whether writing an answer takes no request of goldref's.
     fn is_solved_locally(&self) -> bool {
-        self.hosts().is_empty()
+        !self.needs_services()
     }
 
     /// Writes a right answer into `output`, and names what it wrote. For most kinds that is the gold's files.

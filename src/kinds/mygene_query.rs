@@ -94,7 +94,7 @@ struct Query {
 }
 
 impl Recipe for Query {
-    fn hosts(&self) -> Vec<&'static str> {
+    fn hosts(&self) -> Vec<&str> {
         vec![mygene::HOST]
     }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use ignore::DirEntry;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
@@ -14,7 +15,7 @@ use crate::files::{digest, digest_of_file};
 use crate::gold::digest_of_content;
 use crate::services::ids::Taxon;
 use crate::table::list::{self, Item};
-use crate::text::joined;
+use crate::text::{joined, regex};
 
 /// Up to this size, a file counts the same with either line end.
 const LARGEST_TEXT: u64 = 16 << 20;
@@ -81,7 +82,7 @@ impl<'a> RecipeReader<'a> {
         }
     }
 
-    /// The task's folder `name`, which counts by the bytes of its files, if it has any.
+    /// The task's folder or file `name`, which counts by the bytes of its files, if it has any.
     pub(super) fn input_folder(&mut self, name: &str) {
         let dir = self.task.dir.join(name);
         match list_with_digests(&dir, &mut self.written_at) {
@@ -91,6 +92,18 @@ impl<'a> RecipeReader<'a> {
             }
             Err(error) => self.report_unreadable(&dir, &error),
         }
+    }
+
+    /// The names of the variables that `env` lists.
+    pub(super) fn secret_names(&mut self) -> Vec<String> {
+        let names = self.keys.list("env", |name| {
+            if !regex!(r"^[A-Za-z_]\w*$").is_match(name) {
+                // It may be the secret itself, and so is not repeated.
+                return Err("`env` lists the names of variables, as in env = [\"OMIM_API_KEY\"], and never their values".into());
+            }
+            Ok(name.to_owned())
+        });
+        names.unwrap_or_default()
     }
 
     pub(super) fn taxon(&mut self) -> Taxon {
@@ -128,19 +141,21 @@ impl<'a> RecipeReader<'a> {
     }
 }
 
-/// A line for each file below `dir`. What git ignores is left out, since it differs from clone to clone.
-fn list_with_digests(dir: &Path, written_at: &mut Vec<SystemTime>) -> io::Result<String> {
+/// The files below `dir`, or that file itself. What git ignores is left out, since it differs from clone to clone.
+pub fn input_files(dir: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(dir);
     walk.ignore(false)
         .git_global(false)
         .sort_by_file_name(Ord::cmp);
+    let mut files: Vec<PathBuf> = walk.build().flatten().map(DirEntry::into_path).collect();
+    files.retain(|path| path.is_file() && !path.iter().any(|part| part == "__pycache__"));
+    files
+}
+
+/// A line for each of those.
+fn list_with_digests(dir: &Path, written_at: &mut Vec<SystemTime>) -> io::Result<String> {
     let mut listing = String::new();
-    for entry in walk.build().flatten() {
-        let path = entry.path();
-        let is_python_cache = path.iter().any(|part| part == "__pycache__");
-        if !path.is_file() || is_python_cache {
-            continue;
-        }
+    for path in &input_files(dir) {
         let metadata = path.metadata()?;
         written_at.push(metadata.modified()?);
         let digest = if metadata.len() <= LARGEST_TEXT {

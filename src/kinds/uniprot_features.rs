@@ -103,7 +103,7 @@ enum Found {
 }
 
 impl Recipe for Features {
-    fn hosts(&self) -> Vec<&'static str> {
+    fn hosts(&self) -> Vec<&str> {
         vec![uniprot::HOST]
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -11,8 +11,12 @@ use serde::Serialize;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
+use tokio::net::TcpListener;
 
-use super::{Served, bind_offline, open, open_checked, prepare_clients, wrappers};
+use super::{
+    ClientFolder, Proxy, Served, bind_offline, listen, open, open_checked, prepare_clients,
+    wrappers,
+};
 use crate::config::Settings;
 use crate::error::{Problem, Result};
 
@@ -84,6 +88,32 @@ pub fn exec(settings: &Settings, options: &ExecOptions) -> Result<Executed> {
         served,
         notes,
     })
+}
+
+/// Runs a command with all the user's rights, and its requests through `proxy`. Gives its exit code.
+pub async fn run_behind(proxy: &Proxy, command: &[OsString], dir: &Path) -> Result<u8> {
+    let Some((program, arguments)) = command.split_first() else {
+        return Err(Problem::new("give a command after --").into());
+    };
+    let listener = TcpListener::from_std(listen(0)?)?;
+    let scratch = tempfile::tempdir()?;
+    let folder = ClientFolder {
+        on_host: scratch.path(),
+        inside: scratch.path(),
+    };
+    let mut child = tokio::process::Command::new(program)
+        .args(arguments)
+        .current_dir(dir.join("."))
+        .env("PATH", wrappers::path_with_shims(scratch.path())?)
+        .envs(proxy.prepare_clients(listener.local_addr()?, folder)?)
+        // Our own stdout is for the result.
+        .stdout(rustix::io::dup(rustix::stdio::stderr()).map_err(io::Error::from)?)
+        .spawn()
+        .map_err(|error| cannot_start(program, &error))?;
+    tokio::select! {
+        never = proxy.serve(listener) => match never {},
+        status = child.wait() => Ok(exit_code(status?)),
+    }
 }
 
 fn exit_code(status: ExitStatus) -> u8 {

@@ -1,9 +1,14 @@
-//! Serving other programs: a loopback server, and two ways to point programs at it.
+//! Serving other programs: a loopback server, in front of the fixtures or of the network.
 
+mod clients;
+mod escaping;
 mod exec;
+mod forward;
 mod intake;
 mod misses;
 mod offline;
+mod open;
+mod password;
 mod server;
 mod tls;
 mod wrappers;
@@ -14,11 +19,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub use self::exec::{ExecOptions, exec};
+pub use self::clients::ClientFolder;
+pub use self::exec::{ExecOptions, exec, run_behind};
+pub use self::forward::{Proxy, Trouble};
 use self::misses::Tally;
 pub use self::misses::{MissKind, Served};
 use self::offline::Offline;
-use self::server::Server;
+use self::open::OpenServer;
+pub use self::open::listen;
 pub use self::wrappers::{WrapperOptions, Wrappers, wrappers};
 use crate::config::Settings;
 use crate::drift::Source;
@@ -26,12 +34,6 @@ use crate::error::{Problem, Result};
 use crate::files::write_atomically;
 use crate::fixtures::FixtureSet;
 use crate::services;
-
-#[rustfmt::skip]
-const PROXY_VARIABLES: [&str; 7] = [
-    "https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "ftp_proxy", "GOLDREF_PROXY", "GOLDREF_MIRROR",
-];
-const CERTIFICATE_VARIABLES: [&str; 3] = ["CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"];
 
 /// Whose fixtures to serve, and where.
 #[derive(Debug, Clone, Default)]
@@ -85,13 +87,13 @@ pub fn serve(
     Ok(served)
 }
 
-fn bind_offline(fixtures: FixtureSet, port: u16, miss_log: Option<PathBuf>) -> Result<Server> {
+fn bind_offline(fixtures: FixtureSet, port: u16, miss_log: Option<PathBuf>) -> Result<OpenServer> {
     let tally = Tally::new(miss_log)?;
     let transport = Offline {
         fixtures,
         tally: tally.clone(),
     };
-    Server::bind(transport, port, tally)
+    OpenServer::bind(transport, port, tally)
 }
 
 fn open(settings: &Settings, only: &[String]) -> Result<FixtureSet> {
@@ -115,30 +117,21 @@ fn open_checked(settings: &Settings, only: &[String]) -> Result<(FixtureSet, Vec
 }
 
 /// Writes the files that clients need in order to trust `server`, and gives their variables.
-fn prepare_clients(server: &Server, ca: PathBuf, scratch: &Path) -> Result<Listening> {
+fn prepare_clients(open: &OpenServer, ca: PathBuf, scratch: &Path) -> Result<Listening> {
+    let server = &open.server;
     // No sync in `scratch`: a wrapped call has milliseconds, and the files end with the process.
     if ca.starts_with(scratch) {
         fs_err::write(&ca, server.certificate())?;
     } else {
         write_atomically(&ca, server.certificate().as_bytes())?;
     }
-    // Built with GnuTLS, wget reads no variable for a certificate.
-    let wgetrc = scratch.join("wgetrc");
-    fs_err::write(&wgetrc, format!("ca_certificate = {}\n", ca.display()))?;
-
-    let mut environment = BTreeMap::new();
-    for name in PROXY_VARIABLES {
-        environment.insert(name, server.url());
-    }
-    for name in CERTIFICATE_VARIABLES {
-        environment.insert(name, ca.display().to_string());
-    }
-    for name in ["no_proxy", "NO_PROXY"] {
-        environment.insert(name, "127.0.0.1,localhost".into());
-    }
-    environment.insert("SYSTEM_WGETRC", wgetrc.display().to_string());
+    let folder = ClientFolder {
+        on_host: scratch,
+        inside: scratch,
+    };
+    let environment = clients::environment(server, open.address, &ca, folder)?;
     Ok(Listening {
-        url: server.url(),
+        url: format!("http://{}", open.address),
         ca,
         environment,
         notes: Vec::new(),

@@ -1,16 +1,16 @@
 //! The loopback server in front of a [`Transport`]: a proxy, and a mirror in the form that
 //! `--mirror` takes.
 
+use std::cell::Cell;
 use std::convert::Infallible;
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream::{self, LocalBoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use http::{Method, StatusCode, header};
+use http::{Method, StatusCode, header, uri};
 use http_body_util::StreamBody;
 use hyper::body::{Frame, Incoming};
 use hyper::server::conn::http1;
@@ -19,176 +19,254 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
-use tokio::task::{LocalSet, spawn_blocking, spawn_local};
+use tokio::task::spawn_local;
 
-use super::intake::{self, BadRequest, CLIENT_TIMEOUT};
-use super::misses::{MissKind, Served, Tally};
+use super::escaping::{Escaping, NextRequest};
+use super::intake::{self, BadRequest, CLIENT_TIMEOUT, Route};
+use super::password::{Password, is_another_users};
 use super::tls::Authority;
-use crate::config::Settings;
 use crate::error::{Error, Result};
-use crate::http::{BodyStream, Response, Transport};
+use crate::http::{BodyStream, Request, Response, Transport};
 
 type HyperRequest = hyper::Request<Incoming>;
 type HyperResponse = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>>>>>;
 
-pub struct Server {
-    listener: std::net::TcpListener,
-    address: SocketAddr,
-    state: Rc<ServerState>,
+const DISTRUST: &str = "as it does for a client that does not trust the certificate";
+
+/// Is told of every request, and of those that never reach the transport.
+pub trait Witness {
+    fn note_request(&self);
+
+    fn note_unreadable(&self, host: &str, cause: String);
+
+    /// One that came without the password.
+    fn note_stranger(&self);
 }
 
-/// What all connections share.
-struct ServerState {
+/// Whom a server is for.
+pub enum Clients {
+    /// Whoever can reach it. Each connection carries one request, so that none can be held open.
+    Anyone,
+    /// One program, whose connections are kept alive. It has a password unless its loopback is its own.
+    One(Option<Password>),
+}
+
+pub struct Server {
     transport: Box<dyn Transport>,
+    witness: Rc<dyn Witness>,
+    clients: Clients,
     authority: Authority,
-    tally: Rc<Tally>,
+}
+
+struct Connection {
+    server: Rc<Server>,
+    peer: SocketAddr,
+    /// The host that it was opened for with CONNECT.
+    tunnel: Option<uri::Authority>,
+    next_request: NextRequest,
+    has_request: Cell<bool>,
 }
 
 impl Server {
-    /// `tally` is told of every request, and of those that never reach `transport`.
-    pub fn bind(transport: impl Transport + 'static, port: u16, tally: Rc<Tally>) -> Result<Self> {
-        let listener =
-            std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
-                Error::local(format!("cannot listen on 127.0.0.1:{port}: {error}"))
-                    .hint("free the port, or bring loopback up")
-            })?;
-        listener.set_nonblocking(true)?;
-        let state = ServerState {
+    pub fn new(
+        transport: impl Transport + 'static,
+        witness: Rc<dyn Witness>,
+        clients: Clients,
+    ) -> Result<Rc<Self>> {
+        Ok(Rc::new(Self {
             transport: Box::new(transport),
+            witness,
+            clients,
             authority: Authority::new()?,
-            tally,
-        };
-        Ok(Self {
-            address: listener.local_addr()?,
-            listener,
-            state: state.into(),
-        })
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        }))
     }
 
     pub fn certificate(&self) -> String {
-        self.state.authority.certificate()
+        self.authority.certificate()
     }
 
-    /// Serves until `wait`, which runs on a thread of its own, has ended.
-    pub fn run_while<T: Send + 'static>(
-        self,
-        wait: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<(Served, T)> {
-        let serving = async {
-            let listener = TcpListener::from_std(self.listener)?;
-            spawn_local(accept(listener, self.state.clone()));
-            let outcome = spawn_blocking(wait).await.map_err(io::Error::from)?;
-            Ok((self.state.tally.take(), outcome))
-        };
-        Settings::block_on(LocalSet::new().run_until(serving))
-    }
-}
-
-async fn accept(listener: TcpListener, state: Rc<ServerState>) {
-    loop {
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                // A head and a body in two packets would otherwise wait 40 ms for an acknowledgement.
-                let _ = stream.set_nodelay(true);
-                spawn_connection(stream, state.clone(), None);
-            }
-            // Out of file descriptors, until some connection ends.
-            Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+    pub fn password(&self) -> Option<&Password> {
+        match &self.clients {
+            Clients::Anyone => None,
+            Clients::One(password) => password.as_ref(),
         }
     }
+
+    /// What follows the port in the URL of the server as a mirror.
+    pub fn mirror_path(&self) -> String {
+        match self.password() {
+            Some(password) => format!("/{}", password.expose()),
+            None => String::new(),
+        }
+    }
+
+    fn is_for_anyone(&self) -> bool {
+        matches!(self.clients, Clients::Anyone)
+    }
+
+    /// Never ends. It must run in a `LocalSet`, and each open connection holds a clone of `self`.
+    pub async fn accept(self: &Rc<Self>, listener: TcpListener) -> Infallible {
+        loop {
+            match listener.accept().await {
+                Ok((stream, peer)) => {
+                    // A head and a body in two packets would otherwise wait 40 ms for an acknowledgement.
+                    let _ = stream.set_nodelay(true);
+                    self.clone().spawn_connection(stream, peer, None);
+                }
+                // Out of file descriptors, until some connection ends.
+                Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+            }
+        }
+    }
+
+    fn spawn_connection(
+        self: Rc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        peer: SocketAddr,
+        tunnel: Option<uri::Authority>,
+    ) {
+        let (reader, writer) = tokio::io::split(stream);
+        let (reader, next_request) = Escaping::new(reader);
+        let connection = Connection {
+            server: self,
+            peer,
+            tunnel,
+            next_request,
+            has_request: Cell::new(false),
+        };
+        spawn_local(Rc::new(connection).serve(tokio::io::join(reader, writer)));
+    }
 }
 
-/// A connection carries one request, so that its first line is the only one to escape. `tunnel` is
-/// the host that it was opened for with CONNECT.
-fn spawn_connection(
-    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    state: Rc<ServerState>,
-    tunnel: Option<Rc<str>>,
-) {
-    spawn_local(async move {
-        let Some(stream) = intake::escape_first_line(stream).await else {
-            return;
-        };
-        let service = service_fn(|request| handle(request, state.clone(), tunnel.clone()));
+impl Connection {
+    async fn serve(self: Rc<Self>, stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) {
+        let is_for_anyone = self.server.is_for_anyone();
+        let service = service_fn(|request| self.clone().handle(request));
         let mut builder = http1::Builder::new();
         builder
             .timer(TokioTimer::new())
-            .header_read_timeout(CLIENT_TIMEOUT)
+            .header_read_timeout(is_for_anyone.then_some(CLIENT_TIMEOUT))
             .title_case_headers(true)
-            .half_close(true);
+            .keep_alive(!is_for_anyone)
+            // Without this, a request is dropped when its client stops waiting, and the transport sees that.
+            .half_close(is_for_anyone);
         let connection = builder.serve_connection(TokioIo::new(stream), service);
         // Hyper itself responds to what is not HTTP, and a client that goes away is no fault of ours.
-        if let Err(error) = connection.with_upgrades().await
-            && error.is_parse()
-        {
-            let host = tunnel.as_deref().unwrap_or_default();
-            state.note_unreadable(host, error.to_string());
+        match connection.with_upgrades().await {
+            Err(error) if error.is_parse() && self.is_known_client() => {
+                self.note_unreadable(error.to_string());
+            }
+            // Some clients look at the certificate only once the handshake is over.
+            _ if self.tunnel.is_some() && !self.has_request.get() && !is_for_anyone => {
+                self.note_unreadable(format!("the connection ended unused, {DISTRUST}"));
+            }
+            _ => {}
         }
-    });
-}
-
-async fn handle(
-    request: HyperRequest,
-    state: Rc<ServerState>,
-    tunnel: Option<Rc<str>>,
-) -> Result<HyperResponse, Infallible> {
-    if request.method() == Method::CONNECT {
-        spawn_local(open_tunnel(request, state));
-        let no_body = StreamBody::new(stream::empty().boxed_local());
-        return Ok(hyper::Response::new(no_body));
     }
-    let response = state.respond(request, tunnel.as_deref()).await;
-    Ok(for_hyper(response))
-}
 
-async fn open_tunnel(request: HyperRequest, state: Rc<ServerState>) -> Option<()> {
-    let host: Rc<str> = request.uri().host()?.into();
-    let acceptor = state.authority.acceptor(&host).ok()?;
-    let stream = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-    let handshake = tokio::time::timeout(CLIENT_TIMEOUT, acceptor.accept(stream));
-    match handshake.await.ok()? {
-        Ok(stream) => spawn_connection(stream, state, Some(host)),
-        Err(error) => {
-            let cause = format!(
-                "TLS failed, as it does for a client that does not trust the certificate: {error}"
+    fn is_known_client(&self) -> bool {
+        self.tunnel.is_some() || self.server.password().is_none()
+    }
+
+    async fn handle(self: Rc<Self>, request: HyperRequest) -> Result<HyperResponse, Infallible> {
+        self.has_request.set(true);
+        if !self.may_ask(&request) {
+            self.server.witness.note_stranger();
+            let refusal = error_response(
+                StatusCode::PROXY_AUTHENTICATION_REQUIRED,
+                "this proxy is for one script alone",
             );
-            state.note_unreadable(&host, cause);
+            let challenge = r#"Basic realm="goldref""#;
+            return Ok(for_hyper(
+                refusal.with_header(header::PROXY_AUTHENTICATE, challenge),
+            ));
         }
+        if request.method() == Method::CONNECT {
+            spawn_local(self.open_tunnel(request));
+            let no_body = StreamBody::new(stream::empty().boxed_local());
+            return Ok(hyper::Response::new(no_body));
+        }
+        let mut response = for_hyper(self.respond(request).await);
+        if self.server.is_for_anyone() {
+            let close = http::HeaderValue::from_static("close");
+            response.headers_mut().insert(header::CONNECTION, close);
+        }
+        Ok(response)
     }
-    Some(())
-}
 
-impl ServerState {
-    async fn respond(&self, incoming: HyperRequest, tunnel: Option<&str>) -> Response<BodyStream> {
-        let (head, body) = incoming.into_parts();
-        let mut request = match intake::read_head(head, tunnel) {
+    fn may_ask(&self, request: &HyperRequest) -> bool {
+        let (Some(password), None) = (self.server.password(), &self.tunnel) else {
+            return true;
+        };
+        if request.method() == Method::CONNECT || intake::names_another_server(request.uri()) {
+            return password.is_in_headers(request.headers());
+        }
+        password.starts_path(request.uri().path()) && !is_another_users(self.peer)
+    }
+
+    async fn open_tunnel(self: Rc<Self>, request: HyperRequest) -> Option<()> {
+        let server = &self.server;
+        let target = request.uri().authority()?.clone();
+        let host = target.host().trim_matches(['[', ']']);
+        let stream = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
+        let handshake = async {
+            let acceptor = server
+                .authority
+                .acceptor(host)
+                .map_err(std::io::Error::other)?;
+            tokio::time::timeout(CLIENT_TIMEOUT, acceptor.accept(stream)).await?
+        };
+        match handshake.await {
+            Ok(stream) => server
+                .clone()
+                .spawn_connection(stream, self.peer, Some(target)),
+            Err(error) => {
+                let cause = format!("TLS failed, {DISTRUST}: {error}");
+                server.witness.note_unreadable(host, cause);
+            }
+        }
+        Some(())
+    }
+
+    async fn respond(&self, incoming: HyperRequest) -> Response<BodyStream> {
+        let request = match self.read(incoming).await {
             Ok(request) => request,
-            Err(bad) => return self.refuse("", bad),
+            Err((host, BadRequest { status, cause })) => {
+                let response = error_response(status, &cause);
+                self.server.witness.note_unreadable(&host, cause);
+                return response;
+            }
         };
-        request.body = match intake::read_body(body).await {
-            Ok(body) => body,
-            Err(bad) => return self.refuse(request.host(), bad),
-        };
-        self.tally.note_request();
-        match self.transport.send(request).await {
+        self.next_request.expect();
+        self.server.witness.note_request();
+        match self.server.transport.send(request).await {
             Ok(response) => response,
             Err(fault) => error_response(StatusCode::BAD_GATEWAY, &fault.to_string()),
         }
     }
 
-    fn refuse(&self, host: &str, bad: BadRequest) -> Response<BodyStream> {
-        let response = error_response(bad.status, &bad.cause);
-        self.note_unreadable(host, bad.cause);
-        response
+    /// The error has the host, if it got as far as that.
+    async fn read(&self, incoming: HyperRequest) -> Result<Request, (String, BadRequest)> {
+        let (head, body) = incoming.into_parts();
+        let mirror_path = self.server.mirror_path();
+        let route = match &self.tunnel {
+            Some(target) => Route::Tunnel(target),
+            None if intake::names_another_server(&head.uri) => Route::Proxy,
+            None => Route::Mirror(&mirror_path),
+        };
+        let mut request = intake::read_head(head, &route).map_err(|bad| (String::new(), bad))?;
+        // A body is held in memory, for the retries.
+        let largest_mib = if self.server.is_for_anyone() { 4 } else { 64 };
+        match intake::read_body(body, largest_mib).await {
+            Ok(body) => request.body = body,
+            Err(bad) => return Err((request.host().into(), bad)),
+        }
+        Ok(request)
     }
 
-    fn note_unreadable(&self, host: &str, cause: String) {
-        self.tally.note_request();
-        self.tally.note_miss(MissKind::Malformed, host, cause);
+    fn note_unreadable(&self, cause: String) {
+        let host = self.tunnel.as_ref().map_or("", uri::Authority::host);
+        self.server.witness.note_unreadable(host, cause);
     }
 }
 
@@ -204,83 +282,10 @@ fn for_hyper(mut response: Response<BodyStream>) -> HyperResponse {
         status,
         headers,
         body,
-    } = response.with_header(header::CONNECTION, "close");
+    } = response;
     let frames = body.map_ok(Frame::data).map_err(Error::from);
     let mut outgoing = hyper::Response::new(StreamBody::new(frames.boxed_local()));
     *outgoing.status_mut() = status;
     *outgoing.headers_mut() = headers;
     outgoing
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::{Read, Write};
-
-    use futures_util::future::LocalBoxFuture;
-
-    use super::*;
-    use crate::http::{Fault, Request};
-
-    /// A made-up transport that describes each request that it is given.
-    struct Echo;
-
-    impl Transport for Echo {
-        fn send(
-            &self,
-            request: Request,
-        ) -> LocalBoxFuture<'_, Result<Response<BodyStream>, Fault>> {
-            Box::pin(async move {
-                if request.url.path() == "/down" {
-                    return Err(Fault::transient("it is down"));
-                }
-                let body = String::from_utf8_lossy(&request.body);
-                let text = format!(
-                    "{} {} {:?} {body}",
-                    request.method, request.url, request.headers
-                );
-                let response = Response::from_text(text).with_status(StatusCode::CREATED);
-                Ok(response.with_header("x-reply", "2").streamed())
-            })
-        }
-    }
-
-    /// The whole response to `request`, both as they go over the wire.
-    fn exchange(request: &'static str) -> String {
-        let server = Server::bind(Echo, 0, Tally::new(None).unwrap()).unwrap();
-        let address = server.address;
-        let client = move || {
-            let mut stream = std::net::TcpStream::connect(address).unwrap();
-            stream.write_all(request.as_bytes()).unwrap();
-            let mut response = String::new();
-            stream.read_to_string(&mut response).unwrap();
-            response
-        };
-        let (served, response) = server.run_while(client).unwrap();
-        assert_eq!(served.requests, 1);
-        response
-    }
-
-    #[test]
-    fn any_transport_gets_the_method_headers_and_body_by_mirror_and_by_proxy() {
-        for request in [
-            "PUT /a.invalid/x?y=1 HTTP/1.1\r\nHost: localhost\r\nX-Own: 1\r\nContent-Length: 2\r\n\r\nhi",
-            "PUT http://a.invalid/x?y=1 HTTP/1.1\r\nProxy-Connection: close\r\nX-Own: 1\r\nContent-Length: 2\r\n\r\nhi",
-        ] {
-            let response = exchange(request);
-            let (head, body) = response.split_once("\r\n\r\n").unwrap();
-            assert!(head.starts_with("HTTP/1.1 201"), "{head}");
-            assert!(head.contains("X-Reply: 2"), "{head}");
-            assert_eq!(body, r#"PUT https://a.invalid/x?y=1 {"x-own": "1"} hi"#);
-        }
-    }
-
-    #[test]
-    fn a_fault_of_the_transport_is_a_bad_gateway() {
-        let response = exchange("GET /a.invalid/down HTTP/1.1\r\n\r\n");
-        assert!(response.starts_with("HTTP/1.1 502"), "{response}");
-        assert!(
-            response.ends_with(r#"{"error":"it is down"}"#),
-            "{response}"
-        );
-    }
 }

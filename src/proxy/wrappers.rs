@@ -13,6 +13,7 @@ use crate::text::{joined, regex, shell_word};
 
 const SCRIPT: &str = include_str!("../../templates/wrapper.sh");
 const TOOLS: [&str; 5] = ["curl", "wget", "esearch", "efetch", "esummary"];
+const SHIMMED_TOOLS: [&str; 2] = ["curl", "wget"];
 /// The second line of each, by which they know one another.
 const MARK: &str = "# goldref-wrapper";
 
@@ -119,15 +120,26 @@ fn write(dir: &Path, tool: &str, command: &str) -> Result<()> {
     Ok(())
 }
 
-/// `PATH`, with wrappers first that keep a caller's own `--cacert` from the tools that are installed.
+/// Wrappers that keep a caller's own `--cacert` from its tool. Each has a folder of its own, so that a
+/// tool which is not installed does not seem to be.
+pub(super) fn write_shims(dir: &Path) -> Result<()> {
+    for tool in SHIMMED_TOOLS {
+        fs::create_dir_all(dir.join(tool))?;
+        write(&dir.join(tool), tool, "goldref fixtures exec")?;
+    }
+    Ok(())
+}
+
+/// `PATH`, with those wrappers first for the tools that are installed.
 pub(super) fn path_with_shims(scratch: &Path) -> Result<OsString> {
-    for tool in ["curl", "wget"] {
+    write_shims(scratch)?;
+    let mut folders = Vec::new();
+    for tool in SHIMMED_TOOLS {
         if crate::files::find_program(tool).is_some() {
-            write(scratch, tool, "goldref fixtures exec")?;
+            folders.push(scratch.join(tool));
         }
     }
     let path = std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
-    let mut folders = vec![scratch.to_owned()];
     folders.extend(std::env::split_paths(&path));
     std::env::join_paths(folders).map_err(|error| {
         let cause = format!("cannot put {} on PATH: {error}", scratch.display());

@@ -55,7 +55,7 @@ struct Upstream {
 }
 
 impl Refresher<'_> {
-    /// goldref cannot tell a script's passing fault from news, so a script that would change the gold must
+    /// goldref cannot see every fault that a script meets, so a script that would change the gold must
     /// say the same twice in a row. `old` gains the files that only now turn out to be gold.
     pub(super) async fn build(
         &self,
@@ -131,8 +131,9 @@ impl Refresher<'_> {
             task.inputs.clone(),
             source,
         );
-        if let Some(ran_in) = context.ran_in.get() {
+        if let Some(ran_in) = context.ran_in.take() {
             provenance.runner = Some(ran_in.runner.into());
+            provenance.image_id = ran_in.image_id;
             if !ran_in.uses_image {
                 provenance.recipe = task.record.without_image_name();
             }

@@ -1,5 +1,6 @@
 //! The pipeline: build, compare, decide, write, commit. `task.rs` has one task's way through it.
 
+mod adding;
 mod baseline;
 mod batch;
 mod build;
@@ -20,6 +21,7 @@ mod write;
 
 use std::path::PathBuf;
 
+pub use self::adding::{Added, add_to_fixtures};
 pub use self::baseline::Baseline;
 use self::batch::Batch;
 pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
@@ -35,6 +37,7 @@ use crate::config::{Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::kinds::LoadedTask;
 use crate::progress::Event;
+use crate::text::some_of;
 
 /// Which tasks to refresh, and how far to go.
 #[derive(Debug, Clone, Default)]
@@ -62,7 +65,7 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     let problems = Problems::default();
     let config = Config::load(&settings.dir, options.tasks_dir.as_deref(), &problems);
     let session = settings.session(&config, &problems);
-    let tasks = load_tasks(&config, &options.only, &problems);
+    let (tasks, note_on_others) = load_tasks(&config, &options.only, &problems);
     if options.fixtures && settings.offline {
         problems.add(Problem::new(
             "--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE",
@@ -106,20 +109,38 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
         .tasks
         .extend(pending.into_iter().map(|task| task.outcome));
     refresh.tasks.extend(failed);
+    refresh.notes.extend(note_on_others);
     refresh.tasks.sort_by(|a, b| a.task.cmp(&b.task));
     Ok(refresh)
 }
 
-/// A task with no recipe is passed over, unless it was asked for by name.
-fn load_tasks(config: &Config, only: &[String], problems: &Problems) -> Vec<LoadedTask> {
+/// A task with no recipe is passed over, unless it was asked for by name. The note names those of them
+/// whose gold may go stale all the same.
+fn load_tasks(
+    config: &Config,
+    only: &[String],
+    problems: &Problems,
+) -> (Vec<LoadedTask>, Option<String>) {
     let mut tasks = Vec::new();
+    let mut may_need_recipe = Vec::new();
     for task in config.tasks(only, problems) {
         if task.recipe.is_none() && !only.is_empty() {
             let message =
                 "has no recipe and is no network task; add [metadata.refresh] with a `kind`";
             problems.add(Problem::in_file(&task.file, message));
         }
+        if task.may_need_recipe().is_some() {
+            may_need_recipe.push(task.name.clone());
+        }
         tasks.extend(LoadedTask::read(task, config));
     }
-    tasks
+    if may_need_recipe.is_empty() {
+        return (tasks, None);
+    }
+    let note = format!(
+        "Not refreshed: {}. A task with allow_internet = true may need a recipe: if its gold comes from a database, \
+         add [metadata.refresh] with kind = \"oracle\" to its task.toml.",
+        some_of(may_need_recipe)
+    );
+    (tasks, Some(note))
 }

@@ -15,7 +15,7 @@ use crate::files::digest_of_file;
 use crate::fixtures::pack::{Folder, Packer};
 use crate::fixtures::{Content, Store, path_of_reads};
 use crate::http::{ReadFile, Session};
-use crate::kinds::LoadedTask;
+use crate::kinds::{LoadedTask, input_files};
 use crate::progress::Event;
 
 /// What [`pack_fixtures`] did.
@@ -85,10 +85,9 @@ async fn write_pack(
         let name = task.name();
         settings.progress.emit(Event::Stage(name));
         let store = task.fixtures(settings)?;
-        let inputs = task.inputs.keys().map(String::as_str);
-        for source in ["task.toml"].into_iter().chain(inputs) {
-            let content = Content::File(task.config.dir.join(source));
-            packer.add(name, Folder::Recipe, source, &content)?;
+        for source in recipe_files(task) {
+            let content = Content::File(task.config.dir.join(&source));
+            packer.add(name, Folder::Recipe, &source, &content)?;
         }
         for path in store.paths("") {
             if let Some(content) = store.content(path)? {
@@ -111,6 +110,24 @@ async fn write_pack(
         let _ = fs_err::remove_file(download);
     }
     Ok(())
+}
+
+/// By their paths in the task. A script's inputs are whole folders.
+fn recipe_files(task: &LoadedTask) -> Vec<String> {
+    let mut files = vec!["task.toml".to_owned()];
+    for input in task.inputs.keys() {
+        let path = task.config.dir.join(input);
+        for file in input_files(&path) {
+            let name = match file.strip_prefix(&path) {
+                Ok(within) if path.is_dir() => format!("{input}/{}", within.display()),
+                _ => input.clone(),
+            };
+            if !files.contains(&name) {
+                files.push(name);
+            }
+        }
+    }
+    files
 }
 
 /// Downloads the reads that `store` only lists, and gives each one's path in the fixtures and on disk.

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::build::Candidate;
 use super::task::Refresher;
+use crate::config::Settings;
 use crate::drift::Source;
 use crate::error::{Error, Result};
 use crate::fetch::save;
-use crate::fixtures::{self, Files, Store, path_of_reads};
+use crate::fixtures::{self, Files, Form, Store, path_of_reads};
 use crate::gold::{Checksums, Gold, GoldFiles};
 use crate::http::{Http, ReadFile, Recording, Session};
 use crate::kinds::{BuildContext, LoadedTask};
@@ -54,19 +55,58 @@ impl Refresher<'_> {
         }
         if is_unchanged
             && !self.options.fixtures
-            && (!has_fixtures || fixtures_give(task, &self.session, new).await)
+            && (!has_fixtures || self.fixtures_give(task, new).await)
         {
             return Ok(Files::new());
         }
 
-        let (files, gaps) = record(task, &self.session, &candidate.http, new).await?;
+        let (files, gaps) = self.record(task, &candidate.http, new).await?;
         let has_gaps = !gaps.is_empty();
         notes.extend(gaps);
-        if has_gaps && fixtures_give(task, &self.session, new).await {
+        if has_gaps && self.fixtures_give(task, new).await {
             notes.push("the earlier fixtures were kept".into());
             return Ok(Files::new());
         }
-        Ok(files)
+        carry_over_added(task, files, is_unchanged, notes)
+    }
+
+    /// Whether the task's present fixtures are whole, real, and give `gold`.
+    async fn fixtures_give(&self, task: &LoadedTask, gold: &Gold) -> bool {
+        let Ok(Some(store)) = Store::open(&task.config.fixtures_dir) else {
+            return false;
+        };
+        if store.source() == Source::Sample || !store.lacks().is_empty() {
+            return false;
+        }
+        let replayed = replay(task, &self.session, self.settings, store, gold).await;
+        replayed.is_ok_and(|files| files == gold.files)
+    }
+
+    /// The fixtures of the `gold` that was just built through `http`, and notes on what they lack.
+    async fn record(
+        &self,
+        task: &LoadedTask,
+        http: &Http,
+        gold: &Gold,
+    ) -> Result<(Files, Vec<String>)> {
+        let (recording, notes) = finish_recording(http, task.records_gene_xml).await?;
+        let reads = small_reads(task, &self.session, &recording).await?;
+        let mut form = Form::Steady;
+        loop {
+            let files = fixtures::render(http, &recording, reads.clone(), form)?;
+            let store = Store::in_memory(&task.config.fixtures_dir, &files)?;
+            let difference = match replay(task, &self.session, self.settings, store, gold).await {
+                Ok(replayed) if replayed == gold.files => return Ok((files, notes)),
+                Ok(_) => "they give other tables".into(),
+                Err(error) => error.to_string(),
+            };
+            if form == Form::AsItCame || recording.requests.is_empty() {
+                let cause =
+                    format!("the recorded responses do not give the gold again ({difference})");
+                return Err(Error::data(cause).hint(why_replay_differs(task)));
+            }
+            form = Form::AsItCame;
+        }
     }
 
     /// Whether a pack or a fixtures server responded, and not the services or the task's own fixtures.
@@ -80,6 +120,7 @@ impl Refresher<'_> {
 pub(super) async fn replay(
     task: &LoadedTask,
     session: &Rc<Session>,
+    settings: &Settings,
     store: Store,
     gold: &Gold,
 ) -> Result<GoldFiles> {
@@ -87,8 +128,10 @@ pub(super) async fn replay(
     let mut known_runs = gold.known_runs(None);
     forget_runs_with_reads(&mut known_runs, &store)?;
     let http = task.replay(session, store);
-    task.build(&BuildContext::new(&http, &gold.files, known_runs))
-        .await
+    let mut offline = settings.clone();
+    offline.offline = true;
+    let context = BuildContext::new(&http, &gold.files, known_runs).with_settings(&offline);
+    task.build(&context).await
 }
 
 /// Reads that fixtures hold are always read: that is cheap, and shows that they give the gold.
@@ -100,39 +143,35 @@ pub(super) fn forget_runs_with_reads(known_runs: &mut [Checksums], store: &Store
     Ok(())
 }
 
-/// Whether the task's present fixtures are whole, real, and give `gold`.
-async fn fixtures_give(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> bool {
-    let Ok(Some(store)) = Store::open(&task.config.fixtures_dir) else {
-        return false;
-    };
-    if store.source() == Source::Sample || !store.lacks().is_empty() {
-        return false;
+fn why_replay_differs(task: &LoadedTask) -> &'static str {
+    if task.runs_script() {
+        return "the script must write the same bytes for the same responses, so sort its output and leave out dates";
     }
-    let replayed = replay(task, session, store, gold).await;
-    replayed.is_ok_and(|files| files == gold.files)
+    "refresh again, since a service may have changed meanwhile"
 }
 
-/// The fixtures of the `gold` that was just built through `http`, and notes on what they lack.
-async fn record(
+/// What `fixtures record` added holds the data of its day, and so stays only as long as the gold does.
+fn carry_over_added(
     task: &LoadedTask,
-    session: &Rc<Session>,
-    http: &Http,
-    gold: &Gold,
-) -> Result<(Files, Vec<String>)> {
-    let (recording, gaps) = finish_recording(http, task.records_gene_xml).await?;
-    let reads = small_reads(task, session, &recording).await?;
-    let files = fixtures::render(http, &recording, reads)?;
-
-    let store = Store::in_memory(&task.config.fixtures_dir, &files)?;
-    let difference = match replay(task, session, store, gold).await {
-        Ok(replayed) if replayed == gold.files => return Ok((files, gaps)),
-        Ok(_) => "they give other tables".into(),
-        Err(error) => error.to_string(),
+    files: Files,
+    is_unchanged: bool,
+    notes: &mut Vec<String>,
+) -> Result<Files> {
+    let dir = &task.config.fixtures_dir;
+    let earlier = Store::open(dir).ok().flatten();
+    let Some(earlier) = earlier.filter(|store| !store.added_by().is_empty()) else {
+        return Ok(files);
     };
-    Err(Error::data(format!(
-        "the recorded responses do not give the gold again ({difference})"
-    ))
-    .hint("refresh again, since a service may have changed meanwhile"))
+    if is_unchanged && earlier.check().is_ok() {
+        return fixtures::with_added_of(&Store::in_memory(dir, &files)?, &earlier);
+    }
+    for command in earlier.added_by() {
+        notes.push(format!(
+            "the requests of another solution are outdated, and were dropped; `goldref fixtures record {} -- {command}` adds them again",
+            task.name()
+        ));
+    }
+    Ok(files)
 }
 
 /// The files of reads that are small enough for git: from the earlier fixtures, or else from the archives.

@@ -99,7 +99,7 @@ pub(super) async fn verify_all(
     let mut findings = Vec::new();
     for task in tasks {
         settings.progress.emit(Event::Stage(task.name()));
-        findings.push(verify_task(task, session, &task.gold()?).await);
+        findings.push(verify_task(task, session, settings, &task.gold()?).await);
     }
     Ok(Verification {
         pack: None,
@@ -107,7 +107,12 @@ pub(super) async fn verify_all(
     })
 }
 
-pub async fn verify_task(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> TaskFixtures {
+pub async fn verify_task(
+    task: &LoadedTask,
+    session: &Rc<Session>,
+    settings: &Settings,
+    gold: &Gold,
+) -> TaskFixtures {
     let difference = |replayed: &GoldFiles| {
         if *replayed == gold.files {
             return None;
@@ -124,6 +129,7 @@ pub async fn verify_task(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) 
     verify_store(
         task,
         session,
+        settings,
         Store::open(&task.config.fixtures_dir),
         gold,
         difference,
@@ -136,6 +142,7 @@ pub async fn verify_task(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) 
 async fn verify_store(
     task: &LoadedTask,
     session: &Rc<Session>,
+    settings: &Settings,
     store: Result<Option<Store>>,
     known: &Gold,
     difference: impl Fn(&GoldFiles) -> Option<String>,
@@ -154,7 +161,7 @@ async fn verify_store(
         Ok(gaps) => gaps,
         Err(damage) => return finding(FixtureStatus::Damaged, Some(damage.to_string())),
     };
-    let why_stale = match replay(task, session, store, known).await {
+    let why_stale = match replay(task, session, settings, store, known).await {
         Ok(replayed) => difference(&replayed),
         Err(error) => Some(error.to_string()),
     };
@@ -230,6 +237,14 @@ fn verify_packed_task(
     };
     let store = pack.store(name).map(Some);
     Settings::block_on(async {
-        Ok(verify_store(&task, &session, store, &Gold::default(), difference).await)
+        Ok(verify_store(
+            &task,
+            &session,
+            settings,
+            store,
+            &Gold::default(),
+            difference,
+        )
+        .await)
     })
 }

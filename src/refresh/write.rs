@@ -101,6 +101,7 @@ fn update_provenance(new: &mut Gold, old: &Gold) -> Option<&'static str> {
             recipe: now.recipe.clone(),
             inputs: now.inputs.clone(),
             gold: now.gold.clone(),
+            runner: before.runner.clone().or(now.runner.take()),
             ..before.clone()
         };
     }

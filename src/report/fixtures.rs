@@ -4,9 +4,9 @@ use std::fmt;
 
 use console::style;
 
-use super::{Inert, detail};
+use super::{Inert, detail, details};
 use crate::proxy::{Listening, MissKind, Served, Wrappers};
-use crate::refresh::{FixtureStatus, Packed, Verification};
+use crate::refresh::{Added, FixtureStatus, Packed, Verification};
 use crate::text::{counted, joined, shell_word, size};
 
 const MOST_MISSES_SHOWN: usize = 30;
@@ -39,6 +39,19 @@ impl fmt::Display for Verification {
             }
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Added {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let requests = counted(self.requests, "request");
+        writeln!(
+            f,
+            "Added {requests} to the fixtures of {}.",
+            Inert(&self.task)
+        )?;
+        details(f, "note: ", &self.notes)?;
+        detail(f, "next: ", &format!("commit {}", self.dir))
     }
 }
 

@@ -11,10 +11,11 @@ use crate::refresh::{Refresh, TaskOutcome};
 impl fmt::Display for Refresh {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.tasks.is_empty() {
-            return writeln!(
+            writeln!(
                 f,
                 "There is nothing to refresh: no task has a recipe or is a network task."
-            );
+            )?;
+            return self.write_notes(f);
         }
         let width = widest(self.tasks.iter().map(|task| &task.task));
         for task in &self.tasks {
@@ -27,14 +28,21 @@ impl fmt::Display for Refresh {
         if let Some(error) = &self.commit_error {
             error_line(f, error)?;
         }
-        for note in &self.notes {
-            writeln!(f, "{}", Inert(note))?;
-        }
+        self.write_notes(f)?;
         if self.tasks.iter().any(is_sample) {
             writeln!(
                 f,
                 "Gold marked (sample) is {SAMPLE}. A live refresh replaces it."
             )?;
+        }
+        Ok(())
+    }
+}
+
+impl Refresh {
+    fn write_notes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for note in &self.notes {
+            writeln!(f, "{}", Inert(note))?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod examine;
 mod log;
 mod propose;
 mod reject;
+mod requests;
 mod steps;
 mod task_review;
 
@@ -131,6 +132,7 @@ fn review_held(
         return Ok(review);
     }
     let mut review = examiner.in_full(task, &gold, &candidate)?;
+    review.requests = benchmark.requests_changed_by_candidate(task);
     review.is_held = true;
     review.candidate = Some(candidate.short_id());
     review.stale = why_stale(task, &record, &gold, &candidate);
@@ -168,6 +170,9 @@ fn review_last_refresh(
     } else {
         TaskReview::in_brief(task, &gold, &gold)
     };
+    if examiner.is_some() && is_current && record.verdict == Verdict::Accepted {
+        review.requests = benchmark.requests_changed_by_last_refresh(task);
+    }
     review.take_verdict_from(record);
     Ok(review)
 }

@@ -11,6 +11,7 @@ use super::causes::Cause;
 use super::steps::Step;
 use crate::drift::{Drift, Fraction, Graded, ReviewTriggers, Source, Verdict};
 use crate::error::ErrorKind;
+use crate::fixtures::ChangedRequest;
 use crate::gold::{Gold, RefreshRecord};
 use crate::kinds::{LoadedTask, Schema};
 
@@ -44,6 +45,9 @@ pub struct TaskReview {
     /// The part of the change that no cause explains.
     pub(crate) unexplained: Fraction,
     pub(crate) releases: Vec<Release>,
+    /// Where both golds have a recording by request: those that got another response.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) requests: Vec<ChangedRequest>,
     #[serde(flatten)]
     pub(crate) triggers: ReviewTriggers,
     /// Those that flip between pass and fail come first.
@@ -144,6 +148,7 @@ impl TaskReview {
             causes: Vec::new(),
             unexplained: Fraction::ZERO,
             releases: Vec::new(),
+            requests: Vec::new(),
             triggers: ReviewTriggers::default(),
             models: Vec::new(),
             unscored: None,

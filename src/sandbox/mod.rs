@@ -1,15 +1,22 @@
 //! Running a task's own script: in its image, under bubblewrap, or as it is.
 
+mod bubblewrap;
+mod doorway;
+mod engine;
 mod mounts;
 mod runner;
+mod variables;
 mod watch;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use self::doorway::Doorway;
+pub use self::engine::ImageSource;
 use self::mounts::Mounts;
-use self::runner::Runner;
-use crate::config::Settings;
+pub use self::mounts::{Mount, OUTPUT};
+pub use self::runner::Runner;
+pub use self::variables::Variables;
 use crate::error::{Error, Result};
 use crate::http::Http;
 
@@ -23,60 +30,137 @@ pub struct Script {
     pub fixtures_dir: PathBuf,
     /// Hidden from the script.
     pub gold_dir: PathBuf,
-    pub image: Option<String>,
-    pub has_network: bool,
+    pub image: Option<ImageSource>,
+    /// Files and folders that it sees besides `solution/` and `data/`.
+    pub inputs: Vec<Mount>,
+    /// What it writes, as it sees it. With none, that is all of [`OUTPUT`].
+    pub outputs: Vec<PathBuf>,
     pub time_limit: Duration,
 }
 
-/// A run that ended well. What it wrote is removed when this is dropped.
-pub struct FinishedRun {
-    mounts: Mounts,
-    pub ran_in: RanIn,
+/// What a script can reach, other than through a [`Doorway`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Network {
+    Open,
+    Closed,
+    /// Closed, and it sees its fixtures as a folder.
+    Offline,
 }
 
-#[derive(Debug, Clone, Copy)]
+/// One run of a script. What it wrote is removed when this is dropped.
+pub struct Run<'a> {
+    script: &'a Script,
+    runner: &'a Runner,
+    network: Network,
+    mounts: Mounts,
+}
+
+#[derive(Debug, Clone)]
 pub struct RanIn {
     /// `docker`, `podman`, `bubblewrap` or `none`.
     pub runner: &'static str,
     pub uses_image: bool,
-}
-
-impl FinishedRun {
-    pub fn output_dir(&self) -> &Path {
-        &self.mounts.output
-    }
+    pub image_id: Option<String>,
 }
 
 impl Script {
     pub fn path(&self) -> PathBuf {
         self.task_dir.join(SCRIPT)
     }
+}
 
-    /// Whether it needs a network, and gets none.
-    pub fn is_cut_off(&self, settings: &Settings) -> bool {
-        self.has_network && settings.offline
+impl<'a> Run<'a> {
+    pub fn new(script: &'a Script, runner: &'a Runner, network: Network) -> Result<Self> {
+        Ok(Self {
+            script,
+            runner,
+            network,
+            mounts: Mounts::new(script, network == Network::Offline)?,
+        })
     }
 
-    /// `http` only masks the secrets in what the script prints.
-    pub async fn run(&self, settings: &Settings, http: &Http) -> Result<FinishedRun> {
-        let is_cut_off = self.is_cut_off(settings);
-        let runner = Runner::choose(settings.sandbox, self.image.as_deref(), is_cut_off)?;
-        let mounts = Mounts::new(self, is_cut_off)?;
-        let command = runner.command(&mounts, self.has_network && !is_cut_off, settings);
-        let Err(stop) = watch::run(command, self.time_limit, &mounts.output, http).await else {
-            return Ok(FinishedRun {
-                mounts,
-                ran_in: runner.ran_in(),
-            });
-        };
-        runner.stop(&mounts);
+    /// Whether the script's loopback is this machine's.
+    pub fn shares_loopback(&self) -> bool {
+        !matches!(self.runner, Runner::Engine(_)) && self.network == Network::Open
+    }
 
-        let cause = format!("the script {} {stop}", self.path().display());
+    /// A folder for files of ours.
+    pub fn kit(&self) -> &Path {
+        &self.mounts.kit
+    }
+
+    /// Where the script sees that folder.
+    pub fn kit_inside(&self) -> &Path {
+        match self.runner {
+            Runner::NoSandbox => &self.mounts.kit,
+            _ => Path::new(mounts::KIT),
+        }
+    }
+
+    /// It holds all that is to be gold.
+    pub fn result_dir(&self) -> &Path {
+        if self.script.outputs.is_empty() {
+            return &self.mounts.output;
+        }
+        &self.mounts.collected
+    }
+
+    /// Runs the script until it ends, or until `interruption` does. `http` only masks the secrets in what it prints.
+    pub async fn execute(
+        &self,
+        variables: &Variables,
+        http: &Http,
+        interruption: impl Future<Output = ()>,
+    ) -> Result<()> {
+        self.mounts.open_kit_to_all()?;
+        let command = self.runner.command(self, variables)?;
+        let limit = self.script.time_limit;
+        let Err(stop) = watch::run(command, limit, self.result_dir(), http, interruption).await
+        else {
+            return self.check_outputs();
+        };
+        if let Runner::Engine(engine) = self.runner {
+            engine.clean_up(&self.mounts);
+        }
+        let cause = format!("the script {} {stop}", self.script.path().display());
         let error = Error::script(http.scrub(&cause));
-        let hints: Vec<&str> = stop.hint().into_iter().chain(runner.hint()).collect();
+        let hints: Vec<&str> = stop
+            .hint()
+            .into_iter()
+            .chain(self.runner.hint(&stop))
+            .collect();
         if hints.is_empty() {
             return Err(error);
         }
         Err(error.hint(hints.join("; ")))
+    }
+
+    fn check_outputs(&self) -> Result<()> {
+        for output in &self.script.outputs {
+            let copy = self
+                .mounts
+                .collected
+                .join(output.file_name().unwrap_or_default());
+            if copy.symlink_metadata().is_err() {
+                let cause = format!("the script did not write {}", output.display());
+                return Err(
+                    Error::script(cause).hint("correct `outputs` in the recipe, or the script")
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The command that runs the script, where `seen` gives a path in the sandbox as the script sees it.
+    fn arguments(&self, seen: impl Fn(&Path) -> PathBuf) -> Vec<PathBuf> {
+        let mut arguments = vec![
+            "bash".into(),
+            self.kit_inside().join(mounts::RUN_SCRIPT),
+            self.kit_inside().into(),
+            seen(Path::new("/solution/solve.sh")),
+            seen(Path::new(OUTPUT)),
+        ];
+        arguments.extend(self.script.outputs.iter().map(|path| seen(path)));
+        arguments
     }
 }

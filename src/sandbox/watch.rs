@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe;
 use walkdir::WalkDir;
 
@@ -17,6 +17,7 @@ const MOST_WRITTEN_MIB: u64 = 256;
 const MOST_FILES: usize = 10_000;
 const MOST_PRINTED_MIB: usize = 64;
 const KEPT_BYTES: usize = 16 << 10;
+const LONGEST_WAIT_FOR_END: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// Why a script did not end well, in words that follow its name.
@@ -30,6 +31,8 @@ pub enum Stop {
     WroteTooMuch,
     #[error("was stopped after it had printed {MOST_PRINTED_MIB} MiB")]
     PrintedTooMuch,
+    #[error("was stopped")]
+    Interrupted,
     #[error("failed ({0})")]
     FailedSilently(ExitStatus),
     #[error("failed ({status}): {last_lines}")]
@@ -40,6 +43,11 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// Whether it ended by itself.
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::FailedSilently(_) | Self::Failed { .. })
+    }
+
     pub fn hint(&self) -> Option<&'static str> {
         match self {
             Self::TimedOut(_) => Some("if it needs longer, set `timeout_sec` in the recipe"),
@@ -53,6 +61,7 @@ pub async fn run(
     time_limit: Duration,
     output: &Path,
     http: &Http,
+    interruption: impl Future<Output = ()>,
 ) -> Result<(), Stop> {
     let (reader, writer) = io::pipe()?;
     command
@@ -63,16 +72,31 @@ pub async fn run(
     let mut child = tokio::process::Command::from(command)
         .kill_on_drop(true)
         .spawn()?;
-    // When this closes, even because goldref was killed, a script with no sandbox is ended.
-    let _stdin = child.stdin.take();
+    // The script ends when this closes, even because goldref was killed. `run-script.sh` has the other side.
+    let mut stdin = child.stdin.take();
+    if let Some(stdin) = &mut stdin {
+        // If the runner has failed already, its exit status tells more.
+        let _ = stdin.write_all(b"\n").await;
+    }
 
     let mut tail = Vec::new();
-    let status = tokio::select! {
+    let end = tokio::select! {
         biased;
-        () = tokio::time::sleep(time_limit) => return Err(Stop::TimedOut(time_limit)),
-        () = until_too_much_is_written(output) => return Err(Stop::WroteTooMuch),
-        () = until_too_much_is_printed(&mut printed, &mut tail) => return Err(Stop::PrintedTooMuch),
-        status = child.wait() => status?,
+        () = tokio::time::sleep(time_limit) => Err(Stop::TimedOut(time_limit)),
+        () = interruption => Err(Stop::Interrupted),
+        () = until_too_much_is_written(output) => Err(Stop::WroteTooMuch),
+        () = until_too_much_is_printed(&mut printed, &mut tail) => Err(Stop::PrintedTooMuch),
+        status = child.wait() => Ok(status?),
+    };
+    drop(stdin);
+    let status = match end {
+        Ok(status) => status,
+        Err(stop) => {
+            drop(printed);
+            // An engine that is still starting the container must get as far as removing it.
+            let _ = tokio::time::timeout(LONGEST_WAIT_FOR_END, child.wait()).await;
+            return Err(stop);
+        }
     };
     if status.success() {
         return if is_over_limit(output) {

@@ -7,8 +7,8 @@ use super::{IdType, Probe, SERVICES, eutils};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
 use crate::http::{
-    AllowList, Credentials, Fault, FaultRule, HostPattern, HostRule, HostRules, Http, Rate,
-    Response,
+    AllowList, Credentials, Fault, FaultRule, ForeignFaultRule, HostPattern, HostRule, HostRules,
+    Http, Rate, Response,
 };
 
 /// ENA's limit. The other file hosts state none.
@@ -29,6 +29,10 @@ pub trait Service: Sync {
 
     /// Applied to every response of its API, before the response is read.
     fn fault_rule(&self) -> FaultRule;
+
+    /// The same for the requests of a script or a recipe, whose responses no client of ours reads.
+    /// Of a very large body, it sees only the end.
+    fn foreign_fault_rule(&self) -> ForeignFaultRule;
 
     /// One for each form of request that a refresh sends to it.
     fn probes(&self) -> &'static [Probe];
@@ -77,23 +81,26 @@ pub fn host_rules() -> Result<HostRules, Problem> {
     let mut rules = Vec::new();
     for service in SERVICES {
         let hosts = service.hosts();
-        let credentials = service.credentials()?;
         rules.push(HostRule {
             hosts: pattern(hosts.api),
-            rate: service.rate(credentials.key.is_some()),
-            credentials,
+            rate: service.rate(false),
+            rate_with_key: service.rate(true),
+            credentials: service.credentials()?,
             find_fault: service.fault_rule(),
+            find_foreign_fault: service.foreign_fault_rule(),
         });
         for host in hosts.files {
             rules.push(HostRule {
                 hosts: pattern(host),
                 rate: FILE_HOST_RATE,
+                rate_with_key: FILE_HOST_RATE,
                 credentials: Credentials::default(),
                 find_fault: eutils::find_block,
+                find_foreign_fault: |_, response| eutils::find_block(response),
             });
         }
     }
-    Ok(HostRules(rules))
+    Ok(HostRules::new(rules))
 }
 
 /// For a command that has no task: the hosts of the services themselves.
@@ -155,7 +162,7 @@ mod tests {
             ("other.invalid", 5),
         ];
         for (host, rate) in rates {
-            assert_eq!(rules.rate(host), Rate::per_second(rate), "{host}");
+            assert_eq!(rules.rate(host, false), Rate::per_second(rate), "{host}");
         }
     }
 

@@ -11,7 +11,7 @@ use super::layout;
 use super::samples::{self, NewFiles};
 use crate::config::{self, Config, Problems, Settings};
 use crate::error::{Problem, Result};
-use crate::files::create_parent;
+use crate::files::{create_parent, is_readme, visible_files};
 use crate::text::{counted, regex};
 
 const FIRST_KIND: &str = "entrez-gene";
@@ -57,7 +57,13 @@ pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
     // Nothing is written until all is known to be in order.
     let mut additions = Additions::default();
     additions.add_config(&mut config, options)?;
-    if let Some(kind) = sample_kind(&config, options) {
+    if has_files_and_no_tasks(&config, options) {
+        additions.summary.notes.push(format!(
+            "{} has files but no task, which is a folder with a task.toml, so no sample was put there. \
+             If the tasks are elsewhere, correct `tasks_dir` in refresh.toml.",
+            config.tasks_dir.display()
+        ));
+    } else if let Some(kind) = sample_kind(&config, options) {
         additions.add_task(&config, kind, options.task.as_deref())?;
     }
     for name in &options.helpers {
@@ -72,6 +78,15 @@ pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
 fn is_in_a_task(dir: &Path) -> Result<bool> {
     let dir = std::path::absolute(dir.join("."))?;
     Ok(dir.ancestors().any(|dir| dir.join("task.toml").exists()))
+}
+
+/// Whether the folder of tasks seems to be meant for something else. A sample that is asked for goes there anyway.
+fn has_files_and_no_tasks(config: &Config, options: &InitOptions) -> bool {
+    let has_tasks = config.task_names().is_ok_and(|names| !names.is_empty());
+    let wants_sample = options.kind.is_some() || options.task.is_some();
+    let files = visible_files(&config.tasks_dir);
+    let is_own = |file: &PathBuf| is_readme(file) || file.ends_with(config::FILE);
+    !has_tasks && !wants_sample && !files.iter().all(is_own)
 }
 
 /// The kind of the sample task to add, if one is wanted.

@@ -118,7 +118,7 @@ fn is_metadata(name: &str) -> bool {
 }
 
 impl Recipe for Retrieval {
-    fn hosts(&self) -> Vec<&'static str> {
+    fn hosts(&self) -> Vec<&str> {
         crate::fetch::HOSTS.into()
     }
 

@@ -35,7 +35,7 @@ pub fn read(dir: &Path, http: &Http) -> Result<GoldFiles> {
         // Line by line, since masking copies the text.
         let mut lines = bytes.split(|byte| *byte == b'\n');
         if holds_secret(name) || lines.any(|line| holds_secret(&String::from_utf8_lossy(line))) {
-            return Err(refusal("holds the API key"));
+            return Err(refusal("holds the API key or another secret"));
         }
         files.insert(name.into(), GoldFile::of_bytes(bytes));
     }

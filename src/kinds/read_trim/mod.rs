@@ -62,7 +62,7 @@ impl Kind for ReadTrim {
 struct Trimming(Input);
 
 impl Recipe for Trimming {
-    fn hosts(&self) -> Vec<&'static str> {
+    fn hosts(&self) -> Vec<&str> {
         match self.0 {
             Input::Run { .. } => crate::fetch::HOSTS.into(),
             Input::Files(_) => Vec::new(),

@@ -45,7 +45,7 @@ pub fn plan_batch(
     let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &problems);
-    let tasks = load_tasks(&config, &[task.into()], &problems);
+    let (tasks, _) = load_tasks(&config, &[task.into()], &problems);
     let dir = settings.dir.join(dir);
     if holds_something_else(&dir) {
         problems.add(Problem::in_file(
@@ -81,7 +81,7 @@ pub fn plan_batch(
         } else {
             http.keep(std::mem::take)
         };
-        let responses = fixtures::render(&http, &recording, Files::new())?;
+        let responses = fixtures::render(&http, &recording, Files::new(), fixtures::Form::Steady)?;
 
         let gold_digest = gold.digest();
         let identity = serde_json::json!([

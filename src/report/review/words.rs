@@ -1,6 +1,7 @@
 //! The sentences of a review, as plain text.
 
 use crate::drift::{Graded, Source, Verdict};
+use crate::fixtures::RequestChange;
 use crate::report::{SAMPLE, score};
 use crate::review::{Review, Showing, TaskReview};
 use crate::text::counted;
@@ -100,6 +101,7 @@ impl TaskReview {
         let sections = [
             ("Likely cause", self.cause_lines()),
             ("Lost", self.loss_lines()),
+            ("Requests that differ from last time", self.request_lines()),
             ("Upstream releases", self.release_lines()),
             ("Effect on scores", self.score_lines()),
         ];
@@ -134,6 +136,25 @@ impl TaskReview {
         let mut lines: Vec<String> = losses.iter().take(MOST_LINES).cloned().collect();
         if losses.len() > MOST_LINES {
             lines.push("And more, which the rows show.".into());
+        }
+        lines
+    }
+
+    fn request_lines(&self) -> Vec<String> {
+        const MOST_LINES: usize = 10;
+
+        let mut lines = Vec::new();
+        for changed in self.requests.iter().take(MOST_LINES) {
+            let what = match changed.change {
+                RequestChange::Changed => "another response",
+                RequestChange::Added => "new",
+                RequestChange::Removed => "no longer made",
+            };
+            let request = changed.request.replace('`', "%60");
+            lines.push(format!("{what}: `{request}`"));
+        }
+        if let more @ 1.. = self.requests.len().saturating_sub(MOST_LINES) {
+            lines.push(format!("And {more} more, which --json lists."));
         }
         lines
     }

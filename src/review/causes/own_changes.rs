@@ -51,7 +51,9 @@ pub(super) fn input(evidence: &Evidence<'_>) -> Vec<Finding> {
 fn has_other_input(evidence: &Evidence<'_>) -> bool {
     match (&evidence.old_gold.provenance, &evidence.new_gold.provenance) {
         (Some(old), Some(new)) => {
-            old.recipe.kind == new.recipe.kind && !old.inputs.values().eq(new.inputs.values())
+            let is_same =
+                old.has_inputs(&new.inputs) || old.inputs.values().eq(new.inputs.values());
+            old.recipe.kind == new.recipe.kind && !is_same
         }
         _ => false,
     }

@@ -1,16 +1,14 @@
 //! A [`Request`] while an emulator works on it: its path and parameters, decoded once.
 
 use std::cell::RefCell;
-use std::convert::Infallible;
 use std::fmt::Display;
 
-use bytes::Bytes;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::form_urlencoded;
 
 use super::{Refusal, Result, gap, malformed, one_or_many, text_of};
-use crate::http::Request;
+use crate::http::{self, Request};
 use crate::text::excerpt;
 
 /// These say who is asking, and not what for.
@@ -177,14 +175,10 @@ fn is_among(word: &str, words: &[&str]) -> bool {
 async fn body_parameters(request: &Request) -> Result<Parameters> {
     let content_type = request.header("content-type").unwrap_or_default();
     let body = &request.body;
-    if let Ok(boundary) = multer::parse_boundary(content_type) {
-        let parameters = multipart_parameters(body.clone(), boundary).await;
-        return parameters.map_err(unreadable);
-    }
     if content_type.contains("json") && !body.is_empty() {
         return json_parameters(body);
     }
-    Ok(form_parameters(body))
+    http::body_parameters(request).await.map_err(unreadable)
 }
 
 fn form_parameters(form: &[u8]) -> Parameters {
@@ -200,17 +194,6 @@ fn json_parameters(body: &[u8]) -> Result<Parameters> {
         for value in one_or_many(values) {
             parameters.push((name.clone(), text_of(value)));
         }
-    }
-    Ok(parameters)
-}
-
-async fn multipart_parameters(body: Bytes, boundary: String) -> multer::Result<Parameters> {
-    let stream = futures_util::stream::iter([Ok::<_, Infallible>(body)]);
-    let mut form = multer::Multipart::new(stream, boundary);
-    let mut parameters = Vec::new();
-    while let Some(field) = form.next_field().await? {
-        let name = field.name().unwrap_or_default().to_owned();
-        parameters.push((name, field.text().await?));
     }
     Ok(parameters)
 }

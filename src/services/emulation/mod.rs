@@ -52,8 +52,15 @@ pub struct Emulated {
     pub narrowed: Option<String>,
 }
 
-/// With `is_strict`, a response that would be narrowed is a gap. Gold is only ever made so.
+/// A recording of the same request comes before the emulators. With `is_strict`, a response that would
+/// be narrowed is a gap, and what `fixtures record` added does not count. Gold is only ever made so.
 pub async fn respond(fixtures: &FixtureSet, request: Request, is_strict: bool) -> Result<Emulated> {
+    if let Some(recorded) = fixtures.response_to(&request, !is_strict).await? {
+        return Ok(Emulated {
+            response: recorded.streamed(),
+            narrowed: None,
+        });
+    }
     let mut call = Call::new(request, is_strict).await?;
     let response = route(fixtures, &mut call)?;
     Ok(Emulated {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::report::{self, Report, Run};
 use super::{HOST, record};
 use crate::http::fault::{reported, unexpected};
-use crate::http::{Fault, Http, Request, Response};
+use crate::http::{Fault, Http, Request, Response, page_for_data};
 use crate::services::ids::{Accession, RunId};
 use crate::text::regex;
 
@@ -16,6 +16,15 @@ pub(super) fn find_fault(response: &Response) -> Option<Fault> {
     }
     let message = response.error_message()?;
     Some(reported(&message))
+}
+
+/// The host has many other services, and web pages.
+pub(super) fn find_foreign_fault(request: &Request, response: &Response) -> Option<Fault> {
+    let endpoint = request.url.path().strip_prefix("/ena/portal/api/")?;
+    if !["filereport", "filereportcount", "search", "count"].contains(&endpoint) {
+        return None;
+    }
+    find_fault(response).or_else(|| page_for_data(response))
 }
 
 fn request(endpoint: &str, accession: &Accession) -> Request {

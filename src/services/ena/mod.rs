@@ -17,7 +17,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
 
 const NAME: &str = "ena";
 pub const HOST: &str = "www.ebi.ac.uk";
@@ -47,6 +47,10 @@ impl Service for Ena {
 
     fn fault_rule(&self) -> FaultRule {
         client::find_fault
+    }
+
+    fn foreign_fault_rule(&self) -> ForeignFaultRule {
+        client::find_foreign_fault
     }
 
     fn probes(&self) -> &'static [Probe] {

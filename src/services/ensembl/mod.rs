@@ -15,7 +15,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
 
 const NAME: &str = "ensembl";
 pub const HOST: &str = "rest.ensembl.org";
@@ -41,6 +41,10 @@ impl Service for Ensembl {
 
     fn fault_rule(&self) -> FaultRule {
         client::find_fault
+    }
+
+    fn foreign_fault_rule(&self) -> ForeignFaultRule {
+        client::find_foreign_fault
     }
 
     fn probes(&self) -> &'static [Probe] {

@@ -5,8 +5,9 @@ use percent_encoding::percent_decode_str;
 
 use super::KEY_VARIABLE;
 use crate::http::fault::reported;
-use crate::http::{Fault, Response};
+use crate::http::{Fault, Mark, Request, Response, page_for_data};
 use crate::services::xml;
+use crate::text::regex;
 
 const ERROR_POINTERS: [&str; 4] = [
     "/error",
@@ -45,6 +46,35 @@ pub fn find_fault(response: &Response) -> Option<Fault> {
     Some(fault)
 }
 
+/// NCBI also uses its errors for an id that it does not know, and the like. Those are the asker's to read.
+pub fn find_foreign_fault(request: &Request, response: &Response) -> Option<Fault> {
+    let about_the_request = regex!(
+        r"(?i)invalid uid|empty (id list|term|result)|id(\+| )list(\+| )is(\+| )empty|nothing to ?do|is not public"
+    );
+    if !response.is_busy() && about_the_request.is_match(&start_of(response)) {
+        return None;
+    }
+    if let Some(fault) = find_fault(response) {
+        return Some(fault);
+    }
+    // An `ERROR` within a record is about that record alone.
+    let error_at_top = regex!(r"^\s*(<[?!][^>]*>\s*)*<\w+>\s*(<LinkSet>\s*)?<ERROR>");
+    if error_at_top.is_match(&start_of(response))
+        && let Some(message) = xml_error(response)
+    {
+        return Some(reported(&message));
+    }
+    let wants_page = request
+        .url
+        .query()
+        .unwrap_or_default()
+        .contains("retmode=html");
+    if wants_page || !request.url.path().ends_with("cgi") {
+        return None;
+    }
+    page_for_data(response)
+}
+
 /// The text is at times encoded as for a URL.
 fn plain_fault(response: &Response) -> Fault {
     let start = start_of(response);
@@ -64,7 +94,7 @@ pub fn find_block(response: &Response) -> Option<Fault> {
     let fault = Fault::refused(
         "NCBI has blocked this network address, which others may share, for too many requests",
     );
-    Some(fault.hint(
+    Some(fault.marked(Mark::Blocked).hint(
         "an API key does not lift that; use another network or --offline, or ask info@ncbi.nlm.nih.gov to lift it",
     ))
 }

@@ -7,7 +7,7 @@ mod faults;
 pub(super) use self::client::{
     Database, Search, all_ids, build, links, member, request, search, summaries,
 };
-pub(super) use self::faults::{find_block, find_fault, text, xml_error};
+pub(super) use self::faults::{find_block, find_fault, find_foreign_fault, text, xml_error};
 use crate::error::Problem;
 use crate::http::{Credentials, Index, Rate};
 
@@ -18,7 +18,7 @@ const EINFO: Index = Index("einfo.json");
 
 pub(super) fn rate(has_key: bool) -> Rate {
     Rate {
-        per_second: if has_key { 10 } else { 3 },
+        per_second: if has_key { 10.0 } else { 3.0 },
         shared_as: Some("ncbi"),
     }
 }

@@ -4,8 +4,8 @@ use http::StatusCode;
 use serde_json::Value;
 
 use super::{HOST, Hit, NAME, pages, record};
-use crate::http::fault::unexpected;
-use crate::http::{Fault, Http, Request, Response};
+use crate::http::fault::{reported, unexpected};
+use crate::http::{Fault, Http, Request, Response, page_for_data};
 use crate::services::ids::Taxon;
 use crate::text::regex;
 
@@ -30,6 +30,19 @@ pub(super) fn find_fault(response: &Response) -> Option<Fault> {
         return Some(fault.hint("correct `query` or `fields` in the recipe"));
     }
     Some(fault.retry_after(None))
+}
+
+pub(super) fn find_foreign_fault(request: &Request, response: &Response) -> Option<Fault> {
+    if !request.url.path().starts_with("/v3/") {
+        return None;
+    }
+    if response.status.is_success()
+        && let Some(message) = response.error_message()
+    {
+        let is_end_of_scroll = message.contains("results to return");
+        return (!is_end_of_scroll).then(|| reported(&message));
+    }
+    find_fault(response).or_else(|| page_for_data(response))
 }
 
 pub async fn query(

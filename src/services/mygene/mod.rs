@@ -18,7 +18,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
 
 const NAME: &str = "mygene";
 pub const HOST: &str = "mygene.info";
@@ -45,6 +45,10 @@ impl Service for MyGene {
 
     fn fault_rule(&self) -> FaultRule {
         client::find_fault
+    }
+
+    fn foreign_fault_rule(&self) -> ForeignFaultRule {
+        client::find_foreign_fault
     }
 
     fn probes(&self) -> &'static [Probe] {

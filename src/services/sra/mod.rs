@@ -21,7 +21,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
 
 const NAME: &str = "sra";
 
@@ -55,6 +55,10 @@ impl Service for Sra {
 
     fn fault_rule(&self) -> FaultRule {
         eutils::find_fault
+    }
+
+    fn foreign_fault_rule(&self) -> ForeignFaultRule {
+        eutils::find_foreign_fault
     }
 
     fn probes(&self) -> &'static [Probe] {

@@ -6,9 +6,10 @@ use http::StatusCode;
 
 use super::pages::{all_pages, counted_entries};
 use super::{Entry, HOST, record};
-use crate::http::{Fault, Http, Request, Response};
+use crate::http::fault::reported;
+use crate::http::{Fault, Http, Request, Response, page_for_data};
 use crate::services::ids::{Protein, Symbol, Taxon};
-use crate::text::joined;
+use crate::text::{joined, regex};
 
 /// A well-studied entry is half a megabyte.
 const ENTRIES_PER_REQUEST: usize = 25;
@@ -32,6 +33,21 @@ pub enum Lookup {
     Deleted,
     Split(Vec<String>),
     Unknown,
+}
+
+/// A `stream` that fails has long sent its status, and ends with this line.
+const STREAM_ERROR: &str = "Error encountered when streaming data";
+
+pub(super) fn find_foreign_fault(request: &Request, response: &Response) -> Option<Fault> {
+    let last_bytes = &response.body[response.body.len().saturating_sub(200)..];
+    if String::from_utf8_lossy(last_bytes).contains(STREAM_ERROR) {
+        return Some(reported(STREAM_ERROR));
+    }
+    let is_documentation = regex!("^/($|docs|help)|swagger").is_match(request.url.path());
+    if is_documentation {
+        return None;
+    }
+    page_for_data(response)
 }
 
 pub async fn entries(

@@ -18,7 +18,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, Http, Rate, Response};
+use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
 
 const NAME: &str = "uniprot";
 pub const HOST: &str = "rest.uniprot.org";
@@ -46,6 +46,10 @@ impl Service for UniProt {
     fn fault_rule(&self) -> FaultRule {
         // Its statuses mean what they say.
         |_| None
+    }
+
+    fn foreign_fault_rule(&self) -> ForeignFaultRule {
+        client::find_foreign_fault
     }
 
     fn probes(&self) -> &'static [Probe] {

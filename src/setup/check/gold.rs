@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::{Finding, error, warning};
-use crate::config::Config;
+use crate::config::{Config, Settings};
 use crate::drift::{Fraction, Source};
 use crate::error::Problem;
 use crate::files::visible_files;
+use crate::fixtures::Store;
 use crate::gold::{Gold, PROVENANCE, Provenance};
 use crate::http::Session;
 use crate::kinds::{LoadedTask, Orphans};
@@ -155,9 +156,15 @@ fn check_size(task: &LoadedTask, gold: &Gold) -> Option<Finding> {
 }
 
 async fn check_fixtures(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -> Option<Finding> {
-    let verified = verify_task(task, session, gold).await;
-    let reason = verified.reason.unwrap_or_default();
     let dir = &task.config.fixtures_dir;
+    // `check` runs no script, so whether these are stale is left to `fixtures verify`.
+    if task.runs_script() {
+        let damage = Store::open(dir).and_then(|store| store.iter().try_for_each(Store::check));
+        let problem = Problem::in_file(dir, damage.err()?.to_string());
+        return Some(error("fixtures-damaged", problem));
+    }
+    let verified = verify_task(task, session, &Settings::default(), gold).await;
+    let reason = verified.reason.unwrap_or_default();
     match verified.status {
         FixtureStatus::Stale => {
             let name = task.name();

@@ -100,6 +100,11 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
             findings.push(error("settings", mistake));
         }
     }
+    for finding in &mut findings {
+        if config.lowered_rules.iter().any(|rule| rule == finding.rule) {
+            finding.severity = Severity::Warning;
+        }
+    }
     findings.sort();
     Ok(Checked {
         tasks: names.len(),
@@ -110,6 +115,7 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
 fn check_task(task: TaskConfig, config: &Config, session: &Rc<Session>) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     findings.extend(network::check_mode(&task));
+    findings.extend(network::check_recipe_is_not_needed(&task));
     findings.extend(leaks::check_solution(&task));
     findings.extend(leaks::check_exposure(&task));
 

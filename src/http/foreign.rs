@@ -1,0 +1,118 @@
+//! Finding faults in the response to a request that a script or a recipe has written.
+
+use http::StatusCode;
+use serde::de::IgnoredAny;
+
+use super::fault::cut_off;
+use super::response::is_html;
+use super::{Fault, Http, Request, Response};
+use crate::text::{excerpt, regex};
+
+impl Http {
+    /// `response` has its whole body, inflated. A plain 4xx is no fault here: the asker knows what it means.
+    pub fn find_foreign_fault(&self, request: &Request, response: &Response) -> Option<Fault> {
+        if let Some(fault) = self.rules().find_foreign_fault(request, response) {
+            return Some(fault);
+        }
+        if response.is_busy() {
+            return Some(response.status_fault());
+        }
+        if is_cut_off_json(response) {
+            return Some(cut_off());
+        }
+        partial_sparql_result(request, response)
+    }
+}
+
+/// For a service's rule, where the request asks for data.
+pub fn page_for_data(response: &Response) -> Option<Fault> {
+    let is_page = response.status.is_success() && is_html(&response.body);
+    is_page.then(|| Fault::transient("the response is an HTML page, not data"))
+}
+
+/// A server that fails halfway may still end the body in good order.
+fn is_cut_off_json(response: &Response) -> bool {
+    let content_type = response.header("content-type").unwrap_or_default();
+    let opens_like_json = matches!(response.body.trim_ascii_start(), [b'{' | b'[', ..]);
+    if response.status != StatusCode::OK || !content_type.contains("json") || !opens_like_json {
+        return false;
+    }
+    serde_json::from_slice::<IgnoredAny>(&response.body).is_err_and(|error| error.is_eof())
+}
+
+/// Virtuoso gives what it has found so far under a success, and says so in headers alone.
+pub(super) fn partial_sparql_result<Body>(
+    request: &Request,
+    response: &Response<Body>,
+) -> Option<Fault> {
+    if !response.status.is_success() {
+        return None;
+    }
+    if response.header("x-sql-state") == Some("S1TAT") {
+        let message = excerpt(response.header("x-sql-message").unwrap_or("S1TAT"), 200);
+        let cause = format!("the result is partial, since the query ran out of time: {message}");
+        return Some(Fault::transient(cause));
+    }
+    if let Some(most_rows) = response.header("x-sparql-maxrows")
+        && !limits_itself_to(request, most_rows)
+    {
+        let most_rows = excerpt(most_rows, 20);
+        let cause =
+            format!("the result is partial: the server cut it at its limit of {most_rows} rows");
+        let hint = "ask for fewer rows at once, with ORDER BY, LIMIT and OFFSET";
+        return Some(Fault::permanent(cause).hint(hint));
+    }
+    if response.status == StatusCode::PARTIAL_CONTENT && !asks_for_a_part(request, response) {
+        return Some(Fault::transient(
+            "the result is partial (HTTP 206), and all of it was asked for",
+        ));
+    }
+    None
+}
+
+/// Some services mark each page of a list with 206, and then say which part it is.
+fn asks_for_a_part<Body>(request: &Request, response: &Response<Body>) -> bool {
+    request.headers.contains_key("range") || response.headers.contains_key("content-range")
+}
+
+/// A query that pages with the server's own limit gets the header too, and has lost nothing.
+fn limits_itself_to(request: &Request, most_rows: &str) -> bool {
+    let mut parameters = request
+        .url
+        .query_pairs()
+        .chain(url::form_urlencoded::parse(&request.body));
+    let query = match parameters.find(|(name, _)| name == "query") {
+        Some((_, query)) => query,
+        None => String::from_utf8_lossy(&request.body),
+    };
+    let last_limit = regex!(r"(?i)\bLIMIT\s+(\d+)(\s+OFFSET\s+\d+)?\s*$");
+    let Some(found) = last_limit.captures(&query) else {
+        return false;
+    };
+    match (found[1].parse::<u64>(), most_rows.trim().parse::<u64>()) {
+        (Ok(own), Ok(most)) => own <= most,
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_at_the_row_limit_is_partial_unless_the_query_stops_there_itself() {
+        let response = Response::from_text("").with_header("x-sparql-maxrows", 100);
+        for (query, is_partial) in [
+            ("SELECT * {?s ?p ?o}", true),
+            ("SELECT * {?s ?p ?o} LIMIT 101", true),
+            ("SELECT * {?s ?p ?o {SELECT ?s {?s a ?c} LIMIT 5}}", true),
+            ("SELECT * {?s ?p ?o} limit 100\n", false),
+            ("SELECT * {?s ?p ?o} LIMIT 100 OFFSET 200", false),
+        ] {
+            let request = Request::to("a.invalid", &[]).post_form();
+            let request = request.with(&[("query", query)]);
+            let fault = partial_sparql_result(&request, &response);
+            assert_eq!(fault.is_some(), is_partial, "{query}");
+        }
+    }
+}

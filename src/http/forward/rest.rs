@@ -1,0 +1,183 @@
+//! The rest of a body that is too large to hold back, passed on in constant memory.
+
+use std::io::{self, Write};
+
+use bytes::Bytes;
+use flate2::write::MultiGzDecoder;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use twox_hash::XxHash3_128;
+
+use crate::http::client::Opened;
+use crate::http::{BodyStream, Fault, Http, Request, Response, body};
+
+/// A service that fails in the middle of a body says so in its last line.
+const TAIL_BYTES: usize = 1024;
+
+pub(super) struct Rest {
+    http: Http,
+    request: Request,
+    head: Response,
+    opened: Opened,
+    passed_bytes: u64,
+    passed_digest: XxHash3_128,
+    /// Only for a host that has a rule to read it.
+    tail: Option<Tail>,
+    /// How often the body has broken off.
+    breaks: usize,
+}
+
+impl Rest {
+    /// `passed` is the start of the body, which the client has been given.
+    pub fn new(http: Http, request: Request, opened: Opened, passed: &[u8]) -> Result<Self, Fault> {
+        let head = opened.response.head();
+        let has_rule = http.rules().knows(request.host());
+        let is_part = head.headers.contains_key("content-range");
+        let mut rest = Self {
+            tail: (has_rule && !is_part).then(|| Tail::new(head.is_gzipped())),
+            http,
+            request,
+            head,
+            opened,
+            passed_bytes: 0,
+            passed_digest: XxHash3_128::new(),
+            breaks: 0,
+        };
+        rest.note_passed(passed)?;
+        Ok(rest)
+    }
+
+    pub fn into_stream(self) -> BodyStream {
+        let next = async |mut rest: Self| match rest.next_chunk().await {
+            Ok(chunk) => Ok(chunk.map(|chunk| (chunk, rest))),
+            Err(fault) => {
+                let fault = rest.http.logged(&mut rest.opened, fault);
+                Err(rest.http.name_request(fault, &rest.request))
+            }
+        };
+        stream::try_unfold(self, next).boxed_local()
+    }
+
+    async fn next_chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+        loop {
+            match self.opened.response.body.try_next().await {
+                Ok(Some(chunk)) => {
+                    self.opened.log.bytes += chunk.len() as u64;
+                    self.note_passed(&chunk)?;
+                    return Ok(Some(chunk));
+                }
+                Ok(None) => return self.check_tail().map(|()| None),
+                Err(fault) => self.resume_after(fault).await?,
+            }
+        }
+    }
+
+    fn note_passed(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        self.passed_bytes += bytes.len() as u64;
+        self.passed_digest.write(bytes);
+        match &mut self.tail {
+            Some(tail) => tail.add(bytes).map_err(body::fault_of),
+            None => Ok(()),
+        }
+    }
+
+    fn check_tail(&mut self) -> Result<(), Fault> {
+        let Some(tail) = self.tail.take() else {
+            return Ok(());
+        };
+        let tail = tail.finish().map_err(body::fault_of)?;
+        let response = self.head.clone().with_body(tail.into());
+        match self
+            .http
+            .rules()
+            .find_foreign_fault(&self.request, &response)
+        {
+            Some(fault) => Err(fault.hint("try again later")),
+            None => Ok(()),
+        }
+    }
+
+    async fn resume_after(&mut self, fault: Fault) -> Result<(), Fault> {
+        self.breaks += 1;
+        if self.breaks > self.http.policy().retries {
+            return Err(fault.given_up(self.breaks));
+        }
+        self.opened.log.note_fault(&fault, self.http.rules());
+        let attempt = async |attempt| self.open_again(self.breaks + attempt).await;
+        self.opened = self.http.retry_request(attempt).await?;
+        Ok(())
+    }
+
+    /// Asks for all of it again, and reads past what the client has. Most services take no ranges, and
+    /// only the bytes themselves show that this is still the same body.
+    async fn open_again(&self, attempt: usize) -> Result<Opened, Fault> {
+        let mut opened = self.http.open_hop(&self.request, attempt).await?;
+        if opened.response.status != self.head.status {
+            return Err(opened.response.head().status_fault());
+        }
+        let changed = || {
+            Fault::permanent("the response was cut off, and is another one when asked for again")
+                .hint("try again later")
+        };
+        let mut digest = XxHash3_128::new();
+        let mut unread = self.passed_bytes;
+        let mut beyond = Bytes::new();
+        while unread > 0 {
+            let mut chunk = opened.response.body.try_next().await?.ok_or_else(changed)?;
+            beyond = chunk.split_off(unread.min(chunk.len() as u64) as usize);
+            digest.write(&chunk);
+            unread -= chunk.len() as u64;
+        }
+        if digest.finish_128() != self.passed_digest.finish_128() {
+            return Err(changed());
+        }
+        opened.log.bytes = self.passed_bytes;
+        let body = stream::iter([Ok(beyond)]).chain(opened.response.body);
+        opened.response.body = body.boxed_local();
+        Ok(opened)
+    }
+}
+
+/// The last bytes of a body, inflated.
+enum Tail {
+    Plain(LastBytes),
+    Gzipped(Box<MultiGzDecoder<LastBytes>>),
+}
+
+impl Tail {
+    fn new(is_gzipped: bool) -> Self {
+        if is_gzipped {
+            return Self::Gzipped(MultiGzDecoder::new(LastBytes::default()).into());
+        }
+        Self::Plain(LastBytes::default())
+    }
+
+    fn add(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Plain(last) => last.write_all(bytes),
+            Self::Gzipped(inflater) => inflater.write_all(bytes),
+        }
+    }
+
+    fn finish(self) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Plain(last) => Ok(last.0),
+            Self::Gzipped(inflater) => Ok(inflater.finish()?.0),
+        }
+    }
+}
+
+#[derive(Default)]
+struct LastBytes(Vec<u8>);
+
+impl Write for LastBytes {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0
+            .extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        self.0.drain(..self.0.len().saturating_sub(TAIL_BYTES));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! Adding to a task's fixtures what another solution asks for.
+
+use std::ffi::OsString;
+use std::rc::Rc;
+
+use serde::Serialize;
+use tokio::task::LocalSet;
+
+use super::lock_and_recover;
+use crate::config::{Config, Problems, Settings};
+use crate::drift::Source;
+use crate::error::{Error, Problem, Result};
+use crate::fixtures::{self, Store};
+use crate::gold::State;
+use crate::http::{Http, Session};
+use crate::kinds::{BuildContext, LoadedTask};
+use crate::proxy::{Proxy, Trouble, run_behind};
+use crate::text::{joined, shell_word};
+
+/// What [`add_to_fixtures`] did.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Added {
+    /// The task's name.
+    pub task: String,
+    /// Its folder of fixtures.
+    pub dir: String,
+    /// The number of requests that the command made.
+    pub requests: usize,
+    /// What the user may want to know.
+    pub notes: Vec<String>,
+}
+
+/// Runs `command` against the services, and stores its requests with the fixtures of the task `name`.
+pub fn add_to_fixtures(settings: &Settings, name: &str, command: &[OsString]) -> Result<Added> {
+    let problems = Problems::default();
+    let config = Config::load(&settings.dir, None, &problems);
+    let session = settings.session(&config, &problems);
+    let tasks = LoadedTask::read_all(&config, &[name.into()], &problems);
+    if settings.offline {
+        let message =
+            "this records what the services say; run without --offline and BIOTERM_OFFLINE";
+        problems.add(Problem::new(message));
+    }
+    problems.check()?;
+    let _lock = lock_and_recover(&State::of(&config.root), &tasks)?;
+    let (task, store) = task_with_fixtures(&tasks, name)?;
+
+    Settings::block_on(async {
+        let http = session.live(task.config.hosts.clone())?;
+        http.record();
+        for variable in store.secret_variables() {
+            http.secret(variable);
+        }
+        let requests = run(&http, command, settings).await?;
+        let recording = http.keep(std::mem::take);
+        let words = command
+            .iter()
+            .map(|word| shell_word(&word.to_string_lossy()));
+        let files = fixtures::with_added(&store, &http, &recording, &joined(words, " "))?;
+        let dir = &task.config.fixtures_dir;
+        Store::replace(dir, &files)?;
+        Ok(Added {
+            task: task.name().into(),
+            dir: dir.display().to_string(),
+            requests,
+            notes: note_on_age(task, &session, settings)
+                .await
+                .into_iter()
+                .collect(),
+        })
+    })
+}
+
+fn task_with_fixtures<'a>(tasks: &'a [LoadedTask], name: &str) -> Result<(&'a LoadedTask, Store)> {
+    if let [task] = tasks
+        && let Some(store) = Store::open(&task.config.fixtures_dir)?
+    {
+        return Ok((task, store));
+    }
+    let message = format!(
+        "{name} has no fixtures to add to; run `goldref refresh --fixtures --only {name}` first"
+    );
+    Err(Problem::new(message).into())
+}
+
+/// Gives the number of requests.
+async fn run(http: &Http, command: &[OsString], settings: &Settings) -> Result<usize> {
+    let is_strict = true;
+    let is_shared = true;
+    let proxy = Proxy::new(http.clone(), is_strict, is_shared)?;
+    let connections = LocalSet::new();
+    let exit_code = connections
+        .run_until(run_behind(&proxy, command, &settings.dir))
+        .await?;
+    let trouble = connections.run_until(proxy.finish()).await;
+    let error = match (trouble, proxy.unanswered()) {
+        (Some(Trouble::Fault(fault)), _) | (None, Some(fault)) => fault.into(),
+        (Some(Trouble::NotCarried(why)), _) => {
+            Error::script(format!("the command cannot use the proxy ({why})"))
+                .hint("let its client read https_proxy and SSL_CERT_FILE")
+        }
+        _ if exit_code != 0 => {
+            Error::script(format!("the command failed with exit code {exit_code}"))
+                .hint("correct it")
+        }
+        _ if proxy.requests() == 0 => {
+            Error::script("the command made no request through the proxy")
+                .hint("let its client read https_proxy, and empty its cache")
+        }
+        _ if http.source() != Source::Live => {
+            Error::input("the responses came from fixtures").hint("record from the services")
+        }
+        _ => return Ok(proxy.requests()),
+    };
+    Err(error.context("nothing was recorded"))
+}
+
+/// With today's responses and older gold, a right solution would give a wrong answer.
+async fn note_on_age(
+    task: &LoadedTask,
+    session: &Rc<Session>,
+    settings: &Settings,
+) -> Option<String> {
+    let is_current = async {
+        let gold = task.gold()?;
+        let http = task.connect(session, settings)?;
+        let context =
+            BuildContext::new(&http, &gold.files, gold.known_runs(None)).with_settings(settings);
+        Ok::<_, Error>(task.build(&context).await? == gold.files)
+    };
+    match is_current.await {
+        Ok(true) => None,
+        Ok(false) => Some(
+            "the services no longer give this task's gold, so these responses are newer than it; refresh, and record them again".into(),
+        ),
+        Err(error) => Some(format!("it is unknown whether the services still give this task's gold: {error}")),
+    }
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Runs a task's script in its sandbox: run-script.sh KIT SCRIPT OUTPUT_FOLDER [OUTPUT...]
+# KIT is goldref's own folder. Each OUTPUT is copied to KIT/outputs afterwards.
+
+readonly kit="$1" script="$2" output_folder="$3"
+shift 3
+
+# goldref writes one line to stdin, and keeps it open for as long as it wants the script to run. So the
+# script ends even if goldref is killed. With no line, the image's entry point has not passed stdin on.
+exec 3<&0 </dev/null
+{ read -r _ <&3 && { read -r _ <&3 || kill -s KILL 0; }; } >/dev/null 2>&1 &
+exec 3<&-
+
+if [[ -e "$kit/doorway" ]]; then
+    "$kit/doorway" || {
+        echo "the way to the proxy could not be opened (error $?)"
+        exit 1
+    }
+fi
+for tool in curl wget; do
+    if [[ -d "$kit/shims/$tool" ]] && command -v "$tool" >/dev/null; then
+        PATH="$kit/shims/$tool:$PATH"
+    fi
+done
+
+bash "$script"
+status=$?
+
+for path in "$@"; do
+    if [[ -e "$path" ]]; then
+        cp -R -H -- "$path" "$kit/outputs/" || status=$?
+    fi
+done
+# An image's user is not ours, and we must be able to read and remove what it wrote.
+chmod -R a+rwX "$output_folder" "$kit/outputs" 2>/dev/null
+exit "$status"
