@@ -107,8 +107,10 @@ impl Arguments {
                 command,
                 isolation,
             } => {
-                let added =
-                    internal::add_to_fixtures(&isolation.applied_to(settings), &task, &command)?;
+                let settings = &isolation.applied_to(settings);
+                // Our own stdout is for the result.
+                let stdout = std::io::stderr().into();
+                let added = internal::add_to_fixtures(settings, &task, &command, stdout)?;
                 Ok(console.finish(&added, Exit::Done))
             }
             Action::Verify { isolation } => {

@@ -165,7 +165,7 @@ fn plain_body(body: &Bytes, secrets: &Secrets) -> Value {
 }
 
 impl Http {
-    /// Adds to the recording, if there is one.
+    /// Adds to the recording, if there is one. The body of `response` is inflated and scrubbed.
     pub async fn record_response(
         &self,
         request: &Request,
@@ -175,11 +175,8 @@ impl Http {
         if !self.is_recording() || response.status == StatusCode::NOT_MODIFIED {
             return Ok(());
         }
-        let secrets = &self.rules().secrets;
-        let asked = Asked::new(request, secrets).await;
-        let mut body = response.body.to_vec();
-        secrets.scrub_bytes(&mut body);
-        let response = response.head().with_body(Bytes::from(body));
+        let asked = Asked::new(request, &self.rules().secrets).await;
+        let response = response.clone();
         let total_bytes = self.keep(|recording| {
             recording.response_bytes += response.body.len();
             recording.requests.push(Recorded { asked, response });

@@ -310,7 +310,7 @@ mod tests {
     #[tokio::test]
     async fn a_clock_that_is_set_back_costs_one_gap() {
         let clock = FakeClock::new();
-        let limiter = limiter(&clock, &[]);
+        let limiter = limiter(&clock, &[Path::new("/nonexistent")]);
         burst(&limiter, Rate::per_second(3), 1).await;
         let earlier = clock.now() - SECOND * 3600;
         clock.0.set(earlier);

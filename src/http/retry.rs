@@ -117,7 +117,8 @@ impl Http {
                 return Err(fault.given_up(attempts));
             };
             let delay = backoff.max(retry_after);
-            self.progress().emit(Event::Retry(&fault.cause, delay));
+            self.progress()
+                .emit(Event::Retry(&self.scrub(&fault.cause), delay));
             tokio::time::sleep(delay).await;
         }
     }

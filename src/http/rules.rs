@@ -169,3 +169,32 @@ impl HostRules {
         text
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_higher_rate_is_for_requests_that_carry_the_key() {
+        let rules = HostRules::new(vec![HostRule {
+            hosts: HostPattern::Name("a.invalid".into()),
+            rate: Rate::per_second(3),
+            rate_with_key: Rate::per_second(10),
+            credentials: Credentials {
+                parameters: Vec::new(),
+                key: Some(("api_key", "made-up-key".into())),
+            },
+            find_fault: |_| None,
+            find_foreign_fault: |_, _| None,
+        }]);
+        let rate_of = |request: Request| {
+            let has_key = rules.key_in(&request).is_some();
+            rules.rate(request.host(), has_key).per_second
+        };
+        let plain = Request::to("a.invalid", &[]);
+        assert_eq!(rate_of(plain.clone()), 3.0);
+        assert_eq!(rate_of(plain.clone().with(&[("api_key", "")])), 3.0);
+        assert_eq!(rate_of(rules.sign(plain.clone())), 10.0);
+        assert_eq!(rate_of(rules.sign(plain.post_form())), 10.0);
+    }
+}

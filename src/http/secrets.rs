@@ -1,10 +1,10 @@
 //! The values that must reach no message, log, recording or gold.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use secrecy::{ExposeSecret, SecretString};
-use url::form_urlencoded;
 
 use super::Http;
 
@@ -41,27 +41,15 @@ impl Http {
     }
 }
 
-/// Each secret in each spelling that a request or a response may give it.
 #[derive(Default)]
 pub struct Secrets(RefCell<Vec<SecretString>>);
 
 impl Secrets {
     pub fn add(&self, secret: &str) {
-        if secret.len() < SHORTEST_SECRET {
-            return;
-        }
-        let in_json = serde_json::json!(secret).to_string();
-        let spellings = [
-            secret.to_owned(),
-            utf8_percent_encode(secret, RESERVED).to_string(),
-            form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
-            in_json[1..in_json.len() - 1].to_owned(),
-        ];
         let mut known = self.0.borrow_mut();
-        for spelling in spellings {
-            if !known.iter().any(|other| other.expose_secret() == spelling) {
-                known.push(spelling.into());
-            }
+        let is_known = known.iter().any(|other| other.expose_secret() == secret);
+        if secret.len() >= SHORTEST_SECRET && !is_known {
+            known.push(secret.into());
         }
     }
 
@@ -90,21 +78,55 @@ impl Secrets {
     fn replace(&self, text: &str, stand_in: impl Fn(usize) -> String) -> String {
         let mut text = text.to_owned();
         for secret in self.0.borrow().iter() {
-            let secret = secret.expose_secret();
-            text = text.replace(secret, &stand_in(secret.len()));
+            for place in places_of(secret, text.as_bytes()).into_iter().rev() {
+                text.replace_range(place.clone(), &stand_in(place.len()));
+            }
         }
         text
     }
 
     pub fn scrub_bytes(&self, bytes: &mut [u8]) {
         for secret in self.0.borrow().iter() {
-            let secret = secret.expose_secret();
-            let starts: Vec<usize> = memchr::memmem::find_iter(bytes, secret).collect();
-            for start in starts {
-                bytes[start..start + secret.len()].fill(b'*');
+            for place in places_of(secret, bytes) {
+                bytes[place].fill(b'*');
             }
         }
     }
+}
+
+/// Clients differ in what they escape for a URL, a form or JSON, so any of those spellings counts.
+fn places_of(secret: &SecretString, text: &[u8]) -> Vec<Range<usize>> {
+    let secret = secret.expose_secret().as_bytes();
+    // No client escapes a letter or a digit, so the search can go straight to those that it starts with.
+    let plain_length = secret
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric())
+        .count();
+    let mut places: Vec<Range<usize>> = Vec::new();
+    for start in memchr::memmem::find_iter(text, &secret[..plain_length]) {
+        let is_free = places.last().is_none_or(|last| last.end <= start);
+        if is_free && let Some(rest) = after_spelling_of(secret, &text[start..]) {
+            places.push(start..text.len() - rest.len());
+        }
+    }
+    places
+}
+
+/// What follows `secret`, if `text` starts with it.
+fn after_spelling_of<'a>(secret: &[u8], mut text: &'a [u8]) -> Option<&'a [u8]> {
+    if let Some(rest) = text.strip_prefix(secret) {
+        return Some(rest);
+    }
+    for byte in secret {
+        text = match text {
+            [b'%', high, low, rest @ ..] if hex::decode([*high, *low]) == Ok(vec![*byte]) => rest,
+            [b'\\', escaped, rest @ ..] if escaped == byte => rest,
+            [b'+', rest @ ..] if *byte == b' ' => rest,
+            [plain, rest @ ..] if plain == byte => rest,
+            _ => return None,
+        };
+    }
+    Some(text)
 }
 
 #[cfg(test)]
@@ -116,7 +138,7 @@ mod tests {
         let secrets = Secrets::default();
         secrets.add(r#"a b/c"d"#);
         secrets.add("short");
-        let text = r#"a b/c"d a%20b%2Fc%22d a+b%2Fc%22d a b/c\"d short"#;
+        let text = r#"a b/c"d a%20b%2Fc%22d a+b%2fc"d a b\/c\"d short"#;
         assert_eq!(
             secrets.mark(text),
             "[secret] [secret] [secret] [secret] short"

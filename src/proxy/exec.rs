@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Serialize;
@@ -91,7 +91,12 @@ pub fn exec(settings: &Settings, options: &ExecOptions) -> Result<Executed> {
 }
 
 /// Runs a command with all the user's rights, and its requests through `proxy`. Gives its exit code.
-pub async fn run_behind(proxy: &Proxy, command: &[OsString], dir: &Path) -> Result<u8> {
+pub async fn run_behind(
+    proxy: &Proxy,
+    command: &[OsString],
+    dir: &Path,
+    stdout: Stdio,
+) -> Result<u8> {
     let Some((program, arguments)) = command.split_first() else {
         return Err(Problem::new("give a command after --").into());
     };
@@ -106,8 +111,7 @@ pub async fn run_behind(proxy: &Proxy, command: &[OsString], dir: &Path) -> Resu
         .current_dir(dir.join("."))
         .env("PATH", wrappers::path_with_shims(scratch.path())?)
         .envs(proxy.prepare_clients(listener.local_addr()?, folder)?)
-        // Our own stdout is for the result.
-        .stdout(rustix::io::dup(rustix::stdio::stderr()).map_err(io::Error::from)?)
+        .stdout(stdout)
         .spawn()
         .map_err(|error| cannot_start(program, &error))?;
     tokio::select! {

@@ -1,6 +1,7 @@
 //! Adding to a task's fixtures what another solution asks for.
 
 use std::ffi::OsString;
+use std::process::Stdio;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -32,7 +33,13 @@ pub struct Added {
 }
 
 /// Runs `command` against the services, and stores its requests with the fixtures of the task `name`.
-pub fn add_to_fixtures(settings: &Settings, name: &str, command: &[OsString]) -> Result<Added> {
+/// What the command prints goes to `stdout`.
+pub fn add_to_fixtures(
+    settings: &Settings,
+    name: &str,
+    command: &[OsString],
+    stdout: Stdio,
+) -> Result<Added> {
     let problems = Problems::default();
     let config = Config::load(&settings.dir, None, &problems);
     let session = settings.session(&config, &problems);
@@ -52,7 +59,7 @@ pub fn add_to_fixtures(settings: &Settings, name: &str, command: &[OsString]) ->
         for variable in store.secret_variables() {
             http.secret(variable);
         }
-        let requests = run(&http, command, settings).await?;
+        let requests = run(&http, command, settings, stdout).await?;
         let recording = http.keep(std::mem::take);
         let words = command
             .iter()
@@ -85,13 +92,18 @@ fn task_with_fixtures<'a>(tasks: &'a [LoadedTask], name: &str) -> Result<(&'a Lo
 }
 
 /// Gives the number of requests.
-async fn run(http: &Http, command: &[OsString], settings: &Settings) -> Result<usize> {
+async fn run(
+    http: &Http,
+    command: &[OsString],
+    settings: &Settings,
+    stdout: Stdio,
+) -> Result<usize> {
     let is_strict = true;
     let is_shared = true;
     let proxy = Proxy::new(http.clone(), is_strict, is_shared)?;
     let connections = LocalSet::new();
     let exit_code = connections
-        .run_until(run_behind(&proxy, command, &settings.dir))
+        .run_until(run_behind(&proxy, command, &settings.dir, stdout))
         .await?;
     let trouble = connections.run_until(proxy.finish()).await;
     let error = match (trouble, proxy.unanswered()) {

@@ -23,6 +23,7 @@ mod gene_services;
 mod genes;
 mod grading;
 mod grading_runs;
+mod harbor_trees;
 mod holds;
 mod http;
 mod init;
@@ -44,6 +45,7 @@ mod serving;
 mod trim;
 mod verdicts;
 
+mod containers;
 mod corpus;
 mod near_limits;
 mod programs;

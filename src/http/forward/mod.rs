@@ -15,7 +15,7 @@ use super::client::Opened;
 use super::fault::Retry;
 use super::foreign::partial_sparql_result;
 use super::log::LogEntry;
-use super::{BodyStream, Fault, Http, Mark, Request, Response, body};
+use super::{BodyStream, Fault, Http, Mark, Request, Response, Secrets, body};
 
 /// A response up to this size is held back until it is whole and checked, so that a retry stays unseen.
 const MOST_HELD_BYTES: usize = 4 << 20;
@@ -60,7 +60,10 @@ impl Http {
         if !is_whole {
             return self.pass_on_as_it_comes(request, opened, held);
         }
-        let whole = Whole::new(opened.response.head().with_body(held))?;
+        let whole = Whole::new(
+            opened.response.head().with_body(held),
+            &self.rules().secrets,
+        )?;
         let Some(fault) = self.find_foreign_fault(request, &whole.readable) else {
             return whole.pass_on(self, request).await;
         };
@@ -168,12 +171,12 @@ fn accept_only_gzip(request: &mut Request) {
 /// A response that was read to its end.
 struct Whole {
     as_sent: Response,
-    /// Inflated, where we can do that.
+    /// Inflated where we can do that, and with no secret.
     readable: Response,
 }
 
 impl Whole {
-    fn new(as_sent: Response) -> Result<Self, Fault> {
+    fn new(as_sent: Response, secrets: &Secrets) -> Result<Self, Fault> {
         let mut readable = as_sent.clone();
         // The response to HEAD has the header and no body, and a range is only a part of the gzip data.
         let is_part = as_sent.headers.contains_key("content-range");
@@ -182,6 +185,10 @@ impl Whole {
             readable.headers.remove(CONTENT_ENCODING);
             readable.headers.remove(CONTENT_LENGTH);
         }
+        // Before anything quotes or shortens it.
+        let mut body = Vec::from(readable.body);
+        secrets.scrub_bytes(&mut body);
+        readable.body = body.into();
         Ok(Self { as_sent, readable })
     }
 

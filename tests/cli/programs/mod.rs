@@ -8,7 +8,10 @@ mod harbor;
 mod helpers;
 pub mod oracle;
 mod places;
+pub mod proxy;
 mod script_faults;
+mod script_recordings;
+mod script_settings;
 
 use std::fs::{File, Permissions};
 use std::io::Write;

@@ -314,33 +314,23 @@ fn no_isolation_is_never_the_fallback() {
     b.run("refresh --json --no-isolation").verdict("created");
 }
 
-/// No container engine is run. A stand-in shows what it would be told.
+/// `containers.rs` runs the real Docker. A stand-in shows what either engine is told.
 #[test]
 #[ignore = "needs a shell"]
-fn the_command_for_a_container_engine() {
+fn the_command_for_a_container_engine_labels_its_volumes_and_holds_no_secret() {
     for engine in ["docker", "podman"] {
         let b = scripted("", "");
-        // It floods, so that it is stopped only after it has written down its call.
-        let stand_in = "#!/bin/bash\necho \"$* key=$NCBI_API_KEY\" >>calls\n[[ $1 == kill ]] || exec /usr/bin/yes\n";
+        let stand_in = "#!/bin/bash\necho \"$* key=$NCBI_API_KEY\" >>calls\nexit 1\n";
         write_script(&b, &format!("bin/{engine}"), stand_in);
         Outcome::of(b.command("refresh --json").env("PATH", b.path("bin")))
-            .fails_with("had printed 64 MiB");
-        let task = b.path("tasks/t").display().to_string();
-        let user = if engine == "docker" {
-            r" --user \d+:\d+ --env HOME=/tmp"
-        } else {
-            ""
-        };
-        let expected = format!(
-            "^run --rm --init --name (\\S+) --workdir /app{user} --volume {task}/solution:/solution:ro --volume {task}/data:/app/data:ro \
-             --volume \\S+:/app/output --env NCBI_API_KEY --env GOLDREF_MIRROR bioterm:1 bash /solution/solve.sh key={KEY}\nkill (\\S+) "
-        );
+            .fails_with("if the engine is at fault");
         let calls = b.read("calls");
-        let names = regex_lite::Regex::new(&expected)
-            .unwrap()
-            .captures(&calls)
-            .expect(&calls);
-        assert_eq!(names[1], names[2]);
+        let (run, rest) = calls.split_once(" key=").unwrap();
+        assert!(!run.contains(KEY) && rest.starts_with(KEY), "{calls}");
+        let data = b.path("tasks/t/data");
+        assert_has(run, &format!("--volume={}:/app/data:ro,z", data.display()));
+        assert_has(run, ":/app/output:rw,z");
+        assert_has(rest, "\nrm --force goldref-");
     }
 }
 
@@ -373,7 +363,7 @@ fn what_each_command_says_of_a_script_task() {
     let transcript = Transcript::new("script_task");
     let script = "cd \"$OUTPUT_DIR\"; get a >a.tsv; get b >b.txt";
     let b = scripted(
-        "[metadata.refresh]\nkind = \"oracle\"\nkey = [\"id\"]\n",
+        "[metadata.refresh]\nkind = \"oracle\"\nkey = [\"id\"]\nhosts = [\"upstream\"]\n",
         script,
     );
     for (count, code) in [(20, 0), (20, 0), (21, 0), (30, 3)] {

@@ -5,12 +5,15 @@ use crate::support::*;
 
 const PAGE: &str = "<html><head><title>502 Bad Gateway</title></head></html>";
 
-/// A loop that asks for each of 40 genes, and does not look at the status.
+/// A loop that asks for each of 40 genes, and does not look at the status. No proxy protects it.
 fn gene_loop() -> Benchmark {
     let script = r#"{ printf 'id\tchromosome\n'; for id in $(seq 40); do
         printf '%s\t%s\n' "$id" "$(curl -s "$GOLDREF_MIRROR/upstream/gene?id=$id" | jq -r .chromosome)"
         done; } >/app/output/genes.tsv"#;
-    let b = scripted("", script);
+    let b = scripted(
+        "[metadata.refresh]\nkind = \"oracle\"\nproxy = \"off\"\n",
+        script,
+    );
     limit_rate(&b, |_| false);
     refresh(&b).verdict("created");
     b

@@ -1,0 +1,75 @@
+//! What the HTTP layer costs those who ask through it. The host and its data are made up.
+
+mod common;
+
+use std::time::Instant;
+
+use common::support::*;
+
+const HOST: &str = "db.invalid";
+
+fn main() {
+    println!("| Job | Result | Beside | Ratio |\n|---|---|---|---|");
+    added_time();
+    at_the_rate();
+}
+
+fn with_rate(per_second: u32) -> Benchmark {
+    let b = Benchmark::new().with_programs();
+    b.configure(&format!("[network.rates]\n\"{HOST}\" = {per_second}\n"));
+    b
+}
+
+/// The times that curl gives for `count` requests on one connection, and the seconds that the run takes.
+fn run_curl(b: &Benchmark, proxy: &str, url: &str, count: usize) -> (Vec<f64>, f64) {
+    let recipe = format!(
+        "[metadata.refresh]\nkind = \"oracle\"\nproxy = \"{proxy}\"\nhosts = [\"{HOST}\"]\n"
+    );
+    b.write("tasks/t/task.toml", recipe);
+    let script = format!(
+        "curl -sf -w '%{{stderr}}%{{time_total}}\\n' \"{url}/[1-{count}]\" >/dev/null 2>/app/output/times"
+    );
+    b.write("tasks/t/solution/solve.sh", script);
+    b.server.reset();
+    b.server.answer(
+        "",
+        ALWAYS,
+        Reply::json(json!({ "id": 1, "text": "x".repeat(1000) })),
+    );
+
+    let started = Instant::now();
+    b.run("solve t -o answer --sandbox bubblewrap").exits(0);
+    let seconds = started.elapsed().as_secs_f64();
+    assert_eq!(b.server.count(""), count);
+    let times = b.read("answer/times");
+    (
+        times.lines().map(|time| time.parse().unwrap()).collect(),
+        seconds,
+    )
+}
+
+fn added_time() {
+    let b = with_rate(100_000);
+    let mean_ms = |proxy, url: &str| {
+        let (times, _) = run_curl(&b, proxy, url, 2_000);
+        1e3 * times.iter().sum::<f64>() / times.len() as f64
+    };
+    let direct = mean_ms("off", &format!("$GOLDREF_MIRROR/{HOST}"));
+    for proxy in ["watch", "strict"] {
+        let behind = mean_ms(proxy, &format!("https://{HOST}"));
+        let added = behind - direct;
+        println!(
+            "| A request of a script, under `{proxy}` | {behind:.2} ms | {direct:.2} ms with no proxy | {added:+.2} ms |"
+        );
+    }
+}
+
+fn at_the_rate() {
+    const RATE: u32 = 20;
+    let (_, seconds) = run_curl(&with_rate(RATE), "watch", &format!("https://{HOST}"), 1_000);
+    let imposed = 1_000.0 / f64::from(RATE);
+    let ratio = seconds / imposed;
+    println!(
+        "| 1,000 requests of a script, at {RATE} a second | {seconds:.1} s | {imposed:.1} s by the rate | {ratio:.2} |"
+    );
+}

@@ -1,0 +1,452 @@
+//! Scripts behind the proxy. The hosts under `.invalid` and their data are made up.
+
+use std::io::{Read, Write};
+use std::time::Duration;
+
+use super::oracle::{refresh, scripted};
+use crate::support::benchmark::KEY;
+use crate::support::*;
+
+pub const STRICT: &str =
+    "proxy = \"strict\"\nhosts = [\"db.invalid\", \"eutils.ncbi.nlm.nih.gov\"]";
+const EUTILS: &str = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils";
+
+/// The task `t`, with `keys` in its recipe. Its script starts in the output folder, and goes on after an error.
+pub fn proxied(keys: &str, script: &str) -> Benchmark {
+    let b = scripted(
+        &format!("[metadata.refresh]\nkind = \"oracle\"\n{keys}\n"),
+        &format!("set +e; cd \"${{OUTPUT_DIR:-/app/output}}\"\n{script}\nexit 0"),
+    );
+    b.write(
+        "refresh.toml",
+        "[network]\nretries = 2\nretry_delay_secs = 0.01\n",
+    );
+    b.commit_all();
+    b
+}
+
+pub fn gold(b: &Benchmark) -> String {
+    b.read("tasks/t/gold/out")
+}
+
+/// Each asks NCBI Gene for TP53, and writes what it gets, or NA, with no look at the status.
+fn clients() -> Vec<(&'static str, String)> {
+    let url = format!("{EUTILS}/esearch.fcgi?db=gene&term=TP53%5Bsym%5D&retmode=json");
+    let python = |code: &str| {
+        let python = std::env::var("GOLDREF_PYTHON").unwrap();
+        format!("{python} -c '{code}' '{url}'")
+    };
+    let clients = [
+        ("curl", format!("curl -s '{url}'")),
+        ("wget", format!("wget -qO- '{url}'")),
+        (
+            "EDirect",
+            "esearch -db gene -query 'TP53[sym]' </dev/null | efetch -format uid".into(),
+        ),
+        (
+            "urllib",
+            python("import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read())"),
+        ),
+        (
+            "requests",
+            python("import sys, requests; print(requests.get(sys.argv[1]).text)"),
+        ),
+        (
+            "httpx",
+            python("import sys, httpx; print(httpx.get(sys.argv[1]).text)"),
+        ),
+        (
+            "Biopython",
+            python(
+                r#"from Bio import Entrez as E; print(E.read(E.esearch(db="gene", term="TP53[sym]"))["IdList"])"#,
+            ),
+        ),
+        (
+            "R",
+            format!("Rscript -e 'cat(readLines(\"{url}\", warn = FALSE))'"),
+        ),
+    ];
+    let script = |command| format!("{{ {command} | grep -o 7157 || echo NA; }} | sort -u >out");
+    clients
+        .map(|(name, command)| (name, script(command)))
+        .into()
+}
+
+#[test]
+#[ignore = "needs bubblewrap and the clients"]
+fn each_client_gets_a_429_mended_fails_on_a_lasting_503_and_is_replayed() {
+    // goldref's own emulator speaks all of their dialects. Here it only stands in for NCBI.
+    let source = Benchmark::without_git();
+    source.copy_bundled(&["tasks", "offline_fixtures"]);
+    let ncbi = Served::start(&source, "--only entrez-gene-lookup");
+    for (client, script) in clients() {
+        println!("{client}");
+        let b = proxied(STRICT, &script);
+        let relay = || {
+            b.server.reset();
+            b.server.answer(
+                "eutils",
+                2,
+                Reply::new(429, r#"{"error":"API rate limit exceeded"}"#),
+            );
+            let url = ncbi.url.clone();
+            b.server
+                .alter("eutils", ALWAYS, move |request, _| pass_to(&url, request));
+        };
+        relay();
+        b.run("refresh --json --sandbox bubblewrap --fixtures")
+            .verdict("created");
+        assert_eq!(gold(&b), "7157\n");
+
+        b.server.reset();
+        b.server.answer("eutils", ALWAYS, Reply::new(503, "down"));
+        refresh(&b)
+            .fails_with("HTTP 503")
+            .says("eutils.ncbi.nlm.nih.gov/entrez");
+
+        b.server.reset();
+        b.run("refresh --json --sandbox bubblewrap --offline")
+            .verdict("unchanged");
+        assert_eq!(b.server.count(""), 0);
+
+        b.edit("tasks/t/task.toml", "strict", "watch");
+        b.commit_all();
+        relay();
+        let watched = refresh(&b).verdict("unchanged");
+        assert_eq!(watched.task()["notes"], json!([]));
+    }
+}
+
+/// The body alone, so that the response does not say that it is from fixtures.
+fn pass_to(mirror: &str, request: &server::Request) -> Reply {
+    let mut curl = std::process::Command::new("curl");
+    curl.args(["-s", &format!("{mirror}/{}/{}", request.host, request.path)]);
+    for (name, value) in &request.parameters {
+        curl.args(["--data-urlencode", &format!("{name}={value}")]);
+    }
+    let body = Outcome::of(&mut curl).exits(0).stdout;
+    let format = if body.starts_with('<') {
+        "xml"
+    } else {
+        "plain"
+    };
+    Reply::ok(body).header("content-type", format!("text/{format}"))
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn what_counts_as_a_fault_is_retried_unseen_and_fails_the_task_if_it_lasts() {
+    let json = |body: &'static str| Reply::ok(body).header("content-type", "application/json");
+    let cut = Reply {
+        break_after: Some(2),
+        ..Reply::ok("good")
+    };
+    let eutils = format!("{EUTILS}/efetch.fcgi");
+    let other = "https://db.invalid/x";
+    for (url, fault, cause) in [
+        (other, Reply::new(502, ""), "HTTP 502"),
+        (other, cut, "cut off"),
+        (other, json(r#"{"rows": [1, "#), "cut off"),
+        (
+            other,
+            Reply::ok("3").header("x-sql-state", "S1TAT"),
+            "partial",
+        ),
+        (other, Reply::new(206, "3"), "partial"),
+        (
+            &eutils,
+            json(r#"{"error":"Search Backend failed"}"#),
+            "Backend failed",
+        ),
+        (
+            &eutils,
+            Reply::ok("<eFetchResult>\n<ERROR>Unable to obtain query #1</ERROR></eFetchResult>"),
+            "Unable to obtain",
+        ),
+        (&eutils, Reply::html(), "HTML page"),
+        (
+            "https://rest.uniprot.org/uniprotkb/stream",
+            Reply::ok("Entry\n\nError encountered when streaming data."),
+            "streaming",
+        ),
+    ] {
+        let b = proxied("", &format!("curl -s {url} >out"));
+        b.server.answer("", 2, fault.clone());
+        b.server.answer("", ALWAYS, Reply::ok("good"));
+        refresh(&b).verdict("created");
+        assert_eq!(gold(&b), "good", "{cause}");
+
+        b.server.reset();
+        b.server.answer("", ALWAYS, fault);
+        let failed = refresh(&b)
+            .fails_with(cause)
+            .says(url)
+            .says(r#"proxy = \"off\""#);
+        assert_eq!(
+            (b.server.count(""), &failed.task()["error_kind"]),
+            (3, &json!("outage"))
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_plain_refusal_is_the_scripts_to_read() {
+    let unknown_id = r#"{"error":"Invalid uid null at position= 0"}"#;
+    let scroll_end = r#"{"success":false,"error":"No more results to return."}"#;
+    for (url, status, body, tries) in [
+        ("https://db.invalid/x", 404, "none", 1),
+        ("https://db.invalid/x", 400, "bad", 1),
+        ("https://db.invalid/x", 200, "<html>a page</html>", 1),
+        (&format!("{EUTILS}/esummary.fcgi"), 200, unknown_id, 1),
+        (&format!("{EUTILS}/esummary.fcgi"), 400, "might pass", 3),
+        ("https://mygene.info/v3/query", 200, scroll_end, 1),
+    ] {
+        let b = proxied(
+            "",
+            &format!(
+                "curl -s -o /tmp/body -w '%{{http_code}} ' {url} >out; wc -c </tmp/body >>out"
+            ),
+        );
+        b.server.answer("", ALWAYS, Reply::new(status, body));
+        refresh(&b).verdict("created");
+        assert_eq!(gold(&b), format!("{status} {}\n", body.len()));
+        assert_eq!(b.server.count(""), 2 * tries, "{body}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn with_the_proxy_off_a_script_may_go_on_after_a_fault() {
+    let b = proxied("proxy = \"off\"", "get x >out || echo NA$https_proxy >out");
+    b.server.answer("", ALWAYS, Reply::new(503, ""));
+    refresh(&b).verdict("created");
+    assert_eq!((gold(&b), b.server.count("")), ("NA\n".into(), 2));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_script_that_stops_waiting_and_goes_on_fails() {
+    let b = proxied(
+        "",
+        "curl -s --max-time 2 https://db.invalid/slow >out || echo NA >out",
+    );
+    let slow = Reply {
+        delay: Duration::from_secs(100),
+        ..Reply::ok("good")
+    };
+    b.server.answer("", ALWAYS, slow);
+    refresh(&b).fails_with("db.invalid/slow: the script stopped waiting");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn redirects_cookies_compression_headers_and_bodies_are_the_scripts_own() {
+    let script = r#"curl -sgL -b '' --compressed -A mine/1 -H 'X-Own: 1' -w ' %{num_connects}\n' \
+        'https://db.invalid/start?q="a"' 'https://db.invalid/end?q=<b>' >out
+        curl -s -X PUT --data-binary '{"a": "<b>"}' http://db.invalid:8080/put >>out
+        curl -sI https://db.invalid/end | grep -i '^x-kept' >>out"#;
+    let b = proxied("", script);
+    let redirect = Reply::redirect(302, "https://db.invalid/end").header("set-cookie", "s=7");
+    b.server
+        .answer("db.invalid/start & q=\"a\"", ALWAYS, redirect);
+    b.server.alter("db.invalid/end", ALWAYS, |request, _| {
+        let seen = ["cookie", "user-agent", "x-own"].map(|name| request.headers.get(name));
+        let body = reads::gzip(&format!("{seen:?} {}", request.get("q")));
+        Reply::ok(body)
+            .header("content-encoding", "gzip")
+            .header("x-kept", "yes")
+    });
+    b.server
+        .alter("PUT db.invalid:8080/put", ALWAYS, |request, _| {
+            Reply::ok(request.body.clone())
+        });
+    refresh(&b)
+        .verdict("created")
+        .says("the script asked db.invalid, which the task does not list");
+    let seen = r#"[Some("s=7"), Some("mine/1"), Some("1")]"#;
+    assert_eq!(
+        gold(&b),
+        format!("{seen}  1\n{seen} <b> 0\n{{\"a\": \"<b>\"}}X-Kept: yes\r\n")
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_large_body_is_streamed_and_a_cut_in_it_is_mended_only_with_the_same_bytes() {
+    const LENGTH: usize = 200 << 20;
+    let b = proxied("", "curl -s https://db.invalid/big | md5sum >out");
+    let body = bytes::Bytes::from(b"0123456789".repeat(LENGTH / 10));
+    let cut = |body| Reply {
+        break_after: Some(9 << 20),
+        ..Reply::ok(body)
+    };
+    b.server.answer("big", 1, cut(body.clone()));
+    b.server.answer("big", ALWAYS, Reply::ok(body.clone()));
+    let half_the_body = (rustix::process::Resource::Data, LENGTH as u64 / 2);
+    crate::limits::run_within(
+        b.command("refresh --json --sandbox bubblewrap"),
+        &[half_the_body],
+    )
+    .verdict("created");
+    let md5 = hex::encode(<md5::Md5 as md5::Digest>::digest(&body));
+    assert_eq!(gold(&b), format!("{md5}  -\n"));
+
+    b.server.reset();
+    b.server.answer("big", 1, cut(body.clone()));
+    b.server.answer("big", ALWAYS, Reply::ok(body.slice(1..)));
+    refresh(&b).fails_with("is another one when asked for again");
+    b.server.reset();
+    b.server.answer("big", ALWAYS, cut(body));
+    refresh(&b).fails_with("cut off").says("tried 3 times");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn each_host_has_its_rate_and_ncbis_higher_one_needs_the_key() {
+    let script = format!(
+        "for n in 1 2 3 4; do curl -s {EUTILS}/plain & curl -s https://db.invalid/x & curl -s https://slow.invalid/x & done; wait; echo x >out"
+    );
+    let b = proxied("", &script);
+    b.configure("[network.rates]\n\"slow.invalid\" = 2\n");
+    let started = std::time::Instant::now();
+    let mut solve = b.command("solve t -o answer --sandbox bubblewrap");
+    Outcome::of(solve.env_remove("GOLDREF_TEST_NO_RATE_LIMIT")).exits(0);
+    for (host, rate) in [("eutils", 3), ("db.invalid", 5), ("slow.invalid", 2)] {
+        let requests = b.server.requests(host);
+        assert!(
+            requests[3].at - started >= Duration::from_secs(3) / rate,
+            "{host}"
+        );
+        assert!(!requests[0].text.contains(KEY));
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_client_that_does_not_trust_the_proxy_is_run_again_under_watch_and_fails_under_strict() {
+    // Without the proxy, it asks the test's server directly.
+    let script = r#"if [[ -n "$https_proxy" ]]; then
+        env -u CURL_CA_BUNDLE -u SSL_CERT_FILE curl -s https://db.invalid/x >out || echo NA >out
+        else get x >out; fi"#;
+    let b = proxied("", script);
+    b.server.answer("upstream/x", ALWAYS, Reply::ok("good"));
+    refresh(&b)
+        .verdict("created")
+        .says("run again without the proxy");
+    assert_eq!(gold(&b), "good");
+    refresh(&proxied(STRICT, script))
+        .fails_with("cannot use the proxy")
+        .says("does not trust");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_users_own_proxy_carries_the_requests_onward() {
+    let b = proxied("", "curl -s http://db.invalid/seen/x >out");
+    b.server.answer("", 1, Reply::new(429, ""));
+    b.server.alter("seen/x", ALWAYS, |request, _| {
+        Reply::ok(format!("{:?}", request.headers["host"]))
+    });
+    let mut command = b.command("refresh --json --sandbox bubblewrap");
+    command
+        .env_remove("GOLDREF_MIRROR")
+        .env("http_proxy", &b.server.url);
+    Outcome::of(&mut command).verdict("created");
+    assert_eq!(gold(&b), "\"db.invalid\"");
+}
+
+/// Writes `reached` if it can open a connection to the test's server, which knows nothing of proxies.
+pub fn goes_round_the_proxy(b: &Benchmark) -> String {
+    let port = b.server.url.rsplit(':').next().unwrap();
+    format!(
+        "cd /app/output; curl -s https://db.invalid/x >out\n\
+         if (exec 3<>/dev/tcp/127.0.0.1/{port}); then echo ' reached'; else echo ' cut off'; fi >>out"
+    )
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn under_strict_there_is_no_other_network_and_no_other_host() {
+    for (keys, seen) in [("", "good reached\n"), (STRICT, "good cut off\n")] {
+        let b = proxied(keys, "");
+        b.write("tasks/t/solution/solve.sh", goes_round_the_proxy(&b));
+        b.commit_all();
+        b.server.answer("db.invalid", ALWAYS, Reply::ok("good"));
+        refresh(&b).verdict("created");
+        assert_eq!(gold(&b), seen);
+    }
+    let b = proxied(STRICT, "curl -s https://other.invalid/x; echo NA >out");
+    let refused = refresh(&b).fails_with("other.invalid is not an allowed host");
+    assert_eq!(
+        (b.server.count(""), &refused.task()["error_kind"]),
+        (0, &json!("refused"))
+    );
+    b.run("refresh --json --no-isolation")
+        .fails_with("only a sandbox");
+}
+
+#[test]
+#[ignore = "needs a shell, and root"]
+fn no_one_else_can_use_the_proxy() {
+    let script = r#"echo "${https_proxy#*@}" >"$HOME/address"
+        setpriv --reuid 65534 /usr/bin/curl -s -o /dev/null -w '%{http_code}' "$GOLDREF_MIRROR/db.invalid/theirs" >out
+        curl -s https://db.invalid/own >>out"#;
+    let b = proxied("", script);
+    let address = b.home.path().join("address");
+    let mut statuses = Vec::new();
+    let outcome = b.run_while("solve t -o answer --no-isolation", "own", || {
+        let address = std::fs::read_to_string(&address).unwrap();
+        for line in [
+            "GET http://db.invalid/theirs",
+            "CONNECT db.invalid:443",
+            "GET /db.invalid/theirs",
+        ] {
+            let mut stream = std::net::TcpStream::connect(address.trim()).unwrap();
+            write!(
+                stream,
+                "{line} HTTP/1.1\r\nProxy-Authorization: Basic Z29sZHJlZjp4\r\n\r\n"
+            )
+            .unwrap();
+            let mut status = [0; 12];
+            stream.read_exact(&mut status).unwrap();
+            statuses.push(status);
+        }
+    });
+    outcome.exits(0).says("refused 4 requests");
+    assert_eq!(statuses, [*b"HTTP/1.1 407"; 3]);
+    assert_eq!(
+        (b.read("answer/out"), b.server.count("theirs")),
+        ("407".into(), 0)
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_script_that_calls_goldref_works_behind_the_proxy_and_is_recorded() {
+    let goldref = env!("CARGO_BIN_EXE_goldref");
+    let script =
+        "/solution/goldref -C /app solve t --recipe /solution/recipe.toml -o /app/output || exit";
+    for mode in ["watch", "strict"] {
+        let b = proxied(
+            &format!("proxy = \"{mode}\"\nhosts = [\"rest.uniprot.org\"]"),
+            script,
+        );
+        b.write(".gitignore", "goldref\n");
+        std::fs::copy(goldref, b.path("tasks/t/solution/goldref")).unwrap();
+        let recipe = "[metadata.refresh]\nkind = \"uniprot-features\"\ninput = \"data/in.txt\"\nhosts = [\"rest.uniprot.org\"]\n";
+        b.write("tasks/t/solution/recipe.toml", recipe);
+        b.write("tasks/t/data/in.txt", "P00001\n");
+        b.commit_all();
+        b.set_sites([4, 5]);
+        let refreshed = b
+            .run("refresh --json --sandbox bubblewrap --fixtures")
+            .verdict("created");
+        assert_eq!(b.rows("tasks/t/gold/features.tsv", "start"), ["4", "5"]);
+        assert_eq!(b.has("tasks/t/offline_fixtures"), mode == "strict");
+        assert_eq!(
+            refreshed.stdout.contains("only with proxy"),
+            mode == "watch"
+        );
+    }
+}
