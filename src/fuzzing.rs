@@ -112,7 +112,7 @@ pub fn tables(bytes: &[u8]) {
 pub fn settings(bytes: &[u8]) {
     let (file, problems) = (saved("task.toml", bytes), Problems::default());
     let dir = saved("refresh.toml", bytes).with_file_name("");
-    let config = Config::load(&dir, None, &problems);
+    let config = Config::load(&Settings::of_fixtures(&dir), None, &problems);
     TaskConfig::load("t".into(), file, dir, &problems)
         .and_then(|task| LoadedTask::read(task, &config));
 }

@@ -51,6 +51,7 @@ mod git;
 mod gold;
 mod grade;
 mod http;
+mod jq;
 mod kinds;
 mod progress;
 mod proxy;
@@ -62,6 +63,7 @@ mod sandbox;
 mod scoring;
 mod services;
 mod setup;
+mod steps;
 mod table;
 mod text;
 
@@ -86,7 +88,7 @@ pub mod internal {
     pub use crate::error::{Error, Failure};
     pub use crate::fetch::fetch;
     pub use crate::grade::{grade, leaderboard};
-    pub use crate::kinds::{SolveOptions, solve, stage};
+    pub use crate::kinds::{SolveOptions, explain, solve, stage};
     pub use crate::proxy::{
         ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers,
     };

@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["setup", "review"],
     &["refresh", "grade"],
     &["kinds"],
-    &["sandbox", "proxy"],
+    &["sandbox", "proxy", "steps"],
     &["fetch"],
     &["gold", "config"],
     &["git", "services"],
@@ -19,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["http"],
     &["scoring"],
     &["drift"],
-    &["reads", "table"],
+    &["reads", "table", "jq"],
 ];
 const PLUMBING: [&str; 4] = ["error", "files", "progress", "text"];
 /// They are no part of the library's order.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use goldref::GradeOptions;
 use goldref::internal::{self, Error};
 
-use super::{Console, Exit};
+use super::{Console, Exit, Isolation};
 
 /// Score an answer against a task's gold, and say where points were lost
 #[derive(clap::Args)]
@@ -34,6 +34,8 @@ pub struct Arguments {
     /// The model that gave the answer
     #[arg(long, value_name = "NAME", requires = "record")]
     model: Option<String>,
+    #[command(flatten)]
+    isolation: Isolation,
 }
 
 impl Arguments {
@@ -46,7 +48,7 @@ impl Arguments {
         options.confirm = self.confirm;
         options.reward_dir = self.reward_dir;
         options.record = self.record.zip(self.model);
-        let grade = internal::grade(&console.settings, &options)?;
+        let grade = internal::grade(&self.isolation.applied_to(&console.settings), &options)?;
         Ok(console.finish(&grade, Exit::needs_person_if(!grade.passed)))
     }
 }

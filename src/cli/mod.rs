@@ -103,6 +103,8 @@ impl Global {
         }
         let mut settings = Settings::default();
         settings.offline = self.offline || self.pack.is_some();
+        // Commands with no --sandbox, such as `review`, may still run a task's verifier.
+        settings.sandbox = sandbox_named(&std::env::var("GOLDREF_SANDBOX").unwrap_or_default());
         settings.pack = self.pack.or_else(pack_from_environment);
         if let Some(url) = self.mirror.filter(|url| !url.is_empty()) {
             settings.mirror = Some(url.parse()?);
@@ -128,7 +130,7 @@ fn pack_from_environment() -> Option<PathBuf> {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "For a task whose gold comes from its solve.sh")]
+#[command(next_help_heading = "For a task's own scripts")]
 struct Isolation {
     /// Run the script in this [default: the first that is installed]
     #[arg(long, value_parser = ["docker", "podman", "bubblewrap"], ignore_case = true, env = "GOLDREF_SANDBOX")]
@@ -149,14 +151,16 @@ impl Isolation {
         if self.no_isolation {
             return Sandbox::None;
         }
-        let Some(name) = &self.sandbox else {
-            return Sandbox::Auto;
-        };
-        match name.to_lowercase().as_str() {
-            "docker" => Sandbox::Docker,
-            "podman" => Sandbox::Podman,
-            _ => Sandbox::Bubblewrap,
-        }
+        sandbox_named(self.sandbox.as_deref().unwrap_or_default())
+    }
+}
+
+fn sandbox_named(name: &str) -> Sandbox {
+    match name.to_lowercase().as_str() {
+        "docker" => Sandbox::Docker,
+        "podman" => Sandbox::Podman,
+        "bubblewrap" => Sandbox::Bubblewrap,
+        _ => Sandbox::Auto,
     }
 }
 

@@ -11,8 +11,14 @@ pub struct Arguments {
     /// The task's name
     task: String,
     /// The folder for the answer
-    #[arg(short, long, value_name = "DIR")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "DIR", required_unless_present = "explain")]
+    output: Option<PathBuf>,
+    /// For a `request` task: write nothing, and show each request, its response and its rows, for the first three rows
+    #[arg(long)]
+    explain: bool,
+    /// Explain the row of the input that has this value, or else this number
+    #[arg(long, value_name = "VALUE", requires = "explain")]
+    row: Option<String>,
     /// Read the recipe from FILE, and take the current folder as the task's; for a task's container
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
@@ -24,9 +30,13 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = SolveOptions::default();
         options.task = self.task;
-        options.output = self.output;
+        options.output = self.output.unwrap_or_default();
         options.recipe = self.recipe;
         let settings = self.isolation.applied_to(&console.settings);
+        if self.explain {
+            let explanation = internal::explain(&settings, &options, self.row.as_deref())?;
+            return Ok(console.finish(&explanation, Exit::failed_if(explanation.error.is_some())));
+        }
         let solution = internal::solve(&settings, &options)?;
         Ok(console.finish(&solution, Exit::Done))
     }

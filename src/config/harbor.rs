@@ -9,6 +9,7 @@ pub type Setting = Option<(String, usize)>;
 pub struct Harbor {
     pub image: Option<String>,
     pub agent_timeout: Option<f64>,
+    pub verifier_timeout: Option<f64>,
     pub build_timeout: Option<f64>,
     pub workdir: Option<String>,
     /// `[solution.env]`, with its templates as they are written.
@@ -37,6 +38,7 @@ impl Harbor {
         let mut harbor = Self {
             image: lenient(environment, "docker_image", Value::text),
             agent_timeout: lenient(&mut agent, "timeout_sec", Value::seconds),
+            verifier_timeout: lenient(&mut top.table("verifier"), "timeout_sec", Value::seconds),
             build_timeout: lenient(environment, "build_timeout_sec", Value::seconds),
             workdir: lenient(environment, "workdir", Value::text),
             solution_variables: variables(top.table("solution").table("env")),

@@ -151,11 +151,7 @@ impl Keys {
     /// The table under `key`; an empty one if there is none.
     pub fn table(&mut self, key: &'static str) -> Self {
         let mut table = Self::empty(&self.file, &self.problems);
-        table.name = if self.name.is_empty() {
-            key.into()
-        } else {
-            format!("{}.{key}", self.name)
-        };
+        table.name = self.name_of(key);
         let Some(entry) = self.take(key) else {
             return table;
         };
@@ -168,6 +164,52 @@ impl Keys {
             self.complain(Some(entry.line), message);
         }
         table
+    }
+
+    /// Each table of the list under `key`.
+    pub fn tables(&mut self, key: &'static str) -> Vec<Self> {
+        let name = self.name_of(key);
+        let (line, items) = match self.take(key) {
+            None => return Vec::new(),
+            Some(Entry {
+                line,
+                value: Value::List(items),
+            }) => (line, items),
+            Some(entry) => (entry.line, Vec::new()),
+        };
+        let is_table = |item: &Entry| matches!(item.value, Value::Table(_));
+        if items.is_empty() || !items.iter().all(is_table) {
+            let message =
+                format!("`{key}` must be a list of tables; start each with the line [[{name}]]");
+            self.complain(Some(line), message);
+        }
+        let mut tables = Vec::new();
+        for item in items {
+            if let Value::Table(unread) = item.value {
+                tables.push(Self {
+                    name: format!("[{name}]"),
+                    line: Some(item.line),
+                    unread,
+                    ..Self::empty(&self.file, &self.problems)
+                });
+            }
+        }
+        tables
+    }
+
+    /// What has not been read yet, as far as JSON can hold it.
+    pub fn unread_as_json(&self) -> serde_json::Value {
+        let entries = self.unread.iter();
+        entries
+            .map(|(key, entry)| (key.clone(), entry.value.to_json().unwrap_or_default()))
+            .collect()
+    }
+
+    fn name_of(&self, key: &str) -> String {
+        if self.name.is_empty() {
+            return key.into();
+        }
+        format!("{}.{key}", self.name)
     }
 
     /// Reports each key that nothing has asked for.

@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use self::harbor::Harbor;
 pub use self::keys::Keys;
 pub use self::problems::Problems;
-pub use self::settings::{Sandbox, Settings};
+pub use self::settings::{Isolation, Sandbox, Settings};
 pub use self::task::TaskConfig;
 pub use self::value::Value;
 use crate::drift::Fraction;
@@ -37,6 +37,8 @@ pub struct Config {
     pub rates: Vec<(HostPattern, f64)>,
     /// The rules of `check` whose errors are only warnings here.
     pub lowered_rules: Vec<String>,
+    /// From the caller, and not from the file.
+    pub isolation: Isolation,
     pub tasks_dir: PathBuf,
     /// `gold_dir`, with `{task}` in it.
     pub gold_pattern: Option<String>,
@@ -53,7 +55,8 @@ pub struct ReviewWhen {
 
 impl Config {
     /// A setting with a mistake in it keeps its default, so that the other files can be checked too.
-    pub fn load(dir: &Path, tasks_dir: Option<&Path>, problems: &Problems) -> Self {
+    pub fn load(settings: &Settings, tasks_dir: Option<&Path>, problems: &Problems) -> Self {
+        let dir = &settings.dir;
         let root = find_root(dir);
         let file = root.join(FILE);
         let keys = if file.exists() {
@@ -63,7 +66,10 @@ impl Config {
         };
         let keys = keys.unwrap_or_else(|| Keys::empty(&file, problems));
         let tasks_dir = tasks_dir.map(|given| dir.join(given));
-        Self::read(root, keys, tasks_dir)
+        Self {
+            isolation: settings.isolation(),
+            ..Self::read(root, keys, tasks_dir)
+        }
     }
 
     /// With every setting at its default, whatever lies above `root`.
@@ -129,6 +135,7 @@ impl Config {
             policy,
             rates,
             lowered_rules,
+            isolation: Isolation::default(),
             tasks_dir: given_tasks_dir.unwrap_or(tasks_dir),
             gold_pattern,
             fixtures_pattern,

@@ -27,6 +27,13 @@ pub enum Sandbox {
     None,
 }
 
+/// How a task's own programs are to be run.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Isolation {
+    pub sandbox: Sandbox,
+    pub is_offline: bool,
+}
+
 /// Where a command works, and where its responses come from.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -61,6 +68,13 @@ impl Settings {
         }
     }
 
+    pub(crate) fn isolation(&self) -> Isolation {
+        Isolation {
+            sandbox: self.sandbox,
+            is_offline: self.offline,
+        }
+    }
+
     pub(crate) fn pack(&self) -> Option<PathBuf> {
         self.pack.as_ref().map(|file| self.dir.join(file))
     }
@@ -76,7 +90,7 @@ impl Settings {
                 .collect();
         }
         let problems = Problems::default();
-        let config = Config::load(&self.dir, None, &problems);
+        let config = Config::load(self, None, &problems);
         let names = config.select(only, &problems);
         problems.check()?;
         let mut stores = Vec::new();

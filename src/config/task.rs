@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Harbor, Keys, Problems};
+use super::{Config, Harbor, Isolation, Keys, Problems};
 use crate::error::Problem;
 use crate::http::{AllowList, HostPattern};
 
@@ -23,6 +23,8 @@ pub struct TaskConfig {
     /// Its own `allowed_hosts`, and the recipe's `hosts`.
     pub hosts: AllowList,
     pub harbor: Harbor,
+    /// For its verifier.
+    pub isolation: Isolation,
     /// `[metadata.refresh]`, for the task's kind to read. A network task that has none gets an empty one.
     pub recipe: Option<Keys>,
     pub recipe_line: Option<usize>,
@@ -42,6 +44,7 @@ impl TaskConfig {
         let mut task = Self::load(name, dir.join(FILE), dir, problems)?;
         task.gold_dir = config.gold_dir(&task.name);
         task.fixtures_dir = config.fixtures_dir(&task.name);
+        task.isolation = config.isolation;
         Some(task)
     }
 
@@ -71,6 +74,7 @@ impl TaskConfig {
             digest: top.digest,
             hosts,
             harbor,
+            isolation: Isolation::default(),
             recipe: is_refreshed.then_some(recipe),
             recipe_line,
         })

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::str::FromStr;
 
+use serde_json::Value as Json;
 use toml::de::{DeTable, DeValue};
 
 use crate::drift::Fraction;
@@ -78,6 +79,26 @@ impl Value {
         self.digits()
             .and_then(Fraction::parse)
             .ok_or_else(|| "must be a fraction from 0 to 1, such as 0.15 for 15%".into())
+    }
+
+    pub fn to_json(&self) -> Result<Json, String> {
+        match self {
+            Self::Text(text) => Ok(text.as_str().into()),
+            Self::Number(digits) => serde_json::from_str(digits)
+                .map_err(|_| format!("cannot hold {digits}; write a decimal number")),
+            Self::Flag(flag) => Ok((*flag).into()),
+            Self::List(items) => items.iter().map(|item| item.value.to_json()).collect(),
+            Self::Table(entries) => {
+                let member =
+                    |(key, entry): (&String, &Entry)| Ok((key.clone(), entry.value.to_json()?));
+                entries
+                    .iter()
+                    .map(member)
+                    .collect::<Result<_, _>>()
+                    .map(Json::Object)
+            }
+            Self::Date => Err("has a date; put it in quotes".into()),
+        }
     }
 
     fn digits(&self) -> Option<&str> {

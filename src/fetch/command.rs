@@ -46,7 +46,7 @@ pub struct FetchOptions {
 /// A run that fails does not stop the others, and is no error: the result lists it.
 pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
     let problems = Problems::default();
-    let mut config = Config::load(&settings.dir, None, &problems);
+    let mut config = Config::load(settings, None, &problems);
     if let Some(connections) = options.connections {
         config.policy.connections = connections.get();
     }

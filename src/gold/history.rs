@@ -1,4 +1,4 @@
-//! The cycles of a benchmark, read from git. A commit that changes a file of the gold starts one.
+//! The cycles of a benchmark, read from git. A commit that changes a file of the gold, or a grader, starts one.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::git::{Commit, Repository};
 
 pub struct Cycle {
     pub commit: Commit,
-    /// The digest of each task's gold from this commit on.
+    /// The digest of each task's gold and grader from this commit on.
     pub gold: BTreeMap<String, String>,
     /// Each task's, as it was at the cycle's end.
     pub pass_marks: BTreeMap<String, Fraction>,
@@ -37,7 +37,11 @@ pub fn cycles(
             };
             let digests = digests_at(repository, &commit.id, dir, is_gold, &mut digests_by_blob)?;
             if !digests.is_empty() {
-                gold.insert(task.clone(), combined_digest(&digests));
+                let mut digest = combined_digest(&digests);
+                if let Some(provenance) = &provenance {
+                    digest = provenance.recipe.scoring_digest(digest);
+                }
+                gold.insert(task.clone(), digest);
             }
             if let Some(provenance) = provenance {
                 pass_marks.insert(task.clone(), provenance.recipe.pass_mark);

@@ -15,7 +15,7 @@ use fs_err as fs;
 pub use self::checksums::{Checksums, RunRecord, same_checksums};
 pub use self::files::{GoldFile, GoldFiles, Storage, digest_of_content};
 pub use self::provenance::{
-    Approval, Change, ENVIRONMENT, IMAGE, Provenance, RecipeRecord, SOLUTION_ENV, Warnings,
+    Approval, Change, ENVIRONMENT, GRADE, IMAGE, Provenance, RecipeRecord, SOLUTION_ENV, Warnings,
 };
 pub use self::state::{RefreshRecord, State};
 use crate::drift::Source;

@@ -28,6 +28,8 @@ pub const IMAGE: &str = "docker_image";
 pub const ENVIRONMENT: &str = "environment";
 /// The setting of a script's recipe that stands for `[solution.env]`.
 pub const SOLUTION_ENV: &str = "solution_env";
+/// The setting that holds `[metadata.refresh.grade]`.
+pub const GRADE: &str = "grade";
 /// It stands for an image that the task names, and that did not run.
 const UNUSED_IMAGE: &str = "unused_image";
 
@@ -245,15 +247,15 @@ impl RecipeRecord {
         self == other || self.without_image_name() == other.without_image_name()
     }
 
-    /// The keys in which the two differ, less those that only mirror the input.
+    /// The keys in which the two differ, less the grader and those that only mirror the input.
     pub fn differing_keys<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a str> {
-        const ABOUT_INPUT: [&str; 2] = ["input", "accessions"];
+        const NOT_THE_QUESTION: [&str; 4] = ["input", "accessions", "subject", GRADE];
 
         let ours = self.without_image_name().settings;
         let theirs = other.without_image_name().settings;
         let mut differing = BTreeSet::new();
         for key in self.settings.keys().chain(other.settings.keys()) {
-            if ours.get(key) != theirs.get(key) && !ABOUT_INPUT.contains(&key.as_str()) {
+            if ours.get(key) != theirs.get(key) && !NOT_THE_QUESTION.contains(&key.as_str()) {
                 differing.insert(key.as_str());
             }
         }
@@ -262,6 +264,18 @@ impl RecipeRecord {
             differing.insert(IMAGE);
         }
         differing
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.settings.get(key)?.as_str()
+    }
+
+    /// What ties a score to its cycle: the digest of the gold, and the grader if the recipe sets one.
+    pub fn scoring_digest(&self, gold_digest: String) -> String {
+        match self.settings.get(GRADE) {
+            Some(grader) => digest(format!("{gold_digest}\n{grader}")),
+            None => gold_digest,
+        }
     }
 
     /// The texts in the list under `key`.

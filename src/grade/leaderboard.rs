@@ -83,7 +83,7 @@ type Trials<'a> = BTreeMap<GoldKey<'a>, BTreeMap<ModelKey<'a>, Vec<&'a Record>>>
 /// every cycle in which its task had the gold that it was graded with.
 pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let records = read_records(&settings.dir, files, &problems);
     problems.check()?;
 

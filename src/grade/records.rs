@@ -31,7 +31,7 @@ pub(super) struct Record {
     pub pass_mark: Option<Fraction>,
     components: BTreeMap<String, f64>,
     pub mode: Mode,
-    /// Ties the score to its cycles, also where it was made without git.
+    /// Ties the score to its cycles, also where it was made without git. It covers a recipe's own grader too.
     pub gold_digest: String,
     gold_commit: Option<String>,
     /// Null if there was no repository to ask.
@@ -52,7 +52,7 @@ impl Record {
             pass_mark: Some(grade.pass_mark),
             components: grade.components.clone(),
             mode: grade.mode,
-            gold_digest: grade.gold_digest.clone(),
+            gold_digest: reference.scoring_digest.clone(),
             gold_commit: grade.gold_commit.clone(),
             gold_committed: reference.in_git.is_committed(),
             gold_source: grade.gold_source,

@@ -17,6 +17,7 @@ pub(super) struct Reference {
     pub dir: PathBuf,
     pub gold: Gold,
     pub schema: Schema,
+    pub scoring_digest: String,
     pub pass_mark: Fraction,
     pub source: Source,
     pub in_git: InGit,
@@ -35,13 +36,16 @@ pub(super) enum InGit {
 impl Reference {
     pub(super) fn load(settings: &Settings, options: &GradeOptions) -> Result<Self> {
         let problems = Problems::default();
-        let config = Config::load(&settings.dir, None, &problems);
+        let config = Config::load(settings, None, &problems);
         let task = find_task(&config, options, &problems)?;
         let dir = gold_dir(settings, options, task.as_ref())?;
         let gold = Gold::read(&dir, &ListedFiles)?;
         let provenance = check_gold(&dir, &gold, task.as_ref(), &options.task)?;
         let Some(schema) = schema_of(&provenance.recipe) else {
-            let cause = about_gold(&dir, "is of a kind that this goldref does not know");
+            let cause = about_gold(
+                &dir,
+                "has a kind or a grader that this goldref does not know",
+            );
             return Err(Error::data(cause).hint("upgrade goldref"));
         };
         let task_name = task
@@ -55,6 +59,7 @@ impl Reference {
         let in_git = InGit::of(&dir, &gold).unwrap_or(InGit::Unknown);
         Ok(Self {
             task_name: task_name.into(),
+            scoring_digest: provenance.recipe.scoring_digest(gold.digest()),
             pass_mark: provenance.recipe.pass_mark,
             source: provenance.source,
             task,

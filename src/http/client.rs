@@ -47,7 +47,7 @@ pub struct Http {
     /// Recorded responses need no rate limit, and are no different a second time.
     is_live: bool,
     source: Rc<Cell<Source>>,
-    releases: Rc<RefCell<BTreeMap<&'static str, BTreeSet<String>>>>,
+    releases: Rc<RefCell<BTreeMap<String, BTreeSet<String>>>>,
     recording: Rc<RefCell<Option<Recording>>>,
     exchanges: Rc<RefCell<Option<Vec<Exchange>>>>,
 }
@@ -197,13 +197,13 @@ impl Http {
         self.releases
             .borrow()
             .iter()
-            .map(|(service, seen)| ((*service).into(), joined(seen, ", ")))
+            .map(|(service, seen)| (service.clone(), joined(seen, ", ")))
             .collect()
     }
 
-    pub fn note_release(&self, service: &'static str, release: &str) {
+    pub fn note_release(&self, service: &str, release: &str) {
         let mut releases = self.releases.borrow_mut();
-        let seen = releases.entry(service).or_default();
+        let seen = releases.entry(service.into()).or_default();
         seen.insert(self.scrub(release));
     }
 
@@ -262,16 +262,28 @@ impl Http {
         attempt: usize,
         read: impl Fn(&Response) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
+        let read = |host: &str, response: &Response| {
+            self.check(host, response)?;
+            read(response)
+        };
+        self.attempt_unchecked(request, attempt, read).await
+    }
+
+    /// `read` is given the host that responded, and must look for faults itself.
+    pub(super) async fn attempt_unchecked<T>(
+        &self,
+        request: &Request,
+        attempt: usize,
+        read: impl Fn(&str, &Response) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         // Files of reads do not come this way: their sizes, ranges and md5s are of the bytes as stored.
         let mut request = request.clone();
         let gzip = HeaderValue::from_static("gzip");
         request.headers.insert(ACCEPT_ENCODING, gzip);
 
         let mut opened = self.open(&request, attempt).await?;
-        let outcome = self.read_body(&mut opened).await.and_then(|response| {
-            self.check(&opened.host, &response)?;
-            read(&response)
-        });
+        let response = self.read_body(&mut opened).await;
+        let outcome = response.and_then(|response| read(&opened.host, &response));
         outcome.inspect_err(|fault| opened.log.note_fault(fault, self.rules()))
     }
 
@@ -312,7 +324,7 @@ impl Http {
                         log.note_fault(&fault, self.rules());
                         return Err(fault);
                     }
-                    request.url = self.follow(&request.url, location)?;
+                    request.lead_to(self.follow(&request.url, location)?);
                 }
                 _ => {
                     return Ok(Opened {
@@ -335,7 +347,11 @@ impl Http {
         request: &Request,
         log: &mut LogEntry,
     ) -> Result<Response<BodyStream>, Fault> {
-        self.hosts.check(&request.url)?;
+        if request.named_origin == Some(request.url.origin()) {
+            self.hosts.check_host(&request.url)?;
+        } else {
+            self.hosts.check(&request.url)?;
+        }
         if !self.is_live {
             return self.send_as_it_is(request.clone(), log).await;
         }
@@ -406,6 +422,12 @@ impl Http {
             headers: std::mem::take(&mut opened.response.headers),
             body: body.into(),
         })
+    }
+
+    /// Returns once no other request waits for the rate of `host`. A caller with thousands to make then
+    /// keeps the queue short, so that a retry need not wait behind them all.
+    pub async fn until_queue_is_empty(&self, host: &str) {
+        self.session.rate_limiter.until_queue_is_empty(host).await;
     }
 
     pub(super) fn download_slots(&self, host: &str) -> Arc<Semaphore> {

@@ -96,6 +96,11 @@ impl Fault {
         self.mark == Some(mark)
     }
 
+    /// Whether the service would refuse any other request too.
+    pub fn is_about_us(&self) -> bool {
+        self.is(Mark::KeyRefused) || self.is(Mark::Blocked)
+    }
+
     /// The recipe or its input asks for what cannot be had.
     pub fn input(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, Retry::Never, cause)

@@ -3,12 +3,47 @@
 use http::StatusCode;
 use serde::de::IgnoredAny;
 
-use super::fault::cut_off;
+use super::fault::{Retry, cut_off};
 use super::response::is_html;
 use super::{Fault, Http, Request, Response};
 use crate::text::{excerpt, regex};
 
 impl Http {
+    /// As [`Self::call`], for a request that a recipe has written. `read` also gets a response with one
+    /// of the `missing` statuses. What it accepts is recorded.
+    pub async fn call_foreign<T>(
+        &self,
+        request: &Request,
+        missing: &[StatusCode],
+        read: impl Fn(&Response) -> Result<T, Fault>,
+    ) -> Result<(Response, T), Fault> {
+        let attempt = async |attempt| {
+            let is_last = attempt > self.policy().retries;
+            let read = |_: &str, response: &Response| {
+                let is_missing = missing.contains(&response.status);
+                match self.find_foreign_fault(request, response) {
+                    // It might have been one of the service's passing faults. Since it stays, it is meant.
+                    Some(fault)
+                        if is_missing
+                            && !fault.is_about_us()
+                            && (is_last || fault.retry == Retry::Never) => {}
+                    Some(fault) => return Err(fault),
+                    None if !is_missing && !response.status.is_success() => {
+                        let hint = "check the step, or list the status in `missing` if it means that there is no such record";
+                        return Err(response.status_fault().hint(hint));
+                    }
+                    None => {}
+                }
+                Ok((response.clone(), read(response)?))
+            };
+            let outcome = self.attempt_unchecked(request, attempt, read).await;
+            outcome.map_err(|fault| self.add_context(fault, request))
+        };
+        let (response, value) = self.retry_request(attempt).await?;
+        self.record_response(request, &response).await?;
+        Ok((response, value))
+    }
+
     /// `response` has its whole body, inflated. A plain 4xx is no fault here: the asker knows what it means.
     pub fn find_foreign_fault(&self, request: &Request, response: &Response) -> Option<Fault> {
         if let Some(fault) = self.rules().find_foreign_fault(request, response) {
@@ -77,14 +112,8 @@ fn asks_for_a_part<Body>(request: &Request, response: &Response<Body>) -> bool {
 
 /// A query that pages with the server's own limit gets the header too, and has lost nothing.
 fn limits_itself_to(request: &Request, most_rows: &str) -> bool {
-    let mut parameters = request
-        .url
-        .query_pairs()
-        .chain(url::form_urlencoded::parse(&request.body));
-    let query = match parameters.find(|(name, _)| name == "query") {
-        Some((_, query)) => query,
-        None => String::from_utf8_lossy(&request.body),
-    };
+    let whole_body = || String::from_utf8_lossy(&request.body).into();
+    let query = request.parameter("query").unwrap_or_else(whole_body);
     let last_limit = regex!(r"(?i)\bLIMIT\s+(\d+)(\s+OFFSET\s+\d+)?\s*$");
     let Some(found) = last_limit.captures(&query) else {
         return false;

@@ -48,6 +48,8 @@ pub(super) struct RateLimiter<C = SystemClock> {
     is_lifted: bool,
     /// When the last request left, by host. The mutex is the queue of those that wait.
     last_sent: RefCell<HashMap<String, Rc<Mutex<Duration>>>>,
+    /// By host: those that wait for the queue to be empty, one at a time.
+    anterooms: RefCell<HashMap<String, Rc<Mutex<()>>>>,
     /// Requests to a mirror do not count against the service, or against another mirror.
     mirror: String,
     /// Where a shared rate has its file: in the first of these that can be written to.
@@ -61,6 +63,7 @@ impl RateLimiter {
             clock: SystemClock,
             is_lifted: is_lifted(is_under_test, mirror),
             last_sent: RefCell::default(),
+            anterooms: RefCell::default(),
             mirror: mirror.map_or("", Mirror::as_str).to_owned(),
             // `/tmp` comes first, since `TMPDIR` differs between the users and jobs of one machine.
             folders: vec!["/tmp".into(), std::env::temp_dir()],
@@ -88,6 +91,17 @@ impl<C: Clock> RateLimiter<C> {
             Err(_) => self.wait_after(*last_sent, gap).await,
         };
         Ok(())
+    }
+
+    pub async fn until_queue_is_empty(&self, host: &str) {
+        let anteroom = self
+            .anterooms
+            .borrow_mut()
+            .entry(host.into())
+            .or_default()
+            .clone();
+        let _turn = anteroom.lock().await;
+        drop(self.queue_of(host).lock().await);
     }
 
     fn queue_of(&self, host: &str) -> Rc<Mutex<Duration>> {
@@ -232,6 +246,7 @@ mod tests {
             clock: clock.clone(),
             is_lifted: false,
             last_sent: RefCell::default(),
+            anterooms: RefCell::default(),
             mirror: String::new(),
             folders: folders.iter().map(PathBuf::from).collect(),
         }

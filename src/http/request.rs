@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
 use serde_json::Value;
-use url::{Url, form_urlencoded};
+use url::{Origin, Url, form_urlencoded};
 
 use crate::text::excerpt;
 
@@ -22,6 +22,8 @@ pub struct Request {
     pub body: Bytes,
     /// The loopback server's URL, if the client used it as a mirror. Links must lead back there.
     pub via_mirror: Option<String>,
+    /// One that a recipe names itself, and that may therefore be plain HTTP or have a port.
+    pub named_origin: Option<Origin>,
 }
 
 impl Request {
@@ -32,6 +34,7 @@ impl Request {
             headers: HeaderMap::new(),
             body: Bytes::new(),
             via_mirror: None,
+            named_origin: None,
         }
     }
 
@@ -75,8 +78,22 @@ impl Request {
         self
     }
 
+    /// Follows a link. A header with a secret stays with the server that it was meant for.
+    pub fn lead_to(&mut self, url: Url) {
+        if url.origin() != self.url.origin() {
+            let headers = self
+                .headers
+                .iter()
+                .filter(|(_, value)| !value.is_sensitive());
+            self.headers = headers
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect();
+        }
+        self.url = url;
+    }
+
     /// Makes it a GET with no body, as a redirect with status 303 demands.
-    pub(super) fn drop_body(&mut self) {
+    pub fn drop_body(&mut self) {
         self.method = Method::GET;
         self.headers.remove(CONTENT_TYPE);
         self.body.clear();
@@ -84,6 +101,38 @@ impl Request {
 
     pub fn host(&self) -> &str {
         self.url.host_str().unwrap_or_default()
+    }
+
+    /// From the URL, or else from the form.
+    pub fn parameter(&self, name: &str) -> Option<String> {
+        let mut parameters = self
+            .url
+            .query_pairs()
+            .chain(form_urlencoded::parse(&self.body));
+        let (_, value) = parameters.find(|(given, _)| given == name)?;
+        Some(value.into())
+    }
+
+    /// Gives the parameter `name` this value alone: in the form or JSON object if there is one, and
+    /// otherwise in the URL.
+    pub fn set_parameter(&mut self, name: &str, value: Value) {
+        if let Ok(Value::Object(mut members)) = serde_json::from_slice(&self.body) {
+            members.insert(name.into(), value);
+            self.body = Value::Object(members).to_string().into();
+            return;
+        }
+        let without_it = |encoded: &[u8]| {
+            let others = form_urlencoded::parse(encoded).filter(|(given, _)| given != name);
+            form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(others)
+                .finish()
+        };
+        let query = without_it(self.url.query().unwrap_or_default().as_bytes());
+        self.url
+            .set_query(Some(&*query).filter(|query| !query.is_empty()));
+        self.body = without_it(&self.body).into();
+        let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+        *self = self.clone().with(&[(name, &text)]);
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {

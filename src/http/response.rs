@@ -54,7 +54,7 @@ impl<Body> Response<Body> {
     }
 
     /// The status and headers, without the body.
-    pub(super) fn head(&self) -> Response {
+    pub fn head(&self) -> Response {
         Response {
             status: self.status,
             headers: self.headers.clone(),
@@ -65,6 +65,14 @@ impl<Body> Response<Body> {
     pub(super) fn is_gzipped(&self) -> bool {
         let encoding = self.header("content-encoding");
         encoding.is_some_and(|name| name.eq_ignore_ascii_case("gzip"))
+    }
+
+    /// The next page. Its URL may hold bare commas, so the header cannot be split on them.
+    pub fn next_link(&self) -> Option<&str> {
+        let next = regex!(r#"<([^>]+)>[^<]*;\s*rel="?next\b"#);
+        let mut headers = self.headers.get_all("link").into_iter();
+        let found = headers.find_map(|header| next.captures(header.to_str().ok()?))?;
+        Some(found.get(1)?.as_str())
     }
 
     /// Whether the status says that the service cannot respond just now.

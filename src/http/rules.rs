@@ -141,6 +141,10 @@ impl HostRules {
         let Some(rule) = self.of(request.host()) else {
             return request;
         };
+        // A recipe may ask over plain HTTP, or bring the key itself.
+        if request.url.scheme() != "https" || self.key_in(&request).is_some() {
+            return request;
+        }
         for (name, value) in &rule.credentials.parameters {
             request = request.with(&[(name, value)]);
         }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::grading::{read_grader, with_configured_grader};
 use super::{
     Answer, BuildContext, GradeInput, Kind, Recipe, RecipeReader, Schema, TaskLayout, kind_named,
     kind_names,
@@ -51,6 +52,13 @@ impl LoadedTask {
 
         let mut reader = RecipeReader::new(&mut keys, &config);
         let recipe = kind.read_recipe(&mut reader);
+        let record_of = |settings| RecipeRecord {
+            kind: kind.name().into(),
+            pass_mark: pass_mark.unwrap_or(kind.default_pass_mark()),
+            settings,
+        };
+        let own_schema = kind.schema(&record_of(reader.settings.clone()));
+        read_grader(&mut reader, &own_schema);
         let RecipeReader {
             inputs,
             settings,
@@ -60,12 +68,8 @@ impl LoadedTask {
         } = reader;
         keys.refuse_unknown();
 
-        let record = RecipeRecord {
-            kind: kind.name().into(),
-            pass_mark: pass_mark.unwrap_or(kind.default_pass_mark()),
-            settings,
-        };
-        let schema = kind.schema(&record);
+        let record = record_of(settings);
+        let schema = with_configured_grader(own_schema, &record)?;
         let written = if schema.knows_its_files() {
             BTreeSet::new()
         } else {
@@ -230,6 +234,9 @@ impl LoadedTask {
 
     pub async fn build(&self, context: &BuildContext<'_>) -> Result<GoldFiles> {
         let files = self.recipe.build(context).await?;
+        if let Some(grader) = &self.schema.grader {
+            grader.check(&files)?;
+        }
         self.schema.check(&files)?;
         Ok(files)
     }

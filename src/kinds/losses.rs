@@ -3,13 +3,17 @@
 use super::schema::TableSchema;
 use super::{Answer, LoadedTask};
 use crate::drift::losses::{Columns, TableLosses, listed};
-use crate::drift::{Losses, Measured};
-use crate::gold::{Gold, GoldFile};
+use crate::drift::{Graded, Losses, Measured};
+use crate::gold::{Gold, GoldFile, GoldFiles};
 use crate::table::{Row, Table};
 
 impl LoadedTask {
     pub fn losses(&self, old: &Gold, new: &Gold) -> Losses {
-        if let Some(losses) = self.schema.units.losses(&old.files, &new.files) {
+        if let Some(mut losses) = self.schema.units.losses(&old.files, &new.files) {
+            if self.schema.grader.is_some() && !losses.named.is_empty() {
+                let files = self.schema.units.with_losses_alone(&old.files, &new.files);
+                losses.right_answer = self.grade_right_answer(old, files, new);
+            }
             return losses;
         }
         let input_has_changed = match (&old.provenance, &new.provenance) {
@@ -42,23 +46,30 @@ impl LoadedTask {
             return Losses::default();
         }
 
-        let mut with_losses_alone = Gold {
-            files: old.files.clone(),
+        let mut with_losses_alone = old.files.clone();
+        for (name, table) in replacements {
+            with_losses_alone.insert(name.clone(), GoldFile::Table(table));
+        }
+        Losses {
+            named: listed(named),
+            right_answer: self.grade_right_answer(old, with_losses_alone, new),
+        }
+    }
+
+    fn grade_right_answer(
+        &self,
+        old: &Gold,
+        with_losses_alone: GoldFiles,
+        new: &Gold,
+    ) -> Measured<Graded> {
+        let gold = Gold {
+            files: with_losses_alone,
             provenance: new.provenance.clone(),
             is_intact: true,
         };
-        for (name, table) in replacements {
-            with_losses_alone
-                .files
-                .insert(name.clone(), GoldFile::Table(table));
-        }
-        let right_answer = match self.grade(&with_losses_alone, Answer::Gold(&old.files)) {
+        match self.grade(&gold, Answer::Gold(&old.files)) {
             Ok(grade) => Measured::Known(grade),
             Err(error) => Measured::Failed(error.to_string()),
-        };
-        Losses {
-            named: listed(named),
-            right_answer,
         }
     }
 
@@ -75,7 +86,7 @@ impl LoadedTask {
         })
     }
 
-    fn columns_of<'a>(&'a self, schema: &'a TableSchema, table: &Table) -> Columns<'a> {
+    fn columns_of<'a>(&'a self, schema: &'a TableSchema, table: &'a Table) -> Columns<'a> {
         let in_table = |column: &&String| table.columns().contains(column);
         // The narrowest first, as in "TP53 ensembl".
         let subjects = self
@@ -84,16 +95,16 @@ impl LoadedTask {
             .iter()
             .rev()
             .map(|subject| &subject.column);
+        let scores_all = self.schema.scored.is_empty() && !self.schema.knows_its_columns;
+        let scored = if scores_all {
+            table.columns()
+        } else {
+            &self.schema.scored
+        };
         Columns {
             key: schema.key.iter().map(String::as_str).collect(),
             subject: subjects.filter(in_table).map(String::as_str).collect(),
-            scored: self
-                .schema
-                .scored
-                .iter()
-                .filter(in_table)
-                .map(String::as_str)
-                .collect(),
+            scored: scored.iter().filter(in_table).map(String::as_str).collect(),
         }
     }
 }

@@ -13,6 +13,7 @@ mod orphans;
 mod recipe_reader;
 mod schema;
 mod solve;
+mod usual_columns;
 
 mod bioproject;
 mod entrez_gene;
@@ -20,6 +21,7 @@ mod id_resolution;
 mod mygene_query;
 mod oracle;
 mod read_trim;
+mod request;
 mod symbols;
 mod uniprot_features;
 
@@ -38,12 +40,14 @@ pub use self::read_trim::{Staged, stage};
 use self::recipe_reader::RecipeReader;
 pub use self::recipe_reader::input_files;
 pub use self::schema::{Role, Schema, Subject};
-pub use self::solve::{Solution, SolveOptions, solve};
+pub use self::solve::{Explanation, Solution, SolveOptions, explain, solve};
 use crate::drift::Fraction;
 use crate::error::Result;
 use crate::fetch::VerifyJob;
 use crate::files::write_atomically;
 use crate::gold::{GoldFiles, RecipeRecord};
+use crate::steps::Trace;
+use crate::table::Table;
 
 /// The one list of kinds.
 const KINDS: &[&dyn Kind] = &[
@@ -53,6 +57,7 @@ const KINDS: &[&dyn Kind] = &[
     &mygene_query::MyGeneQuery,
     &oracle::Oracle,
     &read_trim::ReadTrim,
+    &request::RequestKind,
     &uniprot_features::UniProtFeatures,
 ];
 
@@ -91,6 +96,16 @@ trait Recipe {
         None
     }
 
+    /// Builds the table for a few rows of the input, or for the `row` that is named, if the kind has steps to show.
+    fn explain<'a>(
+        &'a self,
+        _: &'a BuildContext<'a>,
+        _row: Option<&'a str>,
+        _: &'a Trace,
+    ) -> Option<LocalBoxFuture<'a, Result<Table>>> {
+        None
+    }
+
     /// Whether writing an answer takes no request of goldref's.
     fn is_solved_locally(&self) -> bool {
         !self.needs_services()
@@ -123,7 +138,8 @@ fn kind_named(name: &str) -> Option<&'static dyn Kind> {
         .find(|kind| kind.name().eq_ignore_ascii_case(name))
 }
 
-/// The schema of gold that `recipe` made. `None` for a kind of a later goldref.
+/// The schema of gold that `recipe` made. `None` for a kind or a grader of a later goldref.
 pub fn schema_of(recipe: &RecipeRecord) -> Option<Schema> {
-    Some(kind_named(&recipe.kind)?.schema(recipe))
+    let schema = kind_named(&recipe.kind)?.schema(recipe);
+    grading::with_configured_grader(schema, recipe)
 }

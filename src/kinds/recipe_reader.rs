@@ -14,6 +14,7 @@ use crate::error::Problem;
 use crate::files::{digest, digest_of_file};
 use crate::gold::digest_of_content;
 use crate::services::ids::Taxon;
+use crate::table::input::{self, InputTable};
 use crate::table::list::{self, Item};
 use crate::text::{joined, regex};
 
@@ -28,6 +29,8 @@ pub struct RecipeReader<'a> {
     pub(super) settings: Map<String, Json>,
     /// The items of the input list, in upper case.
     pub(super) listed: BTreeSet<String>,
+    /// Those of the gold's one table, where the recipe shows them.
+    pub(super) columns: Option<Vec<String>>,
     /// When each file of an input folder was last written.
     pub(super) written_at: Vec<SystemTime>,
 }
@@ -40,6 +43,7 @@ impl<'a> RecipeReader<'a> {
             inputs: BTreeMap::new(),
             settings: Map::new(),
             listed: BTreeSet::new(),
+            columns: None,
             written_at: Vec::new(),
         }
     }
@@ -66,6 +70,24 @@ impl<'a> RecipeReader<'a> {
         Some(items.into_iter().collect())
     }
 
+    /// The table in the file that `input` names. [`input::read`] says what the names are for.
+    pub(super) fn input_table(
+        &mut self,
+        needed: &[&str],
+        mentioned: &[&str],
+    ) -> Option<InputTable> {
+        let name = self.file_name("input")?;
+        let table = input::read(&self.task.dir.join(&name), needed, mentioned);
+        let table = table
+            .map_err(|problem| self.keys.problems().add(problem))
+            .ok()?;
+        let mut rows: Vec<&Vec<String>> = table.rows.iter().collect();
+        rows.sort();
+        let content = serde_json::to_vec(&(&table.columns, rows)).unwrap_or_default();
+        self.inputs.insert(name, digest(content));
+        Some(table)
+    }
+
     /// The file that `key` names, which counts by its bytes.
     pub(super) fn input_file(&mut self, key: &'static str) -> Option<PathBuf> {
         let name = self.file_name(key)?;
@@ -85,7 +107,7 @@ impl<'a> RecipeReader<'a> {
     /// The task's folder or file `name`, which counts by the bytes of its files, if it has any.
     pub(super) fn input_folder(&mut self, name: &str) {
         let dir = self.task.dir.join(name);
-        match list_with_digests(&dir, &mut self.written_at) {
+        match list_with_digests(&dir, &input_files(&dir), &mut self.written_at) {
             Ok(listing) if listing.is_empty() => {}
             Ok(listing) => {
                 self.inputs.insert(name.into(), digest(listing));
@@ -152,10 +174,14 @@ pub fn input_files(dir: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// A line for each of those.
-fn list_with_digests(dir: &Path, written_at: &mut Vec<SystemTime>) -> io::Result<String> {
+/// A line for each of the `files` below `dir`.
+pub(super) fn list_with_digests(
+    dir: &Path,
+    files: &[PathBuf],
+    written_at: &mut Vec<SystemTime>,
+) -> io::Result<String> {
     let mut listing = String::new();
-    for path in &input_files(dir) {
+    for path in files {
         let metadata = path.metadata()?;
         written_at.push(metadata.modified()?);
         let digest = if metadata.len() <= LARGEST_TEXT {

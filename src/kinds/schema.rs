@@ -25,7 +25,9 @@ pub struct Schema {
     /// Of several that fit a cell, the first counts.
     pub ids: Vec<IdColumn>,
     pub roles: Vec<(Role, String)>,
-    /// `None` if only the task's own tests can grade an answer.
+    /// If not, the tables may lack some of those columns, and with no `scored` ones all are scored.
+    pub knows_its_columns: bool,
+    /// `None` for a script whose recipe names none.
     pub grader: Option<Box<dyn Grader>>,
 }
 
@@ -100,6 +102,11 @@ pub trait Units: Send + Sync {
         None
     }
 
+    /// For such files: `old` with only what `new` has lost of it.
+    fn with_losses_alone(&self, old: &GoldFiles, _new: &GoldFiles) -> GoldFiles {
+        old.clone()
+    }
+
     /// Refuses files that no whole build would give.
     fn refuse_damage(&self, _old: &GoldFiles, _new: &GoldFiles) -> Result<()> {
         Ok(())
@@ -113,6 +120,11 @@ pub trait Units: Send + Sync {
 
 pub trait Grader: Send + Sync {
     fn grade(&self, input: &GradeInput<'_>) -> Result<GradeResult>;
+
+    /// Refuses gold that it could not grade with.
+    fn check(&self, _gold: &GoldFiles) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl<F: Fn(&GradeInput<'_>) -> Result<GradeResult> + Send + Sync> Grader for F {
@@ -134,6 +146,7 @@ impl Schema {
             scored: Vec::new(),
             ids: Vec::new(),
             roles: Vec::new(),
+            knows_its_columns: true,
             grader: None,
         }
     }
@@ -155,8 +168,8 @@ impl Schema {
     pub fn grade(&self, input: &GradeInput<'_>) -> Result<GradeResult> {
         match &self.grader {
             Some(grader) => grader.grade(input),
-            None => Err(Error::input("goldref does not grade an `oracle` task")
-                .hint("its own tests/test.sh does")),
+            None => Err(Error::input("this script has no grader")
+                .hint("give its recipe a `metric` under [metadata.refresh.grade], or verifier = true to run its own tests/test.sh")),
         }
     }
 
@@ -193,7 +206,7 @@ impl Schema {
             };
             let table = files.table(name);
             let mut wanted: Vec<&String> = schema.key.iter().collect();
-            if self.tables.len() == 1 {
+            if self.tables.len() == 1 && self.knows_its_columns {
                 wanted.extend(self.named_columns());
             }
             if let Some(column) = wanted

@@ -1,15 +1,18 @@
 //! A recipe's own answer to its task, made without a look at the gold.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::{BuildContext, LoadedTask};
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::Source;
-use crate::error::{Problem, Result};
+use crate::error::{Error, ErrorKind, Problem, Result};
 use crate::gold::{GoldFiles, PROVENANCE};
+use crate::http::{Http, Session};
 use crate::progress::Event;
+use crate::steps::{ExplainedStep, Trace};
 
 /// What [`solve`] wrote.
 #[derive(Debug, Serialize)]
@@ -23,6 +26,21 @@ pub struct Solution {
     pub source: Source,
     /// What the user may want to know.
     pub notes: Vec<String>,
+}
+
+/// What [`explain`] saw.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The task's name.
+    pub task: String,
+    pub(crate) steps: Vec<ExplainedStep>,
+    /// The header, and the rows that the gold would have.
+    pub(crate) table: Vec<Vec<String>>,
+    /// Why the steps did not come to their end.
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) error_kind: Option<ErrorKind>,
 }
 
 /// Which task to solve, and where to.
@@ -40,9 +58,74 @@ pub struct SolveOptions {
 
 /// Writes the answer that a task's recipe gives.
 pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
+    let (task, session) = load(settings, options)?;
+    let output = settings.dir.join(&options.output);
+    if is_gold_folder(&output, &task) {
+        let message = "is a gold folder; write the answer somewhere else";
+        return Err(Problem::in_file(&output, message).into());
+    }
+
+    Settings::block_on(async {
+        settings.progress.emit(Event::Stage(task.name()));
+        let http = connect(&task, &session, settings)?;
+        let no_gold = GoldFiles::default();
+        let context = BuildContext::new(&http, &no_gold, Vec::new()).with_settings(settings);
+        let files = task.recipe.solve(&context, &output).await?;
+        Ok(Solution {
+            task: task.name().into(),
+            files,
+            source: http.source(),
+            notes: context.notes.take(),
+        })
+    })
+}
+
+/// Runs the steps of a `request` task for its first rows, or for the `row` that is named, and writes nothing.
+pub fn explain(
+    settings: &Settings,
+    options: &SolveOptions,
+    row: Option<&str>,
+) -> Result<Explanation> {
+    let (task, session) = load(settings, options)?;
+    let trace = Trace::default();
+    let built = Settings::block_on(async {
+        let http = connect(&task, &session, settings)?;
+        let no_gold = GoldFiles::default();
+        let context = BuildContext::new(&http, &no_gold, Vec::new());
+        let Some(explaining) = task.recipe.explain(&context, row, &trace) else {
+            let message = "only a `request` task has steps to explain; --verbose shows the requests of any task";
+            return Err(Problem::new(message).into());
+        };
+        explaining.await
+    });
+    let mut explanation = Explanation {
+        task: task.name().into(),
+        steps: trace.into_steps(),
+        table: Vec::new(),
+        error: None,
+        error_kind: None,
+    };
+    match built {
+        Ok(table) => {
+            explanation.table.push(table.columns().to_vec());
+            let rows = table
+                .rows()
+                .map(|row| row.values().map(String::from).collect());
+            explanation.table.extend(rows);
+        }
+        Err(error @ Error::Problems(_)) => return Err(error),
+        Err(error) => {
+            explanation.error_kind = Some(error.kind());
+            explanation.error = Some(error.to_string());
+        }
+    }
+    Ok(explanation)
+}
+
+fn load(settings: &Settings, options: &SolveOptions) -> Result<(LoadedTask, Rc<Session>)> {
     let name = &options.task;
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
     let found = match &options.recipe {
         Some(file) => TaskConfig::load(
@@ -60,29 +143,14 @@ pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
             format!("the task `{name}` has no recipe; add [metadata.refresh] to its task.toml");
         return Err(Problem::new(message).into());
     };
-    let output = settings.dir.join(&options.output);
-    if is_gold_folder(&output, &task) {
-        let message = "is a gold folder; write the answer somewhere else";
-        return Err(Problem::in_file(&output, message).into());
-    }
+    Ok((task, session))
+}
 
-    Settings::block_on(async {
-        settings.progress.emit(Event::Stage(task.name()));
-        let http = if task.recipe.is_solved_locally() {
-            task.connect_to_nothing(&session)
-        } else {
-            task.connect(&session, settings)?
-        };
-        let no_gold = GoldFiles::default();
-        let context = BuildContext::new(&http, &no_gold, Vec::new()).with_settings(settings);
-        let files = task.recipe.solve(&context, &output).await?;
-        Ok(Solution {
-            task: task.name().into(),
-            files,
-            source: http.source(),
-            notes: context.notes.take(),
-        })
-    })
+fn connect(task: &LoadedTask, session: &Rc<Session>, settings: &Settings) -> Result<Http> {
+    if task.recipe.is_solved_locally() {
+        return Ok(task.connect_to_nothing(session));
+    }
+    task.connect(session, settings)
 }
 
 fn is_gold_folder(output: &Path, task: &LoadedTask) -> bool {

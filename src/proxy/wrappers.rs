@@ -81,7 +81,7 @@ fn pack_or_benchmark(settings: &Settings) -> PathBuf {
     if let Some(pack) = settings.pack() {
         return pack;
     }
-    let config = Config::load(&settings.dir, None, &Problems::default());
+    let config = Config::load(settings, None, &Problems::default());
     config.root.join(".")
 }
 

@@ -41,7 +41,7 @@ pub fn add_to_fixtures(
     stdout: Stdio,
 ) -> Result<Added> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
     let tasks = LoadedTask::read_all(&config, &[name.into()], &problems);
     if settings.offline {

@@ -63,7 +63,7 @@ pub fn refresh(settings: &Settings, options: &RefreshOptions) -> Result<Refresh>
 /// With a `batch`, its work stands in for the services.
 fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> Result<Refresh> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, options.tasks_dir.as_deref(), &problems);
+    let config = Config::load(settings, options.tasks_dir.as_deref(), &problems);
     let session = settings.session(&config, &problems);
     let (tasks, note_on_others) = load_tasks(&config, &options.only, &problems);
     if options.fixtures && settings.offline {

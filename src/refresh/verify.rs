@@ -75,7 +75,7 @@ pub(super) fn load_tasks_with_requests(
     only: &[String],
 ) -> Result<(Vec<LoadedTask>, Rc<Session>)> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
     let mut tasks = LoadedTask::read_all(&config, only, &problems);
     problems.check()?;
@@ -188,7 +188,7 @@ fn check_and_describe_gaps(store: &Store) -> Result<Option<String>> {
 }
 
 fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Verification> {
-    let benchmark = Config::load(&settings.dir, None, &Problems::default());
+    let benchmark = Config::load(settings, None, &Problems::default());
     let mut tasks = Vec::new();
     for name in pack.select(only)? {
         settings.progress.emit(Event::Stage(name));

@@ -2,6 +2,7 @@
 
 mod batch;
 mod delivery;
+mod explain;
 mod fixtures;
 mod grade;
 mod history;

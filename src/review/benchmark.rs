@@ -26,7 +26,7 @@ pub(super) struct HeldTask<'a> {
 impl Benchmark {
     pub fn open(settings: &Settings, task: Option<&str>) -> Result<Self> {
         let problems = Problems::default();
-        let config = Config::load(&settings.dir, None, &problems);
+        let config = Config::load(settings, None, &problems);
         let only: Vec<String> = task.into_iter().map(String::from).collect();
         let tasks = LoadedTask::read_all(&config, &only, &problems);
         problems.check()?;

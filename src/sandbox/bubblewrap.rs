@@ -87,7 +87,7 @@ fn add_mounts(command: &mut Command, run: &Run<'_>) -> Result<()> {
 }
 
 fn writable_folders<'a>(run: &'a Run<'_>) -> BTreeSet<&'a Path> {
-    let mut folders = BTreeSet::from(["/app", "/tmp"].map(Path::new));
+    let mut folders = BTreeSet::from(["/app", "/tmp", run.mounts.output_inside].map(Path::new));
     for output in &run.script.outputs {
         if let Some(parent) = output.parent()
             && parent != Path::new("/")

@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::mounts::{COLLECTED, KIT, Mounts, OUTPUT};
+use super::mounts::{COLLECTED, KIT, Mounts};
 use super::{Network, Run, Variables};
+use crate::config::TaskConfig;
 use crate::error::{Error, Result};
+use crate::files::{folder, sha256};
+use crate::gold::ENVIRONMENT;
 use crate::text::excerpt;
 
+/// Harbor's own.
+const DEFAULT_BUILD_TIME_LIMIT: f64 = 600.0;
 const DEFAULT_WORKDIR: &str = "/app";
 
 pub enum ImageSource {
@@ -19,12 +24,36 @@ pub enum ImageSource {
     Dockerfile {
         /// The folder that holds it.
         dir: PathBuf,
-        /// The same for the same files.
-        tag: String,
         /// In place of the image's own.
         workdir: Option<String>,
         time_limit: Duration,
     },
+}
+
+impl ImageSource {
+    /// `None` if the task has no image.
+    pub fn of(task: &TaskConfig) -> Option<Self> {
+        if let Some(name) = &task.harbor.image {
+            // The engine would take such a name for a flag.
+            return (!name.starts_with('-')).then(|| Self::Named(name.clone()));
+        }
+        let dir = task.dir.join(ENVIRONMENT);
+        let seconds = task
+            .harbor
+            .build_timeout
+            .unwrap_or(DEFAULT_BUILD_TIME_LIMIT);
+        dir.join("Dockerfile").is_file().then(|| Self::Dockerfile {
+            dir,
+            workdir: task.harbor.workdir.clone(),
+            time_limit: Duration::from_secs_f64(seconds),
+        })
+    }
+}
+
+/// The same for the same files.
+fn tag_for(dir: &Path) -> Result<String> {
+    let files = sha256(format!("{:?}", folder::digests(dir)?));
+    Ok(format!("localhost/goldref-task:{}", &files[..16]))
 }
 
 pub struct Engine {
@@ -41,10 +70,13 @@ impl Engine {
         source: &ImageSource,
         is_offline: bool,
     ) -> Result<Self> {
-        let (ImageSource::Named(image) | ImageSource::Dockerfile { tag: image, .. }) = source;
+        let image = match source {
+            ImageSource::Named(name) => name.clone(),
+            ImageSource::Dockerfile { dir, .. } => tag_for(dir)?,
+        };
         let mut engine = Self {
             program,
-            image: image.clone(),
+            image,
             workdir: DEFAULT_WORKDIR.into(),
             is_offline,
         };
@@ -161,7 +193,7 @@ impl Engine {
             &self.image,
             "-R",
             "a+rwX",
-            OUTPUT,
+            mounts.output_inside,
             COLLECTED,
         ]);
         let _ = open_up.output();
@@ -170,7 +202,7 @@ impl Engine {
 
 fn writable_volumes(mounts: &Mounts) -> [OsString; 2] {
     [
-        volume(&mounts.output, Path::new(OUTPUT), "rw"),
+        volume(&mounts.output, Path::new(mounts.output_inside), "rw"),
         volume(&mounts.collected, Path::new(COLLECTED), "rw"),
     ]
 }

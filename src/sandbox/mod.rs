@@ -18,13 +18,39 @@ pub use self::mounts::{Mount, OUTPUT};
 pub use self::runner::Runner;
 pub use self::variables::Variables;
 use crate::error::{Error, Result};
-use crate::http::Http;
+use crate::http::Secrets;
 
 /// The script's path in a task's folder.
 pub const SCRIPT: &str = "solution/solve.sh";
 
+/// Which of a task's scripts it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Solution,
+    Verifier,
+}
+
+impl Role {
+    /// In a task's folder, and below `/` in the sandbox.
+    fn script(self) -> &'static str {
+        match self {
+            Self::Solution => SCRIPT,
+            Self::Verifier => "tests/test.sh",
+        }
+    }
+
+    /// Where it writes what we read.
+    fn output_folder(self) -> &'static str {
+        match self {
+            Self::Solution => OUTPUT,
+            Self::Verifier => "/logs/verifier",
+        }
+    }
+}
+
 /// A task's script, and what it may use.
 pub struct Script {
+    pub role: Role,
     pub task_dir: PathBuf,
     /// Shown to a script that is cut off from its network.
     pub fixtures_dir: PathBuf,
@@ -65,7 +91,7 @@ pub struct RanIn {
 
 impl Script {
     pub fn path(&self) -> PathBuf {
-        self.task_dir.join(SCRIPT)
+        self.task_dir.join(self.role.script())
     }
 }
 
@@ -105,17 +131,17 @@ impl<'a> Run<'a> {
         &self.mounts.collected
     }
 
-    /// Runs the script until it ends, or until `interruption` does. `http` only masks the secrets in what it prints.
+    /// Runs the script until it ends, or until `interruption` does. The `secrets` are blanked out of what it prints.
     pub async fn execute(
         &self,
         variables: &Variables,
-        http: &Http,
+        secrets: &Secrets,
         interruption: impl Future<Output = ()>,
     ) -> Result<()> {
         self.mounts.open_kit_to_all()?;
         let command = self.runner.command(self, variables)?;
         let limit = self.script.time_limit;
-        let Err(stop) = watch::run(command, limit, self.result_dir(), http, interruption).await
+        let Err(stop) = watch::run(command, limit, self.result_dir(), secrets, interruption).await
         else {
             return self.check_outputs();
         };
@@ -123,7 +149,7 @@ impl<'a> Run<'a> {
             engine.clean_up(&self.mounts);
         }
         let cause = format!("the script {} {stop}", self.script.path().display());
-        let error = Error::script(http.scrub(&cause));
+        let error = Error::script(secrets.scrub(&cause));
         let hints: Vec<&str> = stop
             .hint()
             .into_iter()
@@ -157,8 +183,8 @@ impl<'a> Run<'a> {
             "bash".into(),
             self.kit_inside().join(mounts::RUN_SCRIPT),
             self.kit_inside().into(),
-            seen(Path::new("/solution/solve.sh")),
-            seen(Path::new(OUTPUT)),
+            seen(&Path::new("/").join(self.script.role.script())),
+            seen(Path::new(self.mounts.output_inside)),
         ];
         arguments.extend(self.script.outputs.iter().map(|path| seen(path)));
         arguments

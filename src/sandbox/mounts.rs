@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use fs_err as fs;
 use walkdir::WalkDir;
 
-use super::Script;
+use super::{Role, Script};
 use crate::error::Result;
 
 pub const OUTPUT: &str = "/app/output";
@@ -22,6 +22,7 @@ pub const RUN_SCRIPT: &str = "run-script.sh";
 pub struct Mounts {
     scratch: tempfile::TempDir,
     pub output: PathBuf,
+    pub output_inside: &'static str,
     pub kit: PathBuf,
     pub collected: PathBuf,
     /// None lies within another.
@@ -43,7 +44,8 @@ impl Mounts {
             .permissions(Permissions::from_mode(0o700))
             .tempdir()?;
         let in_scratch = |inside: &str| scratch.path().join(&inside[1..]);
-        for dir in [OUTPUT, COLLECTED, "/tmp"].map(in_scratch) {
+        let output_inside = script.role.output_folder();
+        for dir in [output_inside, COLLECTED, "/tmp"].map(in_scratch) {
             fs::create_dir_all(&dir)?;
             // An image may run as any user.
             fs::set_permissions(dir, Permissions::from_mode(0o777))?;
@@ -51,7 +53,8 @@ impl Mounts {
         let run_script = include_str!("../../templates/run-script.sh");
         fs::write(in_scratch(KIT).join(RUN_SCRIPT), run_script)?;
         Ok(Self {
-            output: in_scratch(OUTPUT),
+            output: in_scratch(output_inside),
+            output_inside,
             kit: in_scratch(KIT),
             collected: in_scratch(COLLECTED),
             scratch,
@@ -83,10 +86,10 @@ impl Mounts {
 }
 
 fn read_only(script: &Script, with_fixtures: bool) -> Vec<Mount> {
-    let mut usual = vec![
-        (script.task_dir.join("solution"), "/solution"),
-        (script.task_dir.join("data"), "/app/data"),
-    ];
+    let mut usual = vec![(script.task_dir.join("data"), "/app/data")];
+    if script.role == Role::Solution {
+        usual.push((script.task_dir.join("solution"), "/solution"));
+    }
     if with_fixtures {
         usual.push((script.fixtures_dir.clone(), "/app/offline_fixtures"));
     }

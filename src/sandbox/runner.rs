@@ -6,8 +6,8 @@ use std::process::Command;
 
 use super::engine::Engine;
 use super::watch::Stop;
-use super::{ImageSource, RanIn, Run, Variables, bubblewrap};
-use crate::config::{Sandbox, Settings};
+use super::{ImageSource, RanIn, Role, Run, Variables, bubblewrap};
+use crate::config::{Isolation, Sandbox};
 use crate::error::{Error, Result};
 use crate::files::{create_parent, find_program};
 
@@ -20,26 +20,26 @@ pub enum Runner {
 impl Runner {
     /// Also gives a note, if the task's Dockerfile cannot be used.
     pub async fn choose(
-        settings: &Settings,
+        isolation: Isolation,
         image: Option<&ImageSource>,
     ) -> Result<(Self, Option<String>)> {
-        let runner = match settings.sandbox {
-            Sandbox::Docker => Self::engine("docker", image, settings).await?,
-            Sandbox::Podman => Self::engine("podman", image, settings).await?,
+        let runner = match isolation.sandbox {
+            Sandbox::Docker => Self::engine("docker", image, isolation).await?,
+            Sandbox::Podman => Self::engine("podman", image, isolation).await?,
             Sandbox::Bubblewrap => Self::bubblewrap()?,
             Sandbox::None => Self::NoSandbox,
-            Sandbox::Auto => return Self::first_installed(image, settings).await,
+            Sandbox::Auto => return Self::first_installed(image, isolation).await,
         };
         Ok((runner, None))
     }
 
     async fn first_installed(
         image: Option<&ImageSource>,
-        settings: &Settings,
+        isolation: Isolation,
     ) -> Result<(Self, Option<String>)> {
         let mut engines = ["docker", "podman"].into_iter();
         let engine = match engines.find(|program| find_program(program).is_some()) {
-            Some(program) => Self::engine(program, image, settings).await,
+            Some(program) => Self::engine(program, image, isolation).await,
             None => Err(Error::local("neither Docker nor Podman is installed")),
         };
         let why_not = match engine {
@@ -65,7 +65,7 @@ impl Runner {
     async fn engine(
         program: &'static str,
         image: Option<&ImageSource>,
-        settings: &Settings,
+        isolation: Isolation,
     ) -> Result<Self> {
         let Some(image) = image else {
             let cause = format!("the task has no image for {program}");
@@ -73,7 +73,7 @@ impl Runner {
             return Err(Error::input(cause).hint(hint));
         };
         installed(program)?;
-        let engine = Engine::new(program, image, settings.offline).await?;
+        let engine = Engine::new(program, image, isolation.is_offline).await?;
         Ok(Self::Engine(engine))
     }
 
@@ -146,6 +146,10 @@ fn with_no_sandbox(run: &Run<'_>, variables: &Variables) -> Result<Command> {
     command
         .env("APP_DIR", &app)
         .env("DATA_DIR", app.join("data"))
-        .env("OUTPUT_DIR", &mounts.output);
+        .env("OUTPUT_DIR", app.join("output"));
+    if run.script.role == Role::Verifier {
+        command.env("GOLD_DIR", mounts.in_scratch(Path::new("/gold")));
+        command.env("REWARD_DIR", &mounts.output);
+    }
     Ok(command)
 }

@@ -8,7 +8,7 @@ const PASSED: [&str; 8] = [
     "NCBI_API_KEY", "NCBI_EMAIL", "https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY",
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Variables(BTreeMap<String, Variable>);
 
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub(super) struct Variable {
 
 impl Variables {
     pub fn of_user() -> Self {
-        let mut variables = Self(BTreeMap::new());
+        let mut variables = Self::default();
         for name in PASSED {
             if let Ok(value) = std::env::var(name) {
                 variables.set_secret(name, value);

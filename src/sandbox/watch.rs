@@ -9,7 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe;
 use walkdir::WalkDir;
 
-use crate::http::Http;
+use crate::http::Secrets;
 use crate::text::{excerpt, joined};
 
 /// Git should not hold more.
@@ -60,7 +60,7 @@ pub async fn run(
     mut command: Command,
     time_limit: Duration,
     output: &Path,
-    http: &Http,
+    secrets: &Secrets,
     interruption: impl Future<Output = ()>,
 ) -> Result<(), Stop> {
     let (reader, writer) = io::pipe()?;
@@ -112,7 +112,7 @@ pub async fn run(
         until_too_much_is_printed(&mut printed, &mut tail),
     )
     .await;
-    let last_lines = last_lines(&tail, http);
+    let last_lines = last_lines(&tail, secrets);
     if last_lines.is_empty() {
         return Err(Stop::FailedSilently(status));
     }
@@ -157,7 +157,7 @@ async fn until_too_much_is_printed(printed: &mut pipe::Receiver, tail: &mut Vec<
 }
 
 /// Whole lines, masked before they are shortened: a cut could leave part of the key to be seen.
-fn last_lines(tail: &[u8], http: &Http) -> String {
+fn last_lines(tail: &[u8], secrets: &Secrets) -> String {
     let text = String::from_utf8_lossy(tail);
     let mut lines = text.lines();
     if tail.len() == KEPT_BYTES {
@@ -167,6 +167,6 @@ fn last_lines(tail: &[u8], http: &Http) -> String {
     let last_three = &lines[lines.len().saturating_sub(3)..];
     let shown = last_three
         .iter()
-        .map(|line| excerpt(&http.scrub(line), 200));
+        .map(|line| excerpt(&secrets.scrub(line), 200));
     joined(shown, " / ")
 }

@@ -17,6 +17,15 @@ impl Overlap {
         ratio(2 * self.matches, self.candidate + self.reference)
     }
 
+    /// An empty answer has none, unless the reference is empty too.
+    pub fn precision(self) -> Fraction {
+        ratio(self.matches, self.candidate.max(self.reference.min(1)))
+    }
+
+    pub fn recall(self) -> Fraction {
+        ratio(self.matches, self.reference)
+    }
+
     pub fn jaccard(self) -> Fraction {
         ratio(self.matches, self.candidate + self.reference - self.matches)
     }

@@ -28,7 +28,7 @@ mod xml;
 pub use self::id_type::{Id, IdType};
 pub use self::metadata::{Column, Description, Metadata};
 pub use self::probe::Probe;
-pub use self::service::{Service, allow_list, compared_records, host_rules};
+pub use self::service::{Service, allow_list, compared_records, host_rules, note_release};
 use crate::fixtures::Store;
 use crate::http::{Fault, Http, Recording};
 

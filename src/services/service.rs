@@ -8,7 +8,7 @@ use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
 use crate::http::{
     AllowList, Credentials, Fault, FaultRule, ForeignFaultRule, HostPattern, HostRule, HostRules,
-    Http, Rate, Response,
+    Http, Rate, Request, Response,
 };
 
 /// ENA's limit. The other file hosts state none.
@@ -33,6 +33,14 @@ pub trait Service: Sync {
     /// The same for the requests of a script or a recipe, whose responses no client of ours reads.
     /// Of a very large body, it sees only the end.
     fn foreign_fault_rule(&self) -> ForeignFaultRule;
+
+    /// Notes the release that a recipe's `request` to its API got `response` from. That may take a request.
+    fn note_release<'a>(
+        &self,
+        http: &'a Http,
+        request: &'a Request,
+        response: &'a Response,
+    ) -> LocalBoxFuture<'a, Result<(), Fault>>;
 
     /// One for each form of request that a refresh sends to it.
     fn probes(&self) -> &'static [Probe];
@@ -119,6 +127,20 @@ pub fn allow_list() -> AllowList {
 
 fn pattern(host: &str) -> HostPattern {
     HostPattern::parse(host).expect("a service's hosts are valid")
+}
+
+/// Does nothing for a host that no service owns.
+pub async fn note_release(
+    http: &Http,
+    request: &Request,
+    response: &Response,
+) -> Result<(), Fault> {
+    for service in SERVICES {
+        if service.hosts().api == request.host() {
+            service.note_release(http, request, response).await?;
+        }
+    }
+    Ok(())
 }
 
 pub fn compared_records() -> Vec<Compared> {

@@ -47,7 +47,7 @@ pub struct Initialized {
 /// Writes `refresh.toml` unless there is one, and adds a sample task and helpers as asked.
 pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
     let problems = Problems::default();
-    let mut config = Config::load(&settings.dir, None, &problems);
+    let mut config = Config::load(settings, None, &problems);
     if is_in_a_task(&config.root)? {
         let message = "this is a task's folder; run `goldref init` at the top of the benchmark";
         problems.add(Problem::new(message));

@@ -129,6 +129,18 @@ impl<'a> Header<'a> {
         self.names.len()
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|name| name.trim())
+    }
+
+    /// For a file of one column, whose values may hold spaces and commas.
+    pub fn without_separator(self) -> Self {
+        Self {
+            delimiter: b'\t',
+            ..self
+        }
+    }
+
     pub fn place_of(&self, name: &str) -> Option<usize> {
         let plain = plain_name(name);
         let exact = self.names.iter().position(|own| own.trim() == name);

@@ -2,6 +2,7 @@
 
 pub mod delimited;
 mod header;
+pub mod input;
 pub mod lines;
 pub mod list;
 pub mod loose;

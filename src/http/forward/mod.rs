@@ -67,7 +67,7 @@ impl Http {
         let Some(fault) = self.find_foreign_fault(request, &whole.readable) else {
             return whole.pass_on(self, request).await;
         };
-        if whole.is_plain_refusal() && !fault.is(Mark::KeyRefused) && !fault.is(Mark::Blocked) {
+        if whole.is_plain_refusal() && !fault.is_about_us() {
             *last_refusal = Some(whole);
         }
         Err(self.logged(&mut opened, fault))

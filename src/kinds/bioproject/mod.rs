@@ -102,6 +102,7 @@ impl Kind for BioProject {
                 (Role::Telling, "library_layout"),
                 (Role::Telling, "run_total_spots"),
             ]),
+            knows_its_columns: true,
             grader: Some(Box::new(grade::grade)),
         }
     }

@@ -1,13 +1,14 @@
 //! An answer's files. They come from a program under test, so nothing about them is trusted.
 
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::OFlags;
 
 use crate::gold::GoldFiles;
+use crate::table::lines::Lines;
 use crate::table::loose::{self, Loose, Wanted};
 use crate::table::spelling::Spelling;
 
@@ -33,7 +34,9 @@ impl Answer<'_> {
         };
         let wanted: Vec<Wanted<'_>> = wanted.iter().copied().map(column).collect();
         let table = match self {
-            Self::Folder(folder) => folder.table(name, &wanted),
+            Self::Folder(folder) => folder
+                .open_table(name)
+                .and_then(|file| loose::read(file, &wanted)),
             Self::Gold(files) if files.contains_key(name) => {
                 loose::select(&files.table(name), &wanted)
             }
@@ -44,6 +47,52 @@ impl Answer<'_> {
             *doubt = format!("{name} {doubt}");
         }
         Ok(table)
+    }
+
+    /// The distinct lines of a file that is no table. The error names it.
+    pub fn lines(self, name: &str) -> Result<Lines, String> {
+        let bytes = self
+            .bytes(name)
+            .map_err(|fault| format!("{name} {fault}"))?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let filled = text.lines().filter(|line| !line.trim().is_empty());
+        Ok(filled.map(|line| Spelling::Value.canonical(line)).collect())
+    }
+
+    fn bytes(self, name: &str) -> Result<Vec<u8>, String> {
+        match self {
+            Self::Gold(files) => Ok(files.get(name).ok_or("is missing")?.bytes().into()),
+            Self::Folder(folder) => {
+                let mut bytes = Vec::new();
+                let read = folder.open_table(name)?.read_to_end(&mut bytes);
+                read.map_err(|error| format!("cannot be read: {error}"))?;
+                Ok(bytes)
+            }
+        }
+    }
+
+    /// For another program to read. A link that leads out, and what is too large, stay behind.
+    pub(super) fn copy_to(self, dir: &Path) -> std::io::Result<()> {
+        fs_err::create_dir_all(dir)?;
+        let names: Vec<String> = match self {
+            Self::Gold(files) => files.keys().cloned().collect(),
+            Self::Folder(AnswerFolder { root: Ok(root) }) => {
+                let entries = walkdir::WalkDir::new(root).into_iter().flatten();
+                entries
+                    .filter_map(|entry| {
+                        Some(entry.path().strip_prefix(root).ok()?.to_str()?.into())
+                    })
+                    .collect()
+            }
+            Self::Folder(_) => Vec::new(),
+        };
+        for name in names {
+            if let Ok(bytes) = self.bytes(&name) {
+                crate::files::create_parent(&dir.join(&name))?;
+                fs_err::write(dir.join(name), bytes)?;
+            }
+        }
+        Ok(())
     }
 
     /// The paths of what lies directly in `folder`, in order, without hidden files.
@@ -131,13 +180,13 @@ impl AnswerFolder {
             .ok_or_else(|| "is not an ordinary file".into())
     }
 
-    fn table(&self, path: &str, wanted: &[Wanted<'_>]) -> Result<Loose, String> {
+    fn open_table(&self, path: &str) -> Result<File, String> {
         let file = self.open(path)?;
         let bytes = file.metadata().map_or(0, |metadata| metadata.len());
         if bytes > (loose::LARGEST_TABLE_MIB as u64) << 20 {
             return Err(loose::too_large());
         }
-        loose::read(file, wanted)
+        Ok(file)
     }
 }
 

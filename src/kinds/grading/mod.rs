@@ -1,15 +1,21 @@
 //! What every kind's grader is given, and gives back.
 
 mod answer;
+mod by_metric;
+mod configured;
 mod findings;
+mod numeric;
 mod sets;
 mod tables;
+mod verifier;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 pub use self::answer::{Answer, AnswerFolder};
+pub(super) use self::by_metric::{Metric, TableGrader};
+pub(super) use self::configured::{read_grader, with_configured_grader};
 pub(super) use self::findings::Findings;
 pub(super) use self::sets::{Comparison, Sets};
 pub(super) use self::tables::{IdJaccard, RowJaccard, WorstProtein};

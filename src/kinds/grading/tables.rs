@@ -29,7 +29,7 @@ impl Grader for RowJaccard {
         let jaccard = all.overlap.jaccard();
         let reasons = rows.with_doubts(all.explain(self.noun));
         let mut result = GradeResult::new(jaccard, [("jaccard", jaccard)], reasons);
-        result.extra_ids = extra_ids(input.schema, &rows, &BTreeSet::new());
+        result.extra_ids = extra_ids(input.schema, &input.schema.scored, &rows, &BTreeSet::new());
         Ok(result)
     }
 }
@@ -60,7 +60,7 @@ impl Grader for IdJaccard {
         reasons.extend(lacking.explain("unscored NA row"));
 
         let mut result = GradeResult::new(jaccard, components, rows.with_doubts(reasons));
-        result.extra_ids = extra_ids(input.schema, &rows, &BTreeSet::new());
+        result.extra_ids = extra_ids(input.schema, &input.schema.scored, &rows, &BTreeSet::new());
         Ok(result)
     }
 }
@@ -96,7 +96,7 @@ impl Grader for WorstProtein {
             reasons.push(format!("not asked for, and not scored: {accessions}"));
         }
         let mut result = GradeResult::new(lowest, jaccards, positions.with_doubts(reasons));
-        result.extra_ids = extra_ids(input.schema, &positions, &asked);
+        result.extra_ids = extra_ids(input.schema, &input.schema.scored, &positions, &asked);
         Ok(result)
     }
 }
@@ -127,8 +127,13 @@ fn jaccard_by_protein<'a>(
 }
 
 /// The identifiers that the answer's rows have, and that are neither in the gold's nor `known`.
-fn extra_ids(schema: &Schema, rows: &Sets, known: &BTreeSet<&str>) -> Vec<Id> {
-    let place = |column: &String| schema.scored.iter().position(|scored| scored == column);
+pub(super) fn extra_ids(
+    schema: &Schema,
+    scored: &[String],
+    rows: &Sets,
+    known: &BTreeSet<&str>,
+) -> Vec<Id> {
+    let place = |column: &String| scored.iter().position(|name| name == column);
     let mut ids = Vec::new();
     for column in &schema.ids {
         let Some(id_place) = place(&column.column) else {

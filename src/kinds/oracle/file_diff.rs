@@ -30,6 +30,17 @@ pub(super) enum Unit<'a> {
     WholeFile,
 }
 
+impl<'a> Unit<'a> {
+    /// As it stands in its file, without its line end.
+    pub fn text(self) -> Option<&'a str> {
+        match self {
+            Self::Row(record) => Some(record.text),
+            Self::Line(line) => Some(line),
+            Self::WholeFile => None,
+        }
+    }
+}
+
 impl<'a> ScriptFile<'a> {
     /// A missing file has no bytes.
     pub fn new(name: &str, bytes: &'a [u8], key: &[String]) -> Self {

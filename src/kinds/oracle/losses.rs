@@ -8,20 +8,52 @@ use crate::drift::Fraction;
 use crate::drift::losses::{is_blank, rows_line, values_line};
 use crate::text::{excerpt, joined};
 
-pub(super) struct FileLosses {
+pub(super) struct FileLosses<'a> {
     pub named: Vec<String>,
     /// Of the old file, and the old file with the losses alone.
     pub jaccard: Fraction,
+    /// Each old unit that has lost something, and what is left of it.
+    edits: Vec<(Unit<'a>, Option<Unit<'a>>)>,
+}
+
+impl FileLosses<'_> {
+    /// The `old` file with the losses alone.
+    pub fn applied_to(&self, old: &[u8]) -> Vec<u8> {
+        let mut edits = Vec::new();
+        for (lost, left) in &self.edits {
+            let Some(text) = lost.text() else {
+                return Vec::new();
+            };
+            let start = text.as_ptr().addr() - old.as_ptr().addr();
+            edits.push((start..start + text.len(), left.and_then(Unit::text)));
+        }
+        edits.sort_by_key(|(span, _)| span.start);
+        let mut edited = Vec::new();
+        let mut done = 0;
+        for (span, left) in edits {
+            edited.extend(&old[done..span.start]);
+            done = span.end;
+            match left {
+                Some(text) => edited.extend(text.as_bytes()),
+                None => {
+                    done += memchr::memchr(b'\n', &old[done..]).map_or(0, |line_end| line_end + 1)
+                }
+            }
+        }
+        edited.extend(&old[done..]);
+        edited
+    }
 }
 
 /// A row or line that only one version of the file has.
 struct Unshared<'a> {
     /// What says which thing it is about: the recipe's key, or else its first cell.
     lead: String,
+    unit: Unit<'a>,
     cells: Vec<Cow<'a, str>>,
 }
 
-pub(super) fn find(name: &str, diff: &FileDiff<'_>) -> Option<FileLosses> {
+pub(super) fn find<'a>(name: &str, diff: &FileDiff<'a>) -> Option<FileLosses<'a>> {
     let (old_file, new_file) = (&diff.old.file, &diff.new.file);
     // Only a unit with a blank can have lost a value, and few have one.
     let mut new_count: usize = 0;
@@ -36,17 +68,20 @@ pub(super) fn find(name: &str, diff: &FileDiff<'_>) -> Option<FileLosses> {
 
     let mut named = Vec::new();
     let mut gone = Vec::new();
+    let mut edits = Vec::new();
     for unit in diff.old.unshared() {
         let old = Unshared::of(old_file, unit);
         if is_blank(&old.lead) && old.cells.iter().all(|cell| is_blank(cell)) {
             continue;
         }
         let same_lead = with_blanks.get_mut(&old.lead);
+        let left = same_lead.as_ref().and_then(|new| Some(new.last()?.unit));
         match same_lead.and_then(|new| take_blanked(diff, &old, new)) {
             Some(values) => {
                 let row = format!("{} in {name}", excerpt(&old.lead, 60));
                 let values = values.iter().map(|(column, was)| (*column, was.as_str()));
                 named.push(values_line(&row, values));
+                edits.push((unit, left));
             }
             None => gone.push(unit),
         }
@@ -57,18 +92,23 @@ pub(super) fn find(name: &str, diff: &FileDiff<'_>) -> Option<FileLosses> {
         .saturating_sub(new_count)
         .min(gone.len());
     if lost > 0 {
-        named.push(gone_line(name, diff, lost, gone));
+        named.push(gone_line(name, diff, lost, &mut gone));
+        edits.extend(gone[..lost].iter().map(|unit| (*unit, None)));
     }
     let old_count = diff.old.shared.len();
     let jaccard = Fraction::new(
         (old_count - lost - blanked) as u64,
         (old_count + blanked).max(1) as u64,
     );
-    (!named.is_empty()).then_some(FileLosses { named, jaccard })
+    (!named.is_empty()).then_some(FileLosses {
+        named,
+        jaccard,
+        edits,
+    })
 }
 
 /// Those that no new unit stands for are named first.
-fn gone_line<'a>(name: &str, diff: &FileDiff<'a>, lost: usize, mut gone: Vec<Unit<'a>>) -> String {
+fn gone_line<'a>(name: &str, diff: &FileDiff<'a>, lost: usize, gone: &mut [Unit<'a>]) -> String {
     let lead_hash =
         |file, unit| twox_hash::XxHash3_64::oneshot(Unshared::of(file, unit).lead.as_bytes());
     let mut new_leads: Vec<u64> = diff
@@ -135,7 +175,7 @@ impl<'a> Unshared<'a> {
         } else {
             cells.first().map(Cow::to_string).unwrap_or_default()
         };
-        Self { lead, cells }
+        Self { lead, unit, cells }
     }
 }
 

@@ -1,6 +1,5 @@
 //! `oracle`: whatever the task's own `solution/solve.sh` writes.
 
-mod columns;
 mod damage;
 mod file_diff;
 mod losses;
@@ -13,7 +12,7 @@ mod variables;
 
 use self::units::ScriptUnits;
 use super::schema::{Schema, names};
-use super::{Kind, Recipe, RecipeReader};
+use super::{Kind, Recipe, RecipeReader, usual_columns};
 use crate::drift::Fraction;
 use crate::gold::{RecipeRecord, Storage};
 
@@ -43,10 +42,11 @@ impl Kind for Oracle {
                 key: names(&recipe.list(KEY)),
             }),
             key: names(&units::KEY),
-            subjects: columns::subjects(),
+            subjects: usual_columns::subjects(),
             scored: Vec::new(),
-            ids: columns::ids(),
-            roles: columns::roles(),
+            ids: usual_columns::ids(),
+            roles: usual_columns::roles(),
+            knows_its_columns: false,
             grader: None,
         }
     }

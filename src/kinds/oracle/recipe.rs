@@ -6,15 +6,13 @@ use std::time::Duration;
 use super::KEY;
 use super::run::{ProxyMode, ScriptRecipe};
 use crate::config::Value;
-use crate::files::{digest, sha256};
+use crate::files::digest;
 use crate::gold::{ENVIRONMENT, IMAGE, SOLUTION_ENV};
 use crate::kinds::RecipeReader;
-use crate::sandbox::{ImageSource, Mount, OUTPUT, Script};
+use crate::sandbox::{ImageSource, Mount, OUTPUT, Role, Script};
 use crate::text::suggestion;
 
 const DEFAULT_TIME_LIMIT: f64 = 3600.0;
-/// Harbor's own.
-const DEFAULT_BUILD_TIME_LIMIT: f64 = 600.0;
 
 pub fn read(reader: &mut RecipeReader<'_>) -> ScriptRecipe {
     let task = reader.task;
@@ -35,11 +33,16 @@ pub fn read(reader: &mut RecipeReader<'_>) -> ScriptRecipe {
         let variables = serde_json::json!(harbor.solution_variables);
         reader.record(SOLUTION_ENV, &digest(variables.to_string()));
     }
+    let image = ImageSource::of(task);
+    if matches!(image, Some(ImageSource::Dockerfile { .. })) {
+        reader.input_folder(ENVIRONMENT);
+    }
     let script = Script {
+        role: Role::Solution,
         task_dir: task.dir.clone(),
         fixtures_dir: task.fixtures_dir.clone(),
         gold_dir: task.gold_dir.clone(),
-        image: image(reader),
+        image,
         inputs: inputs(reader),
         outputs: outputs(reader),
         time_limit: Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_TIME_LIMIT)),
@@ -66,30 +69,6 @@ fn proxy_mode(value: &Value) -> Result<ProxyMode, String> {
             Err(format!("cannot be `{word}`; {hint}"))
         }
     }
-}
-
-fn image(reader: &mut RecipeReader<'_>) -> Option<ImageSource> {
-    let task = reader.task;
-    if let Some(name) = &task.harbor.image {
-        // The engine would take such a name for a flag.
-        return (!name.starts_with('-')).then(|| ImageSource::Named(name.clone()));
-    }
-    let dir = task.dir.join(ENVIRONMENT);
-    if !dir.join("Dockerfile").is_file() {
-        return None;
-    }
-    reader.input_folder(ENVIRONMENT);
-    let files = sha256(reader.inputs.get(ENVIRONMENT).unwrap_or(&task.name));
-    let seconds = task
-        .harbor
-        .build_timeout
-        .unwrap_or(DEFAULT_BUILD_TIME_LIMIT);
-    Some(ImageSource::Dockerfile {
-        dir,
-        tag: format!("localhost/goldref-task:{}", &files[..16]),
-        workdir: task.harbor.workdir.clone(),
-        time_limit: Duration::from_secs_f64(seconds),
-    })
 }
 
 fn inputs(reader: &mut RecipeReader<'_>) -> Vec<Mount> {

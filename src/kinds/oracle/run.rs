@@ -92,7 +92,7 @@ impl ScriptRecipe {
                 );
             }
         }
-        let choose = || Runner::choose(settings, self.script.image.as_ref());
+        let choose = || Runner::choose(settings.isolation(), self.script.image.as_ref());
         let (runner, note) = self.runner.get_or_try_init(choose).await?;
         if let Some(note) = note {
             context.note(note);
@@ -158,7 +158,8 @@ impl ScriptRecipe {
             }
         }
         let run = Run::new(&self.script, runner, network)?;
-        run.execute(&variables, context.http, pending()).await?;
+        run.execute(&variables, &context.http.rules().secrets, pending())
+            .await?;
         output::read(run.result_dir(), context.http)
     }
 
@@ -258,6 +259,6 @@ async fn execute(
     let serving = async { std::io::Result::Ok(proxy.serve(listener.await?).await) };
     tokio::select! {
         never = serving => match never? {},
-        ending = run.execute(&variables, http, proxy.until_trouble()) => ending,
+        ending = run.execute(&variables, &http.rules().secrets, proxy.until_trouble()) => ending,
     }
 }

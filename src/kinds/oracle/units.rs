@@ -104,6 +104,17 @@ impl Units for ScriptUnits {
         })
     }
 
+    fn with_losses_alone(&self, old: &GoldFiles, new: &GoldFiles) -> GoldFiles {
+        let mut files = old.clone();
+        self.for_each_file(old, new, |name, diff| {
+            if let Some(losses) = losses::find(name, diff) {
+                let bytes = losses.applied_to(diff.old.file.bytes);
+                files.insert(name.into(), GoldFile::of_bytes(bytes));
+            }
+        });
+        files
+    }
+
     fn refuse_damage(&self, old: &GoldFiles, new: &GoldFiles) -> Result<()> {
         for (name, file) in new.iter() {
             let old_bytes = old.get(name).map(GoldFile::bytes).unwrap_or_default();

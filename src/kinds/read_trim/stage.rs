@@ -34,7 +34,7 @@ pub struct Staged {
 /// Puts the reads that a task's recipe fetches into its `data/`, if they are those of its gold.
 pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
     let task_config = config.tasks(&[task.into()], &problems).pop();
     let loaded = task_config.and_then(|task| LoadedTask::read(task, &config));

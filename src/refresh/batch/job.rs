@@ -27,7 +27,7 @@ pub struct BatchResult {
 /// Downloads and fingerprints the run of one `job`, and writes the result to `output`. It needs no benchmark.
 pub fn run_batch_job(settings: &Settings, job: &Path, output: &Path) -> Result<BatchResult> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
     problems.check()?;
     let path = settings.dir.join(job);

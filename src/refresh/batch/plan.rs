@@ -43,7 +43,7 @@ pub fn plan_batch(
     fixtures: bool,
 ) -> Result<BatchPlan> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
     let (tasks, _) = load_tasks(&config, &[task.into()], &problems);
     let dir = settings.dir.join(dir);

@@ -17,7 +17,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
+use crate::http::{Credentials, Fault, FaultRule, ForeignFaultRule, Http, Rate, Request, Response};
 
 const NAME: &str = "ena";
 pub const HOST: &str = "www.ebi.ac.uk";
@@ -51,6 +51,16 @@ impl Service for Ena {
 
     fn foreign_fault_rule(&self) -> ForeignFaultRule {
         client::find_foreign_fault
+    }
+
+    fn note_release<'a>(
+        &self,
+        _: &'a Http,
+        _: &'a Request,
+        _: &'a Response,
+    ) -> LocalBoxFuture<'a, Result<(), Fault>> {
+        // It names none.
+        Box::pin(async { Ok(()) })
     }
 
     fn probes(&self) -> &'static [Probe] {

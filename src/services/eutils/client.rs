@@ -278,7 +278,7 @@ fn read_links(response: &Response) -> Result<Vec<String>, Fault> {
 }
 
 /// The database's build, an opaque text.
-pub async fn build(http: &Http, database: Database) -> Result<String, Fault> {
+pub async fn build(http: &Http, database: &str) -> Result<String, Fault> {
     let read = |response: &Response| {
         let result: Value = member(response, "einforesult")?;
         // `dbinfo` is a list in newer responses, and an object in older ones.
@@ -286,9 +286,20 @@ pub async fn build(http: &Http, database: Database) -> Result<String, Fault> {
         let Some(build) = info["dbbuild"].as_str() else {
             return Err(unexpected("it names no build"));
         };
-        http.keep(|recording| recording.put(EINFO, &[database.name], info));
+        http.keep(|recording| recording.put(EINFO, &[database], info));
         Ok(build.to_owned())
     };
-    let request = request("einfo", &[("db", database.name), ("retmode", "json")]);
+    let request = request("einfo", &[("db", database), ("retmode", "json")]);
     http.call(&request, read).await
+}
+
+/// Of the database that a recipe's `request` asks. It is called `ncbi_gene`, `ncbi_snp` and so on.
+pub async fn note_release(http: &Http, request: &Request) -> Result<(), Fault> {
+    let Some(database) = request.parameter("db") else {
+        return Ok(());
+    };
+    let database = database.to_lowercase();
+    let build = build(http, &database).await?;
+    http.note_release(&format!("ncbi_{database}"), &build);
+    Ok(())
 }

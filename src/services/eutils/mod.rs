@@ -5,7 +5,7 @@ pub(super) mod emulator;
 mod faults;
 
 pub(super) use self::client::{
-    Database, Search, all_ids, build, links, member, request, search, summaries,
+    Database, Search, all_ids, build, links, member, note_release, request, search, summaries,
 };
 pub(super) use self::faults::{find_block, find_fault, find_foreign_fault, text, xml_error};
 use crate::error::Problem;

@@ -18,7 +18,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
+use crate::http::{Credentials, Fault, FaultRule, ForeignFaultRule, Http, Rate, Request, Response};
 
 const NAME: &str = "mygene";
 pub const HOST: &str = "mygene.info";
@@ -49,6 +49,15 @@ impl Service for MyGene {
 
     fn foreign_fault_rule(&self) -> ForeignFaultRule {
         client::find_foreign_fault
+    }
+
+    fn note_release<'a>(
+        &self,
+        http: &'a Http,
+        _: &'a Request,
+        _: &'a Response,
+    ) -> LocalBoxFuture<'a, Result<(), Fault>> {
+        Box::pin(note_release(http))
     }
 
     fn probes(&self) -> &'static [Probe] {

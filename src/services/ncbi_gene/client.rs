@@ -191,7 +191,7 @@ pub(super) async fn is_live(http: &Http, id: &str) -> Result<bool, Fault> {
 }
 
 pub async fn note_release(http: &Http) -> Result<(), Fault> {
-    let build = eutils::build(http, DATABASE).await?;
+    let build = eutils::build(http, DATABASE.name).await?;
     http.note_release(NAME, &build);
     Ok(())
 }

@@ -18,7 +18,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
+use crate::http::{Credentials, Fault, FaultRule, ForeignFaultRule, Http, Rate, Request, Response};
 
 const NAME: &str = "ncbi_gene";
 
@@ -47,6 +47,15 @@ impl Service for NcbiGene {
 
     fn foreign_fault_rule(&self) -> ForeignFaultRule {
         eutils::find_foreign_fault
+    }
+
+    fn note_release<'a>(
+        &self,
+        http: &'a Http,
+        request: &'a Request,
+        _: &'a Response,
+    ) -> LocalBoxFuture<'a, Result<(), Fault>> {
+        Box::pin(eutils::note_release(http, request))
     }
 
     fn probes(&self) -> &'static [Probe] {

@@ -38,6 +38,6 @@ async fn xml(http: &Http) -> Outcome {
 }
 
 async fn release(http: &Http) -> Outcome {
-    let build = eutils::build(http, client::DATABASE).await?;
+    let build = eutils::build(http, client::DATABASE.name).await?;
     require(build.starts_with("Build"), "the name of a build")
 }

@@ -21,7 +21,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
+use crate::http::{Credentials, Fault, FaultRule, ForeignFaultRule, Http, Rate, Request, Response};
 
 const NAME: &str = "sra";
 
@@ -59,6 +59,16 @@ impl Service for Sra {
 
     fn foreign_fault_rule(&self) -> ForeignFaultRule {
         eutils::find_foreign_fault
+    }
+
+    fn note_release<'a>(
+        &self,
+        _: &'a Http,
+        _: &'a Request,
+        _: &'a Response,
+    ) -> LocalBoxFuture<'a, Result<(), Fault>> {
+        // NCBI Gene has the same host, and does this for each of NCBI's databases.
+        Box::pin(async { Ok(()) })
     }
 
     fn probes(&self) -> &'static [Probe] {

@@ -84,6 +84,6 @@ async fn archive(http: &Http) -> Outcome {
 }
 
 async fn release(http: &Http) -> Outcome {
-    let build = eutils::build(http, SRA).await?;
+    let build = eutils::build(http, SRA.name).await?;
     require(build.starts_with("Build"), "the name of a build")
 }

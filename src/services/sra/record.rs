@@ -129,7 +129,7 @@ pub(super) async fn supplements(http: &Http) -> Vec<Supplement> {
         },
         Supplement {
             what: "NCBI's description of SRA",
-            outcome: eutils::build(http, SRA).await.map(drop),
+            outcome: eutils::build(http, SRA.name).await.map(drop),
         },
     ]
 }

@@ -18,7 +18,7 @@ use super::service::{Hosts, Supplement};
 use super::{IdType, Probe, Service};
 use crate::error::Problem;
 use crate::fixtures::{Compared, FixtureSet};
-use crate::http::{Credentials, FaultRule, ForeignFaultRule, Http, Rate, Response};
+use crate::http::{Credentials, Fault, FaultRule, ForeignFaultRule, Http, Rate, Request, Response};
 
 const NAME: &str = "uniprot";
 pub const HOST: &str = "rest.uniprot.org";
@@ -50,6 +50,16 @@ impl Service for UniProt {
 
     fn foreign_fault_rule(&self) -> ForeignFaultRule {
         client::find_foreign_fault
+    }
+
+    fn note_release<'a>(
+        &self,
+        http: &'a Http,
+        _: &'a Request,
+        response: &'a Response,
+    ) -> LocalBoxFuture<'a, Result<(), Fault>> {
+        record::note_release(http, response);
+        Box::pin(async { Ok(()) })
     }
 
     fn probes(&self) -> &'static [Probe] {

@@ -8,7 +8,6 @@ use url::Url;
 use super::{Entry, record};
 use crate::http::{Fault, Http, Request, Response};
 use crate::services::MOST_PAGES;
-use crate::text::regex;
 
 /// For one request's symbols or accessions.
 const MOST_ENTRIES: usize = 10_000;
@@ -82,20 +81,10 @@ pub(super) async fn all_pages(http: &Http, first: &Request) -> Result<Pages, Fau
 fn read_page(http: &Http, request: &Request, response: &Response) -> Result<Page, Fault> {
     let mut page: Page = response.json()?;
     record::keep_entries(http, response);
-    if let Some(link) = next_link(response) {
+    if let Some(link) = response.next_link() {
         page.next = Some(http.follow(&request.url, link)?);
     }
     let total = response.header("x-total-results");
     page.total = total.and_then(|total| total.parse().ok());
     Ok(page)
-}
-
-/// The URL holds bare commas, so the header cannot be split on them.
-fn next_link(response: &Response) -> Option<&str> {
-    let next = regex!(r#"<([^>]+)>\s*;\s*rel="?next"#);
-    let headers = response.headers.get_all("link");
-    let found = headers
-        .iter()
-        .find_map(|header| next.captures(header.to_str().ok()?))?;
-    Some(found.get(1)?.as_str())
 }

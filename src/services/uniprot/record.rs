@@ -26,11 +26,15 @@ pub(super) const COMPARED: &[Compared] =
     &[Compared::Files(ENTRIES.0), Compared::ByTwoKeys(SYMBOLS)];
 pub(super) const RELEASE_HEADERS: [&str; 2] = ["x-uniprot-release", "x-uniprot-release-date"];
 
-/// Notes the release of a response that holds one entry or a page of them, and keeps them whole.
-pub(super) fn keep_entries(http: &Http, response: &Response) {
+pub(super) fn note_release(http: &Http, response: &Response) {
     if let Some(release) = response.header("x-uniprot-release") {
         http.note_release(NAME, release);
     }
+}
+
+/// Notes the release of a response that holds one entry or a page of them, and keeps them whole.
+pub(super) fn keep_entries(http: &Http, response: &Response) {
+    note_release(http, response);
     http.keep(|recording| {
         for name in RELEASE_HEADERS {
             if let Some(value) = response.header(name) {

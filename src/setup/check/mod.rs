@@ -76,7 +76,7 @@ fn warning(rule: &'static str, problem: Problem) -> Finding {
 /// Checks the tasks called `only`, or all. A file that cannot be read is one finding among the others.
 pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     let problems = Problems::default();
-    let config = Config::load(&settings.dir, None, &problems);
+    let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &Problems::default());
 
     // A wrong name on the command line is no finding: it stops the command.

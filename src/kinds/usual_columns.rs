@@ -1,4 +1,4 @@
-//! What the columns of a script's tables are likely to mean. Only their names tell, and they are
+//! What the columns of a script's or a `request` recipe's tables are likely to mean. Only their names tell, and they are
 //! taken to mean what they mean in the other kinds.
 
 use crate::kinds::schema::{self, IdColumn, Role, Subject};

@@ -1,0 +1,201 @@
+//! The jq expressions of recipes, run by jaq. They cannot read variables or files, and cannot run for ever.
+
+mod limits;
+mod syntax;
+mod values;
+
+use std::collections::BTreeSet;
+
+use jaq_core::compile::Undefined;
+use jaq_core::load::parse::{Def, Term};
+use jaq_core::load::{self, Arena, File, Loader};
+use jaq_core::native::{bome, run, v};
+use jaq_core::{Compiler, Ctx, Exn, Filter, Vars};
+pub use jaq_json::Val;
+
+use self::limits::{Limited, Meter, Metered};
+pub use self::values::{Object, as_text, object, shape_of, type_of};
+use crate::text::excerpt;
+
+/// Beside jaq's own. `range` is restated since jaq's takes no steps, and so could not be stopped.
+const DEFINITIONS: &str = r#"
+def _range($from; $upto; $by): range($from; $upto; $by);
+def range($from; $upto; $by): _range($from; $upto; $by) | .;
+def range($from; $upto): range($from; $upto; 1);
+def range($upto): range(0; $upto; 1);
+def _times_update(path; factor): factor as $factor | path |= _times(.; $factor);
+def elements($name): recurse(.c[]?) | objects | select(.t == $name);
+def text: [recurse(.c[]?) | strings] | add // "";
+"#;
+const MAIN: &str = "_main";
+
+pub struct Expression {
+    filter: Filter<Limited>,
+    variables: Vec<String>,
+    fields: Option<Vec<String>>,
+}
+
+impl Expression {
+    /// The error completes a sentence that starts with the expression's key.
+    pub fn compile(code: &str) -> Result<Self, String> {
+        let mut term = syntax::parse(code)?;
+        let fields = syntax::fields_of(&term);
+        syntax::guard_products(&mut term);
+
+        // jaq names the variables that it misses, and those are the ones that the caller must give.
+        let mut variables = BTreeSet::new();
+        for (name, undefined) in compile(&term, &[]).err().unwrap_or_default() {
+            match undefined {
+                Undefined::Var if name != "$ENV" => variables.insert(name),
+                _ if ["$ENV", "env"].contains(&name.as_str()) => {
+                    return Err(
+                        "cannot read the environment; a request can have a secret as ${env.NAME}"
+                            .into(),
+                    );
+                }
+                Undefined::Filter(arity) => {
+                    return Err(format!(
+                        "calls {name}/{arity}, which is no function here; correct it"
+                    ));
+                }
+                _ => return Err(format!("uses {name}, which is not defined; correct it")),
+            };
+        }
+        let with_signs: Vec<&str> = variables.iter().map(String::as_str).collect();
+        let filter = compile(&term, &with_signs).map_err(|_| "cannot be compiled; correct it")?;
+        Ok(Self {
+            filter,
+            variables: variables.iter().map(|name| name[1..].to_owned()).collect(),
+            fields,
+        })
+    }
+
+    /// The names of those that it uses and does not define, without their `$`.
+    pub fn variables(&self) -> &[String] {
+        &self.variables
+    }
+
+    /// The keys of the objects that it gives, if its text shows them all.
+    pub fn fields(&self) -> Option<&[String]> {
+        self.fields.as_deref()
+    }
+
+    /// All that it gives for `input`.
+    pub fn run(&self, input: &Val, variable: impl Fn(&str) -> Val) -> Result<Vec<Val>, String> {
+        let meter = Meter::start();
+        let values = self.variables.iter().map(|name| variable(name));
+        let context =
+            Ctx::<Limited>::new(Metered::new(&self.filter.lut, &meter), Vars::new(values));
+        limits::until_stopped(|| {
+            let outputs = self.filter.id.run((context, input.clone()));
+            outputs.map(|output| output.map_err(describe)).collect()
+        })?
+    }
+}
+
+fn describe(exception: Exn<'_, Val>) -> String {
+    let Ok(error) = exception.get_err() else {
+        return "it called halt".into();
+    };
+    let message = error.into_val();
+    excerpt(
+        &as_text(&message).map_or_else(|| message.to_string(), Into::into),
+        200,
+    )
+}
+
+/// The error has each name that is not defined.
+fn compile(
+    term: &Term<&str>,
+    variables: &[&str],
+) -> Result<Filter<Limited>, Vec<(String, Undefined)>> {
+    let own = load::parse(DEFINITIONS, |parser| parser.defs()).expect("our definitions are jq");
+    let main = Def {
+        name: MAIN,
+        args: variables.to_vec(),
+        body: term.clone(),
+    };
+    let mut definitions: Vec<Def<&str>> = jaq_core::defs().collect();
+    definitions.extend(jaq_std::defs().chain(jaq_json::defs()).chain(own));
+    let definitions = definitions
+        .into_iter()
+        .map(|definition| -> Def<&str> { definition });
+
+    let times = run::<Limited>(("_times", v(2), |mut call| {
+        let right = call.0.pop_var();
+        let left = call.0.pop_var();
+        bome(limits::times(left, right))
+    }));
+    let functions = jaq_core::funs()
+        .chain(jaq_std::funs())
+        .chain(jaq_json::funs());
+    let functions = functions.filter(|(name, ..)| *name != "env").chain([times]);
+
+    let code = match variables {
+        [] => MAIN.to_owned(),
+        _ => format!("{MAIN}({})", variables.join("; ")),
+    };
+    let arena = Arena::default();
+    let loader = Loader::new(definitions.chain([main]));
+    let modules = loader.load(
+        &arena,
+        File {
+            code: &*code,
+            path: (),
+        },
+    );
+    let compiled = Compiler::default()
+        .with_funs(functions)
+        .with_global_vars(variables.iter().copied())
+        .compile(modules.map_err(|_| Vec::new())?);
+    compiled.map_err(|files| {
+        let errors = files.into_iter().flat_map(|(_, errors)| errors);
+        errors
+            .map(|(name, undefined)| (name.to_owned(), undefined))
+            .collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outputs(code: &str) -> Result<String, String> {
+        let expression = Expression::compile(code)?;
+        let outputs = expression.run(&Val::Null, |name| name.to_uppercase().into())?;
+        Ok(crate::text::joined(outputs, " "))
+    }
+
+    #[test]
+    fn expressions_give_what_jq_gives() {
+        for (code, expected) in [
+            ("$b + $a, (1 as $c | $c)", r#""BA" 1"#),
+            (
+                r#"2 * 3, "ab" * 2, ({a: 2} | .a *= 4 | .a), "\(2 * 2)""#,
+                r#"6 "abab" 8 "4""#,
+            ),
+            ("[range(3)], [range(5; 0; -2)]", "[0,1,2] [5,3,1]"),
+            ("reduce range(20000) as $n (0; . + 1)", "20000"),
+        ] {
+            assert_eq!(outputs(code).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn nothing_outside_can_be_read_and_nothing_can_grow_without_end() {
+        for (code, cause) in [
+            ("env.HOME", "cannot read the environment"),
+            ("$ENV.HOME", "cannot read the environment"),
+            ("input", "input/0"),
+            (r#"import "x" as $x; $x"#, "is not valid jq"),
+            ("halt", "called halt"),
+            ("def f: 1 + f; f", "nested too deeply"),
+            (r#"{a: [try ("x" * 99999999999) catch error]}"#, "too long"),
+            (r#"{a: "x"} | .a *= 99999999999"#, "too long"),
+            (&"[".repeat(5000), "nested"),
+        ] {
+            let error = outputs(code).unwrap_err();
+            assert!(error.contains(cause), "{code}: {error}");
+        }
+    }
+}

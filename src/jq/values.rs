@@ -1,0 +1,75 @@
+//! jaq's values, as the rest of goldref needs them.
+
+use std::borrow::Cow;
+
+use jaq_json::{Map, Num, Val};
+
+use crate::text::{excerpt, joined};
+
+pub type Object = Map<Val, Val>;
+
+pub fn object<K: Into<String>>(members: impl IntoIterator<Item = (K, Val)>) -> Val {
+    let members = members
+        .into_iter()
+        .map(|(key, value)| (Val::from(key.into()), value));
+    Val::obj(members.collect())
+}
+
+/// A text without its quotes, or a number or flag as it is written. `None` for anything else.
+pub fn as_text(value: &Val) -> Option<Cow<'_, str>> {
+    /// Up to here, a float holds every whole number.
+    const LARGEST_EXACT: f64 = 9e15;
+
+    match value {
+        Val::TStr(bytes) | Val::BStr(bytes) => Some(String::from_utf8_lossy(bytes)),
+        // As in jq, 6 / 2 is 3 and not 3.0.
+        Val::Num(Num::Float(number)) if number.fract() == 0.0 && number.abs() < LARGEST_EXACT => {
+            Some((*number as i64).to_string().into())
+        }
+        Val::Num(_) | Val::Bool(_) => Some(value.to_string().into()),
+        Val::Null | Val::Arr(_) | Val::Obj(_) => None,
+    }
+}
+
+pub fn type_of(value: &Val) -> &'static str {
+    match value {
+        Val::Null => "null",
+        Val::Bool(_) => "boolean",
+        Val::Num(_) => "number",
+        Val::TStr(_) | Val::BStr(_) => "string",
+        Val::Arr(_) => "list",
+        Val::Obj(_) => "object",
+    }
+}
+
+/// The keys of a value and the types of what they hold, for someone who has mistyped a path.
+pub fn shape_of(value: &Val) -> String {
+    const DEPTH: usize = 5;
+
+    match value {
+        Val::TStr(_) => excerpt(&value.to_string(), 200),
+        _ => excerpt(&shape_to_depth(value, DEPTH), 700),
+    }
+}
+
+fn shape_to_depth(value: &Val, depth: usize) -> String {
+    const MOST_KEYS: usize = 30;
+
+    match value {
+        Val::Arr(items) if depth > 0 => match items.first() {
+            Some(first) => format!("[{}]", shape_to_depth(first, depth - 1)),
+            None => "[]".into(),
+        },
+        Val::Obj(members) if depth > 0 => {
+            let member = |(key, value): (&Val, &Val)| {
+                let key = as_text(key).unwrap_or_default();
+                format!("{key}: {}", shape_to_depth(value, depth - 1))
+            };
+            format!(
+                "{{{}}}",
+                joined(members.iter().take(MOST_KEYS).map(member), ", ")
+            )
+        }
+        _ => type_of(value).into(),
+    }
+}

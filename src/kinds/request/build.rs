@@ -1,0 +1,229 @@
+//! Running the steps, and asking again for what seems to be lost.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::LocalBoxFuture;
+
+use super::RequestRecipe;
+use super::read::subject_of;
+use crate::drift::Source;
+use crate::error::{Error, Problem, Result};
+use crate::gold::GoldFiles;
+use crate::jq::Val;
+use crate::kinds::ask_again::{OldRows, ask_until_sure, loses};
+use crate::kinds::{BuildContext, Recipe};
+use crate::services;
+use crate::steps::{self, Finished, Row, Step, Surroundings, Trace};
+use crate::table::Table;
+use crate::text::joined;
+
+const ROWS_EXPLAINED: usize = 3;
+/// Where no column tells which input a row is for, all rows are one subject.
+const WHOLE_TABLE: &str = "the table";
+
+impl Recipe for RequestRecipe {
+    fn hosts(&self) -> Vec<&str> {
+        let hosts: BTreeSet<&str> = self.steps.iter().filter_map(Step::host).collect();
+        hosts.into_iter().collect()
+    }
+
+    fn needs_services(&self) -> bool {
+        self.steps.iter().any(Step::makes_requests)
+    }
+
+    fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
+        Box::pin(async move {
+            let mut table = self.build_all(context).await?;
+            // Recorded responses are no different a second time.
+            if context.http.is_live() && context.http.source() == Source::Live {
+                table = self.confirm_losses(context, table).await?;
+            }
+            Ok(GoldFiles::of_tables([(&self.file, table)]))
+        })
+    }
+
+    fn explain<'a>(
+        &'a self,
+        context: &'a BuildContext<'a>,
+        row: Option<&'a str>,
+        trace: &'a Trace,
+    ) -> Option<LocalBoxFuture<'a, Result<Table>>> {
+        Some(Box::pin(async move {
+            let chosen = self.rows_to_explain(row)?;
+            let finished = self
+                .run(context, |place, _| chosen.contains(&place), Some(trace))
+                .await?;
+            self.table(&finished, &self.columns_of(&finished))
+        }))
+    }
+}
+
+impl RequestRecipe {
+    /// For the input rows that are `wanted`, by their places and cells.
+    async fn run(
+        &self,
+        context: &BuildContext<'_>,
+        wanted: impl Fn(usize, &[String]) -> bool,
+        trace: Option<&Trace>,
+    ) -> Result<Finished> {
+        let mut secrets = BTreeMap::new();
+        for name in &self.secrets {
+            secrets.insert(name.clone(), context.secret(name)?);
+        }
+        let around = Surroundings {
+            http: context.http,
+            secrets: &secrets,
+            trace,
+        };
+        let Some(input) = &self.input else {
+            return steps::run(&self.steps, [Row::new(0, Vec::new())].into_iter(), around).await;
+        };
+        let names: Vec<Val> = input.columns.iter().cloned().map(Val::from).collect();
+        let to_row = |(place, cells): (usize, &Vec<String>)| {
+            let values = cells.iter().cloned().map(Val::from);
+            Row::new(place, names.iter().cloned().zip(values).collect())
+        };
+        let rows = input
+            .rows
+            .iter()
+            .enumerate()
+            .filter(|(place, cells)| wanted(*place, cells));
+        steps::run(&self.steps, rows.map(to_row), around).await
+    }
+
+    async fn build_all(&self, context: &BuildContext<'_>) -> Result<Table> {
+        let finished = self.run(context, |_, _| true, None).await?;
+        let columns = self.columns_of(&finished);
+        self.check_steps(&finished)?;
+        let table = self.table(&finished, &columns)?;
+        self.check_columns(&finished, &table)?;
+        if context.http.is_live() {
+            for (request, response) in finished.firsts.values() {
+                context.note_missing_release(
+                    services::note_release(context.http, request, response).await,
+                );
+            }
+        }
+        Ok(table)
+    }
+
+    /// `first` with what the services say when they are asked again for its losses.
+    async fn confirm_losses(&self, context: &BuildContext<'_>, first: Table) -> Result<Table> {
+        let old = context.previous.table(&self.file);
+        let key: Vec<&str> = self.key.iter().map(String::as_str).collect();
+        if old.is_empty() || !loses(&old, &first, &key) {
+            return Ok(first);
+        }
+        let old_rows = self
+            .subject
+            .as_ref()
+            .map(|column| OldRows::new(old.rows(), column));
+        let is_loss = |subject: &String, rows: &Table| match &old_rows {
+            Some(old_rows) => old_rows.loses(subject, rows, &key),
+            None => loses(&old, rows, &key),
+        };
+        let first_results = RefCell::new(Some(self.by_subject(&first)));
+        let subjects: Vec<String> = first_results
+            .borrow()
+            .iter()
+            .flat_map(BTreeMap::keys)
+            .cloned()
+            .collect();
+        let ask = async |subjects: &[String]| match first_results.take() {
+            Some(results) => Ok(results),
+            None => self.ask_again(context, subjects, first.columns()).await,
+        };
+        // These batches are not those that a replay asks for.
+        let recording = context.http.keep(std::mem::take);
+        let confirmed = ask_until_sure(context, &subjects, ask, is_loss).await?;
+        let rows: Vec<_> = confirmed.values().flat_map(Table::rows).collect();
+        let confirmed = Table::of_rows(&rows);
+        if confirmed == first {
+            context.http.keep(|own| *own = recording);
+            return Ok(first);
+        }
+        self.as_one_run(context, confirmed).await
+    }
+
+    /// Runs all steps once more if they are recorded, since a recording must be of one run, or if two rows
+    /// now have one key, since that run names them.
+    async fn as_one_run(&self, context: &BuildContext<'_>, confirmed: Table) -> Result<Table> {
+        let key: Vec<&str> = self.key.iter().map(String::as_str).collect();
+        let keys: BTreeSet<String> = confirmed.rows().map(|row| row.key(&key)).collect();
+        if !context.http.is_recording() && keys.len() == confirmed.rows().len() {
+            return Ok(confirmed);
+        }
+        context.http.keep(std::mem::take);
+        let again = self.build_all(context).await?;
+        if loses(&confirmed, &again, &key) {
+            let cause = "the services respond differently each time";
+            return Err(Error::outage(cause).hint("try again later"));
+        }
+        Ok(again)
+    }
+
+    async fn ask_again(
+        &self,
+        context: &BuildContext<'_>,
+        subjects: &[String],
+        columns: &[String],
+    ) -> Result<BTreeMap<String, Table>> {
+        let subjects: BTreeSet<&String> = subjects.iter().collect();
+        let input = self.input.as_ref();
+        let place = input
+            .zip(self.subject.as_ref())
+            .and_then(|(input, column)| input.place_of(column));
+        let is_wanted = |_, cells: &[String]| {
+            place.is_none_or(|place| subjects.contains(&subject_of(&cells[place])))
+        };
+        let finished = self.run(context, is_wanted, None).await?;
+        Ok(self.by_subject(&self.table(&finished, columns)?))
+    }
+
+    fn by_subject(&self, table: &Table) -> BTreeMap<String, Table> {
+        let mut groups: BTreeMap<String, Vec<_>> = BTreeMap::new();
+        for row in table.rows() {
+            let subject = match &self.subject {
+                Some(column) => row.get(column).to_uppercase(),
+                None => WHOLE_TABLE.into(),
+            };
+            groups.entry(subject).or_default().push(row);
+        }
+        groups
+            .into_iter()
+            .map(|(subject, rows)| (subject, Table::of_rows(&rows)))
+            .collect()
+    }
+
+    /// The places of the first rows, or of those that have the value or else the number `named`.
+    fn rows_to_explain(&self, named: Option<&str>) -> Result<Vec<usize>> {
+        let Some(named) = named else {
+            return Ok((0..ROWS_EXPLAINED).collect());
+        };
+        let rows = self.input.as_ref().map_or(&[][..], |input| &input.rows);
+        let has_value = |place: &usize| {
+            rows[*place]
+                .iter()
+                .any(|cell| cell.eq_ignore_ascii_case(named.trim()))
+        };
+        let places: Vec<usize> = (0..rows.len())
+            .filter(has_value)
+            .take(ROWS_EXPLAINED)
+            .collect();
+        match named.parse::<usize>() {
+            _ if !places.is_empty() => Ok(places),
+            Ok(number) if (1..=rows.len()).contains(&number) => Ok(vec![number - 1]),
+            _ => {
+                let hint = match rows.first() {
+                    Some(first) => format!(
+                        "give a cell of it, as the first has {}, or its number",
+                        joined(first, ", ")
+                    ),
+                    None => "the recipe has no `input`, so leave out --row".into(),
+                };
+                Err(Problem::new(format!("no row of the input is `{named}`; {hint}")).into())
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The steps of a recipe: each makes a request for a row, and turns the response into fields with jq.
+
+mod explain;
+mod formats;
+mod pages;
+mod places;
+mod read;
+mod request;
+mod responses;
+mod row;
+mod schedule;
+mod template;
+mod xml;
+
+use std::collections::BTreeMap;
+
+use http::StatusCode;
+
+pub use self::explain::{ExplainedRequest, ExplainedStep, Trace};
+use self::formats::Format;
+pub use self::read::{check_fields, read_steps};
+use self::request::RequestTemplate;
+pub use self::row::Row;
+pub use self::schedule::{Finished, StepResult, run};
+use crate::http::Http;
+use crate::jq::Expression;
+
+pub struct Step {
+    /// Counted from 1.
+    pub number: usize,
+    /// With none, the step only computes.
+    request: Option<RequestTemplate>,
+    format: Format,
+    batch: usize,
+    missing: Vec<StatusCode>,
+    rows: Expression,
+    fail_if: Option<Expression>,
+    next: Option<Expression>,
+    total: Option<Expression>,
+    /// Each field of the row that it uses, with the key and line that do.
+    uses: Vec<FieldUse>,
+}
+
+struct FieldUse {
+    field: String,
+    key: &'static str,
+    line: Option<usize>,
+}
+
+/// What steps work with.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub http: &'a Http,
+    /// The values of the variables that `env` lists.
+    pub secrets: &'a BTreeMap<String, String>,
+    /// For `solve --explain`.
+    pub trace: Option<&'a Trace>,
+}
+
+impl Step {
+    /// Unless it comes from the rows.
+    pub fn host(&self) -> Option<&str> {
+        self.request.as_ref()?.fixed_host()
+    }
+
+    pub fn makes_requests(&self) -> bool {
+        self.request.is_some()
+    }
+
+    pub fn used_fields(&self) -> impl Iterator<Item = &str> {
+        self.uses.iter().map(|used| used.field.as_str())
+    }
+
+    /// Those that it adds, if its text shows them all.
+    pub fn fields(&self) -> Option<&[String]> {
+        self.rows.fields()
+    }
+}

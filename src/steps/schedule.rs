@@ -1,0 +1,250 @@
+//! Taking all rows through all steps. Each host is kept as busy as its rate allows, and a row goes on as
+//! soon as those before it have, so that batches are the same however the responses come.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+use super::pages::{Given, MOST_ROWS, Worker};
+use super::responses::{Firsts, Responses};
+use super::template::Values;
+use super::{Row, Step, Surroundings};
+use crate::error::{Error, Result};
+use crate::jq::as_text;
+
+/// Each may hold a connection, and many systems allow a process 1,024 files.
+const MOST_JOBS_FOR_A_HOST: usize = 256;
+const MOST_JOBS: usize = 768;
+
+pub struct Finished {
+    /// In no order.
+    pub rows: Vec<Row>,
+    pub steps: Vec<StepResult>,
+    pub firsts: Firsts,
+}
+
+#[derive(Default)]
+pub struct StepResult {
+    /// Those that it added, in the order in which they came.
+    pub fields: Vec<String>,
+    pub has_given: bool,
+    /// The first request, and the shape of its response.
+    pub first_response: Option<String>,
+}
+
+/// One step for one row or batch.
+struct Job {
+    stage: usize,
+    /// Its place among the jobs of the stage.
+    place: usize,
+    rows: Vec<Row>,
+}
+
+/// The rows that are at one step.
+#[derive(Default)]
+struct Stage {
+    unfilled_batch: Vec<Row>,
+    jobs_made: usize,
+    jobs_passed_on: usize,
+    /// By place. They wait for the jobs before them.
+    done: BTreeMap<usize, (Vec<Row>, Vec<Given>)>,
+    result: StepResult,
+}
+
+#[derive(Default)]
+struct Host {
+    waiting: VecDeque<Job>,
+    running: usize,
+}
+
+struct Schedule<'a> {
+    steps: &'a [Step],
+    around: Surroundings<'a>,
+    stages: Vec<Stage>,
+    hosts: BTreeMap<String, Host>,
+    finished: Vec<Row>,
+    rows_made: usize,
+}
+
+/// The first error ends it.
+pub async fn run(
+    steps: &[Step],
+    rows: impl Iterator<Item = Row>,
+    around: Surroundings<'_>,
+) -> Result<Finished> {
+    let responses = Responses::new(around.http);
+    let worker = |step| Worker {
+        step,
+        around,
+        responses: &responses,
+        first_response: RefCell::default(),
+    };
+    let workers: Vec<Worker<'_>> = steps.iter().map(worker).collect();
+    let mut schedule = Schedule::new(steps, around);
+    for row in rows {
+        schedule.enter(0, row);
+    }
+    let mut running = FuturesUnordered::new();
+    loop {
+        schedule.close_last_batches();
+        for (host, job) in schedule.jobs_to_start(MOST_JOBS - running.len()) {
+            let worker = &workers[job.stage];
+            running.push(async move {
+                let given = worker.work(&Vec::from_iter(&job.rows)).await;
+                (host, job, given)
+            });
+        }
+        let Some((host, job, given)) = running.next().await else {
+            break;
+        };
+        schedule.finish(&host, job, given?)?;
+    }
+    drop(running);
+
+    let mut results = Vec::new();
+    for (stage, worker) in schedule.stages.into_iter().zip(workers) {
+        let first_response = worker.first_response.into_inner().map(|(_, words)| words);
+        results.push(StepResult {
+            first_response,
+            ..stage.result
+        });
+    }
+    Ok(Finished {
+        rows: schedule.finished,
+        steps: results,
+        firsts: responses.into_firsts(),
+    })
+}
+
+impl<'a> Schedule<'a> {
+    fn new(steps: &'a [Step], around: Surroundings<'a>) -> Self {
+        Self {
+            steps,
+            around,
+            stages: steps.iter().map(|_| Stage::default()).collect(),
+            hosts: BTreeMap::new(),
+            finished: Vec::new(),
+            rows_made: 0,
+        }
+    }
+
+    /// A row that has passed the last step, or has nothing to ask for, is finished.
+    fn enter(&mut self, stage: usize, row: Row) {
+        let can_ask = |step: &&Step| {
+            step.request
+                .as_ref()
+                .is_none_or(|request| request.can_ask_for(&row))
+        };
+        let Some(step) = self.steps.get(stage).filter(can_ask) else {
+            return self.finished.push(row);
+        };
+        let batch = &mut self.stages[stage].unfilled_batch;
+        batch.push(row);
+        if batch.len() == step.batch {
+            self.make_job(stage);
+        }
+    }
+
+    fn make_job(&mut self, stage: usize) {
+        let own = &mut self.stages[stage];
+        let mut rows = std::mem::take(&mut own.unfilled_batch);
+        rows.shrink_to_fit();
+        let place = own.jobs_made;
+        own.jobs_made += 1;
+        let host = self.hosts.entry(self.host_of(stage, &rows[0])).or_default();
+        host.waiting.push_back(Job { stage, place, rows });
+    }
+
+    /// Empty for a step that only computes. A URL that is wrong is the job's to report.
+    fn host_of(&self, stage: usize, row: &Row) -> String {
+        let Some(template) = &self.steps[stage].request else {
+            return String::new();
+        };
+        if let Some(host) = template.fixed_host() {
+            return host.into();
+        }
+        let url = template.url(Values {
+            rows: &[row],
+            secrets: self.around.secrets,
+        });
+        url.ok()
+            .and_then(|url| url.host_str().map(Into::into))
+            .unwrap_or_default()
+    }
+
+    /// A batch that is not full goes once no more rows can come to its step.
+    fn close_last_batches(&mut self) {
+        for stage in 0..self.stages.len() {
+            if !self.stages[stage].unfilled_batch.is_empty() {
+                self.make_job(stage);
+            }
+            if self.stages[stage].jobs_passed_on < self.stages[stage].jobs_made {
+                return;
+            }
+        }
+    }
+
+    fn jobs_to_start(&mut self, most: usize) -> Vec<(String, Job)> {
+        let mut jobs = Vec::new();
+        let share = (MOST_JOBS / self.hosts.len().max(1)).clamp(1, MOST_JOBS_FOR_A_HOST);
+        for (name, host) in &mut self.hosts {
+            while host.running < share
+                && jobs.len() < most
+                && let Some(job) = host.waiting.pop_front()
+            {
+                host.running += 1;
+                jobs.push((name.clone(), job));
+            }
+        }
+        jobs
+    }
+
+    fn finish(&mut self, host: &str, job: Job, given: Vec<Given>) -> Result<()> {
+        if let Some(host) = self.hosts.get_mut(host) {
+            host.running -= 1;
+        }
+        let stage = job.stage;
+        self.stages[stage].done.insert(job.place, (job.rows, given));
+        loop {
+            let own = &mut self.stages[stage];
+            let Some((rows, given)) = own.done.remove(&own.jobs_passed_on) else {
+                return Ok(());
+            };
+            own.jobs_passed_on += 1;
+            for (row, given) in rows.into_iter().zip(given) {
+                self.pass_on(stage, row, &given)?;
+            }
+        }
+    }
+
+    fn pass_on(&mut self, stage: usize, row: Row, given: &Given) -> Result<()> {
+        let step = &self.steps[stage];
+        if let Some(trace) = self.around.trace {
+            trace.note_rows(step, &row, given);
+        }
+        self.rows_made += given.objects.len().saturating_sub(1);
+        if self.rows_made > MOST_ROWS {
+            let cause = format!(
+                "step {} gives more than {MOST_ROWS} rows, which is the limit",
+                step.number
+            );
+            return Err(Error::data(cause).hint("let `rows` take only what belongs to its row"));
+        }
+        for object in &given.objects {
+            let result = &mut self.stages[stage].result;
+            result.has_given = true;
+            for name in object.keys().filter_map(as_text) {
+                if !result.fields.iter().any(|known| *known == name) {
+                    result.fields.push(name.into());
+                }
+            }
+            self.enter(stage + 1, row.with(object, given.request.as_ref()));
+        }
+        if given.objects.is_empty() {
+            self.finished.push(row);
+        }
+        Ok(())
+    }
+}

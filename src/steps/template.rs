@@ -1,0 +1,147 @@
+//! Text with `${field}` and `${env.NAME}` in it.
+
+use std::collections::BTreeMap;
+
+use super::Row;
+use super::places::Place;
+use crate::jq::{Val, as_text};
+use crate::text::regex;
+
+pub(super) struct Template {
+    text: String,
+    placeholders: Vec<Placeholder>,
+}
+
+struct Placeholder {
+    span: std::ops::Range<usize>,
+    source: Source,
+}
+
+enum Source {
+    Field(String),
+    Secret(String),
+}
+
+/// What placeholders are filled from.
+#[derive(Clone, Copy)]
+pub(super) struct Values<'a> {
+    /// Several, for a batch.
+    pub rows: &'a [&'a Row],
+    pub secrets: &'a BTreeMap<String, String>,
+}
+
+impl Template {
+    /// The error completes a sentence that starts with the template's key.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut placeholders = Vec::new();
+        for found in regex!(r"\$\{([^{}]*)(\}?)").captures_iter(text) {
+            let name = found[1].trim();
+            if name.is_empty() || found[2].is_empty() {
+                return Err(
+                    "has a ${ with no field or no closing brace; write it like ${gene}".into(),
+                );
+            }
+            let source = match name.strip_prefix("env.") {
+                Some(variable) => Source::Secret(variable.into()),
+                None => Source::Field(name.into()),
+            };
+            let span = found.get(0).map_or(0..0, |whole| whole.range());
+            placeholders.push(Placeholder { span, source });
+        }
+        Ok(Self {
+            text: text.into(),
+            placeholders,
+        })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.placeholders
+            .iter()
+            .filter_map(|placeholder| match &placeholder.source {
+                Source::Field(name) => Some(name.as_str()),
+                Source::Secret(_) => None,
+            })
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.placeholders
+            .iter()
+            .filter_map(|placeholder| match &placeholder.source {
+                Source::Secret(name) => Some(name.as_str()),
+                Source::Field(_) => None,
+            })
+    }
+
+    /// Whether it is one placeholder and nothing else.
+    pub fn is_whole(&self) -> bool {
+        matches!(&self.placeholders[..], [only] if only.span.len() == self.text.len())
+    }
+
+    /// The values of such a placeholder, as they are.
+    pub fn whole_values(&self, values: Values<'_>) -> Option<Vec<Val>> {
+        let only = self.placeholders.first().filter(|_| self.is_whole())?;
+        Some(only.source.values(values))
+    }
+
+    /// `place_at` tells what the text is at a byte of it.
+    pub fn fill(
+        &self,
+        values: Values<'_>,
+        place_at: impl Fn(usize) -> Place,
+    ) -> Result<String, String> {
+        let mut filled = String::new();
+        let mut done = 0;
+        for Placeholder { span, source } in &self.placeholders {
+            filled += &self.text[done..span.start];
+            done = span.end;
+            let mut encoded = Vec::new();
+            for value in source.values(values) {
+                let name = &self.text[span.clone()];
+                let text =
+                    as_text(&value).ok_or_else(|| format!("{name} is an object, and no text"))?;
+                let place = place_at(span.start);
+                encoded.push(place.encode(&text).map_err(|why| format!("{name} {why}"))?);
+            }
+            filled += &encoded.join(",");
+        }
+        Ok(filled + &self.text[done..])
+    }
+
+    /// For a place whose text is encoded as a whole afterwards.
+    pub fn fill_plainly(&self, values: Values<'_>) -> Result<String, String> {
+        self.fill(values, |_| Place::Plain)
+    }
+}
+
+impl Source {
+    fn values(&self, values: Values<'_>) -> Vec<Val> {
+        match self {
+            Self::Secret(name) => values
+                .secrets
+                .get(name)
+                .cloned()
+                .map(Val::from)
+                .into_iter()
+                .collect(),
+            Self::Field(name) => values
+                .rows
+                .iter()
+                .flat_map(|row| items_of(row.get(name)))
+                .collect(),
+        }
+    }
+}
+
+/// The items of a list, or else the value itself, less what is null or empty.
+pub(super) fn items_of(value: Val) -> Vec<Val> {
+    let mut items = match value {
+        Val::Arr(items) => items.to_vec(),
+        one => vec![one],
+    };
+    items.retain(|item| *item != Val::Null && as_text(item).as_deref() != Some(""));
+    items
+}
