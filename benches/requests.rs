@@ -2,7 +2,7 @@
 
 mod common;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use common::support::*;
 
@@ -12,6 +12,8 @@ fn main() {
     println!("| Job | Result | Beside | Ratio |\n|---|---|---|---|");
     added_time();
     at_the_rate();
+    slow_responses();
+    many_rows();
 }
 
 fn with_rate(per_second: u32) -> Benchmark {
@@ -72,4 +74,57 @@ fn at_the_rate() {
     println!(
         "| 1,000 requests of a script, at {RATE} a second | {seconds:.1} s | {imposed:.1} s by the rate | {ratio:.2} |"
     );
+}
+
+/// A `request` task that asks for each of `rows` ids by itself, and keeps two fields of a response of 2 kB.
+fn with_recipe(rate: u32, rows: usize, latency: Duration) -> Benchmark {
+    let b = with_rate(rate);
+    let step = format!(
+        "[[metadata.refresh.steps]]\nurl = \"https://{HOST}/${{id}}\"\nrows = '{{symbol, names}}'"
+    );
+    let recipe = format!(
+        "[metadata.refresh]\nkind = \"request\"\nhosts = [\"{HOST}\"]\ninput = \"ids.tsv\"\nkey = [\"id\"]\n{step}\n"
+    );
+    b.write("tasks/t/task.toml", recipe);
+    let ids: String = (0..rows).map(|id| format!("{id}\n")).collect();
+    b.write("tasks/t/ids.tsv", format!("id\n{ids}"));
+    b.commit_all();
+    b.server.alter("", ALWAYS, move |request, _| Reply {
+        delay: latency,
+        ..Reply::json(json!({ "symbol": format!("G{}", request.path), "names": ["one", "other"], "text": "x".repeat(2000) }))
+    });
+    b
+}
+
+fn slow_responses() {
+    const RATE: u32 = 50;
+    let b = with_recipe(RATE, 2_000, Duration::from_millis(200));
+    let started = Instant::now();
+    b.refresh().verdict("created").counts([2_000, 0, 0]);
+    let seconds = started.elapsed().as_secs_f64();
+    let imposed = 2_000.0 / f64::from(RATE);
+    let ratio = seconds / imposed;
+    println!(
+        "| A recipe of 2,000 rows with 200 ms of latency, at {RATE} a second | {seconds:.1} s | {imposed:.1} s by the rate | {ratio:.2} |"
+    );
+}
+
+fn many_rows() {
+    let b = with_recipe(100_000, 100_000, Duration::ZERO);
+    for verdict in ["created", "unchanged"] {
+        let mut timed = b.program("time");
+        timed.args([
+            "-f",
+            "%M",
+            env!("CARGO_BIN_EXE_goldref"),
+            "refresh",
+            "--json",
+        ]);
+        let outcome = Outcome::of(&mut timed).verdict(verdict);
+        let kilobytes: u64 = outcome.stderr.lines().last().unwrap().parse().unwrap();
+        println!(
+            "| A recipe of 100,000 rows and as many requests, {verdict} | {} MB | | |",
+            kilobytes * 1024 / 1_000_000
+        );
+    }
 }

@@ -206,3 +206,19 @@ fn no_container_is_left_after_ctrl_c_or_a_kill() {
         wait_until("the container is gone", || containers_of(&b).is_empty());
     }
 }
+
+#[test]
+#[ignore = "needs Docker"]
+fn a_verifier_runs_in_the_tasks_image_and_finds_the_answer_where_the_script_writes() {
+    docker(&["image", "inspect", IMAGE]);
+    let b = protein_assembly("grade = { verifier = true }");
+    let test = "cmp /app/gblock.txt /tests/gold/gblock.txt && test -f pdb_ids.txt\necho \"{\\\"passed\\\": $((! $?))}\" >/logs/verifier/reward.json\n";
+    b.write("tasks/t/tests/test.sh", test);
+    b.commit_all();
+    b.refresh().verdict("created");
+    for (answer, passes) in [("MKV\nMSK\n", true), ("MKV\n", false)] {
+        b.write("answer/gblock.txt", answer);
+        b.grade().scores(f64::from(passes), passes);
+    }
+    remove_built_image(&b);
+}

@@ -4,6 +4,7 @@ mod archives;
 mod causes;
 mod doctor;
 mod genes;
+mod recipes;
 mod runs;
 mod shapes;
 mod trim;

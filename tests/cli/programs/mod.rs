@@ -10,8 +10,10 @@ pub mod oracle;
 mod places;
 pub mod proxy;
 mod script_faults;
+mod script_graders;
 mod script_recordings;
 mod script_settings;
+mod virtuoso;
 
 use std::fs::{File, Permissions};
 use std::io::Write;

@@ -1,0 +1,117 @@
+//! Graders that a recipe chooses. Each score is worked out by hand, from made-up tables.
+
+use crate::requests::{set_recipe, with_recipe};
+use crate::support::*;
+
+const TABLE: &str = "key = [\"id\"]\n-\nrows = '{}'";
+const GOLD: &str = "id\tcount\ttags\n1\t100\ta|b\n2\t200\tc\n3\t0\td\n4\t-50\te\n";
+
+fn graded_by(grader: &str) -> Benchmark {
+    let b = with_recipe(
+        GOLD,
+        &format!("{TABLE}\n[metadata.refresh.grade]\n{grader}"),
+    );
+    b.refresh().verdict("created");
+    b
+}
+
+#[test]
+fn each_metric_gives_what_it_gives_on_paper() {
+    // Two of its five rows are among the gold's four.
+    let answer = "id,count,tags\n1,100,b|a\n2,200,c\n3,1,d\n8,1,x\n9,1,x\n";
+    for (grader, score) in [
+        ("", 2.0 / 7.0),
+        ("metric = \"F1\"", 4.0 / 9.0),
+        ("metric = \"precision\"", 2.0 / 5.0),
+        ("metric = \"recall\"", 2.0 / 4.0),
+        ("metric = \"exact\"", 0.0),
+        (
+            "metric = \"recall\"\ncolumns = [\"id\", \"tags\"]",
+            3.0 / 4.0,
+        ),
+    ] {
+        let b = graded_by(grader);
+        b.write("answer/table.tsv", answer);
+        b.grade().scores(score, false);
+        b.write("answer/table.tsv", "id\tcount\ttags\n");
+        b.grade().scores(0.0, false);
+        b.write("answer/table.tsv", GOLD);
+        b.grade().scores(1.0, true);
+    }
+}
+
+#[test]
+fn a_number_may_be_off_by_the_tolerance_and_its_key_may_not() {
+    let b = graded_by("metric = \"numeric\"\ntolerance = 0.1\ncolumns = [\"count\"]");
+    for (rows, score) in [
+        ("1,110\n2,180.0\n3,0.00\n4,-55\n", 1.0),
+        ("1,110.1\n2,200\n3,0.001\n4,-50\n", 2.0 / 6.0),
+        ("1.05,100\n2,200\n3,0\n4,50\n", 2.0 / 6.0),
+        ("1,95\n1,105\n2,200\n3,0\n4,-50\n", 4.0 / 5.0),
+        ("1,NA\n2,inf\n3,0\n4,-50\n", 2.0 / 6.0),
+    ] {
+        b.write("answer/table.tsv", format!("id,count\n{rows}"));
+        b.grade().scores(score, score == 1.0);
+    }
+}
+
+#[test]
+fn an_answer_with_every_symbol_wrong_fails_once_symbols_are_scored() {
+    let b = Benchmark::with_task("entrez-gene", "", "G1\nG2\n");
+    b.server.world().services.genes = vec![gene(1, "G1", ""), gene(2, "G2", "")];
+    b.refresh().verdict("created");
+    b.write(
+        "answer/genes.tsv",
+        b.read("gold/t/genes.tsv").replace("\tG", "\tX"),
+    );
+    b.grade().scores(1.0, true);
+
+    b.task(
+        "t",
+        "entrez-gene",
+        "grade = { columns = [\"query\", \"symbl\"] }",
+        "G1\nG2\n",
+    );
+    b.refresh().fails_with("the grader scores `symbl`");
+    b.edit("tasks/t/task.toml", "symbl", "symbol");
+    b.commit_all();
+    b.grade().exits(1).says("run `goldref refresh`");
+    b.refresh().verdict("unchanged");
+    b.grade().scores(0.0, false).says("G1 is `G1`, not `X1`");
+}
+
+#[test]
+fn a_changed_grader_starts_a_new_cycle() {
+    let b = with_recipe(GOLD, TABLE);
+    b.write("answer/table.tsv", "id,count,tags\n2,200,c\n");
+    for grader in ["", "[metadata.refresh.grade]\nmetric = \"precision\""] {
+        set_recipe(&b, GOLD, &format!("{TABLE}\n{grader}"));
+        b.refresh().exits(0);
+        b.run("grade t answer --record ../scores.jsonl --model m");
+    }
+    let cycles = b.run("leaderboard ../scores.jsonl --json").exits(0).json()["cycles"].clone();
+    let of_cycle = |place: usize| {
+        (
+            cycles[place]["cycle"].clone(),
+            cycles[place]["live"][0]["mean"].clone(),
+        )
+    };
+    assert_eq!(
+        [of_cycle(0), of_cycle(1)],
+        [(json!(2), json!(1.0)), (json!(1), json!(0.25))]
+    );
+}
+
+#[test]
+fn a_changed_grader_downloads_no_reads() {
+    let b = crate::batch::project(2);
+    b.refresh().verdict("created");
+    b.forget_cache();
+    b.server.reset();
+    let grader = "grade = { file = \"runs.tsv\", columns = [\"run_accession\"] }\n";
+    b.write("tasks/t/task.toml", b.read("tasks/t/task.toml") + grader);
+    b.commit_all();
+    b.refresh().verdict("unchanged");
+    assert_eq!(b.server.count("fastq.gz"), 0);
+    b.run("grade t gold/t --json").scores(1.0, true);
+}
