@@ -24,8 +24,8 @@ def range($from; $upto; $by): _range($from; $upto; $by) | .;
 def range($from; $upto): range($from; $upto; 1);
 def range($upto): range(0; $upto; 1);
 def _times_update(path; factor): factor as $factor | path |= _times(.; $factor);
-def elements($name): recurse(.c[]?) | objects | select(.t == $name);
-def text: [recurse(.c[]?) | strings] | add // "";
+def elements($name): recurse(.c?[]?) | objects | select(.t == $name);
+def text: [recurse(.c?[]?) | strings] | add // "";
 "#;
 const MAIN: &str = "_main";
 

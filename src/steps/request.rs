@@ -93,8 +93,8 @@ impl RequestTemplate {
             .headers
             .insert(ACCEPT, HeaderValue::from_static(format.accept()));
         for (name, template) in &self.headers {
-            let mut value =
-                HeaderValue::try_from(template.fill_plainly(values)?).map_err(|_| {
+            let mut value = HeaderValue::from_bytes(template.fill_plainly(values)?.as_bytes())
+                .map_err(|_| {
                     format!("the header {name} would hold a line break or a control character")
                 })?;
             value.set_sensitive(template.secrets().next().is_some());

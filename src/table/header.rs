@@ -133,12 +133,9 @@ impl<'a> Header<'a> {
         self.names.iter().map(|name| name.trim())
     }
 
-    /// For a file of one column, whose values may hold spaces and commas.
-    pub fn without_separator(self) -> Self {
-        Self {
-            delimiter: b'\t',
-            ..self
-        }
+    /// For a header of one column, which does not show its separator.
+    pub fn with_separator(self, delimiter: u8) -> Self {
+        Self { delimiter, ..self }
     }
 
     pub fn place_of(&self, name: &str) -> Option<usize> {

@@ -35,10 +35,12 @@ pub fn read(path: &Path, needed: &[&str], mentioned: &[&str]) -> Result<InputTab
     // A needed column that is missing is the recipe's to report, with its line.
     let header = Header::find(&text, needed).or_else(|_| Header::find(&text, &[]));
     let mut header = header.map_err(|fault| Problem::in_file(path, fault))?;
-    let row_names = usize::from(is_numbered_by_r(&header));
-    if header.width() == 1 && row_names == 0 {
-        header = header.without_separator();
+    let after_row_names = separator_after_row_names(&header);
+    if header.width() == 1 {
+        // Spaces and commas are then part of the values.
+        header = header.with_separator(after_row_names.unwrap_or(b'\t'));
     }
+    let row_names = usize::from(after_row_names.is_some() && header.has_row_names());
     let (places, columns) = named_columns(&header, mentioned)
         .map_err(|message| Problem::at(path, header.line, message))?;
 
@@ -79,12 +81,14 @@ pub fn read(path: &Path, needed: &[&str], mentioned: &[&str]) -> Result<InputTab
     Ok(InputTable { columns, rows })
 }
 
-/// Any other cell that the header lacks is more likely part of a value.
-fn is_numbered_by_r(header: &Header<'_>) -> bool {
-    header.has_row_names()
-        && header
-            .rows()
-            .all(|row| text::regex!(r#"^"\d+"[\t ,;]"#).is_match(row.text))
+/// If R has numbered the rows. Any other cell that the header lacks is more likely part of a value.
+fn separator_after_row_names(header: &Header<'_>) -> Option<u8> {
+    let mut separator = None;
+    for row in header.rows() {
+        let row_name = text::regex!(r#"^"\d+"[\t ,;]"#).find(row.text)?;
+        separator = row_name.as_str().bytes().last();
+    }
+    separator
 }
 
 /// The places and names of the columns. One with no name holds row numbers, or nothing.

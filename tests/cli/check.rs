@@ -53,7 +53,7 @@ fn the_bundled_tasks_pass_with_a_warning_that_their_gold_is_a_sample() {
     b.copy_bundled(&["tasks", "gold", "offline_fixtures"]);
     let found = shown_findings(&b, &transcript);
     assert!(
-        found.len() == 6
+        found.len() == 7
             && found
                 .iter()
                 .all(|finding| finding.starts_with("warning gold-sample")),

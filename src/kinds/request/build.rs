@@ -217,7 +217,7 @@ impl RequestRecipe {
             _ => {
                 let hint = match rows.first() {
                     Some(first) => format!(
-                        "give a cell of it, as the first has {}, or its number",
+                        "give one of its cells or its number; the first row has {}",
                         joined(first, ", ")
                     ),
                     None => "the recipe has no `input`, so leave out --row".into(),
