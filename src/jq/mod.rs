@@ -117,9 +117,7 @@ fn compile(
     };
     let mut definitions: Vec<Def<&str>> = jaq_core::defs().collect();
     definitions.extend(jaq_std::defs().chain(jaq_json::defs()).chain(own));
-    let definitions = definitions
-        .into_iter()
-        .map(|definition| -> Def<&str> { definition });
+    definitions.push(main);
 
     let times = run::<Limited>(("_times", v(2), |mut call| {
         let right = call.0.pop_var();
@@ -136,7 +134,7 @@ fn compile(
         _ => format!("{MAIN}({})", variables.join("; ")),
     };
     let arena = Arena::default();
-    let loader = Loader::new(definitions.chain([main]));
+    let loader = Loader::new(definitions);
     let modules = loader.load(
         &arena,
         File {

@@ -98,7 +98,7 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
             settings.progress.emit(Event::Stage(task.name()));
             match refresher.refresh_task(task).await {
                 Refreshed::Decided(task) => pending.push(*task),
-                Refreshed::Failed(outcome) => failed.push(outcome),
+                Refreshed::Failed(outcome) => failed.push(*outcome),
             }
         }
         Ok(())

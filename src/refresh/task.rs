@@ -25,7 +25,7 @@ pub(super) struct Refresher<'a> {
 /// How far a task has come.
 pub(super) enum Refreshed<'a> {
     Decided(Box<PendingCommit<'a>>),
-    Failed(TaskOutcome),
+    Failed(Box<TaskOutcome>),
 }
 
 impl<'a> Refresher<'a> {
@@ -34,11 +34,11 @@ impl<'a> Refresher<'a> {
         let mut old = Gold::default();
         let mut refreshed = match self.run_steps(task, &mut old).await {
             Ok(pending) => Refreshed::Decided(pending.into()),
-            Err(error) => Refreshed::Failed(TaskOutcome::failed(task, &error)),
+            Err(error) => Refreshed::Failed(TaskOutcome::failed(task, &error).into()),
         };
         let (outcome, wrote_gold) = match &mut refreshed {
             Refreshed::Decided(pending) => (&mut pending.outcome, pending.wrote_gold),
-            Refreshed::Failed(outcome) => (outcome, false),
+            Refreshed::Failed(outcome) => (&mut **outcome, false),
         };
         if !self.options.dry_run && !wrote_gold {
             outcome.remember(&self.checkout.state, &old, None);

@@ -252,7 +252,7 @@ fn redirects_cookies_compression_headers_and_bodies_are_the_scripts_own() {
         .answer("db.invalid/start & q=\"a\"", ALWAYS, redirect);
     b.server.alter("db.invalid/end", ALWAYS, |request, _| {
         let seen = ["cookie", "user-agent", "x-own"].map(|name| request.headers.get(name));
-        let body = reads::gzip(&format!("{seen:?} {}", request.get("q")));
+        let body = reads::gzip(format!("{seen:?} {}", request.get("q")));
         Reply::ok(body)
             .header("content-encoding", "gzip")
             .header("x-kept", "yes")
