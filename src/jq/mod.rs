@@ -115,8 +115,11 @@ fn compile(
         args: variables.to_vec(),
         body: term.clone(),
     };
-    let mut definitions: Vec<Def<&str>> = jaq_core::defs().collect();
-    definitions.extend(jaq_std::defs().chain(jaq_json::defs()).chain(own));
+    let standard = jaq_core::defs()
+        .chain(jaq_std::defs())
+        .chain(jaq_json::defs());
+    let lasting: Vec<Def<&'static str>> = standard.chain(own).collect();
+    let mut definitions: Vec<Def<&str>> = lasting;
     definitions.push(main);
 
     let times = run::<Limited>(("_times", v(2), |mut call| {
