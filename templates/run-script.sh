@@ -5,10 +5,18 @@
 readonly kit="$1" script="$2" output_folder="$3"
 shift 3
 
+# An image's user is not ours, and we must be able to read and remove what it wrote.
+open_up() {
+    chmod -R a+rwX "$output_folder" "$kit/outputs" 2>/dev/null
+}
+
 # goldref writes one line to stdin, and keeps it open for as long as it wants the script to run. So the
 # script ends even if goldref is killed. With no line, the image's entry point has not passed stdin on.
 exec 3<&0 </dev/null
-{ read -r _ <&3 && { read -r _ <&3 || kill -s KILL 0; }; } >/dev/null 2>&1 &
+if read -r _ <&3 && ! read -r _ <&3; then
+    open_up
+    kill -s KILL 0
+fi >/dev/null 2>&1 &
 exec 3<&-
 
 if [[ -e "$kit/doorway" ]]; then
@@ -31,6 +39,5 @@ for path in "$@"; do
         cp -R -H -- "$path" "$kit/outputs/" || status=$?
     fi
 done
-# An image's user is not ours, and we must be able to read and remove what it wrote.
-chmod -R a+rwX "$output_folder" "$kit/outputs" 2>/dev/null
+open_up
 exit "$status"

@@ -49,6 +49,9 @@ pub struct Provenance {
     pub runner: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image_id: Option<String>,
+    /// `watch`, `strict` or `off`, as it was for the run that made the gold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<String>,
     pub made_at: Timestamp,
     /// How these tables came to replace the ones before.
     pub change: Change,
@@ -127,6 +130,7 @@ impl Provenance {
             releases: BTreeMap::new(),
             runner: None,
             image_id: None,
+            proxy: None,
             made_at: super::now(),
             change: Change {
                 verdict: Verdict::Created,

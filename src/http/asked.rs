@@ -1,5 +1,6 @@
 //! A request as what it asks for, whoever asks and however their client spells it.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 
 use bytes::Bytes;
@@ -10,15 +11,9 @@ use serde_json::Value;
 use url::form_urlencoded;
 
 use super::body::LARGEST_BODY;
-use super::{Fault, Http, Request, Response, Secrets};
+use super::{Fault, Http, Request, Response, Secrets, names_secret};
 use crate::files::digest;
-use crate::text::{excerpt, joined};
-
-/// These say who is asking, and not what for.
-#[rustfmt::skip]
-const IDENTITY: [&str; 9] = [
-    "api_key", "apikey", "api-key", "access_token", "email", "tool", "edirect", "edirect_os", "_",
-];
+use crate::text::{excerpt, joined, regex};
 
 /// Names with their values.
 type Parameters = Vec<(String, String)>;
@@ -37,6 +32,8 @@ pub struct Asked {
     pub body: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub range: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
     /// The media types that the client wants, unless it takes any. One URL may give several formats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accept: Option<String>,
@@ -57,7 +54,9 @@ impl Asked {
             Some(form) => parameters.extend(form),
             None => body = Some(plain_body(&request.body, secrets)),
         }
-        parameters.retain(|(name, value)| !is_identity(name) && !secrets.contains(value));
+        parameters.retain(|(name, value)| {
+            !is_identity(name, request.url.path()) && !secrets.contains(value)
+        });
         parameters.sort_by(|a, b| a.0.cmp(&b.0));
         for (name, value) in &mut parameters {
             *name = secrets.mark(name);
@@ -74,6 +73,7 @@ impl Asked {
             parameters,
             body,
             range: request.header("range").map(Into::into),
+            headers: own_headers(request, secrets),
             accept: wanted_types(request).map(Into::into),
         }
     }
@@ -103,8 +103,29 @@ impl std::fmt::Display for Asked {
     }
 }
 
-fn is_identity(name: &str) -> bool {
-    IDENTITY.contains(&name.to_lowercase().as_str())
+/// Whether a parameter says who is asking, and not what for. `tool` does so only in NCBI's programs.
+fn is_identity(name: &str, path: &str) -> bool {
+    let anywhere =
+        regex!(r"(?i)^(api[_-]?key|access_token|email|_|x-(amz|goog)-[\w-]+|signature|expires)$");
+    let at_ncbi = regex!("(?i)^(tool|edirect|edirect_os)$");
+    anywhere.is_match(name) || (path.ends_with("cgi") && at_ncbi.is_match(name))
+}
+
+/// A service's own headers may say what is wanted, as parameters do.
+fn own_headers(request: &Request, secrets: &Secrets) -> BTreeMap<String, String> {
+    let is_about_asker = regex!(
+        "request|correlation|trace|time|date|nonce|sign|client|user|forwarded|session|csrf|amz"
+    );
+    let mut headers = BTreeMap::new();
+    for (name, value) in &request.headers {
+        let name = name.as_str();
+        let value = String::from_utf8_lossy(value.as_bytes());
+        let is_secret = names_secret(name) || secrets.contains(&value);
+        if name.starts_with("x-") && !is_secret && !is_about_asker.is_match(name) {
+            headers.insert(name.into(), secrets.mark(&value));
+        }
+    }
+    headers
 }
 
 /// Ensembl takes the `Content-Type` of a GET for the format that is wanted.
@@ -231,6 +252,7 @@ mod tests {
                 true,
             ),
             ("https://a.invalid/x?a=1 2&b=4", "", "", false),
+            ("https://a.invalid/x?a=1 2&b=3&tool=sift", "", "", false),
             ("https://a.invalid:8443/x?a=1 2&b=3", "", "", false),
             ("https://a.invalid/x?a=1 2&b=3", "text/plain", "b=3", false),
         ] {

@@ -25,7 +25,7 @@ impl Http {
                     // It might have been one of the service's passing faults. Since it stays, it is meant.
                     Some(fault)
                         if is_missing
-                            && !fault.is_about_us()
+                            && may_be_meant(response, &fault)
                             && (is_last || fault.retry == Retry::Never) => {}
                     Some(fault) => return Err(fault),
                     None if !is_missing && !response.status.is_success() => {
@@ -65,11 +65,27 @@ pub fn page_for_data(response: &Response) -> Option<Fault> {
     is_page.then(|| Fault::transient("the response is an HTML page, not data"))
 }
 
+pub(super) fn says_it_is_json(response: &Response) -> bool {
+    let content_type = response.header("content-type").unwrap_or_default();
+    response.status == StatusCode::OK && content_type.contains("json")
+}
+
+/// Whether a 4xx that a service's rule takes for a `fault` may be meant after all, if it stays. One
+/// that gives no reason, or gives the service's own trouble as the reason, is not.
+pub(super) fn may_be_meant(response: &Response, fault: &Fault) -> bool {
+    let own_trouble = regex!(
+        "(?i)backend|time ?out|timed out|unavailable|overload|try again|temporar|exception|HTML page"
+    );
+    let gives_reason =
+        !response.body.trim_ascii().is_empty() && !own_trouble.is_match(&fault.cause);
+    let is_refusal = response.status.is_client_error() && !response.is_busy();
+    is_refusal && !fault.is_about_us() && (gives_reason || fault.retry == Retry::Never)
+}
+
 /// A server that fails halfway may still end the body in good order.
 fn is_cut_off_json(response: &Response) -> bool {
-    let content_type = response.header("content-type").unwrap_or_default();
     let opens_like_json = matches!(response.body.trim_ascii_start(), [b'{' | b'[', ..]);
-    if response.status != StatusCode::OK || !content_type.contains("json") || !opens_like_json {
+    if !says_it_is_json(response) || !opens_like_json {
         return false;
     }
     serde_json::from_slice::<IgnoredAny>(&response.body).is_err_and(|error| error.is_eof())

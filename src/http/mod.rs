@@ -37,7 +37,7 @@ pub use self::request::Request;
 pub use self::response::{BodyStream, Response};
 pub use self::retry::Policy;
 pub use self::rules::{Credentials, FaultRule, ForeignFaultRule, HostRule, HostRules, Rate};
-pub use self::secrets::{RESERVED, Secrets, variable};
+pub use self::secrets::{RESERVED, Secrets, names_secret, variable, without_named_secrets};
 pub use self::tls::crypto_provider;
 
 /// Carries one request, and follows no redirect.

@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::Http;
+use crate::text::regex;
 
 /// A shorter "key" is no secret, and blanking it out would damage data that happens to hold it.
 const SHORTEST_SECRET: usize = 6;
@@ -22,6 +23,19 @@ pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
 pub fn variable(name: &str) -> Option<String> {
     let value = std::env::var(name).ok()?;
     (!value.is_empty()).then_some(value)
+}
+
+/// By Harbor's rule for the names of variables.
+pub fn names_secret(name: &str) -> bool {
+    regex!("(?i)key|secret|token($|[^s])|password|credential|auth").is_match(name)
+}
+
+/// `text` without the values that follow a name such as `api_key=` or `Authorization:`, whatever they are.
+pub fn without_named_secrets(text: &str) -> String {
+    let named = regex!(
+        r#"(?i)((?:key|secret|token|password)=|(?:authorization|key|token): *(?:basic |bearer )?|(?:-u|--user) )[^&\s'"]+"#
+    );
+    named.replace_all(text, "${1}[secret]").into_owned()
 }
 
 /// Recorded responses need no real secret, but whoever asks for them expects to have one.
@@ -85,12 +99,16 @@ impl Secrets {
         text
     }
 
-    pub fn scrub_bytes(&self, bytes: &mut [u8]) {
+    /// Tells whether there was any.
+    pub fn scrub_bytes(&self, bytes: &mut [u8]) -> bool {
+        let mut has_found = false;
         for secret in self.0.borrow().iter() {
             for place in places_of(secret, bytes) {
                 bytes[place].fill(b'*');
+                has_found = true;
             }
         }
+        has_found
     }
 }
 

@@ -111,5 +111,5 @@ pub(super) fn times(left: Val, right: Val) -> ValR<Val> {
     {
         return Err(jaq_core::Error::str("the repeated text would be too long"));
     }
-    left * right
+    (left * right).map(super::numbers::whole_if_it_is)
 }

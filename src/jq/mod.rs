@@ -1,6 +1,7 @@
 //! The jq expressions of recipes, run by jaq. They cannot read variables or files, and cannot run for ever.
 
 mod limits;
+mod numbers;
 mod syntax;
 mod values;
 
@@ -9,7 +10,7 @@ use std::collections::BTreeSet;
 use jaq_core::compile::Undefined;
 use jaq_core::load::parse::{Def, Term};
 use jaq_core::load::{self, Arena, File, Loader};
-use jaq_core::native::{bome, run, v};
+use jaq_core::native::{Fun, bome, run, v};
 use jaq_core::{Compiler, Ctx, Exn, Filter, Vars};
 pub use jaq_json::Val;
 
@@ -17,16 +18,7 @@ use self::limits::{Limited, Meter, Metered};
 pub use self::values::{Object, as_text, object, shape_of, type_of};
 use crate::text::excerpt;
 
-/// Beside jaq's own. `range` is restated since jaq's takes no steps, and so could not be stopped.
-const DEFINITIONS: &str = r#"
-def _range($from; $upto; $by): range($from; $upto; $by);
-def range($from; $upto; $by): _range($from; $upto; $by) | .;
-def range($from; $upto): range($from; $upto; 1);
-def range($upto): range(0; $upto; 1);
-def _times_update(path; factor): factor as $factor | path |= _times(.; $factor);
-def elements($name): recurse(.c?[]?) | objects | select(.t == $name);
-def text: [recurse(.c?[]?) | strings] | add // "";
-"#;
+const DEFINITIONS: &str = include_str!("definitions.jq");
 const MAIN: &str = "_main";
 
 pub struct Expression {
@@ -40,7 +32,7 @@ impl Expression {
     pub fn compile(code: &str) -> Result<Self, String> {
         let mut term = syntax::parse(code)?;
         let fields = syntax::fields_of(&term);
-        syntax::guard_products(&mut term);
+        syntax::replace_operators(&mut term);
 
         // jaq names the variables that it misses, and those are the ones that the caller must give.
         let mut variables = BTreeSet::new();
@@ -104,6 +96,25 @@ fn describe(exception: Exn<'_, Val>) -> String {
     )
 }
 
+/// jaq's own but for `env`, and those that our definitions call.
+fn functions() -> impl Iterator<Item = Fun<Limited>> {
+    let own = [
+        run::<Limited>(("_times", v(2), |mut call| {
+            let right = call.0.pop_var();
+            bome(limits::times(call.0.pop_var(), right))
+        })),
+        run::<Limited>(("_divide", v(2), |mut call| {
+            let right = call.0.pop_var();
+            bome(numbers::divide(call.0.pop_var(), right))
+        })),
+        run::<Limited>(("_tonumber", v(0), |call| bome(numbers::to_number(call.1)))),
+    ];
+    let standard = jaq_core::funs()
+        .chain(jaq_std::funs())
+        .chain(jaq_json::funs());
+    standard.filter(|(name, ..)| *name != "env").chain(own)
+}
+
 /// The error has each name that is not defined.
 fn compile(
     term: &Term<&str>,
@@ -122,16 +133,6 @@ fn compile(
     let mut definitions: Vec<Def<&str>> = lasting;
     definitions.push(main);
 
-    let times = run::<Limited>(("_times", v(2), |mut call| {
-        let right = call.0.pop_var();
-        let left = call.0.pop_var();
-        bome(limits::times(left, right))
-    }));
-    let functions = jaq_core::funs()
-        .chain(jaq_std::funs())
-        .chain(jaq_json::funs());
-    let functions = functions.filter(|(name, ..)| *name != "env").chain([times]);
-
     let code = match variables {
         [] => MAIN.to_owned(),
         _ => format!("{MAIN}({})", variables.join("; ")),
@@ -146,7 +147,7 @@ fn compile(
         },
     );
     let compiled = Compiler::default()
-        .with_funs(functions)
+        .with_funs(functions())
         .with_global_vars(variables.iter().copied())
         .compile(modules.map_err(|_| Vec::new())?);
     compiled.map_err(|files| {
@@ -175,6 +176,23 @@ mod tests {
                 r#"2 * 3, "ab" * 2, ({a: 2} | .a *= 4 | .a), "\(2 * 2)""#,
                 r#"6 "abab" 8 "4""#,
             ),
+            (
+                r#""\(10 / 2) \(1 / 2)", ([4] | .[0] /= 2), ("a,b" / ",")"#,
+                r#""5 0.5" [2] ["a","b"]"#,
+            ),
+            (
+                r#"("17", ".5", "1e3", "", "17p13.1", "1,234", "nan") | tonumber? // "no""#,
+                r#"17 0.5 1000 "no" "no" "no" "no""#,
+            ),
+            (r#"["X", null, 2] | join(";")"#, r#""X;;2""#),
+            (
+                "[1, 2, 3] | del(.[0, 1]), del(.[] | select(. > 1))",
+                "[3] [1]",
+            ),
+            (
+                r#"[{name: "a", value: false}] | from_entries"#,
+                r#"{"a":false}"#,
+            ),
             ("[range(3)], [range(5; 0; -2)]", "[0,1,2] [5,3,1]"),
             ("reduce range(20000) as $n (0; . + 1)", "20000"),
         ] {
@@ -190,6 +208,7 @@ mod tests {
             ("input", "input/0"),
             (r#"import "x" as $x; $x"#, "is not valid jq"),
             ("halt", "called halt"),
+            ("1 / 0", "divided by zero"),
             ("def f: 1 + f; f", "nested too deeply"),
             (r#"{a: [try ("x" * 99999999999) catch error]}"#, "too long"),
             (r#"{a: "x"} | .a *= 99999999999"#, "too long"),

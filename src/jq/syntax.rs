@@ -107,15 +107,17 @@ fn name_of(key: &Term<&str>, has_value: bool) -> Option<String> {
     }
 }
 
-/// Makes each `*` a call of `_times`, which refuses to repeat a text beyond the memory.
-pub fn guard_products(term: &mut Term<&str>) {
+/// Makes each `*` a call of `_times`, which refuses to repeat a text beyond the memory, and each `/` one of `_divide`.
+pub fn replace_operators(term: &mut Term<&str>) {
     for part in parts_of(term) {
-        guard_products(part);
+        replace_operators(part);
     }
     if let Term::BinOp(left, operator, right) = term {
         let function = match operator {
             BinaryOp::Math(Math::Mul) => "_times",
             BinaryOp::UpdateMath(Math::Mul) => "_times_update",
+            BinaryOp::Math(Math::Div) => "_divide",
+            BinaryOp::UpdateMath(Math::Div) => "_divide_update",
             _ => return,
         };
         *term = Term::Call(function, vec![std::mem::take(left), std::mem::take(right)]);

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use jaq_json::{Map, Num, Val};
+use jaq_json::{Map, Val};
 
+use super::numbers::whole_if_it_is;
 use crate::text::{excerpt, joined};
 
 pub type Object = Map<Val, Val>;
@@ -17,16 +18,9 @@ pub fn object<K: Into<String>>(members: impl IntoIterator<Item = (K, Val)>) -> V
 
 /// A text without its quotes, or a number or flag as it is written. `None` for anything else.
 pub fn as_text(value: &Val) -> Option<Cow<'_, str>> {
-    /// Up to here, a float holds every whole number.
-    const LARGEST_EXACT: f64 = 9e15;
-
     match value {
         Val::TStr(bytes) | Val::BStr(bytes) => Some(String::from_utf8_lossy(bytes)),
-        // As in jq, 6 / 2 is 3 and not 3.0.
-        Val::Num(Num::Float(number)) if number.fract() == 0.0 && number.abs() < LARGEST_EXACT => {
-            Some((*number as i64).to_string().into())
-        }
-        Val::Num(_) | Val::Bool(_) => Some(value.to_string().into()),
+        Val::Num(_) | Val::Bool(_) => Some(whole_if_it_is(value.clone()).to_string().into()),
         Val::Null | Val::Arr(_) | Val::Obj(_) => None,
     }
 }

@@ -54,15 +54,20 @@ where
     Ok(results)
 }
 
-/// Whether `new` lacks a row or a value that `old` has, or has a new row with `NA` in its key.
+/// Whether `new` lacks a row, a value or an item of a list that `old` has, or has a new row with `NA` in its key.
 pub(super) fn loses(old: &Table, new: &Table, key: &[&str]) -> bool {
     differences(old, new, key).any(|pair| match pair {
         (Some(old), Some(new)) => new
             .cells()
-            .any(|(column, value)| is_missing(value) && !is_missing(old.get(column))),
+            .any(|(column, value)| is_less(value, old.get(column))),
         (None, Some(new)) => key.iter().any(|column| is_missing(new.get(column))),
         (_, None) => true,
     })
+}
+
+fn is_less(new: &str, old: &str) -> bool {
+    let items = |cell: &str| cell.split('|').count();
+    (is_missing(new) && !is_missing(old)) || items(new) < items(old)
 }
 
 /// The old gold's rows, by the query that found them.

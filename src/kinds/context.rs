@@ -26,6 +26,8 @@ pub struct BuildContext<'a> {
     pub notes: RefCell<Vec<String>>,
     /// What a script ran in.
     pub ran_in: Cell<Option<RanIn>>,
+    /// How a script's requests were protected in the end, as `proxy` in a recipe spells it.
+    pub proxy: Cell<Option<&'static str>>,
 }
 
 impl<'a> BuildContext<'a> {
@@ -39,6 +41,7 @@ impl<'a> BuildContext<'a> {
             checksums: RefCell::default(),
             notes: RefCell::default(),
             ran_in: Cell::default(),
+            proxy: Cell::default(),
         }
     }
 

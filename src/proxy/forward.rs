@@ -15,7 +15,8 @@ use tokio::sync::Notify;
 
 use super::clients::{self, ClientFolder, Environment};
 use super::password::Password;
-use super::server::{Clients, Server, Witness};
+use super::server::{Clients, DISTRUST, Server, Witness};
+use super::unread::{Left, watched};
 use super::wrappers;
 use crate::error::Result;
 use crate::files::sha256;
@@ -49,6 +50,11 @@ struct Traffic {
     requests: Cell<usize>,
     strangers: Cell<usize>,
     unlisted_hosts: RefCell<BTreeSet<String>>,
+    asked_hosts: RefCell<BTreeSet<String>>,
+    /// Those of the connections that ended with no request.
+    unused_hosts: RefCell<BTreeSet<String>>,
+    /// The requests, in words, whose bodies the script did not read to the end.
+    partly_read: RefCell<BTreeSet<String>>,
     /// The requests that have had no response yet, in words, by their digest.
     unanswered: RefCell<BTreeMap<String, String>>,
 }
@@ -69,6 +75,9 @@ impl Proxy {
             requests: Cell::default(),
             strangers: Cell::default(),
             unlisted_hosts: RefCell::default(),
+            asked_hosts: RefCell::default(),
+            unused_hosts: RefCell::default(),
+            partly_read: RefCell::default(),
             unanswered: RefCell::default(),
         });
         let transport = Forward(traffic.clone());
@@ -124,6 +133,13 @@ impl Proxy {
             }
         };
         let _ = tokio::time::timeout(LONGEST_WAIT_FOR_CONNECTIONS, connections_end).await;
+        // Some clients look at the certificate only once the handshake is over. Others connect in advance,
+        // and they also ask something.
+        let unused = self.traffic.unused_hosts.borrow();
+        if let Some(host) = unused.difference(&self.traffic.asked_hosts.borrow()).next() {
+            let cause = format!("the connection ended unused, {DISTRUST}");
+            self.traffic.note_unreadable(host, cause);
+        }
         self.traffic.trouble.take()
     }
 
@@ -134,7 +150,7 @@ impl Proxy {
         Some(
             fault
                 .during(request)
-                .hint("give its client a longer time-out"),
+                .hint("give its client a longer time-out, since it also waits for retries and for the host's rate, which [network.rates] sets"),
         )
     }
 
@@ -149,6 +165,13 @@ impl Proxy {
             notes.push(format!(
                 "the script asked {}, which the task does not list in `allowed_hosts` or `hosts`",
                 some_of(unlisted.iter())
+            ));
+        }
+        let partly_read = self.traffic.partly_read.borrow();
+        if !partly_read.is_empty() {
+            notes.push(format!(
+                "the script read only the start of {}",
+                some_of(partly_read.iter())
             ));
         }
         if let strangers @ 1.. = self.traffic.strangers.get() {
@@ -189,16 +212,25 @@ impl Traffic {
     }
 
     /// If this is dropped halfway, the request stays among the unanswered.
-    async fn forward(&self, request: Request) -> Result<Response<BodyStream>, Fault> {
+    async fn forward(self: &Rc<Self>, request: Request) -> Result<Response<BodyStream>, Fault> {
         self.check_host(&request)?;
+        self.asked_hosts.borrow_mut().insert(request.host().into());
         let digest = sha256([request.url.as_str().as_bytes(), &request.body].concat());
         let description = self.http.describe(&request);
         self.unanswered
             .borrow_mut()
-            .insert(digest.clone(), description);
+            .insert(digest.clone(), description.clone());
         let response = self.http.forward(request).await;
         self.unanswered.borrow_mut().remove(&digest);
-        response
+        let traffic = self.clone();
+        Ok(watched(response?, move |left| match left {
+            Left::WhileWaiting => {
+                traffic.unanswered.borrow_mut().insert(digest, description);
+            }
+            Left::WhileReading => {
+                traffic.partly_read.borrow_mut().insert(description);
+            }
+        }))
     }
 }
 
@@ -213,6 +245,10 @@ impl Witness for Traffic {
             host => format!("a request to {host}"),
         };
         self.note_trouble(Trouble::NotCarried(format!("{request}: {cause}")));
+    }
+
+    fn note_unused_tunnel(&self, host: &str) {
+        self.unused_hosts.borrow_mut().insert(host.to_lowercase());
     }
 
     fn note_stranger(&self) {

@@ -11,6 +11,7 @@ mod open;
 mod password;
 mod server;
 mod tls;
+mod unread;
 mod wrappers;
 
 use std::collections::BTreeMap;

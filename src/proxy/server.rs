@@ -31,13 +31,16 @@ use crate::http::{BodyStream, Request, Response, Transport};
 type HyperRequest = hyper::Request<Incoming>;
 type HyperResponse = hyper::Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>>>>>;
 
-const DISTRUST: &str = "as it does for a client that does not trust the certificate";
+pub const DISTRUST: &str = "as it does for a client that does not trust the certificate";
 
 /// Is told of every request, and of those that never reach the transport.
 pub trait Witness {
     fn note_request(&self);
 
     fn note_unreadable(&self, host: &str, cause: String);
+
+    /// One that ended with no request.
+    fn note_unused_tunnel(&self, host: &str);
 
     /// One that came without the password.
     fn note_stranger(&self);
@@ -152,13 +155,13 @@ impl Connection {
             .half_close(is_for_anyone);
         let connection = builder.serve_connection(TokioIo::new(stream), service);
         // Hyper itself responds to what is not HTTP, and a client that goes away is no fault of ours.
-        match connection.with_upgrades().await {
-            Err(error) if error.is_parse() && self.is_known_client() => {
+        let ending = connection.with_upgrades().await;
+        match (ending, &self.tunnel) {
+            (Err(error), _) if error.is_parse() && self.is_known_client() => {
                 self.note_unreadable(error.to_string());
             }
-            // Some clients look at the certificate only once the handshake is over.
-            _ if self.tunnel.is_some() && !self.has_request.get() && !is_for_anyone => {
-                self.note_unreadable(format!("the connection ended unused, {DISTRUST}"));
+            (_, Some(target)) if !self.has_request.get() => {
+                self.server.witness.note_unused_tunnel(target.host());
             }
             _ => {}
         }

@@ -13,7 +13,7 @@ use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::{self, Store};
 use crate::gold::State;
-use crate::http::{Http, Session};
+use crate::http::{Http, Session, names_secret};
 use crate::kinds::{BuildContext, LoadedTask};
 use crate::proxy::{Proxy, Trouble, run_behind};
 use crate::text::{joined, shell_word};
@@ -58,6 +58,12 @@ pub fn add_to_fixtures(
         http.record();
         for variable in store.secret_variables() {
             http.secret(variable);
+        }
+        // The command has all the user's variables, and no recipe lists those that it uses.
+        for (name, value) in std::env::vars_os() {
+            if names_secret(&name.to_string_lossy()) {
+                http.rules().secrets.add(&value.to_string_lossy());
+            }
         }
         let requests = run(&http, command, settings, stdout).await?;
         let recording = http.keep(std::mem::take);

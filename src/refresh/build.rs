@@ -134,6 +134,7 @@ impl Refresher<'_> {
         if let Some(ran_in) = context.ran_in.take() {
             provenance.runner = Some(ran_in.runner.into());
             provenance.image_id = ran_in.image_id;
+            provenance.proxy = context.proxy.get().map(Into::into);
             if !ran_in.uses_image {
                 provenance.recipe = task.record.without_image_name();
             }

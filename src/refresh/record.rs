@@ -60,7 +60,7 @@ impl Refresher<'_> {
             return Ok(Files::new());
         }
 
-        let (files, gaps) = self.record(task, &candidate.http, new).await?;
+        let (files, gaps) = self.record(task, &candidate.http, new, notes).await?;
         let has_gaps = !gaps.is_empty();
         notes.extend(gaps);
         if has_gaps && self.fixtures_give(task, new).await {
@@ -88,15 +88,16 @@ impl Refresher<'_> {
         task: &LoadedTask,
         http: &Http,
         gold: &Gold,
+        notes: &mut Vec<String>,
     ) -> Result<(Files, Vec<String>)> {
-        let (recording, notes) = finish_recording(http, task.records_gene_xml).await?;
+        let (recording, gaps) = finish_recording(http, task.records_gene_xml).await?;
         let reads = small_reads(task, &self.session, &recording).await?;
         let mut form = Form::Steady;
         loop {
             let files = fixtures::render(http, &recording, reads.clone(), form)?;
             let store = Store::in_memory(&task.config.fixtures_dir, &files)?;
             let difference = match replay(task, &self.session, self.settings, store, gold).await {
-                Ok(replayed) if replayed == gold.files => return Ok((files, notes)),
+                Ok(replayed) if replayed == gold.files => return Ok((files, gaps)),
                 Ok(_) => "they give other tables".into(),
                 Err(error) => error.to_string(),
             };
@@ -105,6 +106,10 @@ impl Refresher<'_> {
                     format!("the recorded responses do not give the gold again ({difference})");
                 return Err(Error::data(cause).hint(why_replay_differs(task)));
             }
+            notes.push(
+                "the gold rests on times, job ids or headers, so those are recorded as they came"
+                    .into(),
+            );
             form = Form::AsItCame;
         }
     }

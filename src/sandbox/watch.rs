@@ -9,7 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe;
 use walkdir::WalkDir;
 
-use crate::http::Secrets;
+use crate::http::{Secrets, without_named_secrets};
 use crate::text::{excerpt, joined};
 
 /// Git should not hold more.
@@ -167,6 +167,6 @@ fn last_lines(tail: &[u8], secrets: &Secrets) -> String {
     let last_three = &lines[lines.len().saturating_sub(3)..];
     let shown = last_three
         .iter()
-        .map(|line| excerpt(&secrets.scrub(line), 200));
+        .map(|line| excerpt(&without_named_secrets(&secrets.scrub(line)), 200));
     joined(shown, " / ")
 }

@@ -8,7 +8,7 @@ use crate::http::fault::{cut_off, unexpected};
 use crate::http::{Fault, Response};
 use crate::jq::{Val, object};
 use crate::table::delimited::{self, Record};
-use crate::text::{regex, suggestion};
+use crate::text::{excerpt, regex, suggestion};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -50,9 +50,10 @@ impl Format {
         let text = response.text()?.trim_start_matches('\u{feff}');
         let value = match self {
             Self::Json => json(text),
-            Self::Tsv | Self::Csv if is_json_or_xml(text) => {
-                Err(unexpected("it is JSON or XML, and no table"))
-            }
+            Self::Tsv | Self::Csv if is_no_table(text) => Err(unexpected(format!(
+                "it is no table: `{}`",
+                excerpt(text, 60)
+            ))),
             Self::Tsv => table(delimited::tsv(text).map(Ok)),
             Self::Csv => table(delimited::csv(text).map(|record| record.map_err(unexpected))),
             Self::Xml => xml::read(text).map_err(unexpected),
@@ -70,14 +71,19 @@ fn json<T: for<'a> Deserialize<'a>>(text: &str) -> Result<T, Fault> {
         }
         unexpected(format!(
             "{error} of the JSON, which starts `{}`",
-            crate::text::excerpt(text, 60)
+            excerpt(text, 60)
         ))
     })
 }
 
-/// An error message in one of these would read as a header with no rows.
-fn is_json_or_xml(text: &str) -> bool {
-    regex!(r#"^\s*(\{\s*"|<[?!\w])"#).is_match(text)
+/// An error message would read as a header with no rows, and so as "nothing found".
+fn is_no_table(text: &str) -> bool {
+    let is_json_or_xml = regex!(r#"^\s*([{\[]\s*["{\[\]}]|<[?!\w])"#).is_match(text);
+    let only_line = text.trim();
+    let is_sentence = only_line.contains(' ') && !only_line.contains(['\t', ',']);
+    let is_message =
+        is_sentence || regex!(r"(?i)^\W*(error|fail|sorry|exception)|: ").is_match(only_line);
+    is_json_or_xml || only_line.is_empty() || (!only_line.contains('\n') && is_message)
 }
 
 fn table<'a>(records: impl Iterator<Item = Result<Record<'a>, Fault>>) -> Result<Val, Fault> {

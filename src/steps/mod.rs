@@ -3,6 +3,7 @@
 mod explain;
 mod formats;
 mod pages;
+mod paging;
 mod places;
 mod read;
 mod request;
@@ -65,6 +66,11 @@ impl Step {
 
     pub fn makes_requests(&self) -> bool {
         self.request.is_some()
+    }
+
+    /// Whether every row of a batch gets all that the response holds.
+    pub fn mixes_rows(&self) -> bool {
+        self.batch > 1 && self.rows.variables().is_empty()
     }
 
     pub fn used_fields(&self) -> impl Iterator<Item = &str> {

@@ -1,11 +1,12 @@
 //! One step for one row or batch: its request, all its pages, and the objects that come of them.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use futures_util::future::try_join_all;
 
+use super::paging::Paging;
 use super::request::{RequestTemplate, to_json};
 use super::responses::{Page, Responses};
 use super::template::Values;
@@ -13,9 +14,7 @@ use super::{Row, Step, Surroundings};
 use crate::error::{Error, Result};
 use crate::http::{Fault, Request};
 use crate::jq::{Expression, Object, Val, as_text, shape_of, type_of};
-use crate::text::counted;
 
-const MOST_PAGES: usize = 2_000;
 pub(super) const MOST_ROWS: usize = 5_000_000;
 
 /// What a step gave for one row.
@@ -32,17 +31,6 @@ pub(super) struct Worker<'a> {
     pub responses: &'a Responses<'a>,
     /// Of the earliest row: its place in the input, and the request and the shape of its response in words.
     pub first_response: RefCell<Option<(usize, String)>>,
-}
-
-/// The pages of one request so far.
-#[derive(Default)]
-struct Paging {
-    count: usize,
-    /// Of their bodies, and of the objects that came of them.
-    digests: HashSet<u128>,
-    total: Option<usize>,
-    /// Over the rows that ask for different things.
-    objects: usize,
 }
 
 impl Worker<'_> {
@@ -129,7 +117,7 @@ impl Worker<'_> {
                     .objects(value, row)
                     .map_err(|fault| fail(fault, &rows[index..=index]))?;
                 if is_new[index] {
-                    on_page.extend(objects.iter().cloned());
+                    on_page.extend(objects.iter().map(|object| (index, object.clone())));
                 }
                 given[index].objects.extend(objects);
             }
@@ -220,7 +208,7 @@ impl Worker<'_> {
         paging: &mut Paging,
         request: &Request,
         page: &Page,
-        objects: &[Rc<Object>],
+        objects: &[(usize, Rc<Object>)],
         row: &Row,
     ) -> Result<Option<Request>, Fault> {
         let value = page.value.as_ref().unwrap_or(&Val::Null);
@@ -236,7 +224,7 @@ impl Worker<'_> {
             paging.total = Some(number.ok_or_else(no_number)?);
         }
         let next = self.next_request(request, page, row)?;
-        paging.add(page, objects, next.is_some())?;
+        paging.add(page.digest, objects, next.is_some())?;
         Ok(next)
     }
 
@@ -309,48 +297,4 @@ impl Worker<'_> {
 fn expression_fault(key: &str, cause: &str) -> Fault {
     Fault::permanent(format!("`{key}` failed: {cause}"))
         .hint("`goldref solve TASK --explain --row VALUE` shows the response")
-}
-
-impl Paging {
-    fn add(&mut self, page: &Page, objects: &[Rc<Object>], has_next: bool) -> Result<(), Fault> {
-        let fault = |cause: String| {
-            Err(Fault::permanent(cause)
-                .hint("check `next`, `total` and `rows`, or try again later"))
-        };
-        self.count += 1;
-        self.objects += objects.len();
-        if (has_next || self.count > 1) && self.repeats(page, objects) {
-            return fault(format!("page {} repeats an earlier one", self.count));
-        }
-        if has_next && self.count == MOST_PAGES || self.objects > MOST_ROWS {
-            return fault(format!(
-                "it has more than {MOST_PAGES} pages or {MOST_ROWS} rows, which is the limit"
-            ));
-        }
-        match self.total {
-            Some(total) if self.objects > total || !has_next && self.objects < total => {
-                let objects = counted(self.objects, "object");
-                fault(format!(
-                    "`total` is {total}, and `rows` gave {objects} from {}",
-                    counted(self.count, "page")
-                ))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// A service that ignores the offset may still echo it, so the objects count too. Pages on which they
-    /// are all alike, as where `rows` takes only the organism, may well be equal.
-    fn repeats(&mut self, page: &Page, objects: &[Rc<Object>]) -> bool {
-        if !self.digests.insert(page.digest) {
-            return true;
-        }
-        if objects.windows(2).all(|pair| pair[0] == pair[1]) {
-            return false;
-        }
-        let list: Val = objects.iter().cloned().map(Val::Obj).collect();
-        !self.digests.insert(twox_hash::XxHash3_128::oneshot(
-            format!("objects {list}").as_bytes(),
-        ))
-    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Row;
 use super::places::Place;
 use crate::jq::{Val, as_text};
-use crate::text::regex;
+use crate::text::{excerpt, regex};
 
 pub(super) struct Template {
     text: String,
@@ -99,10 +99,17 @@ impl Template {
             filled += &self.text[done..span.start];
             done = span.end;
             let mut encoded = Vec::new();
-            for value in source.values(values) {
+            let items = source.values(values);
+            for value in &items {
                 let name = &self.text[span.clone()];
                 let text =
-                    as_text(&value).ok_or_else(|| format!("{name} is an object, and no text"))?;
+                    as_text(value).ok_or_else(|| format!("{name} is an object, and no text"))?;
+                if items.len() > 1 && text.contains(',') {
+                    return Err(format!(
+                        "{name} is `{}` in a list or batch, where its comma would make two values",
+                        excerpt(&text, 60)
+                    ));
+                }
                 let place = place_at(span.start);
                 encoded.push(place.encode(&text).map_err(|why| format!("{name} {why}"))?);
             }

@@ -146,10 +146,15 @@ impl<'a> Header<'a> {
 
     /// The rows of data. Their lines are counted from the header's.
     pub fn rows(&self) -> impl Iterator<Item = Record<'a>> {
-        delimited::loose(self.below, self.delimiter).filter(|row| {
+        self.filled_lines().filter(|row| {
             let repeats_header = row.cells().eq(self.names.iter().map(AsRef::<str>::as_ref));
-            !repeats_header && !is_blank(row.text) && !is_remark(*row)
+            !repeats_header && !is_remark(*row)
         })
+    }
+
+    /// The same, with all that only might be a remark, such as `#1`.
+    pub fn filled_lines(&self) -> impl Iterator<Item = Record<'a>> + use<'a> {
+        delimited::loose(self.below, self.delimiter).filter(|row| !is_blank(row.text))
     }
 }
 

@@ -46,7 +46,16 @@ pub fn read(path: &Path, needed: &[&str], mentioned: &[&str]) -> Result<InputTab
 
     let mut seen = HashSet::new();
     let mut rows = Vec::new();
-    for record in header.rows() {
+    let is_remark = |line: &str| text::regex!(r#"^("?# |##|```|[|: ]*--[-|: ]*$)"#).is_match(line);
+    for record in header.filled_lines().filter(|row| !is_remark(row.text)) {
+        if header.width() > 1
+            && record
+                .cells()
+                .map(|cell| cell.trim().to_owned())
+                .eq(header.names())
+        {
+            continue;
+        }
         let cells: Vec<_> = record.cells().skip(row_names).collect();
         let has_extra = cells
             .iter()

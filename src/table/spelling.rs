@@ -22,6 +22,8 @@ pub enum Spelling {
     /// A place in a protein. UniProt writes an uncertain one as `<1`, `>523` or `?40`, and an unknown one as `?`.
     Position,
     Value,
+    /// As it is written, since the usual spellings would make two of the gold's values one.
+    Literal,
 }
 
 impl Spelling {
@@ -34,6 +36,7 @@ impl Spelling {
             Self::Position if is_no_value(value) => NA.into(),
             Self::Position => canonical_value(value.trim_start_matches(['<', '>', '?', ' '])),
             Self::Value => canonical_value(value),
+            Self::Literal => cell(if value.is_empty() { NA } else { value }),
         }
     }
 }

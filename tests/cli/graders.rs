@@ -115,3 +115,36 @@ fn a_changed_grader_downloads_no_reads() {
     assert_eq!(b.server.count("fastq.gz"), 0);
     b.run("grade t gold/t --json").scores(1.0, true);
 }
+
+#[test]
+fn a_value_may_be_spelt_otherwise_unless_the_gold_tells_such_spellings_apart() {
+    let numeric = "[metadata.refresh.grade]\nmetric = \"numeric\"\ntolerance = 0.1";
+    for (gold, grader, answer, passes) in [
+        (
+            "a\t2.5\nb\t0.00001\nc\ttrue\nd\t1|2\n",
+            "",
+            "A\t2.50\nb\t1e-05\nc\tTrue\nd\t2.0|1.0\n",
+            true,
+        ),
+        ("CO\tgas\nCo\tmetal\n", "", "Co\tgas\nCO\tmetal\n", false),
+        ("a\tNa\n", "", "a\t\n", false),
+        ("a\t1.1\nb\t1.10\n", "", "a\t1.10\nb\t1.1\n", false),
+        (
+            "a\t12345.5\nb\t9.5|20\n",
+            numeric,
+            "a\t12,345.6\nb\t10.1|20\n",
+            true,
+        ),
+        (
+            "7157\tx\n",
+            &format!("{numeric}\ncolumns = [\"id\"]"),
+            "7000\tx\n",
+            false,
+        ),
+    ] {
+        let b = with_recipe(&format!("id\tv\n{gold}"), &format!("{TABLE}\n{grader}"));
+        b.refresh().verdict("created");
+        b.write("answer/table.tsv", format!("id\tv\n{answer}"));
+        b.grade().scores(f64::from(passes), passes);
+    }
+}

@@ -172,3 +172,90 @@ fn an_expression_that_runs_without_end_is_stopped() {
         }
     });
 }
+
+#[test]
+fn pages_that_overlap_do_not_meet_their_total_and_equal_values_are_no_overlap() {
+    for (pages, verdict) in [
+        ([[1, 2], [2, 3]], "failed"),
+        ([[1, 2], [2, 1]], "failed"),
+        ([[1, 1], [1, 2]], "created"),
+    ] {
+        let b = with_recipe(
+            "",
+            "key = [\"n\"]\n-\nurl = \"https://db.invalid/\"\nnext = 'select(.page == 0) | {page: 1}'\ntotal = '4'\nrows = '{n: .items[]}'",
+        );
+        b.server.alter("", ALWAYS, move |request, _| {
+            let page = request.number("page", 0);
+            Reply::json(json!({ "page": page, "items": pages[page] }))
+        });
+        b.refresh().verdict(verdict);
+    }
+}
+
+#[test]
+fn a_message_in_place_of_a_table_is_no_empty_table() {
+    for (body, verdict) in [
+        ("a,b\n", "created"),
+        ("", "failed"),
+        ("Error: busy, try later\n", "failed"),
+        ("The database is down", "failed"),
+        (r#"[{"error":"x"}]"#, "failed"),
+    ] {
+        let b = with_step(&ids(2), "", "format = \"csv\"\nrows = '.[]'");
+        b.server
+            .answer("db.invalid/1", ALWAYS, Reply::ok("a,b\n1,2\n"));
+        b.server.answer("db.invalid/2", ALWAYS, Reply::ok(body));
+        b.refresh().verdict(verdict);
+    }
+}
+
+#[test]
+fn a_batch_cannot_mix_up_its_rows() {
+    with_step(&ids(2), "", "batch = 5\nrows = '.[0] | {v}'")
+        .refresh()
+        .exits(2)
+        .says("the others' values");
+    let b = with_step(
+        "id\naspirin\n2,4-D\n",
+        "",
+        "batch = 5\nrows = '{v: .[$id]}'",
+    );
+    b.refresh().fails_with("its comma would make two values");
+}
+
+#[test]
+fn a_loss_is_asked_for_again_where_a_step_renames_its_subject_or_a_list_shrinks() {
+    for rows in ["{id, items}", "."] {
+        for fault in [
+            Reply::new(404, ""),
+            Reply::json(json!({ "id": "N#1", "items": [1] })),
+        ] {
+            let b = with_step(
+                &(ids(9) + "#1\n"),
+                "",
+                &format!("missing = [404]\nrows = '{rows}'"),
+            );
+            let serve = || {
+                b.server.alter("", ALWAYS, |request, _| {
+                    Reply::json(json!({ "id": format!("N{}", request.path), "items": [1, "", 2] }))
+                })
+            };
+            serve();
+            b.refresh().verdict("created");
+            assert_eq!(b.rows(GOLD, "id items")[0], "N#1 1|2");
+            b.server.reset();
+            b.server.answer("db.invalid/#1", 1, fault);
+            serve();
+            b.refresh().verdict("unchanged");
+        }
+    }
+}
+
+#[test]
+fn a_value_that_holds_a_secret_is_not_committed_with_stars_in_it() {
+    let b = with_step(&ids(1), "env = [\"PLACE\"]", "rows = '{name}'");
+    b.server
+        .answer("", ALWAYS, Reply::json(json!({ "name": "of somewhere" })));
+    Outcome::of(b.command("refresh --json").env("PLACE", "somewhere"))
+        .fails_with("the value of PLACE");
+}

@@ -1,6 +1,7 @@
 //! Carrying another program's request. It gets our rates, retries and fault rules, and is otherwise
 //! left as it is: its redirects, cookies and compression are its own.
 
+mod ending;
 mod rest;
 
 use std::time::{Duration, Instant};
@@ -13,7 +14,7 @@ use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, LINK, LOCA
 use self::rest::Rest;
 use super::client::Opened;
 use super::fault::Retry;
-use super::foreign::partial_sparql_result;
+use super::foreign::{may_be_meant, partial_sparql_result};
 use super::log::LogEntry;
 use super::{BodyStream, Fault, Http, Mark, Request, Response, Secrets, body};
 
@@ -28,9 +29,8 @@ impl Http {
     /// Gives a fault only for what the program must not go on from. A fault in a body that is already
     /// being passed on comes as the last item of that body.
     pub async fn forward(&self, mut request: Request) -> Result<Response<BodyStream>, Fault> {
-        if self.is_recording() || self.rules().knows(request.host()) {
-            accept_only_gzip(&mut request);
-        }
+        let must_read = self.is_recording() || self.rules().knows(request.host());
+        accept_only_gzip(&mut request, must_read);
         let mut last_refusal = None;
         let attempt = async |attempt| {
             last_refusal = None;
@@ -67,7 +67,7 @@ impl Http {
         let Some(fault) = self.find_foreign_fault(request, &whole.readable) else {
             return whole.pass_on(self, request).await;
         };
-        if whole.is_plain_refusal() && !fault.is_about_us() {
+        if may_be_meant(&whole.readable, &fault) {
             *last_refusal = Some(whole);
         }
         Err(self.logged(&mut opened, fault))
@@ -106,7 +106,9 @@ impl Http {
                 return Err(body::too_large());
             }
             let is_slow = held.len() > LEAST_HELD_BYTES && started.elapsed() > LONGEST_HOLD;
-            if (is_slow || held.len() > MOST_HELD_BYTES) && !self.is_recording() {
+            let is_at_its_end =
+                opened.response.header("content-length") == Some(&held.len().to_string());
+            if (is_slow || held.len() > MOST_HELD_BYTES) && !is_at_its_end && !self.is_recording() {
                 return Ok((held.into(), false));
             }
         }
@@ -157,15 +159,23 @@ impl Http {
     }
 }
 
-/// We must be able to read the body, and gzip is the one compression that we can.
-fn accept_only_gzip(request: &mut Request) {
-    let Some(accepted) = request.header("accept-encoding") else {
+/// gzip is the one compression that we can read. A client that takes it loses nothing by the others' going.
+fn accept_only_gzip(request: &mut Request, must_read: bool) {
+    let encoding = if takes_gzip(request) {
+        "gzip"
+    } else if must_read && request.headers.contains_key(ACCEPT_ENCODING) {
+        "identity"
+    } else {
         return;
     };
-    let takes_gzip = accepted.split(',').any(|name| name.trim() == "gzip");
-    let encoding = if takes_gzip { "gzip" } else { "identity" };
-    let encoding = HeaderValue::from_static(encoding);
-    request.headers.insert(ACCEPT_ENCODING, encoding);
+    request
+        .headers
+        .insert(ACCEPT_ENCODING, HeaderValue::from_static(encoding));
+}
+
+fn takes_gzip(request: &Request) -> bool {
+    let accepted = request.header("accept-encoding").unwrap_or_default();
+    accepted.split(',').any(|name| name.trim() == "gzip")
 }
 
 /// A response that was read to its end.
@@ -173,6 +183,7 @@ struct Whole {
     as_sent: Response,
     /// Inflated where we can do that, and with no secret.
     readable: Response,
+    has_secret: bool,
 }
 
 impl Whole {
@@ -187,17 +198,24 @@ impl Whole {
         }
         // Before anything quotes or shortens it.
         let mut body = Vec::from(readable.body);
-        secrets.scrub_bytes(&mut body);
+        let has_secret = secrets.scrub_bytes(&mut body);
         readable.body = body.into();
-        Ok(Self { as_sent, readable })
-    }
-
-    fn is_plain_refusal(&self) -> bool {
-        self.as_sent.status.is_client_error() && !self.as_sent.is_busy()
+        Ok(Self {
+            as_sent,
+            readable,
+            has_secret,
+        })
     }
 
     async fn pass_on(self, http: &Http, request: &Request) -> Result<Response<BodyStream>, Fault> {
-        let recorded = http.record_response(request, &self.readable).await;
+        // A `.gz` file may come as compressed text, and a client that did not ask for that saves it as it is.
+        let is_file = self.as_sent.is_gzipped() && !takes_gzip(request) && !self.has_secret;
+        let response = if is_file {
+            &self.as_sent
+        } else {
+            &self.readable
+        };
+        let recorded = http.record_response(request, response).await;
         recorded.map_err(|fault| http.name_request(fault, request))?;
         let body = stream::iter([Ok(self.as_sent.body.clone())]);
         Ok(self.as_sent.with_body(body.boxed_local()))

@@ -1,17 +1,14 @@
 //! The rest of a body that is too large to hold back, passed on in constant memory.
 
-use std::io::{self, Write};
-
 use bytes::Bytes;
-use flate2::write::MultiGzDecoder;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use twox_hash::XxHash3_128;
 
+use super::ending::EndWatcher;
 use crate::http::client::Opened;
+use crate::http::fault::cut_off;
+use crate::http::foreign::says_it_is_json;
 use crate::http::{BodyStream, Fault, Http, Request, Response, body};
-
-/// A service that fails in the middle of a body says so in its last line.
-const TAIL_BYTES: usize = 1024;
 
 pub(super) struct Rest {
     http: Http,
@@ -20,8 +17,8 @@ pub(super) struct Rest {
     opened: Opened,
     passed_bytes: u64,
     passed_digest: XxHash3_128,
-    /// Only for a host that has a rule to read it.
-    tail: Option<Tail>,
+    /// Only for JSON, or for a host that has a rule to read the end.
+    tail: Option<EndWatcher>,
     /// How often the body has broken off.
     breaks: usize,
 }
@@ -30,10 +27,10 @@ impl Rest {
     /// `passed` is the start of the body, which the client has been given.
     pub fn new(http: Http, request: Request, opened: Opened, passed: &[u8]) -> Result<Self, Fault> {
         let head = opened.response.head();
-        let has_rule = http.rules().knows(request.host());
+        let has_rule = http.rules().knows(request.host()) || says_it_is_json(&head);
         let is_part = head.headers.contains_key("content-range");
         let mut rest = Self {
-            tail: (has_rule && !is_part).then(|| Tail::new(head.is_gzipped())),
+            tail: (has_rule && !is_part).then(|| EndWatcher::new(head.is_gzipped())),
             http,
             request,
             head,
@@ -63,6 +60,10 @@ impl Rest {
                 Ok(Some(chunk)) => {
                     self.opened.log.bytes += chunk.len() as u64;
                     self.note_passed(&chunk)?;
+                    // The server asks for nothing more once it has as many bytes as were stated.
+                    if self.head.header("content-length") == Some(&self.passed_bytes.to_string()) {
+                        self.check_tail()?;
+                    }
                     return Ok(Some(chunk));
                 }
                 Ok(None) => return self.check_tail().map(|()| None),
@@ -85,7 +86,10 @@ impl Rest {
             return Ok(());
         };
         let tail = tail.finish().map_err(body::fault_of)?;
-        let response = self.head.clone().with_body(tail.into());
+        if tail.is_within_json() && says_it_is_json(&self.head) {
+            return Err(cut_off().hint("try again later"));
+        }
+        let response = self.head.clone().with_body(tail.last_bytes.into());
         match self
             .http
             .rules()
@@ -134,50 +138,5 @@ impl Rest {
         let body = stream::iter([Ok(beyond)]).chain(opened.response.body);
         opened.response.body = body.boxed_local();
         Ok(opened)
-    }
-}
-
-/// The last bytes of a body, inflated.
-enum Tail {
-    Plain(LastBytes),
-    Gzipped(Box<MultiGzDecoder<LastBytes>>),
-}
-
-impl Tail {
-    fn new(is_gzipped: bool) -> Self {
-        if is_gzipped {
-            return Self::Gzipped(MultiGzDecoder::new(LastBytes::default()).into());
-        }
-        Self::Plain(LastBytes::default())
-    }
-
-    fn add(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Plain(last) => last.write_all(bytes),
-            Self::Gzipped(inflater) => inflater.write_all(bytes),
-        }
-    }
-
-    fn finish(self) -> io::Result<Vec<u8>> {
-        match self {
-            Self::Plain(last) => Ok(last.0),
-            Self::Gzipped(inflater) => Ok(inflater.finish()?.0),
-        }
-    }
-}
-
-#[derive(Default)]
-struct LastBytes(Vec<u8>);
-
-impl Write for LastBytes {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0
-            .extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
-        self.0.drain(..self.0.len().saturating_sub(TAIL_BYTES));
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -33,12 +33,17 @@ impl Answer<'_> {
             is_required: required.contains(&name),
         };
         let wanted: Vec<Wanted<'_>> = wanted.iter().copied().map(column).collect();
+        self.columns(name, &wanted)
+    }
+
+    /// The same, where the caller chooses how each column is spelt.
+    pub(super) fn columns(self, name: &str, wanted: &[Wanted<'_>]) -> Result<Loose, String> {
         let table = match self {
             Self::Folder(folder) => folder
                 .open_table(name)
-                .and_then(|file| loose::read(file, &wanted)),
+                .and_then(|file| loose::read(file, wanted)),
             Self::Gold(files) if files.contains_key(name) => {
-                loose::select(&files.table(name), &wanted)
+                loose::select(&files.table(name), wanted)
             }
             Self::Gold(_) => Err("is missing".into()),
         };
@@ -191,7 +196,7 @@ impl AnswerFolder {
 }
 
 /// A column means the same in every kind's tables.
-fn spelling_of(column: &str) -> Spelling {
+pub(super) fn spelling_of(column: &str) -> Spelling {
     match column {
         "query" | "symbol" => Spelling::GeneName,
         "accession" | "bioproject" | "database" | "gene_id" | "id" | "run_accession" => {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::cells::{read_rows, spellings};
 use super::tables::extra_ids;
 use super::{Answer, GradeInput, GradeResult, Sets, numeric};
 use crate::drift::Fraction;
@@ -9,7 +10,6 @@ use crate::error::{Error, Result};
 use crate::gold::GoldFiles;
 use crate::kinds::schema::Grader;
 use crate::scoring::Overlap;
-use crate::table::lines::Lines;
 use crate::text::{some_of, suggestion};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,7 +91,9 @@ impl Grader for TableGrader {
         let name = self.metric.name();
         let file = self.file_in(&input.gold.files)?;
         let columns = self.columns_in(&input.gold.files, file)?;
-        let read = |side: Answer<'_>| read_rows(side, file, &columns);
+        let gold_table = input.gold.files.table(file);
+        let wanted = spellings(&gold_table, &columns);
+        let read = |side: Answer<'_>| read_rows(side, file, &wanted);
         let (gold, _) = read(Answer::Gold(&input.gold.files))
             .map_err(|fault| unfit(format!("the gold's {fault}")))?;
         let (answer, doubts) = match read(input.answer) {
@@ -104,8 +106,11 @@ impl Grader for TableGrader {
             doubts,
         };
         if self.metric == Metric::Numeric {
-            rows.answer =
-                numeric::rounded_to_gold(&rows, &self.tolerant_columns(&columns), self.tolerance);
+            rows.answer = numeric::rounded_to_gold(
+                &rows,
+                &self.tolerant_columns(&columns, gold_table.columns().len()),
+                self.tolerance,
+            );
         }
         let comparison = rows.compare(1, |row| Some(row));
         let score = self.metric.of(comparison.overlap);
@@ -173,44 +178,24 @@ impl TableGrader {
         Ok(columns.into_iter().cloned().collect())
     }
 
-    /// With no key, the first of several columns tells which row is which. A single one is never a mere label.
-    fn tolerant_columns(&self, columns: &[String]) -> Vec<bool> {
-        if columns.len() <= 1 {
+    /// With no key, the first of several columns tells which row is which. A gold's only column is no mere label.
+    fn tolerant_columns(&self, columns: &[String], gold_width: usize) -> Vec<bool> {
+        if gold_width <= 1 {
             return vec![true];
         }
         let is_key = |name: &String| self.key.iter().any(|key| key.eq_ignore_ascii_case(name));
         let has_key = columns.iter().any(is_key);
-        let is_tolerant = |(place, name)| if has_key { !is_key(name) } else { place > 0 };
+        let is_tolerant = |(place, name)| {
+            if has_key {
+                !is_key(name)
+            } else {
+                place > 0 || columns.len() == 1
+            }
+        };
         columns.iter().enumerate().map(is_tolerant).collect()
     }
 }
 
 fn unfit(cause: String) -> Error {
     Error::input(cause).hint("correct [metadata.refresh.grade]")
-}
-
-/// The distinct rows, with each list in a cell sorted, and any doubts about how they were read.
-fn read_rows(
-    side: Answer<'_>,
-    file: &str,
-    columns: &[String],
-) -> Result<(Lines, Vec<String>), String> {
-    if columns.is_empty() {
-        return Ok((side.lines(file)?, Vec::new()));
-    }
-    let columns: Vec<&str> = columns.iter().map(String::as_str).collect();
-    let mut table = side.table(file, &columns, &columns)?;
-    let doubts = std::mem::take(&mut table.doubts);
-    if !table.rows().any(|row| row.contains('|')) {
-        return Ok((table.into_set(), doubts));
-    }
-    let sorted = |cell: &str| {
-        let mut items: Vec<&str> = cell.split('|').map(str::trim).collect();
-        items.sort_unstable();
-        items.join("|")
-    };
-    let rows = table
-        .rows()
-        .map(|row| Vec::from_iter(row.split('\t').map(sorted)).join("\t"));
-    Ok((rows.collect(), doubts))
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod by_metric;
+mod cells;
 mod configured;
 mod findings;
 mod numeric;

@@ -52,9 +52,12 @@ fn split(row: &str, is_tolerant: &[bool]) -> (String, Vec<f64>) {
     let mut label = String::new();
     let mut numbers = Vec::new();
     for (cell, is_tolerant) in row.split('\t').zip(is_tolerant) {
-        match cell.parse::<f64>() {
-            Ok(number) if *is_tolerant && number.is_finite() => numbers.push(number),
-            _ => label += cell,
+        for item in cell.split('|') {
+            match item.parse::<f64>() {
+                Ok(number) if *is_tolerant && number.is_finite() => numbers.push(number),
+                _ => label += item,
+            }
+            label.push('|');
         }
         label.push('\t');
     }

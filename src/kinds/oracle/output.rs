@@ -1,7 +1,9 @@
 //! Taking what a script wrote.
 
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use flate2::read::MultiGzDecoder;
 use fs_err as fs;
 use walkdir::WalkDir;
 
@@ -32,14 +34,23 @@ pub fn read(dir: &Path, http: &Http) -> Result<GoldFiles> {
             return Err(refusal("is not a plain file"));
         }
         let bytes = fs::read(entry.path())?;
-        // Line by line, since masking copies the text.
-        let mut lines = bytes.split(|byte| *byte == b'\n');
-        if holds_secret(name) || lines.any(|line| holds_secret(&String::from_utf8_lossy(line))) {
+        if holds_secret(name) || has_line(&bytes, holds_secret) {
             return Err(refusal("holds the API key or another secret"));
         }
         files.insert(name.into(), GoldFile::of_bytes(bytes));
     }
     Ok(files)
+}
+
+/// Also within gzip data. Line by line, since masking copies the text.
+fn has_line(bytes: &[u8], is_wanted: impl Fn(&str) -> bool) -> bool {
+    const MOST_INFLATED: u64 = 256 << 20;
+
+    let is_wanted = |line: &[u8]| is_wanted(&String::from_utf8_lossy(line));
+    // What is no gzip data gives an error, and so no line.
+    let inflated = BufReader::new(MultiGzDecoder::new(bytes).take(MOST_INFLATED));
+    let mut inflated_lines = inflated.split(b'\n').map_while(Result::ok);
+    bytes.split(|byte| *byte == b'\n').any(is_wanted) || inflated_lines.any(|line| is_wanted(&line))
 }
 
 fn can_be_gold(name: &str) -> bool {

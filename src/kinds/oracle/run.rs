@@ -112,7 +112,10 @@ impl ScriptRecipe {
             .run_behind_proxy(context, context.http, &run, variables)
             .await?
         {
-            Proxied::Done(files) => Ok(files),
+            Proxied::Done(files) => {
+                context.proxy.set(Some("strict"));
+                Ok(files)
+            }
             Proxied::NotCarried(why) => {
                 let cause = format!("the script cannot use the proxy ({why})");
                 let hint = "let its client read https_proxy and SSL_CERT_FILE, or set proxy = \"watch\" in the recipe";
@@ -151,11 +154,17 @@ impl ScriptRecipe {
         }
         if network == Network::Open && self.mode == ProxyMode::Watch {
             match self.run_watched(context, runner, variables.clone()).await? {
-                Proxied::Done(files) => return Ok(files),
+                Proxied::Done(files) => {
+                    context.proxy.set(Some("watch"));
+                    return Ok(files);
+                }
                 Proxied::NotCarried(why) => context.note(format!(
                     "the script was run again without the proxy, so its requests had no rates, retries or checks ({why})"
                 )),
             }
+        }
+        if network == Network::Open {
+            context.proxy.set(Some("off"));
         }
         let run = Run::new(&self.script, runner, network)?;
         run.execute(&variables, &context.http.rules().secrets, pending())

@@ -2,6 +2,7 @@
 
 use super::run::ScriptRecipe;
 use crate::error::Result;
+use crate::http::names_secret;
 use crate::kinds::BuildContext;
 use crate::sandbox::Variables;
 use crate::text::regex;
@@ -26,8 +27,6 @@ pub fn of(recipe: &ScriptRecipe, context: &BuildContext<'_>) -> Result<Variables
 /// As Harbor has it, a value that is `${NAME}` or `${NAME:-default}` comes from the user's own variables,
 /// and a name tells whether it is a secret.
 fn add_harbors(variables: &mut Variables, name: &str, written: &str, context: &BuildContext<'_>) {
-    let names_secret =
-        |name: &str| regex!("(?i)key|secret|token($|[^s])|password|credential|auth").is_match(name);
     let Some(template) = regex!(r"(?s)^\$\{([^}:]+)(?::-(.*))?\}$").captures(written) else {
         return variables.set(name, written.into());
     };

@@ -98,6 +98,7 @@ impl RequestRecipe {
         self.check_steps(&finished)?;
         let table = self.table(&finished, &columns)?;
         self.check_columns(&finished, &table)?;
+        self.check_secrets(&table, context)?;
         if context.http.is_live() {
             for (request, response) in finished.firsts.values() {
                 context.note_missing_release(
@@ -108,6 +109,28 @@ impl RequestRecipe {
         Ok(table)
     }
 
+    /// A secret is blanked out of every response, so a value that held one is no longer the service's.
+    fn check_secrets(&self, table: &Table, context: &BuildContext<'_>) -> Result<()> {
+        for name in &self.secrets {
+            let blanked = context.http.scrub(&context.secret(name)?);
+            let is_blanked = blanked.starts_with('*');
+            if is_blanked
+                && table
+                    .rows()
+                    .flat_map(|row| row.values())
+                    .any(|cell| cell.contains(&blanked))
+            {
+                let cause = format!(
+                    "the gold would hold the value of {name}, which `env` lists as a secret"
+                );
+                return Err(Error::data(cause).hint(
+                    "leave that field out, or write the value into the step if it is no secret",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// `first` with what the services say when they are asked again for its losses.
     async fn confirm_losses(&self, context: &BuildContext<'_>, first: Table) -> Result<Table> {
         let old = context.previous.table(&self.file);
@@ -115,15 +138,13 @@ impl RequestRecipe {
         if old.is_empty() || !loses(&old, &first, &key) {
             return Ok(first);
         }
-        let old_rows = self
-            .subject
-            .as_ref()
-            .map(|column| OldRows::new(old.rows(), column));
+        let column = self.subject_in(&first);
+        let old_rows = column.map(|column| OldRows::new(old.rows(), column));
         let is_loss = |subject: &String, rows: &Table| match &old_rows {
             Some(old_rows) => old_rows.loses(subject, rows, &key),
             None => loses(&old, rows, &key),
         };
-        let first_results = RefCell::new(Some(self.by_subject(&first)));
+        let first_results = RefCell::new(Some(by_subject(&first, column)));
         let subjects: Vec<String> = first_results
             .borrow()
             .iter()
@@ -132,7 +153,10 @@ impl RequestRecipe {
             .collect();
         let ask = async |subjects: &[String]| match first_results.take() {
             Some(results) => Ok(results),
-            None => self.ask_again(context, subjects, first.columns()).await,
+            None => {
+                self.ask_again(context, column, subjects, first.columns())
+                    .await
+            }
         };
         // These batches are not those that a replay asks for.
         let recording = context.http.keep(std::mem::take);
@@ -166,34 +190,36 @@ impl RequestRecipe {
     async fn ask_again(
         &self,
         context: &BuildContext<'_>,
+        subject_column: Option<&str>,
         subjects: &[String],
         columns: &[String],
     ) -> Result<BTreeMap<String, Table>> {
         let subjects: BTreeSet<&String> = subjects.iter().collect();
         let input = self.input.as_ref();
         let place = input
-            .zip(self.subject.as_ref())
+            .zip(subject_column)
             .and_then(|(input, column)| input.place_of(column));
         let is_wanted = |_, cells: &[String]| {
             place.is_none_or(|place| subjects.contains(&subject_of(&cells[place])))
         };
         let finished = self.run(context, is_wanted, None).await?;
-        Ok(self.by_subject(&self.table(&finished, columns)?))
+        Ok(by_subject(&self.table(&finished, columns)?, subject_column))
     }
 
-    fn by_subject(&self, table: &Table) -> BTreeMap<String, Table> {
-        let mut groups: BTreeMap<String, Vec<_>> = BTreeMap::new();
-        for row in table.rows() {
-            let subject = match &self.subject {
-                Some(column) => row.get(column).to_uppercase(),
-                None => WHOLE_TABLE.into(),
-            };
-            groups.entry(subject).or_default().push(row);
-        }
-        groups
-            .into_iter()
-            .map(|(subject, rows)| (subject, Table::of_rows(&rows)))
-            .collect()
+    /// The subject's column, unless a step has written other values into it.
+    fn subject_in(&self, table: &Table) -> Option<&str> {
+        let column = self.subject.as_deref()?;
+        let listed: BTreeSet<String> = self
+            .input
+            .as_ref()?
+            .column(column)
+            .map(subject_of)
+            .collect();
+        let found: BTreeSet<String> = table
+            .rows()
+            .map(|row| row.get(column).to_uppercase())
+            .collect();
+        (found == listed).then_some(column)
     }
 
     /// The places of the first rows, or of those that have the value or else the number `named`.
@@ -226,4 +252,19 @@ impl RequestRecipe {
             }
         }
     }
+}
+
+fn by_subject(table: &Table, column: Option<&str>) -> BTreeMap<String, Table> {
+    let mut groups: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    for row in table.rows() {
+        let subject = match column {
+            Some(column) => row.get(column).to_uppercase(),
+            None => WHOLE_TABLE.into(),
+        };
+        groups.entry(subject).or_default().push(row);
+    }
+    groups
+        .into_iter()
+        .map(|(subject, rows)| (subject, Table::of_rows(&rows)))
+        .collect()
 }

@@ -3,7 +3,7 @@
 use super::{DEFAULT_FILE, FILE, KEY, RequestRecipe, SUBJECT};
 use crate::config::{Keys, Value};
 use crate::kinds::RecipeReader;
-use crate::steps::{check_fields, read_steps};
+use crate::steps::{Step, check_fields, read_steps};
 use crate::text::{regex, suggestion};
 
 /// The names under one key, and its line.
@@ -22,7 +22,8 @@ pub(super) fn read(reader: &mut RecipeReader<'_>) -> Option<RequestRecipe> {
         .keys
         .get(FILE, file_name)
         .unwrap_or(DEFAULT_FILE.into());
-    if reader.keys.line_of("steps").is_none() {
+    let steps_line = reader.keys.line_of("steps");
+    if steps_line.is_none() {
         let message =
             "[metadata.refresh] has no step; add [[metadata.refresh.steps]] with `url` and `rows`";
         reader.keys.complain(None, message);
@@ -66,12 +67,32 @@ pub(super) fn read(reader: &mut RecipeReader<'_>) -> Option<RequestRecipe> {
 
     let in_gold =
         |column: &&str| columns.names.is_none() || columns.iter().any(|name| name == *column);
-    let is_from_input = |column: &&str| input_columns.iter().any(|name| name == column);
+    let is_overwritten = |column: &str| {
+        steps
+            .iter()
+            .flat_map(Step::fields)
+            .flatten()
+            .any(|field| field == column)
+    };
+    let is_from_input =
+        |column: &&str| input_columns.iter().any(|name| name == column) && !is_overwritten(column);
     let candidates = key.iter().chain(input_columns.iter().map(String::as_str));
     let subject = candidates
         .filter(is_from_input)
         .find(in_gold)
         .map(String::from);
+    if let Some(subject) = &subject
+        && let Some(step) = steps
+            .iter()
+            .find(|step| step.mixes_rows() && step.fields().is_some())
+    {
+        let message = format!(
+            "step {} has a `batch`, and its `rows` uses no field, so every row would get the others' values; \
+             pick each row's own, as with select(.id == ${subject})",
+            step.number
+        );
+        reader.keys.complain(steps_line, message);
+    }
     if let (Some(input), Some(subject)) = (&input, &subject) {
         reader.listed = input.column(subject).map(subject_of).collect();
     }

@@ -154,7 +154,8 @@ fn cell(row: &Row, column: &str) -> Result<String> {
         return Err(Error::data(cause).hint("let `rows` take a value or a list of values from it"));
     }
     items.sort();
-    let texts: Vec<_> = items.iter().filter_map(as_text).collect();
+    let mut texts: Vec<_> = items.iter().filter_map(as_text).collect();
+    texts.retain(|text| !text.trim().is_empty());
     Ok(or_na(&texts.join("|")).into())
 }
 

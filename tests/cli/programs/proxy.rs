@@ -146,6 +146,7 @@ fn what_counts_as_a_fault_is_retried_unseen_and_fails_the_task_if_it_lasts() {
     for (url, fault, cause) in [
         (other, Reply::new(502, ""), "HTTP 502"),
         (other, cut, "cut off"),
+        (&eutils, Reply::new(400, ""), "HTTP 400"),
         (other, json(r#"{"rows": [1, "#), "cut off"),
         (
             other,
@@ -334,6 +335,7 @@ fn a_client_that_does_not_trust_the_proxy_is_run_again_under_watch_and_fails_und
     refresh(&b)
         .verdict("created")
         .says("run again without the proxy");
+    assert_eq!(b.json("tasks/t/gold/provenance.json")["proxy"], "off");
     assert_eq!(gold(&b), "good");
     refresh(&proxied(STRICT, script))
         .fails_with("cannot use the proxy")
@@ -449,4 +451,73 @@ fn a_script_that_calls_goldref_works_behind_the_proxy_and_is_recorded() {
             mode == "watch"
         );
     }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_large_body_that_the_script_did_not_get_whole_is_no_gold_unless_it_wanted_only_the_start() {
+    let unclosed = format!("[{}", r#"{"a": "]\""},"#.repeat(600_000));
+    let b = proxied("", "curl -s https://db.invalid/x | wc -c >out");
+    b.server.answer(
+        "",
+        ALWAYS,
+        Reply::ok(unclosed.clone()).header("content-type", "application/json"),
+    );
+    refresh(&b).fails_with("cut off");
+    b.server.reset();
+    b.server.answer(
+        "",
+        ALWAYS,
+        Reply::ok(unclosed + "1]").header("content-type", "application/json"),
+    );
+    refresh(&b).verdict("created");
+
+    let body = vec![b'x'; 100 << 20];
+    let b = proxied("", "curl -s https://db.invalid/x | head -c 3 >out");
+    b.server.answer("", ALWAYS, Reply::ok(body.clone()));
+    refresh(&b)
+        .verdict("created")
+        .says("read only the start of GET");
+
+    // The body breaks off, and curl gives up while the second try has no response.
+    let b = proxied(
+        "",
+        "curl -s --speed-time 2 --speed-limit 1 https://db.invalid/x | wc -c >out",
+    );
+    b.server.answer(
+        "",
+        1,
+        Reply {
+            break_after: Some(5 << 20),
+            ..Reply::ok(body)
+        },
+    );
+    b.server.answer(
+        "",
+        ALWAYS,
+        Reply {
+            delay: Duration::from_secs(100),
+            ..Reply::ok("")
+        },
+    );
+    refresh(&b).fails_with("the script stopped waiting");
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Python"]
+fn a_connection_that_is_opened_in_advance_does_not_switch_the_proxy_off() {
+    let python = std::env::var("GOLDREF_PYTHON").unwrap();
+    let connect = r#"import base64, http.client, os, urllib.parse
+proxy = urllib.parse.urlparse(os.environ["https_proxy"])
+password = base64.b64encode(f"{proxy.username}:{proxy.password}".encode()).decode()
+connection = http.client.HTTPSConnection(proxy.hostname, proxy.port)
+connection.set_tunnel("db.invalid", headers={"Proxy-Authorization": "Basic " + password})
+connection.connect()"#;
+    let b = proxied(
+        "",
+        &format!("{python} -c '{connect}' || exit; curl -s https://db.invalid/x >out"),
+    );
+    b.server.answer("", ALWAYS, Reply::ok("good"));
+    refresh(&b).verdict("created");
+    assert_eq!(b.json("tasks/t/gold/provenance.json")["proxy"], "watch");
 }

@@ -133,14 +133,14 @@ fn handles_and_times_make_no_difference_and_a_job_is_polled_to_its_end() {
 fn what_only_looks_like_a_time_is_kept_if_the_gold_rests_on_it() {
     let b = proxied(
         STRICT,
-        "curl -s https://db.invalid/x | jq -r .timestamp >out",
+        "curl -s https://db.invalid/x | jq -r .generated_at >out",
     );
     b.server.answer(
         "",
         ALWAYS,
-        Reply::json(json!({ "timestamp": "2019-05-05" })),
+        Reply::json(json!({ "generated_at": "2019-05-05" })),
     );
-    record(&b).verdict("created");
+    record(&b).verdict("created").says("recorded as they came");
     b.run("refresh --json --sandbox bubblewrap --offline")
         .verdict("unchanged");
     assert_eq!(gold(&b), "2019-05-05\n");
@@ -250,4 +250,48 @@ fn requests_are_added_to_a_built_in_kinds_fixtures_and_never_make_its_gold() {
     b.run(&format!("fixtures record t -- {goldref} solve t -o answer"))
         .exits(0);
     b.run("fixtures verify").exits(0).says("verified");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_gz_file_a_signed_link_and_a_services_own_header_are_replayed_as_they_were_asked_for() {
+    let script = "curl -sL https://db.invalid/link | gunzip >out
+        for species in human mouse; do curl -s -H \"X-Species: $species\" https://db.invalid/x; done >>out";
+    let b = proxied(STRICT, script);
+    b.server.answer(
+        "link",
+        ALWAYS,
+        Reply::redirect(302, "/f.gz?X-Amz-Signature=made-up"),
+    );
+    b.server.answer(
+        "f.gz",
+        ALWAYS,
+        Reply::ok(reads::gzip("text ")).header("content-encoding", "gzip"),
+    );
+    b.server.alter("", ALWAYS, |request, _| {
+        Reply::ok(request.headers["x-species"].as_bytes().to_vec())
+    });
+    record(&b).verdict("created");
+    assert_eq!(gold(&b), "text humanmouse");
+    assert!(
+        b.files(FIXTURES)
+            .values()
+            .all(|bytes| !String::from_utf8_lossy(bytes).contains("made-up"))
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_secret_is_found_in_gzipped_gold_and_kept_out_of_an_added_command() {
+    let b = proxied("", "echo $NCBI_API_KEY | gzip >out.gz");
+    refresh(&b).fails_with("another secret");
+
+    let b = recorded();
+    let mut command = b.command("fixtures record t --sandbox bubblewrap -- curl -s https://db.invalid/count?api_key=made-up-one&k=made-up-two");
+    Outcome::of(command.env("OTHER_TOKEN", "made-up-two")).exits(0);
+    assert!(
+        b.files(FIXTURES)
+            .values()
+            .all(|bytes| !String::from_utf8_lossy(bytes).contains("made-up"))
+    );
 }

@@ -1,0 +1,86 @@
+//! Whether the pages of one request add up.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use twox_hash::XxHash3_128;
+
+use super::pages::MOST_ROWS;
+use crate::http::Fault;
+use crate::jq::{Object, Val};
+use crate::text::{counted, excerpt};
+
+const MOST_PAGES: usize = 2_000;
+
+#[derive(Default)]
+pub(super) struct Paging {
+    pub count: usize,
+    pub total: Option<usize>,
+    objects: usize,
+    body_digests: HashSet<u128>,
+    object_digests: HashSet<u128>,
+    /// As where `rows` takes only the organism. Equal objects are then no sign of one record.
+    has_equal_objects_on_a_page: bool,
+}
+
+impl Paging {
+    /// Each of the `objects` comes with the place of its row in the batch.
+    pub fn add(
+        &mut self,
+        body_digest: u128,
+        objects: &[(usize, Rc<Object>)],
+        has_next: bool,
+    ) -> Result<(), Fault> {
+        let fault = |cause: String| {
+            Err(Fault::permanent(cause)
+                .hint("check `next`, `total` and `rows`, or try again later"))
+        };
+        self.count += 1;
+        self.objects += objects.len();
+        if !self.body_digests.insert(body_digest) {
+            return fault(format!("page {} repeats an earlier one", self.count));
+        }
+        if has_next && self.count == MOST_PAGES || self.objects > MOST_ROWS {
+            return fault(format!(
+                "it has more than {MOST_PAGES} pages or {MOST_ROWS} rows, which is the limit"
+            ));
+        }
+        if has_next || self.count > 1 {
+            self.check_overlap(objects)?;
+        }
+        match self.total {
+            Some(total) if self.objects > total || !has_next && self.objects < total => {
+                let objects = counted(self.objects, "object");
+                fault(format!(
+                    "`total` is {total}, and `rows` gave {objects} from {}",
+                    counted(self.count, "page")
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Where the order changes between pages, one record comes twice and another never, and the total is still met.
+    fn check_overlap(&mut self, objects: &[(usize, Rc<Object>)]) -> Result<(), Fault> {
+        let mut on_page = HashSet::new();
+        let mut repeated = None;
+        for (row, object) in objects {
+            let text = Val::Obj(object.clone()).to_string();
+            let digest = XxHash3_128::oneshot_with_seed(*row as u64, text.as_bytes());
+            if !on_page.insert(digest) {
+                self.has_equal_objects_on_a_page = true;
+            } else if !self.object_digests.insert(digest) {
+                repeated.get_or_insert(text);
+            }
+        }
+        let Some(object) = repeated.filter(|_| !self.has_equal_objects_on_a_page) else {
+            return Ok(());
+        };
+        let cause = format!(
+            "page {} repeats {} from an earlier one, so another record may be lost",
+            self.count,
+            excerpt(&object, 100)
+        );
+        Err(Fault::permanent(cause).hint("ask for a fixed order; if these are two records, let `rows` give their ids too, which `columns` can leave out"))
+    }
+}
