@@ -128,7 +128,7 @@ fn batches_are_filled_in_input_order_however_the_responses_come() {
         url = "https://two.invalid/many/${other}"
         batch = 4
         missing = [404]
-        rows = '{found: .}'"#,
+        rows = '{found: (. and $other != null)}'"#,
     );
     b.server.alter("one.invalid", ALWAYS, |request, _| Reply {
         delay: Duration::from_millis(if request.path == "1" { 200 } else { 0 }),
