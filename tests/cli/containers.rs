@@ -40,9 +40,11 @@ pub fn protein_assembly(keys: &str) -> Benchmark {
         "tasks/t/task.toml",
         format!("[environment]\nallow_internet = true\n{recipe}\n"),
     );
+    // The label gives each test an image of its own, which it can remove while others run.
+    let label = format!("LABEL test={}", b.path("").display());
     b.write(
         "tasks/t/environment/Dockerfile",
-        format!("FROM {IMAGE}\nWORKDIR /app\nCOPY pdb_ids.txt /app/\n"),
+        format!("FROM {IMAGE}\n{label}\nWORKDIR /app\nCOPY pdb_ids.txt /app/\n"),
     );
     b.write("tasks/t/environment/pdb_ids.txt", "1AAA\n2BBB\n");
     b.write(
