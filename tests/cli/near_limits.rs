@@ -14,16 +14,19 @@ fn capped(b: &Benchmark, arguments: &str) -> Outcome {
 
 /// A debug build takes minutes over input of this size.
 fn optimised(b: &Benchmark, arguments: &str) -> Outcome {
-    let binary = concat!(env!("CARGO_TARGET_TMPDIR"), "/../release/goldref");
+    let binary = concat!(env!("CARGO_TARGET_TMPDIR"), "/../optimised/bin/goldref");
     let is_built = std::fs::exists(binary).unwrap();
-    assert!(is_built, "run `cargo build --release` first");
+    assert!(
+        is_built,
+        "run `cargo install --path . --root target/optimised` first"
+    );
     let mut command = b.program(binary);
     command.args(arguments.split_whitespace());
     run_within(command, &[MEMORY_CAP])
 }
 
 #[test]
-#[ignore = "needs a release build"]
+#[ignore = "needs an optimised build"]
 fn a_list_of_100000_identifiers_in_32_mib() {
     let b = Benchmark::with_task("uniprot-features", "", "P00001");
     let mut list = format!("{}\n", "#".repeat(2 * MIB - 2));
@@ -39,7 +42,7 @@ fn a_list_of_100000_identifiers_in_32_mib() {
 }
 
 #[test]
-#[ignore = "needs a release build"]
+#[ignore = "needs an optimised build"]
 fn an_answer_of_5_million_rows_in_256_mib() {
     let b = Benchmark::with_sites(3);
     let mut answer = String::from("accession\ttype\tstart\tend\n");
@@ -65,7 +68,7 @@ fn an_answer_with_lines_of_1_mib_and_100000_columns() {
 }
 
 #[test]
-#[ignore = "needs a release build"]
+#[ignore = "needs an optimised build"]
 fn a_record_of_64_mib() {
     let b = Benchmark::without_git();
     let line = |letter: &str| inflating(&letter.repeat(MIB - 1), 32);
@@ -83,7 +86,7 @@ fn a_record_of_64_mib() {
 }
 
 #[test]
-#[ignore = "needs a release build"]
+#[ignore = "needs an optimised build"]
 fn a_response_of_256_mib() {
     let b = Benchmark::with_sites(3);
     b.server.alter("uniprot", ALWAYS, |_, reply| Reply {
@@ -103,7 +106,7 @@ fn ten_redirects() {
 }
 
 #[test]
-#[ignore = "needs a release build and bubblewrap"]
+#[ignore = "needs an optimised build and bubblewrap"]
 fn a_scripts_table_of_256_mib() {
     let script = r#"{ printf 'id\tname\tvalue\n'
         seq -f "%.0f	$(printf 'x%.0s' $(seq 120))	1" "$(cat /app/data/in.txt)" 2020000
@@ -119,7 +122,7 @@ fn a_scripts_table_of_256_mib() {
 }
 
 #[test]
-#[ignore = "needs a release build and bubblewrap"]
+#[ignore = "needs an optimised build and bubblewrap"]
 fn a_scripts_10000_files() {
     let b = scripted(
         "",

@@ -1,5 +1,6 @@
 //! The repository through libgit2.
 
+mod last_folder;
 mod limits;
 mod write;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{ErrorCode, Repository, RepositoryOpenFlags, StatusOptions, StatusShow};
 
+use self::last_folder::LastFolder;
 use super::locks::{GitDirs, RepositoryLock};
 use super::paths::absolute;
 use super::{Backend, Commit, Edits};
@@ -18,6 +20,7 @@ pub(super) struct Library {
     repository: Repository,
     /// The top of the work tree.
     pub top: PathBuf,
+    last_folder: LastFolder,
 }
 
 impl Library {
@@ -37,7 +40,11 @@ impl Library {
             return Ok(None);
         };
         repository.index().map_err(cannot_open)?;
-        Ok(Some(Self { repository, top }))
+        Ok(Some(Self {
+            repository,
+            top,
+            last_folder: LastFolder::default(),
+        }))
     }
 
     pub fn dirs(&self) -> GitDirs {
@@ -185,8 +192,9 @@ impl Backend for Library {
     }
 
     fn read_at(&self, commit: &str, path: &Path) -> Result<Vec<u8>> {
-        let entry = self.tree(commit)?.get_path(path)?;
-        let blob = self.repository.find_blob(entry.id())?;
+        let tree = self.tree(commit)?;
+        let id = self.last_folder.id_of(&self.repository, &tree, path)?;
+        let blob = self.repository.find_blob(id)?;
         Ok(blob.content().into())
     }
 
