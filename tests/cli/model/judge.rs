@@ -88,7 +88,11 @@ impl Judge {
             if is_goldrefs {
                 events.push(step.judge_gold(commit, task, &new, was_reverted)?.into());
             } else if message.starts_with("Revert ") {
-                self.reverted.extend(step.gold(&parent, task).map(entry));
+                // To undo only the copy that followed a rename leaves the same tables in force.
+                let in_force = step.latest_gold(commit, task);
+                let undone = step.gold(&parent, task);
+                let taken_back = undone.filter(|rows| in_force.as_ref() != Some(rows));
+                self.reverted.extend(taken_back.map(entry));
             }
         }
         Ok(events)

@@ -13,11 +13,16 @@ use self::player::Player;
 /// Each seed has a repository of its own.
 const STEPS_PER_SEED: u64 = 50;
 
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |number| number.parse().unwrap())
+}
+
 #[test]
 fn no_sequence_commits_wrong_gold_or_loses_an_edit() {
-    let steps = std::env::var("GOLDREF_MODEL_STEPS").map_or(200, |steps| steps.parse().unwrap());
+    let steps = setting("GOLDREF_MODEL_STEPS", 200);
+    let first_seed = setting("GOLDREF_MODEL_SEED", 0);
     let mut tally: BTreeMap<String, usize> = BTreeMap::new();
-    for seed in 0..steps / STEPS_PER_SEED {
+    for seed in first_seed..first_seed + steps / STEPS_PER_SEED {
         let mut player = Player::new(seed);
         for _ in 0..STEPS_PER_SEED {
             player.step();
