@@ -112,6 +112,8 @@ impl Recipe for Features {
             let old_rows = OldRows::new(context.previous.table(FILE).rows(), ACCESSION);
             let ask = async |accessions: &[Protein]| self.ask(context, accessions).await;
             let is_loss = |accession: &Protein, found: &Found| match found {
+                // It leaves no row, so the old gold cannot tell whether it had none or was not listed.
+                Found::Active { features, .. } if features.is_empty() => true,
                 Found::Active { features, .. } => old_rows.loses(accession, features, COLUMNS),
                 Found::Gone(_) => true,
             };

@@ -53,6 +53,19 @@ fn features_that_seem_to_vanish_are_asked_for_again() {
 }
 
 #[test]
+fn a_protein_with_no_features_is_asked_for_again_though_the_gold_never_had_any() {
+    let b = Benchmark::with_task("uniprot-features", "", "P00001\nP00002");
+    b.server.world().services.proteins = vec![protein("P00001", [1]), protein("P00002", [2])];
+    let spoilt = json!({ "results": [protein("P00001", [1]), protein("P00002", [])] });
+    b.server.answer("accessions", 1, Reply::json(spoilt));
+    b.refresh().verdict("created");
+    assert_eq!(
+        b.rows("gold/t/features.tsv", "accession"),
+        ["P00001", "P00002"]
+    );
+}
+
+#[test]
 fn types_select_and_every_form_of_an_unknown_end_is_na() {
     let b = Benchmark::with_task("uniprot-features", "types = [\"chain\"]", "P00001");
     let mut entry = protein("P00001", [1]);

@@ -91,11 +91,16 @@ impl Player {
             .judge(&self.benchmark, &self.upstream, &self.mandate)
         {
             Ok(events) => self.events.extend(events),
-            Err(broken) => panic!(
-                "seed {}: {broken}, after:\n{}",
-                self.seed,
-                self.events.join("\n")
-            ),
+            Err(broken) => {
+                // The repository is kept, to be looked into.
+                std::mem::forget(self.benchmark.clone());
+                let (seed, folder) = (self.seed, self.benchmark.path(""));
+                let events = self.events.join("\n");
+                panic!(
+                    "seed {seed} in {} : {broken}, after:\n{events}",
+                    folder.display()
+                )
+            }
         }
     }
 

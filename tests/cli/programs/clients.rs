@@ -221,7 +221,7 @@ fn exec_passes_on_the_exit_code_and_signals() {
         .says("cannot run no-such-program");
     let files = Outcome::of(
         b.command("fixtures exec -- sh -c")
-            .arg("cat \"$(dirname \"$SSL_CERT_FILE\")\"/*"),
+            .arg("find \"$(dirname \"$SSL_CERT_FILE\")\" -type f -exec cat {} +"),
     )
     .exits(0);
     assert!(files.stdout.contains("BEGIN CERTIFICATE") && !files.stdout.contains("PRIVATE KEY"));
