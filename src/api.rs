@@ -63,12 +63,12 @@ pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review, Er
 
 /// Makes the held candidate the task's gold, and commits it with who accepted it and why.
 pub fn accept(settings: &Settings, task: &str, reason: &str) -> Result<Decision, Error> {
-    Ok(crate::review::accept(settings, task, reason, None)?)
+    Ok(crate::review::accept(settings, task, reason, None, &[])?)
 }
 
 /// Discards the held candidate, and remembers it. Nothing is committed.
 pub fn reject(settings: &Settings, task: &str) -> Result<Decision, Error> {
-    Ok(crate::review::reject(settings, task)?)
+    Ok(crate::review::reject(settings, task, &[])?)
 }
 
 /// Scores an answer. Whatever is wrong with the answer only lowers its score; an error means that

@@ -42,6 +42,7 @@ pub mod fuzzing;
 // `docs/architecture.md` has the order of these: each uses only those below it.
 mod api;
 mod config;
+mod document;
 mod drift;
 mod error;
 mod fetch;
@@ -98,7 +99,9 @@ pub mod internal {
         verify_fixtures,
     };
     pub use crate::report::Inert;
-    pub use crate::review::{accept, diff, log, offer, propose, reject, review};
+    pub use crate::review::{
+        accept, accept_all, diff, held_questions, log, offer, propose, reject, review, status,
+    };
     pub use crate::setup::{InitOptions, check, doctor, init};
     pub use crate::text::{counted, size};
 }

@@ -22,6 +22,19 @@ const LARGEST_FILE_MIB: u64 = 32;
 /// Reads a list or a settings file. A byte that is not UTF-8 becomes U+FFFD: harmless in a comment,
 /// and refused with its line in anything that is parsed.
 pub fn read(path: &Path) -> Result<String, Problem> {
+    let bytes = read_bytes(path)?;
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\0') {
+        return Err(Problem::in_file(
+            path,
+            "is not plain text; save it as UTF-8 text",
+        ));
+    }
+    Ok(text.into_owned())
+}
+
+/// The bytes of a user's text file.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
     const LARGEST_FILE: u64 = LARGEST_FILE_MIB << 20;
 
     let problem = |message: String| Problem::in_file(path, message);
@@ -32,11 +45,7 @@ pub fn read(path: &Path) -> Result<String, Problem> {
             "is over the limit of {LARGEST_FILE_MIB} MiB; check that it is the right file"
         )));
     }
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-    if text.contains('\0') {
-        return Err(problem("is not plain text; save it as UTF-8 text".into()));
-    }
-    Ok(text.into_owned())
+    Ok(bytes)
 }
 
 fn read_start(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
@@ -134,4 +143,49 @@ pub fn shell_word(text: &str) -> String {
         // Only a NUL cannot be quoted, and no shell can pass one on.
         Err(_) => "''".into(),
     }
+}
+
+/// `digits` with a `separator` between the thousands.
+pub fn in_threes(digits: &str, separator: &str) -> String {
+    let groups = digits.as_bytes().rchunks(3).rev();
+    joined(groups.map(String::from_utf8_lossy), separator)
+}
+
+/// A `word` in small letters, in capitals or with one, as `model` is.
+pub fn in_case_of(word: &str, model: &str) -> String {
+    let capitals = match model.chars().filter(|letter| letter.is_uppercase()).count() {
+        0 => 0,
+        1 => 1,
+        _ => word.len(),
+    };
+    let in_case = |(place, letter): (usize, char)| {
+        if place < capitals {
+            letter.to_ascii_uppercase()
+        } else {
+            letter
+        }
+    };
+    word.chars().enumerate().map(in_case).collect()
+}
+
+/// `patterns`, with each glob replaced by the `names` that it fits. One that fits none stays, to be reported.
+pub fn expand_globs(patterns: &[String], names: &[String]) -> Vec<String> {
+    let mut expanded = Vec::new();
+    for pattern in patterns {
+        let glob = globset::Glob::new(pattern)
+            .ok()
+            .filter(|_| !names.contains(pattern));
+        let matcher = glob.map(|glob| glob.compile_matcher());
+        let fits = |name: &&String| {
+            matcher
+                .as_ref()
+                .is_some_and(|matcher| matcher.is_match(name))
+        };
+        let fitting: Vec<String> = names.iter().filter(fits).cloned().collect();
+        if fitting.is_empty() {
+            expanded.push(pattern.clone());
+        }
+        expanded.extend(fitting);
+    }
+    expanded
 }

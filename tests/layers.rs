@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["git", "services"],
     &["fixtures"],
     &["http"],
-    &["scoring"],
+    &["scoring", "document"],
     &["drift"],
     &["reads", "table", "jq"],
 ];

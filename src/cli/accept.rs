@@ -1,6 +1,6 @@
 use goldref::internal::{self, Error};
 
-use super::questions::{can_ask, prompt};
+use super::prompt::{can_ask, prompt};
 use super::{Console, Exit, print};
 
 /// Make the held candidate the task's gold, and commit it
@@ -11,21 +11,36 @@ use super::{Console, Exit, print};
     after_help = "Example:\n  goldref accept uniprot-fetch-features --reason \"UniProt renamed a feature type\""
 )]
 pub struct Arguments {
-    /// The task's name
-    task: String,
+    /// The name of the task or question set
+    #[arg(required_unless_present_any = ["all", "only"], conflicts_with_all = ["all", "only"])]
+    task: Option<String>,
     /// Why the change is right; it goes into the provenance and the commit
     #[arg(long, value_name = "TEXT")]
     reason: String,
     /// Accept only the candidate with this id, as `refresh` and `review` show it
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["all", "only"])]
     candidate: Option<String>,
+    /// Of a question set, accept this question's answer alone; may be given several times
+    #[arg(long = "item", value_name = "ID", allow_hyphen_values = true, conflicts_with_all = ["all", "only"])]
+    items: Vec<String>,
+    /// Accept all that is held, with a commit for each task
+    #[arg(long)]
+    all: bool,
+    /// The same, for the tasks that fit this name or glob; may be given several times
+    #[arg(long, value_name = "TASK")]
+    only: Vec<String>,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let Some(task) = &self.task else {
+            return self.accept_all(console);
+        };
         let mut candidate = self.candidate;
-        if candidate.is_none() && can_ask(console) {
-            let offer = internal::offer(&console.settings, &self.task)?;
+        if candidate.is_none()
+            && can_ask(console)
+            && let Some(offer) = internal::offer(&console.settings, task)?
+        {
             if offer.is_unseen {
                 print(&offer, Exit::Done);
                 let typed = prompt("Accept it? [y/N] ")?.unwrap_or_default();
@@ -37,11 +52,21 @@ impl Arguments {
         }
         let decision = internal::accept(
             &console.settings,
-            &self.task,
+            task,
             &self.reason,
             candidate.as_deref(),
+            &self.items,
         )?;
         let exit = Exit::failed_if(decision.commit_error.is_some());
         Ok(console.finish(&decision, exit))
+    }
+
+    fn accept_all(&self, console: &Console) -> Result<Exit, Error> {
+        let all = internal::accept_all(&console.settings, &self.only, &self.reason)?;
+        let has_failed = all
+            .decisions
+            .iter()
+            .any(|decision| decision.commit_error.is_some());
+        Ok(console.finish(&all, Exit::of(has_failed, !all.refused.is_empty())))
     }
 }

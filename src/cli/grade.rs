@@ -11,9 +11,9 @@ use super::{Console, Exit, Isolation};
     after_help = "Example:\n  goldref grade entrez-gene-lookup answer --record scores.jsonl --model my-model"
 )]
 pub struct Arguments {
-    /// The task's name
+    /// The name of the task or question set
     task: String,
-    /// The folder that holds the answer
+    /// The folder that holds the answer; for a question set, a file of `id` and `answer`
     #[arg(value_name = "ANSWER_DIR")]
     answer: PathBuf,
     /// The gold folder; with it, no benchmark or repository is needed

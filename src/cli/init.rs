@@ -9,7 +9,10 @@ pub struct Arguments {
     /// Add a sample task: bioproject, entrez-gene, id-resolution, mygene-query, oracle, read-trim or uniprot-features
     #[arg(long)]
     kind: Option<String>,
-    /// The new task's name [default: the sample's]
+    /// Add a question set for these JSON, JSON Lines, YAML, CSV or TSV files to refresh.toml
+    #[arg(long, value_name = "FILES", num_args = 1.., conflicts_with = "kind")]
+    questions: Vec<String>,
+    /// The name of the new task or set [default: the sample's, or from the files]
     #[arg(long, value_name = "NAME")]
     task: Option<String>,
     /// The folder of tasks [default: the one that is found, or tasks]
@@ -24,6 +27,7 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = InitOptions::default();
         options.kind = self.kind;
+        options.questions = self.questions;
         options.task = self.task;
         options.tasks_dir = self.tasks_dir;
         options.helpers = self.helpers;

@@ -16,13 +16,14 @@ mod logging;
 mod manual;
 mod output;
 mod progress;
+mod prompt;
 mod propose;
-mod questions;
 mod refresh;
 mod reject;
 mod review;
 mod solve;
 mod stage;
+mod status;
 mod trim;
 
 use std::path::PathBuf;
@@ -170,6 +171,7 @@ enum Command {
     Check(check::Arguments),
     Doctor(doctor::Arguments),
     Refresh(refresh::Arguments),
+    Status(status::Arguments),
     Review(review::Arguments),
     Accept(accept::Arguments),
     Reject(reject::Arguments),
@@ -196,6 +198,7 @@ impl Command {
             Self::Check(arguments) => arguments.run(console),
             Self::Doctor(arguments) => arguments.run(console),
             Self::Refresh(arguments) => arguments.run(console),
+            Self::Status(arguments) => arguments.run(console),
             Self::Review(arguments) => arguments.run(console),
             Self::Accept(arguments) => arguments.run(console),
             Self::Reject(arguments) => arguments.run(console),

@@ -9,7 +9,7 @@ use super::{Console, Exit, Isolation};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref refresh --only uniprot-fetch-features --dry-run")]
 pub struct Arguments {
-    /// Refresh this task alone; may be given several times
+    /// Refresh this task or question set alone, or those that fit a glob; may be given several times
     #[arg(long, value_name = "TASK")]
     only: Vec<String>,
     /// The folder of tasks [default: from refresh.toml, or tasks]

@@ -6,13 +6,16 @@ use super::{Console, Exit};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref reject uniprot-fetch-features")]
 pub struct Arguments {
-    /// The task's name
+    /// The name of the task or question set
     task: String,
+    /// Of a question set, reject this question's answer alone; may be given several times
+    #[arg(long = "item", value_name = "ID", allow_hyphen_values = true)]
+    items: Vec<String>,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let decision = internal::reject(&console.settings, &self.task)?;
+        let decision = internal::reject(&console.settings, &self.task, &self.items)?;
         Ok(console.finish(&decision, Exit::Done))
     }
 }

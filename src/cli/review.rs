@@ -2,14 +2,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use goldref::internal::{self, Error, Inert};
-use goldref::{Decision, Review, ReviewOptions, TaskReview};
+use goldref::{Review, ReviewOptions, TaskReview};
 
-use super::questions::{can_ask, prompt};
+use super::prompt::{can_ask, prompt};
 use super::{Console, Exit, print};
 
 /// Show each held candidate and its likely cause; with none held, the last refresh
 ///
-/// On a terminal, and unless a report is written, it asks for each task whether to accept, reject or skip.
+/// On a terminal, and unless a report is written, it asks for each task, and for each question of a set,
+/// whether to accept, reject or skip. `q` skips all the rest.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref review --html review.html --answers stored-answers")]
 pub struct Arguments {
@@ -101,63 +102,127 @@ impl Arguments {
     }
 
     fn decide_each(&self, console: &Console, held: &[&str]) -> Result<Exit, Error> {
-        let mut has_failed_commit = false;
-        let mut is_any_still_held = false;
-        for task in held {
-            let review = self.review(console, Some(task))?;
-            self.report.show(console, &review, Exit::Done)?;
-            let choice = ask(task)?;
-            let shown = review.tasks().first().and_then(TaskReview::candidate);
-            match carry_out(console, task, shown, choice) {
-                Some(decision) => has_failed_commit |= decision.commit_error.is_some(),
-                None => is_any_still_held = true,
+        let mut dialogue = Dialogue {
+            console,
+            last_reason: String::new(),
+            has_failed_commit: false,
+            is_any_still_held: false,
+            has_quit: false,
+        };
+        for name in held {
+            if dialogue.has_quit {
+                break;
             }
-        }
-        Ok(Exit::of(has_failed_commit, is_any_still_held))
-    }
-}
-
-/// Prints the outcome. `None` means that the candidate stays held.
-fn carry_out(
-    console: &Console,
-    task: &str,
-    shown: Option<&str>,
-    choice: Choice,
-) -> Option<Decision> {
-    let decided = match choice {
-        Choice::Accept { reason } => internal::accept(&console.settings, task, &reason, shown),
-        Choice::Reject => internal::reject(&console.settings, task),
-        Choice::Skip => return None,
-    };
-    match decided {
-        Ok(decision) => {
-            console.finish(&decision, Exit::Done);
-            Some(decision)
-        }
-        Err(refusal) => {
-            console.fail(&refusal);
-            None
-        }
-    }
-}
-
-/// Asks until it is told. The end of input means skip.
-fn ask(task: &str) -> io::Result<Choice> {
-    let question = format!("\n{}: [a]ccept, [r]eject or [s]kip? ", Inert(task));
-    while let Some(typed) = prompt(&question)? {
-        match typed.to_lowercase().as_str() {
-            "a" | "accept" => {
-                let Some(reason) = prompt("Why is the change right? ")? else {
+            let review = self.review(console, Some(name))?;
+            let Some(task) = review.tasks().first() else {
+                continue;
+            };
+            let questions = internal::held_questions(task);
+            if questions.is_empty() {
+                self.report.show(console, &review, Exit::Done)?;
+                dialogue.decide(task, None)?;
+                continue;
+            }
+            let count = internal::counted(questions.len(), "answer");
+            print(
+                &format_args!("\n{}: {count} held\n", Inert(name)),
+                Exit::Done,
+            );
+            for (number, question) in (1..).zip(&questions) {
+                if dialogue.has_quit {
                     break;
-                };
-                if !reason.is_empty() {
-                    return Ok(Choice::Accept { reason });
                 }
+                print(
+                    &format_args!("\n  {number} of {}\n{question}", questions.len()),
+                    Exit::Done,
+                );
+                dialogue.decide(task, Some(&question.id))?;
             }
-            "r" | "reject" => return Ok(Choice::Reject),
-            "s" | "skip" => break,
-            _ => {}
         }
+        Ok(Exit::of(
+            dialogue.has_failed_commit,
+            dialogue.is_any_still_held,
+        ))
     }
-    Ok(Choice::Skip)
+}
+
+/// A person's decisions, each carried out at once.
+struct Dialogue<'a> {
+    console: &'a Console,
+    /// For the next question of a set.
+    last_reason: String,
+    has_failed_commit: bool,
+    is_any_still_held: bool,
+    has_quit: bool,
+}
+
+impl Dialogue<'_> {
+    /// For the `question` with this id, or else for the whole task. Prints the outcome.
+    fn decide(&mut self, task: &TaskReview, question: Option<&String>) -> io::Result<()> {
+        let settings = &self.console.settings;
+        let name = task.task();
+        let items = Vec::from_iter(question.cloned());
+        if question.is_none() {
+            self.last_reason.clear();
+        }
+        let decided = match self.ask(question.map_or(name, String::as_str))? {
+            Choice::Accept { reason } => {
+                internal::accept(settings, name, &reason, task.candidate(), &items)
+            }
+            Choice::Reject => internal::reject(settings, name, &items),
+            Choice::Skip => {
+                self.is_any_still_held = true;
+                return Ok(());
+            }
+        };
+        match decided {
+            Ok(decision) => {
+                self.console.finish(&decision, Exit::Done);
+                self.has_failed_commit |= decision.commit_error.is_some();
+            }
+            Err(refusal) => {
+                self.console.fail(&refusal);
+                self.is_any_still_held = true;
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks until it is told. The end of input means quit.
+    fn ask(&mut self, subject: &str) -> io::Result<Choice> {
+        let question = format!("\n{}: [a]ccept, [r]eject or [s]kip? ", Inert(subject));
+        while let Some(typed) = prompt(&question)? {
+            match typed.to_lowercase().as_str() {
+                "a" | "accept" => {
+                    let Some(reason) = self.ask_why()? else {
+                        break;
+                    };
+                    if !reason.is_empty() {
+                        return Ok(Choice::Accept { reason });
+                    }
+                }
+                "r" | "reject" => return Ok(Choice::Reject),
+                "s" | "skip" => return Ok(Choice::Skip),
+                "q" | "quit" => break,
+                _ => {}
+            }
+        }
+        self.has_quit = true;
+        Ok(Choice::Skip)
+    }
+
+    fn ask_why(&mut self) -> io::Result<Option<String>> {
+        let offer = if self.last_reason.is_empty() {
+            ""
+        } else {
+            "Enter keeps the last reason. "
+        };
+        let Some(typed) = prompt(&format!("{offer}Why is the change right? "))? else {
+            return Ok(None);
+        };
+        if !typed.is_empty() {
+            self.last_reason = typed;
+        }
+        Ok(Some(self.last_reason.clone()))
+    }
 }

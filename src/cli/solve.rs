@@ -13,10 +13,10 @@ pub struct Arguments {
     /// The folder for the answer
     #[arg(short, long, value_name = "DIR", required_unless_present = "explain")]
     output: Option<PathBuf>,
-    /// For a `request` task: write nothing, and show each request, its response and its rows, for the first three rows
+    /// For a `request` task or a question set: write nothing, and show each request, its response and its rows, for the first three rows
     #[arg(long)]
     explain: bool,
-    /// Explain the row of the input that has this value, or else this number
+    /// Explain the row of the input that has this value or the question that has this id, or else this number
     #[arg(long, value_name = "VALUE", requires = "explain")]
     row: Option<String>,
     /// Read the recipe from FILE, and take the current folder as the task's; for a task's container

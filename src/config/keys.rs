@@ -9,7 +9,7 @@ use crate::error::Problem;
 use crate::files::digest;
 use crate::text::{self, closest, suggestion};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Keys {
     file: PathBuf,
     /// As in the table's heading; empty at the top of the file.
@@ -64,6 +64,14 @@ impl Keys {
 
     pub fn problems(&self) -> &Problems {
         &self.problems
+    }
+
+    /// A copy whose mistakes go to `problems`.
+    pub(super) fn reporting_to(&self, problems: &Problems) -> Self {
+        Self {
+            problems: problems.clone(),
+            ..self.clone()
+        }
     }
 
     pub fn line(&self) -> Option<usize> {
@@ -209,7 +217,7 @@ impl Keys {
         if self.name.is_empty() {
             return key.into();
         }
-        format!("{}.{key}", self.name)
+        format!("{}.{key}", self.name.trim_matches(['[', ']']))
     }
 
     /// Reports each key that nothing has asked for.

@@ -3,6 +3,7 @@
 mod harbor;
 mod keys;
 mod problems;
+mod questions;
 mod settings;
 mod task;
 mod value;
@@ -13,13 +14,15 @@ use std::time::Duration;
 pub use self::harbor::Harbor;
 pub use self::keys::Keys;
 pub use self::problems::Problems;
+use self::questions::SetTable;
+pub use self::questions::{SetConfig, is_name};
 pub use self::settings::{Isolation, Sandbox, Settings};
 pub use self::task::TaskConfig;
 pub use self::value::Value;
 use crate::drift::Fraction;
 use crate::error::Problem;
 use crate::http::{HostPattern, Policy};
-use crate::text::{closest, some_of, suggestion};
+use crate::text::{closest, expand_globs, some_of, suggestion};
 
 pub const FILE: &str = "refresh.toml";
 const DEFAULT_TASKS_DIR: &str = "tasks";
@@ -44,6 +47,7 @@ pub struct Config {
     pub gold_pattern: Option<String>,
     /// `fixtures_dir`, with `{task}` in it.
     pub fixtures_pattern: Option<String>,
+    sets: Vec<SetTable>,
 }
 
 /// The review triggers that hold a candidate. The others are only noted.
@@ -91,13 +95,10 @@ impl Config {
     /// Whether the file with `other_text` would hold the same changes as it does now, and keep gold in
     /// the same places.
     pub fn decides_like(&self, other_text: &str) -> bool {
-        let of_text = |text: &str| {
-            let keys = Keys::parse(&self.file(), text, &Problems::default())?;
-            Some(Self::read(self.root.clone(), keys, None))
-        };
         // Read anew, since `--tasks-dir` may have taken the place of its own setting.
         let own_text = crate::text::read(&self.file()).unwrap_or_default();
-        let (Some(own), Some(other)) = (of_text(&own_text), of_text(other_text)) else {
+        let (Some(own), Some(other)) = (self.with_text(&own_text), self.with_text(other_text))
+        else {
             return false;
         };
         own.threshold == other.threshold
@@ -106,6 +107,13 @@ impl Config {
             && own.tasks_dir == other.tasks_dir
             && own.gold_dir("{task}") == other.gold_dir("{task}")
             && own.fixtures_dir("{task}") == other.fixtures_dir("{task}")
+            && own.has_same_sets(&other)
+    }
+
+    /// The settings that the file would give with this `text`, unless that is no TOML.
+    pub fn with_text(&self, text: &str) -> Option<Self> {
+        let keys = Keys::parse(&self.file(), text, &Problems::default())?;
+        Some(Self::read(self.root.clone(), keys, None))
     }
 
     fn read(root: PathBuf, mut keys: Keys, given_tasks_dir: Option<PathBuf>) -> Self {
@@ -124,6 +132,7 @@ impl Config {
         let lowered_rules = read_lowered_rules(keys.table("check"));
         let gold_pattern = keys.get("gold_dir", folder_pattern);
         let fixtures_pattern = keys.get("fixtures_dir", folder_pattern);
+        let sets = questions::read_tables(&mut keys);
         let digest = keys.digest.take();
         keys.refuse_unknown();
         Self {
@@ -139,6 +148,7 @@ impl Config {
             tasks_dir: given_tasks_dir.unwrap_or(tasks_dir),
             gold_pattern,
             fixtures_pattern,
+            sets,
         }
     }
 
@@ -146,14 +156,21 @@ impl Config {
     pub fn tasks(&self, only: &[String], problems: &Problems) -> Vec<TaskConfig> {
         self.select(only, problems)
             .into_iter()
+            .filter(|name| !self.has_set(name))
             .filter_map(|name| TaskConfig::of_config(self, name, problems))
             .collect()
     }
 
-    /// The names of [`Self::tasks`].
+    /// What `--only` was given, with each glob replaced by the names that it fits.
+    pub fn expand(&self, only: &[String]) -> Vec<String> {
+        expand_globs(only, &self.select(&[], &Problems::default()))
+    }
+
+    /// The names of the tasks and question sets called `only`, or of all, in order.
     pub fn select(&self, only: &[String], problems: &Problems) -> Vec<String> {
         let mut names = match self.task_names() {
             Ok(names) => names,
+            Err(_) if self.needs_no_tasks() => Vec::new(),
             Err(error) => {
                 let message = format!(
                     "cannot be read as the folder of tasks: {error}; \
@@ -163,6 +180,14 @@ impl Config {
                 return Vec::new();
             }
         };
+        for set in &self.sets {
+            if names.contains(&set.name) {
+                let message = format!("the set `{}` has the name of a task; rename one", set.name);
+                set.keys.reporting_to(problems).complain(None, message);
+            }
+        }
+        names.extend(self.set_names().cloned());
+        names.sort();
         if only.is_empty() {
             return names;
         }
@@ -176,12 +201,23 @@ impl Config {
         names
     }
 
+    /// A benchmark may have question sets alone. A folder that was named must be there all the same.
+    fn needs_no_tasks(&self) -> bool {
+        let is_default = self.tasks_dir == self.root.join(DEFAULT_TASKS_DIR);
+        !self.sets.is_empty() && is_default && !self.tasks_dir.is_dir()
+    }
+
     fn no_such_task(&self, name: &str, names: &[String]) -> Problem {
         let hint = match closest(name, names.iter().map(String::as_str)) {
             Some(known) => format!("did you mean `{known}`? It holds {}", some_of(names)),
             None if names.is_empty() => "it holds no task".into(),
             None => format!("it holds {}", some_of(names)),
         };
+        if !self.sets.is_empty() {
+            return Problem::new(format!(
+                "the benchmark has no task or question set `{name}`; {hint}"
+            ));
+        }
         let dir = self.tasks_dir.display();
         Problem::new(format!("there is no task `{name}` in {dir}; {hint}"))
     }
@@ -196,6 +232,9 @@ impl Config {
     }
 
     pub fn fixtures_dir(&self, task: &str) -> PathBuf {
+        if self.fixtures_pattern.is_none() && self.has_set(task) {
+            return self.default_fixtures_of_set(task);
+        }
         self.folder(task, self.fixtures_pattern.as_deref(), task::FIXTURES_DIR)
     }
 
@@ -221,7 +260,7 @@ impl Config {
 }
 
 /// A shell completes a task's name to `tasks/name/`.
-fn task_name(typed: &str) -> &str {
+pub fn task_name(typed: &str) -> &str {
     let path = typed.trim_end_matches('/');
     path.rsplit('/').next().unwrap_or(path)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Config, Problems};
-use crate::error::{Problem, Result};
+use crate::error::{Error, Problem, Result};
 use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
 use crate::http::{HostRules, Mirror, Session};
@@ -79,6 +79,17 @@ impl Settings {
         self.pack.as_ref().map(|file| self.dir.join(file))
     }
 
+    /// Those of one task or set: from the pack, or else from its folder `dir`.
+    pub(crate) fn fixtures_of(&self, name: &str, dir: &std::path::Path) -> Result<Store> {
+        if let Some(pack) = self.pack() {
+            return Pack::open(&pack)?.store(name);
+        }
+        Store::open(dir)?.ok_or_else(|| {
+            Error::input(format!("there are no fixtures in {}", dir.display()))
+                .hint("run without --offline and BIOTERM_OFFLINE")
+        })
+    }
+
     /// The fixtures of the tasks called `only`, or of all, from the pack or else from the benchmark.
     pub(crate) fn fixture_stores(&self, only: &[String]) -> Result<Vec<Store>> {
         if let Some(pack) = self.pack() {
@@ -91,7 +102,7 @@ impl Settings {
         }
         let problems = Problems::default();
         let config = Config::load(self, None, &problems);
-        let names = config.select(only, &problems);
+        let names = config.select(&config.expand(only), &problems);
         problems.check()?;
         let mut stores = Vec::new();
         for name in names {

@@ -14,7 +14,7 @@ use crate::error::Problem;
 
 const MOST_SYNTAX_ERRORS: usize = 20;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Value {
     Text(String),
     /// As typed, so that a decimal stays exact.
@@ -26,7 +26,7 @@ pub enum Value {
 }
 
 /// A value and the line that it is on.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Entry {
     pub(super) line: usize,
     pub(super) value: Value,

@@ -1,5 +1,6 @@
 //! How far one gold is from another, and what follows from that.
 
+pub mod answers;
 mod decide;
 mod fraction;
 pub mod losses;
@@ -56,6 +57,11 @@ impl Drift {
 
     pub(crate) fn fraction(self) -> Fraction {
         Fraction::new(self.added + self.removed + self.changed, self.total.max(1))
+    }
+
+    /// `18 features`: those of the new table.
+    pub(crate) fn size(self, unit: &str) -> String {
+        counted(self.total.saturating_sub(self.removed), unit)
     }
 
     /// `2 added, 1 removed, 0 changed of 18 features`.

@@ -19,7 +19,7 @@ pub struct ReviewTriggers {
 }
 
 /// The commit that took back the very tables of a candidate.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Reverted {
     pub commit: String,
     pub time: Timestamp,

@@ -34,6 +34,19 @@ pub enum Source {
     Sample,
 }
 
+impl Verdict {
+    /// What needs a person's attention most has the lowest.
+    pub(crate) fn urgency(self) -> u8 {
+        match self {
+            Self::Failed => 0,
+            Self::Review => 1,
+            Self::Accepted => 2,
+            Self::Created => 3,
+            Self::Unchanged => 4,
+        }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -24,6 +24,26 @@ pub fn write_atomically_with(
     written
 }
 
+/// Replaces a user's file, unless it no longer has the `expected` bytes. A link stays a link, and the rights stay.
+pub fn replace_if_unchanged(path: &Path, expected: &[u8], bytes: &[u8]) -> io::Result<bool> {
+    let path = fs::canonicalize(path)?;
+    let draft = draft_path(&path);
+    let replace = || {
+        write_durably(&draft, |file| file.write_all(bytes))?;
+        fs::set_permissions(&draft, fs::metadata(&path)?.permissions())?;
+        if fs::read(&path)? != expected {
+            return Ok(false);
+        }
+        fs::rename(&draft, &path)?;
+        Ok(true)
+    };
+    let replaced = replace();
+    if !matches!(replaced, Ok(true)) {
+        let _ = fs::remove_file(&draft);
+    }
+    replaced
+}
+
 /// Writes a file, with the folders above it, and waits until it is on the disk.
 pub fn write_durably(
     path: &Path,

@@ -17,7 +17,8 @@ use walkdir::{DirEntry, WalkDir};
 
 pub use self::digests::{digest, digest_of_file, sha256, sha256_of};
 pub use self::drafts::{
-    Draft, sweep_drafts, write_atomically, write_atomically_with, write_durably,
+    Draft, replace_if_unchanged, sweep_drafts, write_atomically, write_atomically_with,
+    write_durably,
 };
 pub use self::eager::EagerFile;
 pub use self::undo::Undo;

@@ -60,6 +60,9 @@ trait Backend {
 
     fn read_at(&self, commit: &str, path: &Path) -> Result<Vec<u8>>;
 
+    /// The content with this id. The `path` that it has tells which filters apply.
+    fn read_blob(&self, id: &str, path: &Path) -> Result<Vec<u8>>;
+
     /// Commits `paths` as they are on disk. Gives the commit's id, or `None` if HEAD has them so.
     fn commit(
         &self,
@@ -259,6 +262,12 @@ impl Repository {
     pub fn read_at(&self, commit: &str, file: &Path) -> Result<Vec<u8>> {
         let file = self.relative(file).unwrap_or_default();
         self.backend.read_at(commit, &file)
+    }
+
+    /// The content that [`Self::files_at`] has listed for `file`. It spares a search of a large folder.
+    pub fn read_blob(&self, id: &str, file: &Path) -> Result<Vec<u8>> {
+        let file = self.relative(file).unwrap_or_default();
+        self.backend.read_blob(id, &file)
     }
 
     /// Commits `files` as they are on disk, on top of `head` and of nothing else. Gives the commit's id,

@@ -1,6 +1,6 @@
 //! The cycles of a benchmark, read from git. A commit that changes a file of the gold, or a grader, starts one.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::files::combined_digest;
@@ -17,17 +17,33 @@ pub struct Cycle {
     pub pass_marks: BTreeMap<String, Fraction>,
 }
 
+/// Gold that lies in no gold folder: that of question sets.
+#[derive(Default)]
+pub struct Timeline {
+    /// A commit that changes nothing at or below these changes no such gold.
+    pub paths: BTreeSet<PathBuf>,
+    /// By the id of each commit that does: each set's digest and pass mark from then on.
+    pub golds_from: HashMap<String, BTreeMap<String, (String, Fraction)>>,
+}
+
 /// The cycles that lead to HEAD, oldest first. A merge counts as one commit. `dirs` are the gold folders by task.
 pub fn cycles(
     repository: &Repository,
     dirs: &BTreeMap<String, PathBuf>,
     layout: &impl Layout,
+    sets: &Timeline,
 ) -> Result<Vec<Cycle>> {
     let mut cycles: Vec<Cycle> = Vec::new();
     let mut digests_by_blob = HashMap::new();
-    for commit in repository.commits(dirs.values())? {
+    let mut golds_of_sets = None;
+    for commit in repository.commits(dirs.values().chain(&sets.paths))? {
         let mut gold = BTreeMap::new();
         let mut pass_marks = BTreeMap::new();
+        golds_of_sets = sets.golds_from.get(&commit.id).or(golds_of_sets);
+        for (set, (digest, pass_mark)) in golds_of_sets.into_iter().flatten() {
+            gold.insert(set.clone(), digest.clone());
+            pass_marks.insert(set.clone(), *pass_mark);
+        }
         for (task, dir) in dirs {
             let provenance = Provenance::at(repository, &commit.id, dir);
             // A user's file beside the gold may bear the name of another kind's table.
@@ -74,7 +90,7 @@ fn digests_at(
             continue;
         }
         if !digests_by_blob.contains_key(&blob) {
-            let bytes = repository.read_at(commit, &dir.join(&name))?;
+            let bytes = repository.read_blob(&blob, &dir.join(&name))?;
             digests_by_blob.insert(blob.clone(), digest_of_content(&bytes));
         }
         digests.insert(name, digests_by_blob[&blob].clone());

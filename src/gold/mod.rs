@@ -3,6 +3,8 @@
 mod checksums;
 mod files;
 pub mod history;
+mod items;
+mod journal;
 mod provenance;
 pub mod reverts;
 mod state;
@@ -14,6 +16,8 @@ use fs_err as fs;
 
 pub use self::checksums::{Checksums, RunRecord, same_checksums};
 pub use self::files::{GoldFile, GoldFiles, Storage, digest_of_content};
+pub use self::items::{Item, Mention, describe_change};
+pub use self::journal::{Journal, Writing, WrittenAnswer, WrittenFile};
 pub use self::provenance::{
     Approval, Change, ENVIRONMENT, GRADE, IMAGE, Provenance, RecipeRecord, SOLUTION_ENV, Warnings,
 };
@@ -26,6 +30,8 @@ use crate::git::Repository;
 pub const PROVENANCE: &str = "provenance.json";
 /// The start of the message of each commit that goldref makes.
 pub const COMMIT_SUBJECT: &str = "refresh: DB gold sets";
+/// It follows a set's name in such a message, for the answers that no person approved.
+pub const ACCEPTED_UNSEEN: &str = ": accepted, ";
 
 /// What a reader must know of a gold folder, and only the task's kind can tell.
 pub trait Layout {
@@ -58,7 +64,7 @@ impl Gold {
     /// A missing folder reads as gold with no files.
     pub fn read(dir: &Path, layout: &impl Layout) -> Result<Self> {
         let names = folder::files(dir)?;
-        Self::assemble(dir, names, layout, |path| Ok(fs::read(path)?))
+        Self::assemble(dir, names, layout, |name| Ok(fs::read(dir.join(name))?))
     }
 
     /// The gold that a commit has in `dir`.
@@ -68,22 +74,22 @@ impl Gold {
         dir: &Path,
         layout: &impl Layout,
     ) -> Result<Self> {
-        let listing = repository.files_at(commit, dir)?;
-        let names = listing.into_iter().map(|(name, _)| name).collect();
-        Self::assemble(dir, names, layout, |path| repository.read_at(commit, path))
+        let ids = BTreeMap::from_iter(repository.files_at(commit, dir)?);
+        let read = |name: &str| repository.read_blob(&ids[name], &dir.join(name));
+        Self::assemble(dir, ids.keys().cloned().collect(), layout, read)
     }
 
     fn assemble(
         dir: &Path,
         names: Vec<String>,
         layout: &impl Layout,
-        read: impl Fn(&Path) -> Result<Vec<u8>>,
+        read: impl Fn(&str) -> Result<Vec<u8>>,
     ) -> Result<Self> {
         let mut provenance = None;
         let mut is_sealed = false;
         if names.iter().any(|name| name == PROVENANCE) {
             let path = dir.join(PROVENANCE);
-            let (parsed, seal_holds) = Provenance::parse(&path, &read(&path)?)?;
+            let (parsed, seal_holds) = Provenance::parse(&path, &read(PROVENANCE)?)?;
             provenance = Some(parsed);
             is_sealed = seal_holds;
         }
@@ -99,7 +105,7 @@ impl Gold {
             }
             let path = dir.join(&name);
             let (file, digest) =
-                GoldFile::read(storage, read(&path)?, recorded.map(String::as_str))
+                GoldFile::read(storage, read(&name)?, recorded.map(String::as_str))
                     .map_err(|ragged| provenance::FILE.damaged(&path, ragged))?;
             digests.insert(name.clone(), digest);
             files.insert(name, file);

@@ -1,13 +1,13 @@
 //! `.goldref/`: what stays on this machine and out of git.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Gold, Layout, now};
+use super::{Gold, Item, Journal, Layout, now};
 use crate::drift::Verdict;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::folder::{self, Files};
@@ -25,8 +25,11 @@ const HELD: &str = "pending";
 const LAST: &str = "last";
 /// A file for each task.
 const REVIEW_STATES: &str = "attention";
+/// A file for each task.
+const CONFIRMED: &str = "confirmed";
 /// A folder for each task, with what a refresh has replaced and may have to put back.
 const UNDO: &str = "undo";
+const JOURNAL: &str = "written.json";
 const RECORD: &str = "entry.json";
 const GOLD: &str = "gold";
 const FIXTURES: &str = "fixtures";
@@ -49,6 +52,20 @@ pub struct RefreshRecord {
     /// For a held task: the short id of another candidate, whose place this one took.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaced: Option<String>,
+    /// For a question set: the questions that are held, or all that its last refresh did not find unchanged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<Item>,
+    /// For a held set: the id of those answers. It stays while some of them are decided.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub candidate: Option<String>,
+}
+
+/// The last time that the services gave the gold with this digest.
+#[derive(Serialize, Deserialize)]
+pub struct Confirmation {
+    format: u64,
+    pub at: Timestamp,
+    pub gold: String,
 }
 
 /// What a person has seen of a task's candidates, and has rejected. Each goes by its digest.
@@ -57,19 +74,28 @@ pub struct ReviewState {
     format: u64,
     /// The one that `review` showed last, for as long as the task has been held.
     pub shown: Option<String>,
+    /// The same for a set's held answers.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub shown_items: BTreeSet<String>,
     pub rejected: BTreeMap<String, Timestamp>,
 }
 
 impl RefreshRecord {
     pub fn new(verdict: Verdict, reasons: &[String], gold: &Gold) -> Self {
+        Self::with_digest(verdict, reasons, gold.digest())
+    }
+
+    pub fn with_digest(verdict: Verdict, reasons: &[String], gold: String) -> Self {
         Self {
             format: FORMAT,
             at: now(),
             verdict,
             error_kind: None,
             reasons: reasons.into(),
-            gold: gold.digest(),
+            gold,
             replaced: None,
+            items: Vec::new(),
+            candidate: None,
         }
     }
 }
@@ -103,6 +129,43 @@ impl State {
         fixtures: Files,
     ) -> Result<()> {
         store(&self.held_dir(task), record, Some(candidate), fixtures)
+    }
+
+    /// Holds the items of `record`.
+    pub fn hold_items(&self, set: &str, record: &RefreshRecord, fixtures: Files) -> Result<()> {
+        store(&self.held_dir(set), record, None, fixtures)
+    }
+
+    /// Changes what is held of a set, and keeps the fixtures that go with it.
+    pub fn update_held(&self, set: &str, record: &RefreshRecord) -> Result<()> {
+        Ok(write_atomically(
+            &self.held_dir(set).join(RECORD),
+            &pretty_json(record)?,
+        )?)
+    }
+
+    pub fn journal(&self) -> Result<Journal> {
+        Journal::read(self.dir.join(JOURNAL))
+    }
+
+    pub fn confirm(&self, task: &str, gold: String, at: Timestamp) -> Result<()> {
+        let confirmation = Confirmation {
+            format: FORMAT,
+            at,
+            gold,
+        };
+        Ok(write_atomically(
+            &self.confirmation_path(task),
+            &pretty_json(&confirmation)?,
+        )?)
+    }
+
+    pub fn confirmation(&self, task: &str) -> Result<Option<Confirmation>> {
+        FILE.read(&self.confirmation_path(task))
+    }
+
+    fn confirmation_path(&self, task: &str) -> PathBuf {
+        self.dir.join(CONFIRMED).join(format!("{task}.json"))
     }
 
     pub fn candidate_dir(&self, task: &str) -> PathBuf {
@@ -144,7 +207,10 @@ impl State {
         // The record goes first: without it, what a crash leaves is no candidate.
         let was_held = if_present(fs::remove_file(dir.join(RECORD)))?.is_some();
         if was_held {
-            self.update_review_state(task, |state| state.shown = None)?;
+            self.update_review_state(task, |state| {
+                state.shown = None;
+                state.shown_items.clear();
+            })?;
         }
         if_present(fs::remove_dir_all(dir))?;
         Ok(())

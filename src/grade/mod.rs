@@ -15,10 +15,11 @@ pub use self::confirm::{Confirmation, Existence};
 pub use self::leaderboard::{
     Caveat, CycleScores, Leaderboard, ModelScores, TaskScore, leaderboard,
 };
-use self::reference::Reference;
-use crate::config::Settings;
+use self::reference::{GoldLabel, Reference};
+use crate::config::{Config, Problems, Settings};
 use crate::drift::{Fraction, Source};
 use crate::error::{Problem, Result};
+use crate::kinds::questions::{AnswerFile, Answers, QuestionScore, QuestionSet};
 use crate::kinds::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 
 /// Which answer to grade, and what to do with the score.
@@ -27,7 +28,7 @@ use crate::kinds::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 pub struct GradeOptions {
     /// The task's name.
     pub task: String,
-    /// The folder that holds the answer.
+    /// The folder that holds the answer. For a question set, the file of answers.
     pub answer: PathBuf,
     /// The gold folder, in place of the task's own. With it, no benchmark is needed.
     pub gold: Option<PathBuf>,
@@ -72,6 +73,9 @@ pub struct Grade {
     pub reasons: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) confirmations: Option<Vec<Confirmation>>,
+    /// Of a question set.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) items: Vec<QuestionScore>,
 }
 
 /// Scores an answer. Whatever is wrong with the answer only lowers its score; an error means that
@@ -82,35 +86,51 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
     {
         return Err(Problem::new("the model has no name; give one with --model").into());
     }
-    let reward_dir = options
-        .reward_dir
-        .as_ref()
-        .map(|dir| settings.dir.join(dir));
-    if let Some(dir) = &reward_dir {
-        reward::remove(dir)?;
+    if let Some(dir) = &options.reward_dir {
+        reward::remove(&settings.dir.join(dir))?;
+    }
+
+    let problems = Problems::default();
+    let config = Config::load(settings, None, &problems);
+    if options.gold.is_none() && config.has_set(&options.task) {
+        let set = QuestionSet::read_one(&config, &options.task, &problems)?;
+        let given = AnswerFile::read(&settings.dir.join(&options.answer));
+        let (result, items) = set.grade(&given, &Answers::new())?;
+        let grade = deliver(settings, options, result, &GoldLabel::of_set(&config, &set))?;
+        return Ok(Grade { items, ..grade });
     }
 
     let reference = Reference::load(settings, options)?;
     let mut result = score_answer(settings, options, &reference)?;
     let extra_ids = std::mem::take(&mut result.extra_ids);
+    // First, so that a verifier that runs out of time over the lookups still has its reward.
+    let mut grade = deliver(settings, options, result, &reference.label)?;
+    if options.confirm {
+        let confirmations = confirm::look_up(settings, reference.task.as_ref(), extra_ids)?;
+        grade.confirmations = Some(confirmations);
+    }
+    Ok(grade)
+}
+
+/// Writes the reward and the record, where those were asked for.
+fn deliver(
+    settings: &Settings,
+    options: &GradeOptions,
+    result: GradeResult,
+    label: &GoldLabel,
+) -> Result<Grade> {
     let mode = if settings.offline {
         Mode::Offline
     } else {
         Mode::Live
     };
-    let mut grade = Grade::new(result, &reference, mode);
-
-    // First, so that a verifier that runs out of time over the lookups still has its reward.
-    if let Some(dir) = &reward_dir {
-        reward::write(dir, &grade)?;
+    let grade = Grade::new(result, label, mode);
+    if let Some(dir) = &options.reward_dir {
+        reward::write(&settings.dir.join(dir), &grade)?;
     }
     if let Some((file, model)) = &options.record {
-        let record = records::Record::new(model, &grade, &reference);
+        let record = records::Record::new(model, &grade, label);
         records::append(&settings.dir.join(file), &record)?;
-    }
-    if options.confirm {
-        let confirmations = confirm::look_up(settings, reference.task.as_ref(), extra_ids)?;
-        grade.confirmations = Some(confirmations);
     }
     Ok(grade)
 }
@@ -135,20 +155,21 @@ fn score_answer(
 }
 
 impl Grade {
-    fn new(result: GradeResult, reference: &Reference, mode: Mode) -> Self {
+    fn new(result: GradeResult, label: &GoldLabel, mode: Mode) -> Self {
         Self {
-            task: reference.task_name.clone(),
+            task: label.task_name.clone(),
             score: result.score.value(),
-            passed: result.passes(reference.pass_mark),
+            passed: result.passes(label.pass_mark),
             components: result.components,
             checks: result.checks,
             mode,
-            gold_commit: reference.in_git.commit().cloned(),
-            gold_digest: reference.gold.digest(),
-            gold_source: reference.source,
-            pass_mark: reference.pass_mark,
+            gold_commit: label.in_git.commit().cloned(),
+            gold_digest: label.digest.clone(),
+            gold_source: label.source,
+            pass_mark: label.pass_mark,
             reasons: result.reasons,
             confirmations: None,
+            items: Vec::new(),
         }
     }
 }

@@ -9,7 +9,7 @@ use fs_err as fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::reference::Reference;
+use super::reference::GoldLabel;
 use super::{Grade, Mode};
 use crate::drift::{Fraction, Source, Verdict};
 use crate::error::{Problem, Result};
@@ -41,7 +41,7 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub(super) fn new(model: &str, grade: &Grade, reference: &Reference) -> Self {
+    pub(super) fn new(model: &str, grade: &Grade, label: &GoldLabel) -> Self {
         Self {
             format: FORMAT,
             at: crate::gold::now(),
@@ -52,11 +52,11 @@ impl Record {
             pass_mark: Some(grade.pass_mark),
             components: grade.components.clone(),
             mode: grade.mode,
-            gold_digest: reference.scoring_digest.clone(),
+            gold_digest: label.scoring_digest.clone(),
             gold_commit: grade.gold_commit.clone(),
-            gold_committed: reference.in_git.is_committed(),
+            gold_committed: label.in_git.is_committed(),
             gold_source: grade.gold_source,
-            last_refresh: reference.last_refresh,
+            last_refresh: label.last_refresh,
         }
     }
 

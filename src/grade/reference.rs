@@ -8,15 +8,22 @@ use crate::drift::{Fraction, Source, Verdict};
 use crate::error::{Error, Problem, Result};
 use crate::git::Repository;
 use crate::gold::{Gold, Provenance, State};
+use crate::kinds::questions::{History, QuestionSet};
 use crate::kinds::{ListedFiles, LoadedTask, Schema, schema_of};
 
 pub(super) struct Reference {
-    pub task_name: String,
     /// Inside a task's container there is none.
     pub task: Option<LoadedTask>,
     pub dir: PathBuf,
     pub gold: Gold,
     pub schema: Schema,
+    pub label: GoldLabel,
+}
+
+/// What a score says of the gold that it was made with.
+pub(super) struct GoldLabel {
+    pub task_name: String,
+    pub digest: String,
     pub scoring_digest: String,
     pub pass_mark: Fraction,
     pub source: Source,
@@ -57,18 +64,51 @@ impl Reference {
             .and_then(|task| state.last_verdict(task.name()));
         // Git only adds a label to the score, so grading goes on where git cannot.
         let in_git = InGit::of(&dir, &gold).unwrap_or(InGit::Unknown);
-        Ok(Self {
+        let label = GoldLabel {
             task_name: task_name.into(),
+            digest: gold.digest(),
             scoring_digest: provenance.recipe.scoring_digest(gold.digest()),
             pass_mark: provenance.recipe.pass_mark,
             source: provenance.source,
+            in_git,
+            last_refresh,
+        };
+        Ok(Self {
             task,
             dir,
             gold,
             schema,
-            in_git,
-            last_refresh,
+            label,
         })
+    }
+}
+
+impl GoldLabel {
+    pub(super) fn of_set(config: &Config, set: &QuestionSet) -> Self {
+        let state = State::of(&config.root);
+        let is_held = set.held_items(&state).is_ok_and(|items| !items.is_empty());
+        let last_refresh = match state
+            .last_refresh(set.name())
+            .ok()
+            .flatten()
+            .map(|record| record.verdict)
+        {
+            Some(Verdict::Failed) => Some(Verdict::Failed),
+            _ if is_held => Some(Verdict::Review),
+            // The gold has changed since, by an edit or a merge.
+            Some(Verdict::Review) if state.is_held(set.name()) => None,
+            other => other,
+        };
+        let digest = set.digest();
+        Self {
+            task_name: set.name().into(),
+            scoring_digest: set.recipe.scoring_digest(&digest),
+            digest,
+            pass_mark: set.recipe.pass_mark,
+            source: Source::Live,
+            in_git: InGit::of_set(config, set).unwrap_or(InGit::Unknown),
+            last_refresh,
+        }
     }
 }
 
@@ -154,6 +194,23 @@ impl InGit {
             Some(last_change) => Self::Since(last_change.id),
             None => Self::Uncommitted,
         })
+    }
+
+    fn of_set(config: &Config, set: &QuestionSet) -> Result<Self> {
+        let files: Vec<PathBuf> = set
+            .files
+            .iter()
+            .map(|file| file.data.path.clone())
+            .collect();
+        let Some(repository) = Repository::find(&config.root, &files)? else {
+            return Ok(Self::Unknown);
+        };
+        Ok(
+            match History::new(&repository, &set.recipe).commit_of(&set.answers())? {
+                Some(commit) => Self::Since(commit.id),
+                None => Self::Uncommitted,
+            },
+        )
     }
 
     pub(super) fn commit(&self) -> Option<&String> {

@@ -15,7 +15,8 @@ use jaq_core::{Compiler, Ctx, Exn, Filter, Vars};
 pub use jaq_json::Val;
 
 use self::limits::{Limited, Meter, Metered};
-pub use self::values::{Object, as_text, object, shape_of, type_of};
+pub use self::numbers::number_from;
+pub use self::values::{Object, as_text, from_json, object, shape_of, to_json, type_of};
 use crate::text::excerpt;
 
 const DEFINITIONS: &str = include_str!("definitions.jq");

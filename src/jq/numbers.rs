@@ -40,3 +40,12 @@ pub(super) fn to_number(value: Val) -> ValR<Val> {
         _ => Err(Error::str(format!("{value} is no number"))),
     }
 }
+
+/// The number that `digits` spell, unless it is not finite. A whole one stays exact at any size.
+pub fn number_from(digits: &str) -> Option<Val> {
+    if let Some(whole) = Num::from_str_radix(digits.trim_start_matches('+'), 10) {
+        return Some(Val::Num(whole));
+    }
+    let number: f64 = digits.parse().ok()?;
+    number.is_finite().then(|| number.into())
+}

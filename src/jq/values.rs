@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use jaq_json::{Map, Val};
+use jaq_json::{Map, Num, Val};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::numbers::whole_if_it_is;
 use crate::text::{excerpt, joined};
@@ -23,6 +25,36 @@ pub fn as_text(value: &Val) -> Option<Cow<'_, str>> {
         Val::Num(_) | Val::Bool(_) => Some(whole_if_it_is(value.clone()).to_string().into()),
         Val::Null | Val::Arr(_) | Val::Obj(_) => None,
     }
+}
+
+/// A number that JSON's types here cannot hold becomes its text, and so is never rounded.
+pub fn to_json(value: &Val) -> Value {
+    match value {
+        Val::Null => Value::Null,
+        Val::Bool(flag) => (*flag).into(),
+        Val::Num(number) => {
+            let digits = whole_if_it_is(value.clone()).to_string();
+            match digits.parse::<serde_json::Number>() {
+                Ok(parsed) if !parsed.is_f64() || !matches!(number, Num::BigInt(_)) => {
+                    parsed.into()
+                }
+                _ => digits.into(),
+            }
+        }
+        Val::TStr(_) | Val::BStr(_) => as_text(value).unwrap_or_default().into(),
+        Val::Arr(items) => items.iter().map(to_json).collect(),
+        Val::Obj(members) => {
+            let name = |key: &Val| as_text(key).map_or_else(|| key.to_string(), Into::into);
+            members
+                .iter()
+                .map(|(key, member)| (name(key), to_json(member)))
+                .collect()
+        }
+    }
+}
+
+pub fn from_json(value: &Value) -> Val {
+    Val::deserialize(value).unwrap_or_default()
 }
 
 pub fn type_of(value: &Val) -> &'static str {

@@ -27,6 +27,24 @@ where
     R: PartialEq,
 {
     let mut results = ask(queries).await?;
+    let unsure = settle(context, &mut results, ask, is_loss).await?;
+    if !unsure.is_empty() {
+        let cause = format!(
+            "the service responds differently each time for {}",
+            some_of(unsure)
+        );
+        return Err(Error::outage(cause).hint("try again later"));
+    }
+    Ok(results)
+}
+
+/// Asks again for the losses among the first `results`. Gives the queries that are still in doubt.
+pub(super) async fn settle<Q: Ord + Clone, R: PartialEq>(
+    context: &BuildContext<'_>,
+    results: &mut BTreeMap<Q, R>,
+    ask: impl AsyncFn(&[Q]) -> Result<BTreeMap<Q, R>>,
+    is_loss: impl Fn(&Q, &R) -> bool,
+) -> Result<Vec<Q>> {
     let losses = results
         .iter()
         .filter(|(query, result)| is_loss(query, result));
@@ -44,14 +62,7 @@ where
         });
         results.extend(again);
     }
-    if !unsure.is_empty() {
-        let cause = format!(
-            "the service responds differently each time for {}",
-            some_of(unsure)
-        );
-        return Err(Error::outage(cause).hint("try again later"));
-    }
-    Ok(results)
+    Ok(unsure)
 }
 
 /// Whether `new` lacks a row, a value or an item of a list that `old` has, or has a new row with `NA` in its key.

@@ -75,6 +75,11 @@ impl<'a> BuildContext<'a> {
         })
     }
 
+    pub(super) fn secrets(&self, names: &[String]) -> Result<BTreeMap<String, String>, Error> {
+        let with_value = |name: &String| Ok((name.clone(), self.secret(name)?));
+        names.iter().map(with_value).collect()
+    }
+
     pub(super) fn note(&self, note: impl Into<String>) {
         let note = note.into();
         let mut notes = self.notes.borrow_mut();

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::AnyKind;
-use crate::config::Config;
+use super::questions::{SetRecipe, timeline};
+use crate::config::{Config, Problems};
 use crate::error::Result;
 use crate::git::Repository;
 use crate::gold::PROVENANCE;
-use crate::gold::history::{self, Cycle};
+use crate::gold::history::{self, Cycle, Timeline};
 
 pub struct GoldHistory {
     pub repository: Repository,
     /// By task.
     pub dirs: BTreeMap<String, PathBuf>,
+    sets: Timeline,
 }
 
 impl GoldHistory {
@@ -28,11 +30,23 @@ impl GoldHistory {
             likely_files.extend([dir.join(PROVENANCE), dir.join("any.tsv")]);
             dirs.insert(name, dir);
         }
-        let repository = Repository::find(&config.root, &likely_files)?;
-        Ok(repository.map(|repository| Self { repository, dirs }))
+        for name in config.set_names() {
+            let recipe = SetRecipe::read(config, name, &Problems::default());
+            let files = recipe.iter().flat_map(|recipe| recipe.files.on_disk());
+            likely_files.extend(files.map(|file| config.root.join(file)));
+        }
+        let Some(repository) = Repository::find(&config.root, &likely_files)? else {
+            return Ok(None);
+        };
+        let sets = timeline(&repository, config)?;
+        Ok(Some(Self {
+            repository,
+            dirs,
+            sets,
+        }))
     }
 
     pub fn cycles(&self) -> Result<Vec<Cycle>> {
-        history::cycles(&self.repository, &self.dirs, &AnyKind(None))
+        history::cycles(&self.repository, &self.dirs, &AnyKind(None), &self.sets)
     }
 }

@@ -13,10 +13,9 @@ use super::{
 };
 use crate::config::{Config, Keys, Problems, Settings, TaskConfig, Value};
 use crate::drift::{Fraction, Graded};
-use crate::error::{Error, Problem, Result};
+use crate::error::{Problem, Result};
 use crate::fetch::VerifyJob;
 use crate::files::{is_readme, visible_files};
-use crate::fixtures::pack::Pack;
 use crate::fixtures::{FixtureSet, Store};
 use crate::gold::{Gold, GoldFiles, PROVENANCE, Provenance, RecipeRecord, State};
 use crate::http::{Http, Session};
@@ -211,14 +210,7 @@ impl LoadedTask {
     }
 
     pub fn fixtures(&self, settings: &Settings) -> Result<Store> {
-        if let Some(pack) = settings.pack() {
-            return Pack::open(&pack)?.store(self.name());
-        }
-        let dir = &self.config.fixtures_dir;
-        Store::open(dir)?.ok_or_else(|| {
-            Error::input(format!("there are no fixtures in {}", dir.display()))
-                .hint("run without --offline and BIOTERM_OFFLINE")
-        })
+        settings.fixtures_of(self.name(), &self.config.fixtures_dir)
     }
 
     pub async fn verify_jobs(&self, context: &BuildContext<'_>) -> Result<Vec<VerifyJob>> {

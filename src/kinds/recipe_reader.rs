@@ -116,18 +116,6 @@ impl<'a> RecipeReader<'a> {
         }
     }
 
-    /// The names of the variables that `env` lists.
-    pub(super) fn secret_names(&mut self) -> Vec<String> {
-        let names = self.keys.list("env", |name| {
-            if !regex!(r"^[A-Za-z_]\w*$").is_match(name) {
-                // It may be the secret itself, and so is not repeated.
-                return Err("`env` lists the names of variables, as in env = [\"OMIM_API_KEY\"], and never their values".into());
-            }
-            Ok(name.to_owned())
-        });
-        names.unwrap_or_default()
-    }
-
     pub(super) fn taxon(&mut self) -> Taxon {
         let parse = |value: &Value| match value.whole(1..=u64::MAX) {
             Ok(id) => Ok(Taxon(id)),
@@ -161,6 +149,18 @@ impl<'a> RecipeReader<'a> {
         let problem = Problem::in_file(path, format!("cannot be read: {error}"));
         self.keys.problems().add(problem);
     }
+}
+
+/// The names of the variables that `env` lists.
+pub(super) fn secret_names(keys: &mut Keys) -> Vec<String> {
+    let names = keys.list("env", |name| {
+        if !regex!(r"^[A-Za-z_]\w*$").is_match(name) {
+            // It may be the secret itself, and so is not repeated.
+            return Err("`env` lists the names of variables, as in env = [\"OMIM_API_KEY\"], and never their values".into());
+        }
+        Ok(name.to_owned())
+    });
+    names.unwrap_or_default()
 }
 
 /// The files below `dir`, or that file itself. What git ignores is left out, since it differs from clone to clone.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::questions::QuestionSet;
 use super::{BuildContext, LoadedTask};
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::drift::Source;
@@ -13,6 +14,7 @@ use crate::gold::{GoldFiles, PROVENANCE};
 use crate::http::{Http, Session};
 use crate::progress::Event;
 use crate::steps::{ExplainedStep, Trace};
+use crate::table::Table;
 
 /// What [`solve`] wrote.
 #[derive(Debug, Serialize)]
@@ -58,6 +60,9 @@ pub struct SolveOptions {
 
 /// Writes the answer that a task's recipe gives.
 pub fn solve(settings: &Settings, options: &SolveOptions) -> Result<Solution> {
+    if let Some((set, session)) = load_set(settings, options)? {
+        return set.solve(settings, &session, &settings.dir.join(&options.output));
+    }
     let (task, session) = load(settings, options)?;
     let output = settings.dir.join(&options.output);
     if is_gold_folder(&output, &task) {
@@ -86,20 +91,21 @@ pub fn explain(
     options: &SolveOptions,
     row: Option<&str>,
 ) -> Result<Explanation> {
-    let (task, session) = load(settings, options)?;
     let trace = Trace::default();
-    let built = Settings::block_on(async {
-        let http = connect(&task, &session, settings)?;
-        let no_gold = GoldFiles::default();
-        let context = BuildContext::new(&http, &no_gold, Vec::new());
-        let Some(explaining) = task.recipe.explain(&context, row, &trace) else {
-            let message = "only a `request` task has steps to explain; --verbose shows the requests of any task";
-            return Err(Problem::new(message).into());
-        };
-        explaining.await
-    });
+    let (name, built) = if let Some((set, session)) = load_set(settings, options)? {
+        (
+            set.name().into(),
+            set.explain(settings, &session, row, &trace),
+        )
+    } else {
+        let (task, session) = load(settings, options)?;
+        (
+            task.name().into(),
+            explain_task(&task, settings, &session, row, &trace),
+        )
+    };
     let mut explanation = Explanation {
-        task: task.name().into(),
+        task: name,
         steps: trace.into_steps(),
         table: Vec::new(),
         error: None,
@@ -120,6 +126,49 @@ pub fn explain(
         }
     }
     Ok(explanation)
+}
+
+fn explain_task(
+    task: &LoadedTask,
+    settings: &Settings,
+    session: &Rc<Session>,
+    row: Option<&str>,
+    trace: &Trace,
+) -> Result<Table> {
+    Settings::block_on(async {
+        let http = connect(task, session, settings)?;
+        let no_gold = GoldFiles::default();
+        let context = BuildContext::new(&http, &no_gold, Vec::new());
+        let Some(explaining) = task.recipe.explain(&context, row, trace) else {
+            let message = "only a `request` task or a question set has steps to explain; --verbose shows the requests of any task";
+            return Err(Problem::new(message).into());
+        };
+        explaining.await
+    })
+}
+
+/// `None` if the name is that of no question set.
+fn load_set(
+    settings: &Settings,
+    options: &SolveOptions,
+) -> Result<Option<(QuestionSet, Rc<Session>)>> {
+    let problems = Problems::default();
+    let config = Config::load(settings, None, &problems);
+    if options.recipe.is_some() || !config.has_set(&options.task) {
+        return Ok(None);
+    }
+    let session = settings.session(&config, &problems);
+    let set = QuestionSet::read_one(&config, &options.task, &problems)?;
+    if !set.recipe.has_steps() {
+        return Err(set
+            .recipe
+            .problem(
+                None,
+                "the set has no steps, and is only graded; add [[questions.steps]]",
+            )
+            .into());
+    }
+    Ok(Some((set, session)))
 }
 
 fn load(settings: &Settings, options: &SolveOptions) -> Result<(LoadedTask, Rc<Session>)> {

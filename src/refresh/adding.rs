@@ -10,10 +10,12 @@ use tokio::task::LocalSet;
 use super::lock_and_recover;
 use crate::config::{Config, Problems, Settings};
 use crate::drift::Source;
+use crate::drift::answers::is_same;
 use crate::error::{Error, Problem, Result};
 use crate::fixtures::{self, Store};
 use crate::gold::State;
 use crate::http::{Http, Session, names_secret};
+use crate::kinds::questions::QuestionSet;
 use crate::kinds::{BuildContext, LoadedTask};
 use crate::proxy::{Proxy, Trouble, run_behind};
 use crate::text::{joined, shell_word};
@@ -44,17 +46,29 @@ pub fn add_to_fixtures(
     let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
     let tasks = LoadedTask::read_all(&config, &[name.into()], &problems);
+    let sets = QuestionSet::read_all(&config, &[name.into()], &problems);
     if settings.offline {
         let message =
             "this records what the services say; run without --offline and BIOTERM_OFFLINE";
         problems.add(Problem::new(message));
     }
     problems.check()?;
-    let _lock = lock_and_recover(&State::of(&config.root), &tasks)?;
-    let (task, store) = task_with_fixtures(&tasks, name)?;
+    let _lock = lock_and_recover(&State::of(&config.root), &tasks, &sets)?;
+    let of_task = tasks.first().map(|task| (task.name(), &task.config.hosts));
+    let of_set = sets
+        .first()
+        .map(|set| (set.name(), &set.recipe.config.hosts));
+    let no_fixtures = || {
+        Problem::new(format!(
+            "{name} has no fixtures to add to; run `goldref refresh --fixtures --only {name}` first"
+        ))
+    };
+    let (name, hosts) = of_task.or(of_set).ok_or_else(no_fixtures)?;
+    let dir = &config.fixtures_dir(name);
+    let store = Store::open(dir)?.ok_or_else(no_fixtures)?;
 
     Settings::block_on(async {
-        let http = session.live(task.config.hosts.clone())?;
+        let http = session.live(hosts.clone())?;
         http.record();
         for variable in store.secret_variables() {
             http.secret(variable);
@@ -71,30 +85,18 @@ pub fn add_to_fixtures(
             .iter()
             .map(|word| shell_word(&word.to_string_lossy()));
         let files = fixtures::with_added(&store, &http, &recording, &joined(words, " "))?;
-        let dir = &task.config.fixtures_dir;
         Store::replace(dir, &files)?;
+        let is_current = match tasks.first() {
+            Some(task) => task_is_current(task, &session, settings).await,
+            None => set_is_current(&sets[0], &session, settings).await,
+        };
         Ok(Added {
-            task: task.name().into(),
+            task: name.into(),
             dir: dir.display().to_string(),
             requests,
-            notes: note_on_age(task, &session, settings)
-                .await
-                .into_iter()
-                .collect(),
+            notes: note_on_age(is_current).into_iter().collect(),
         })
     })
-}
-
-fn task_with_fixtures<'a>(tasks: &'a [LoadedTask], name: &str) -> Result<(&'a LoadedTask, Store)> {
-    if let [task] = tasks
-        && let Some(store) = Store::open(&task.config.fixtures_dir)?
-    {
-        return Ok((task, store));
-    }
-    let message = format!(
-        "{name} has no fixtures to add to; run `goldref refresh --fixtures --only {name}` first"
-    );
-    Err(Problem::new(message).into())
 }
 
 /// Gives the number of requests.
@@ -134,20 +136,36 @@ async fn run(
     Err(error.context("nothing was recorded"))
 }
 
-/// With today's responses and older gold, a right solution would give a wrong answer.
-async fn note_on_age(
+async fn task_is_current(
     task: &LoadedTask,
     session: &Rc<Session>,
     settings: &Settings,
-) -> Option<String> {
-    let is_current = async {
-        let gold = task.gold()?;
-        let http = task.connect(session, settings)?;
-        let context =
-            BuildContext::new(&http, &gold.files, gold.known_runs(None)).with_settings(settings);
-        Ok::<_, Error>(task.build(&context).await? == gold.files)
-    };
-    match is_current.await {
+) -> Result<bool> {
+    let gold = task.gold()?;
+    let http = task.connect(session, settings)?;
+    let context =
+        BuildContext::new(&http, &gold.files, gold.known_runs(None)).with_settings(settings);
+    Ok(task.build(&context).await? == gold.files)
+}
+
+async fn set_is_current(
+    set: &QuestionSet,
+    session: &Rc<Session>,
+    settings: &Settings,
+) -> Result<bool> {
+    let answers = set.answers();
+    let http = set.recipe.connect(session, settings)?;
+    for (id, response) in set.ask(&http, |_| true, None).await? {
+        if !is_same(&answers[&id], &response.map_err(Error::Failed)?) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// With today's responses and older gold, a right solution would give a wrong answer.
+fn note_on_age(is_current: Result<bool>) -> Option<String> {
+    match is_current {
         Ok(true) => None,
         Ok(false) => Some(
             "the services no longer give this task's gold, so these responses are newer than it; refresh, and record them again".into(),

@@ -61,12 +61,8 @@ impl<'a> Baseline<'a> {
 
     /// The branch, the settings, the recipe and the input.
     pub(super) fn check_sources(&self) -> Result<()> {
-        self.check_branch()?;
+        self.checkout.check_branch_and_settings()?;
         let config = self.checkout.config;
-        if Config::digest_in(&config.root) != config.digest {
-            return Err(changed(ErrorKind::Input, config.file().display()));
-        }
-
         let task = self.task;
         let problems = Problems::default();
         let reread = TaskConfig::of_config(config, task.name().into(), &problems);
@@ -85,23 +81,6 @@ impl<'a> Baseline<'a> {
             return Err(changed(ErrorKind::Input, format!("the input in {dir}")));
         }
         Ok(())
-    }
-
-    fn check_branch(&self) -> Result<()> {
-        let Some(repository) = self.checkout.repository else {
-            return Ok(());
-        };
-        let now = repository.head()?.branch;
-        if now == self.checkout.branch {
-            return Ok(());
-        }
-        let shown = |branch: &Option<String>| branch.clone().unwrap_or("a detached HEAD".into());
-        let what = format!(
-            "the branch ({} then, {} now)",
-            shown(&self.checkout.branch),
-            shown(&now)
-        );
-        Err(changed(ErrorKind::Git, what))
     }
 
     pub(super) fn has_changed_on_disk(&self, is_gold: impl Fn(&str) -> bool) -> Result<bool> {
@@ -130,7 +109,35 @@ impl<'a> Baseline<'a> {
     }
 }
 
-fn changed(kind: ErrorKind, what: impl Display) -> Error {
+impl Checkout<'_> {
+    /// Fails unless they are as the command found them.
+    pub(super) fn check_branch_and_settings(&self) -> Result<()> {
+        self.check_branch()?;
+        if Config::digest_in(&self.config.root) != self.config.digest {
+            return Err(changed(ErrorKind::Input, self.config.file().display()));
+        }
+        Ok(())
+    }
+
+    fn check_branch(&self) -> Result<()> {
+        let Some(repository) = self.repository else {
+            return Ok(());
+        };
+        let now = repository.head()?.branch;
+        if now == self.branch {
+            return Ok(());
+        }
+        let shown = |branch: &Option<String>| branch.clone().unwrap_or("a detached HEAD".into());
+        let what = format!(
+            "the branch ({} then, {} now)",
+            shown(&self.branch),
+            shown(&now)
+        );
+        Err(changed(ErrorKind::Git, what))
+    }
+}
+
+pub(super) fn changed(kind: ErrorKind, what: impl Display) -> Error {
     Error::new(kind, format!("{what} changed while goldref was at work"))
         .hint("nothing of that was overwritten, so run the command again")
 }

@@ -115,7 +115,10 @@ impl Refresher<'_> {
             known_runs,
             mut notes,
         } = self.connect(task, old, held)?;
-        if task.needs_services() && http.source() == Source::Live && self.keeps_fixtures(task) {
+        if task.needs_services()
+            && http.source() == Source::Live
+            && self.keeps_fixtures(task.name(), &task.config.fixtures_dir)
+        {
             http.record();
         }
         let context = BuildContext::new(&http, &old.files, known_runs)

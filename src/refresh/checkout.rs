@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::config::Config;
+use crate::drift::{Fraction, Rules};
 use crate::error::Result;
 use crate::git::Repository;
 use crate::gold::{Gold, State};
@@ -27,6 +28,16 @@ impl<'a> Checkout<'a> {
             branch: head.and_then(|head| head.branch),
             orphans: Orphans::of(config),
         })
+    }
+
+    /// What the user has set, for a task or a set with this `threshold`.
+    pub(super) fn rules(&self, threshold: Fraction) -> Rules {
+        Rules {
+            threshold,
+            holds_losses: self.config.holds_losses,
+            holds_slow_drift: self.config.review_when.slow_drift,
+            holds_if_old_gold_fails: self.config.review_when.old_gold_fails,
+        }
     }
 
     /// For a task whose `own` gold is none: the gold that no task owns, and that `candidate` takes over from.
@@ -84,7 +95,7 @@ impl<'a> Checkout<'a> {
     }
 
     /// Other changes to `refresh.toml`, such as a longer time-out, bear on no verdict.
-    fn has_uncommitted_rules(&self, repository: &Repository) -> Result<bool> {
+    pub fn has_uncommitted_rules(&self, repository: &Repository) -> Result<bool> {
         let file = self.config.file();
         if !repository.is_uncommitted(&file)? {
             return Ok(false);

@@ -1,7 +1,7 @@
 //! The last step: the one commit of a refresh.
 
 use super::commit_message::{describe, fixtures_remark, subject, warning_lines};
-use super::{Checkout, PendingCommit, Refresh, RefreshOptions};
+use super::{Checkout, PendingCommit, PendingSet, Refresh, RefreshOptions};
 use crate::drift::{Source, Verdict};
 use crate::error::{Error, Result};
 use crate::git::Repository;
@@ -13,12 +13,14 @@ impl Checkout<'_> {
     pub fn commit_or_explain(
         &self,
         pending: &mut [PendingCommit<'_>],
+        sets: &mut [PendingSet],
         options: &RefreshOptions,
     ) -> Refresh {
         let mut refresh = Refresh::default();
         let has_written = pending
             .iter()
-            .any(|task| task.wrote_gold || task.wrote_fixtures);
+            .any(|task| task.wrote_gold || task.wrote_fixtures)
+            || sets.iter().any(|set| set.wrote_gold || set.wrote_fixtures);
         let note = match self.repository {
             _ if options.dry_run => Some("This was a dry run: nothing was written."),
             None => has_written.then_some(
@@ -28,7 +30,7 @@ impl Checkout<'_> {
                 "The gold was written and not committed. A refresh without --no-commit will commit it.",
             ),
             Some(repository) => {
-                match self.commit(repository, pending) {
+                match self.commit(repository, pending, sets) {
                     Ok(commit) => refresh.commit = commit,
                     Err(error) => refresh.set_commit_error(error),
                 }
@@ -46,8 +48,9 @@ impl Checkout<'_> {
         &self,
         repository: &Repository,
         pending: &mut [PendingCommit<'_>],
+        sets: &mut [PendingSet],
     ) -> Result<Option<String>> {
-        if pending.iter().all(|task| task.to_commit.is_none()) {
+        if sets.is_empty() && pending.iter().all(|task| task.to_commit.is_none()) {
             return Ok(None);
         }
         // What is checked below holds for this HEAD, and the commit goes on top of no other.
@@ -66,10 +69,17 @@ impl Checkout<'_> {
                 continue;
             }
             let task = pending.task;
-            lines.extend(self.lines_of(task, &provenance, &fixtures_remark(task, &changed))?);
+            lines.extend(self.lines_of(
+                task,
+                &provenance,
+                &fixtures_remark(&task.config.fixtures_dir, &changed),
+            )?);
             files.extend(changed);
             committed.push((task, provenance));
         }
+        let mut of_sets = self.sets_to_commit(repository, sets)?;
+        files.append(&mut of_sets.files);
+        lines.append(&mut of_sets.lines);
         if files.is_empty() {
             return Ok(None);
         }
@@ -81,6 +91,7 @@ impl Checkout<'_> {
         for (task, provenance) in committed {
             self.check_head_holds(task, &provenance)?;
         }
+        self.close_sets(repository, of_sets)?;
         Ok(commit)
     }
 

@@ -1,9 +1,9 @@
 //! Which of a task's files go into the commit.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Checkout, PendingCommit};
+use super::{Checkout, PendingCommit, TaskOutcome};
 use crate::error::Result;
 use crate::fixtures::{SUMS, Store};
 use crate::git::Repository;
@@ -31,7 +31,12 @@ impl Checkout<'_> {
             return Ok(Vec::new());
         }
         let gold = changed_gold(repository, pending)?;
-        let fixtures = changed_fixtures(repository, pending)?;
+        let fixtures = changed_fixtures(
+            repository,
+            &task.config.fixtures_dir,
+            pending.wrote_fixtures,
+            &mut pending.outcome,
+        )?;
         if gold.is_empty() && fixtures.is_empty() && !pending.has_lost_its_writing()? {
             return Ok(Vec::new());
         }
@@ -82,17 +87,18 @@ fn changed_gold(repository: &Repository, pending: &PendingCommit<'_>) -> Result<
 }
 
 /// Fixtures are committed whole or not at all, and a file that someone else put among them never.
-fn changed_fixtures(
+pub(super) fn changed_fixtures(
     repository: &Repository,
-    pending: &mut PendingCommit<'_>,
+    dir: &Path,
+    were_written: bool,
+    outcome: &mut TaskOutcome,
 ) -> Result<Vec<PathBuf>> {
-    let dir = &pending.task.config.fixtures_dir;
-    if pending.wrote_fixtures && !repository.can_track(&dir.join(SUMS))? {
+    if were_written && !repository.can_track(&dir.join(SUMS))? {
         let note = format!(
             "the fixtures were not committed: git ignores {}, or it lies outside this repository",
             dir.display()
         );
-        pending.outcome.notes.push(note);
+        outcome.notes.push(note);
     }
     let changed = repository.uncommitted_in(dir)?;
     if !changed.iter().any(|name| name == SUMS) {

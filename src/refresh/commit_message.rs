@@ -1,12 +1,12 @@
 //! What a commit of gold says.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::drift::{Drift, Source, Verdict};
 use crate::fixtures::Store;
 use crate::gold::{Approval, COMMIT_SUBJECT, Provenance};
 use crate::kinds::LoadedTask;
-use crate::text::joined;
+use crate::text::some_joined;
 
 pub fn subject() -> String {
     let day = jiff::Timestamp::now().strftime("%Y-%m-%d");
@@ -57,9 +57,8 @@ pub(super) fn describe(
     format!("{name}: {verdict}, {figures}{source}")
 }
 
-/// The end of a task's line, if any of the `committed` files are its fixtures.
-pub(super) fn fixtures_remark(task: &LoadedTask, committed: &[PathBuf]) -> String {
-    let dir = &task.config.fixtures_dir;
+/// The end of a task's line, if any of the `committed` files are its fixtures in `dir`.
+pub(super) fn fixtures_remark(dir: &Path, committed: &[PathBuf]) -> String {
     if !committed.iter().any(|file| file.starts_with(dir)) {
         return String::new();
     }
@@ -67,8 +66,9 @@ pub(super) fn fixtures_remark(task: &LoadedTask, committed: &[PathBuf]) -> Strin
         Ok(Some(store)) if store.lacks().is_empty() => "; fixtures updated".into(),
         Ok(Some(store)) => format!(
             "; fixtures updated, without {}",
-            joined(store.lacks(), " and ")
-        ),
+            some_joined(store.lacks(), " and ")
+        )
+        .replace(char::is_control, " "),
         Ok(None) | Err(_) => String::new(),
     }
 }

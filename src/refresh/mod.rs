@@ -13,6 +13,7 @@ mod outcome;
 mod packing;
 mod pending;
 mod preflight;
+mod questions;
 mod record;
 mod task;
 mod triggers;
@@ -27,15 +28,19 @@ use self::batch::Batch;
 pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batch_job};
 pub use self::checkout::Checkout;
 pub use self::commit_message::{subject, warning_lines};
-pub use self::outcome::{Refresh, TaskOutcome};
+pub use self::outcome::{Refresh, SetOutcome, TaskOutcome, worst_verdict};
 pub use self::packing::{Packed, pack_fixtures};
 pub use self::pending::PendingCommit;
 pub use self::preflight::{check_repository, find_repository, lock_and_recover};
+pub use self::questions::{PendingSet, SetFixtures, Standing, Writer, answer_lines};
 use self::task::{Refreshed, Refresher};
-pub use self::verify::{FixtureStatus, Verification, verify_fixtures, verify_task};
-use crate::config::{Config, Problems, Settings};
+pub use self::verify::{
+    FixtureStatus, TaskFixtures, Verification, verify_fixtures, verify_set, verify_task,
+};
+use crate::config::{Config, Problems, Settings, task_name};
 use crate::error::{Problem, Result};
 use crate::kinds::LoadedTask;
+use crate::kinds::questions::QuestionSet;
 use crate::progress::Event;
 use crate::text::some_of;
 
@@ -43,7 +48,7 @@ use crate::text::some_of;
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct RefreshOptions {
-    /// The names of the tasks. Empty means all.
+    /// The names of the tasks and question sets, or globs for them. Empty means all.
     pub only: Vec<String>,
     /// The folder of tasks, in place of the configured one.
     pub tasks_dir: Option<PathBuf>,
@@ -65,7 +70,9 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     let problems = Problems::default();
     let config = Config::load(settings, options.tasks_dir.as_deref(), &problems);
     let session = settings.session(&config, &problems);
-    let (tasks, note_on_others) = load_tasks(&config, &options.only, &problems);
+    let only = config.expand(&options.only);
+    let (tasks, note_on_others) = load_tasks(&config, &only, &options.only, &problems);
+    let sets = QuestionSet::read_all(&config, &only, &problems);
     if options.fixtures && settings.offline {
         problems.add(Problem::new(
             "--fixtures records what the services say; run without --offline and BIOTERM_OFFLINE",
@@ -73,15 +80,15 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     }
     problems.check()?;
 
-    let repository = find_repository(&config, &tasks)?;
+    let repository = find_repository(&config, &tasks, &sets)?;
     let checkout = Checkout::new(&config, repository.as_ref())?;
     let _lock = if options.dry_run {
         None
     } else {
-        Some(lock_and_recover(&checkout.state, &tasks)?)
+        Some(lock_and_recover(&checkout.state, &tasks, &sets)?)
     };
     if let Some(repository) = &repository {
-        check_repository(repository, &tasks, options)?;
+        check_repository(repository, &tasks, &sets, options)?;
     }
 
     let refresher = Refresher {
@@ -93,7 +100,7 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
     };
     let mut pending = Vec::new();
     let mut failed = Vec::new();
-    Settings::block_on(async {
+    let (mut pending_sets, failed_sets) = Settings::block_on(async {
         for task in &tasks {
             settings.progress.emit(Event::Stage(task.name()));
             match refresher.refresh_task(task).await {
@@ -101,14 +108,17 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
                 Refreshed::Failed(outcome) => failed.push(*outcome),
             }
         }
-        Ok(())
+        Ok(refresher.refresh_sets(sets).await)
     })?;
 
-    let mut refresh = checkout.commit_or_explain(&mut pending, options);
+    let mut refresh = checkout.commit_or_explain(&mut pending, &mut pending_sets, options);
     refresh
         .tasks
         .extend(pending.into_iter().map(|task| task.outcome));
-    refresh.tasks.extend(failed);
+    refresh
+        .tasks
+        .extend(pending_sets.into_iter().map(|set| set.outcome));
+    refresh.tasks.extend(failed.into_iter().chain(failed_sets));
     refresh.notes.extend(note_on_others);
     refresh.tasks.sort_by(|a, b| a.task.cmp(&b.task));
     Ok(refresh)
@@ -119,12 +129,14 @@ fn run(settings: &Settings, options: &RefreshOptions, batch: Option<&Batch>) -> 
 fn load_tasks(
     config: &Config,
     only: &[String],
+    as_typed: &[String],
     problems: &Problems,
 ) -> (Vec<LoadedTask>, Option<String>) {
     let mut tasks = Vec::new();
     let mut may_need_recipe = Vec::new();
     for task in config.tasks(only, problems) {
-        if task.recipe.is_none() && !only.is_empty() {
+        let is_named = as_typed.iter().any(|typed| task_name(typed) == task.name);
+        if task.recipe.is_none() && is_named {
             let message =
                 "has no recipe and is no network task; add [metadata.refresh] with a `kind`";
             problems.add(Problem::in_file(&task.file, message));

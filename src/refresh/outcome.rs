@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
+use crate::drift::answers::has_lost_values;
 use crate::drift::{Drift, Fraction, Source, Verdict};
 use crate::error::{Error, ErrorKind};
-use crate::gold::{Gold, RefreshRecord, State};
+use crate::gold::{Gold, Item, RefreshRecord, State};
 use crate::kinds::LoadedTask;
+use crate::kinds::questions::{Census, SetRecipe};
 
 /// The result of a refresh.
 #[derive(Debug, Default, Serialize)]
@@ -56,6 +58,24 @@ pub struct TaskOutcome {
     pub source: Option<Source>,
     /// What a person should do now.
     pub next: Option<String>,
+    #[serde(flatten)]
+    pub(crate) set: Option<SetOutcome>,
+}
+
+/// What a question set has beside a task's outcome.
+#[derive(Debug, Serialize)]
+pub struct SetOutcome {
+    pub questions: Census,
+    /// For each question that is not unchanged.
+    pub items: Vec<Item>,
+}
+
+/// That of a set with these items.
+pub fn worst_verdict(items: &[Item]) -> Verdict {
+    let verdicts = items.iter().map(|item| item.verdict);
+    verdicts
+        .min_by_key(|verdict| verdict.urgency())
+        .unwrap_or(Verdict::Unchanged)
 }
 
 impl TaskOutcome {
@@ -80,6 +100,40 @@ impl TaskOutcome {
             notes: Vec::new(),
             source: None,
             next: None,
+            set: None,
+        }
+    }
+
+    /// Its counts are of the questions that were asked, and of those whose answer changed.
+    pub(crate) fn of_set(recipe: &SetRecipe, questions: Census, items: Vec<Item>) -> Self {
+        let counts = Drift {
+            changed: items
+                .iter()
+                .filter(|item| item.verdict != Verdict::Failed)
+                .count() as u64,
+            total: questions.refreshed as u64,
+            ..Drift::default()
+        };
+        let lost = items.iter().filter(|item| {
+            item.verdict != Verdict::Failed && has_lost_values(&item.old, &item.new)
+        });
+        Self {
+            task: recipe.config.name.clone(),
+            verdict: worst_verdict(&items),
+            error_kind: items.iter().find_map(|item| item.error_kind),
+            drift: counts.fraction(),
+            counts,
+            threshold: recipe.threshold,
+            unit: "question",
+            reasons: Vec::new(),
+            losses: lost
+                .map(|item| format!("{}: {}", item.id, item.change()))
+                .collect(),
+            candidate: None,
+            notes: Vec::new(),
+            source: Some(Source::Live),
+            next: None,
+            set: Some(SetOutcome { questions, items }),
         }
     }
 
@@ -96,7 +150,16 @@ impl TaskOutcome {
 
     /// For `review` and for recorded scores. `gold` is the task's as it now stands.
     pub(super) fn remember(&mut self, state: &State, gold: &Gold, replaced: Option<&Gold>) {
-        let mut record = RefreshRecord::new(self.verdict, &self.reasons, gold);
+        let record = RefreshRecord::new(self.verdict, &self.reasons, gold);
+        self.remember_record(state, record, replaced);
+    }
+
+    pub(super) fn remember_record(
+        &mut self,
+        state: &State,
+        mut record: RefreshRecord,
+        replaced: Option<&Gold>,
+    ) {
         record.error_kind = self.error_kind;
         if let Err(error) = state.remember(&self.task, &record, replaced) {
             self.notes
@@ -129,7 +192,7 @@ impl Refresh {
     pub fn needs_review(&self) -> bool {
         self.tasks
             .iter()
-            .any(|task| task.verdict == Verdict::Review)
+            .any(|task| task.verdict == Verdict::Review || task.candidate.is_some())
     }
 
     pub(super) fn set_commit_error(&mut self, error: Error) {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures_util::future::try_join_all;
 use serde::Serialize;
 
-use super::verify::{FixtureStatus, Verification, load_tasks_with_requests, verify_all};
+use super::verify::{FixtureStatus, Recordable, Verification};
 use crate::config::Settings;
 use crate::error::{Error, Problem, Result};
 use crate::fetch::{cache_dir, save};
@@ -41,10 +41,10 @@ pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Resul
         )
         .into());
     }
-    let (tasks, session) = load_tasks_with_requests(settings, only)?;
+    let mut recordable = Recordable::load(settings, only)?;
     let path = settings.dir.join(file);
     Settings::block_on(async {
-        let verification = verify_all(settings, &tasks, &session).await?;
+        let verification = recordable.verify(settings).await?;
         if verification.has_failure() {
             return Ok(Packed {
                 file: None,
@@ -53,13 +53,14 @@ pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Resul
                 verification,
             });
         }
-        let mut verified = Vec::new();
-        for (task, finding) in tasks.iter().zip(&verification.tasks) {
-            if finding.status == FixtureStatus::Verified {
-                verified.push(task);
-            }
-        }
-        write_pack(settings, &session, &verified, &path).await?;
+        let is_verified = |name: &str| {
+            let mut findings = verification.tasks.iter();
+            findings
+                .any(|finding| finding.task == name && finding.status == FixtureStatus::Verified)
+        };
+        recordable.tasks.retain(|task| is_verified(task.name()));
+        recordable.sets.retain(|set| is_verified(set.name()));
+        write_pack(settings, &recordable, &path).await?;
         Ok(Packed {
             file: Some(file.into()),
             bytes: Some(fs_err::metadata(&path)?.len()),
@@ -69,17 +70,22 @@ pub fn pack_fixtures(settings: &Settings, only: &[String], file: &Path) -> Resul
     })
 }
 
-async fn write_pack(
-    settings: &Settings,
-    session: &Rc<Session>,
-    tasks: &[&LoadedTask],
-    path: &Path,
-) -> Result<()> {
+async fn write_pack(settings: &Settings, recordable: &Recordable, path: &Path) -> Result<()> {
+    let Recordable {
+        tasks,
+        sets,
+        session,
+    } = recordable;
     let mut gold_digests = BTreeMap::new();
     for task in tasks {
         gold_digests.insert(task.name().to_owned(), task.gold()?.digest());
     }
+    gold_digests.extend(sets.iter().map(|set| (set.name().to_owned(), set.digest())));
     let mut packer = Packer::new(path, gold_digests)?;
+    for set in sets {
+        let store = settings.fixtures_of(set.name(), &set.recipe.config.fixtures_dir)?;
+        add_fixtures(&mut packer, set.name(), &store)?;
+    }
     let mut downloads = Vec::new();
     for task in tasks {
         let name = task.name();
@@ -89,11 +95,7 @@ async fn write_pack(
             let content = Content::File(task.config.dir.join(&source));
             packer.add(name, Folder::Recipe, &source, &content)?;
         }
-        for path in store.paths("") {
-            if let Some(content) = store.content(path)? {
-                packer.add(name, Folder::Fixtures, path, content)?;
-            }
-        }
+        add_fixtures(&mut packer, name, &store)?;
         for (path, download) in download_large_reads(settings, session, task, &store).await? {
             packer.add(
                 name,
@@ -108,6 +110,15 @@ async fn write_pack(
     // Kept until now, so that a pack which fails late need not download them all again.
     for download in downloads {
         let _ = fs_err::remove_file(download);
+    }
+    Ok(())
+}
+
+fn add_fixtures(packer: &mut Packer, name: &str, store: &Store) -> Result<()> {
+    for path in store.paths("") {
+        if let Some(content) = store.content(path)? {
+            packer.add(name, Folder::Fixtures, path, content)?;
+        }
     }
     Ok(())
 }

@@ -105,7 +105,7 @@ impl<'a> PendingCommit<'a> {
     }
 }
 
-fn holds_exactly(fixtures_dir: &Path, files: &Files) -> bool {
+pub(super) fn holds_exactly(fixtures_dir: &Path, files: &Files) -> bool {
     let Ok(Some(store)) = Store::open(fixtures_dir) else {
         return false;
     };

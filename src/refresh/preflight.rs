@@ -1,27 +1,55 @@
 //! What must be in order before the first request, so that nobody learns of it after hours of downloading.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::RefreshOptions;
 use crate::config::Config;
 use crate::error::{Error, Problem, Result};
-use crate::files::folder;
+use crate::files::{folder, sweep_drafts};
 use crate::git::Repository;
 use crate::gold::{Gold, Layout, PROVENANCE, Provenance, State};
+use crate::kinds::questions::QuestionSet;
 use crate::kinds::{LoadedTask, TaskLayout};
 
-pub fn find_repository(config: &Config, tasks: &[LoadedTask]) -> Result<Option<Repository>> {
-    let files: Vec<_> = tasks.iter().flat_map(LoadedTask::likely_files).collect();
+pub fn find_repository(
+    config: &Config,
+    tasks: &[LoadedTask],
+    sets: &[QuestionSet],
+) -> Result<Option<Repository>> {
+    let mut files: Vec<_> = tasks.iter().flat_map(LoadedTask::likely_files).collect();
+    files.extend(
+        sets.iter()
+            .flat_map(|set| &set.files)
+            .map(|file| file.data.path.clone()),
+    );
     Repository::find(&config.root, &files)
 }
 
 /// Locks the benchmark, and clears away what an interrupted run left.
-pub fn lock_and_recover(state: &State, tasks: &[LoadedTask]) -> Result<std::fs::File> {
+pub fn lock_and_recover(
+    state: &State,
+    tasks: &[LoadedTask],
+    sets: &[QuestionSet],
+) -> Result<std::fs::File> {
     let lock = state.lock()?;
     for task in tasks {
         folder::recover(&task.config.gold_dir)?;
         folder::recover(&task.config.fixtures_dir)?;
         state.recover(task.name())?;
+    }
+    let mut folders = BTreeSet::new();
+    for set in sets {
+        folder::recover(&set.recipe.config.fixtures_dir)?;
+        state.recover(set.name())?;
+        let real_paths = set
+            .files
+            .iter()
+            .filter_map(|file| file.data.path.canonicalize().ok());
+        folders.extend(real_paths.map(|path| path.with_file_name("")));
+    }
+    for folder in folders {
+        sweep_drafts(&folder, "");
     }
     Ok(lock)
 }
@@ -29,10 +57,12 @@ pub fn lock_and_recover(state: &State, tasks: &[LoadedTask]) -> Result<std::fs::
 pub fn check_repository(
     repository: &Repository,
     tasks: &[LoadedTask],
+    sets: &[QuestionSet],
     options: &RefreshOptions,
 ) -> Result<()> {
     let mut problems = Vec::new();
-    let will_commit = !options.dry_run && !options.no_commit && !tasks.is_empty();
+    let has_work = !tasks.is_empty() || sets.iter().any(|set| set.recipe.has_steps());
+    let will_commit = !options.dry_run && !options.no_commit && has_work;
     if will_commit {
         repository.recover()?;
         problems.extend(repository.obstacles());

@@ -1,5 +1,6 @@
 //! Turning what the services said into fixtures, and proving that fixtures give a gold.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::build::Candidate;
@@ -15,14 +16,14 @@ use crate::kinds::{BuildContext, LoadedTask};
 use crate::services::finish_recording;
 
 impl Refresher<'_> {
-    /// Whether what the services say for this task is to be recorded.
-    pub(super) fn keeps_fixtures(&self, task: &LoadedTask) -> bool {
+    /// Whether what the services say for this task or set is to be recorded.
+    pub(super) fn keeps_fixtures(&self, name: &str, fixtures_dir: &Path) -> bool {
         if self.options.dry_run {
             return false;
         }
         self.options.fixtures
-            || Store::exists(&task.config.fixtures_dir)
-            || Store::exists(&self.checkout.state.candidate_fixtures_dir(task.name()))
+            || Store::exists(fixtures_dir)
+            || Store::exists(&self.checkout.state.candidate_fixtures_dir(name))
     }
 
     /// The fixtures to store with the candidate. There are none where those of the task may stay as they are.
@@ -67,7 +68,13 @@ impl Refresher<'_> {
             notes.push("the earlier fixtures were kept".into());
             return Ok(Files::new());
         }
-        carry_over_added(task, files, is_unchanged, notes)
+        carry_over_added(
+            task.name(),
+            &task.config.fixtures_dir,
+            files,
+            is_unchanged,
+            notes,
+        )
     }
 
     /// Whether the task's present fixtures are whole, real, and give `gold`.
@@ -156,13 +163,13 @@ fn why_replay_differs(task: &LoadedTask) -> &'static str {
 }
 
 /// What `fixtures record` added holds the data of its day, and so stays only as long as the gold does.
-fn carry_over_added(
-    task: &LoadedTask,
+pub(super) fn carry_over_added(
+    name: &str,
+    dir: &Path,
     files: Files,
     is_unchanged: bool,
     notes: &mut Vec<String>,
 ) -> Result<Files> {
-    let dir = &task.config.fixtures_dir;
     let earlier = Store::open(dir).ok().flatten();
     let Some(earlier) = earlier.filter(|store| !store.added_by().is_empty()) else {
         return Ok(files);
@@ -172,8 +179,7 @@ fn carry_over_added(
     }
     for command in earlier.added_by() {
         notes.push(format!(
-            "the requests of another solution are outdated, and were dropped; `goldref fixtures record {} -- {command}` adds them again",
-            task.name()
+            "the requests of another solution are outdated, and were dropped; `goldref fixtures record {name} -- {command}` adds them again"
         ));
     }
     Ok(files)

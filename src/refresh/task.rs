@@ -6,7 +6,7 @@ use super::batch::Batch;
 use super::preflight::check_gold;
 use super::{Baseline, Checkout, PendingCommit, RefreshOptions, TaskOutcome};
 use crate::config::Settings;
-use crate::drift::{Rules, Verdict, decide};
+use crate::drift::{Verdict, decide};
 use crate::error::Result;
 use crate::gold::Gold;
 use crate::http::Session;
@@ -64,7 +64,7 @@ impl<'a> Refresher<'a> {
 
         // Compare and decide.
         let comparison = self.compare(task, earlier, &candidate)?;
-        let ruling = decide(&comparison, self.rules(task));
+        let ruling = decide(&comparison, self.checkout.rules(task.threshold));
         candidate.record_change(ruling.verdict, &comparison);
         let mut outcome = TaskOutcome::new(task, ruling.verdict, comparison.drift, ruling.reasons);
         outcome.source = old.source();
@@ -99,15 +99,5 @@ impl<'a> Refresher<'a> {
             )?;
         }
         Ok(pending)
-    }
-
-    fn rules(&self, task: &LoadedTask) -> Rules {
-        let config = self.checkout.config;
-        Rules {
-            threshold: task.threshold,
-            holds_losses: config.holds_losses,
-            holds_slow_drift: config.review_when.slow_drift,
-            holds_if_old_gold_fails: config.review_when.old_gold_fails,
-        }
     }
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::questions::why_stale;
 use super::record::replay;
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::error::{Error, Problem, Result};
@@ -11,9 +12,10 @@ use crate::fixtures::Store;
 use crate::fixtures::pack::Pack;
 use crate::gold::{Gold, GoldFiles};
 use crate::http::Session;
+use crate::kinds::questions::QuestionSet;
 use crate::kinds::{ListedFiles, LoadedTask};
 use crate::progress::Event;
-use crate::text::counted;
+use crate::text::{counted, some_joined};
 
 /// Whether each task's fixtures give its gold.
 #[derive(Debug, Serialize)]
@@ -66,45 +68,81 @@ pub fn verify_fixtures(settings: &Settings, only: &[String]) -> Result<Verificat
     if let Some(pack) = settings.pack() {
         return verify_pack(settings, &Pack::open(&pack)?, only);
     }
-    let (tasks, session) = load_tasks_with_requests(settings, only)?;
-    Settings::block_on(verify_all(settings, &tasks, &session))
+    let recordable = Recordable::load(settings, only)?;
+    Settings::block_on(recordable.verify(settings))
 }
 
-pub(super) fn load_tasks_with_requests(
-    settings: &Settings,
-    only: &[String],
-) -> Result<(Vec<LoadedTask>, Rc<Session>)> {
-    let problems = Problems::default();
-    let config = Config::load(settings, None, &problems);
-    let session = settings.session(&config, &problems);
-    let mut tasks = LoadedTask::read_all(&config, only, &problems);
-    problems.check()?;
-    tasks.retain(LoadedTask::needs_services);
-    if !tasks
-        .iter()
-        .any(|task| Store::exists(&task.config.fixtures_dir))
-    {
-        return Err(
-            Problem::new("there are no fixtures here; run `goldref refresh --fixtures`").into(),
-        );
+/// The tasks and sets that ask any service.
+pub(super) struct Recordable {
+    pub tasks: Vec<LoadedTask>,
+    pub sets: Vec<QuestionSet>,
+    pub session: Rc<Session>,
+}
+
+impl Recordable {
+    pub fn load(settings: &Settings, only: &[String]) -> Result<Self> {
+        let problems = Problems::default();
+        let config = Config::load(settings, None, &problems);
+        let session = settings.session(&config, &problems);
+        let only = config.expand(only);
+        let mut tasks = LoadedTask::read_all(&config, &only, &problems);
+        let mut sets = QuestionSet::read_all(&config, &only, &problems);
+        problems.check()?;
+        tasks.retain(LoadedTask::needs_services);
+        sets.retain(|set| set.recipe.needs_services());
+        let mut names = tasks
+            .iter()
+            .map(LoadedTask::name)
+            .chain(sets.iter().map(QuestionSet::name));
+        if !names.any(|name| Store::exists(&config.fixtures_dir(name))) {
+            return Err(Problem::new(
+                "there are no fixtures here; run `goldref refresh --fixtures`",
+            )
+            .into());
+        }
+        drop(names);
+        Ok(Self {
+            tasks,
+            sets,
+            session,
+        })
     }
-    Ok((tasks, session))
+
+    pub async fn verify(&self, settings: &Settings) -> Result<Verification> {
+        let mut findings = Vec::new();
+        for task in &self.tasks {
+            settings.progress.emit(Event::Stage(task.name()));
+            findings.push(verify_task(task, &self.session, settings, &task.gold()?).await);
+        }
+        for set in &self.sets {
+            settings.progress.emit(Event::Stage(set.name()));
+            findings.push(
+                verify_set(
+                    set,
+                    &self.session,
+                    Store::open(&set.recipe.config.fixtures_dir),
+                )
+                .await,
+            );
+        }
+        findings.sort_by(|a, b| a.task.cmp(&b.task));
+        Ok(Verification {
+            pack: None,
+            tasks: findings,
+        })
+    }
 }
 
-pub(super) async fn verify_all(
-    settings: &Settings,
-    tasks: &[LoadedTask],
+pub async fn verify_set(
+    set: &QuestionSet,
     session: &Rc<Session>,
-) -> Result<Verification> {
-    let mut findings = Vec::new();
-    for task in tasks {
-        settings.progress.emit(Event::Stage(task.name()));
-        findings.push(verify_task(task, session, settings, &task.gold()?).await);
-    }
-    Ok(Verification {
-        pack: None,
-        tasks: findings,
+    store: Result<Option<Store>>,
+) -> TaskFixtures {
+    let answers = set.answers();
+    judge(set.name(), store, async |store| {
+        why_stale(set, session, store, &answers).await
     })
+    .await
 }
 
 pub async fn verify_task(
@@ -147,8 +185,21 @@ async fn verify_store(
     known: &Gold,
     difference: impl Fn(&GoldFiles) -> Option<String>,
 ) -> TaskFixtures {
+    let why_stale = async |store| {
+        Ok(difference(
+            &replay(task, session, settings, store, known).await?,
+        ))
+    };
+    judge(task.name(), store, why_stale).await
+}
+
+async fn judge(
+    name: &str,
+    store: Result<Option<Store>>,
+    why_stale: impl AsyncFnOnce(Store) -> Result<Option<String>>,
+) -> TaskFixtures {
     let finding = |status, reason| TaskFixtures {
-        task: task.name().into(),
+        task: name.into(),
         status,
         reason,
     };
@@ -161,11 +212,10 @@ async fn verify_store(
         Ok(gaps) => gaps,
         Err(damage) => return finding(FixtureStatus::Damaged, Some(damage.to_string())),
     };
-    let why_stale = match replay(task, session, settings, store, known).await {
-        Ok(replayed) => difference(&replayed),
-        Err(error) => Some(error.to_string()),
-    };
-    match why_stale {
+    match why_stale(store)
+        .await
+        .unwrap_or_else(|error| Some(error.to_string()))
+    {
         Some(why) => finding(FixtureStatus::Stale, Some(why)),
         None => finding(FixtureStatus::Verified, gaps),
     }
@@ -181,8 +231,8 @@ fn check_and_describe_gaps(store: &Store) -> Result<Option<String>> {
             counted(only_listed, "run")
         ));
     }
-    for what in store.lacks() {
-        gaps.push(format!("they lack {what}"));
+    if !store.lacks().is_empty() {
+        gaps.push(format!("they lack {}", some_joined(store.lacks(), " and ")));
     }
     Ok((!gaps.is_empty()).then(|| gaps.join("; ")))
 }
@@ -192,12 +242,38 @@ fn verify_pack(settings: &Settings, pack: &Pack, only: &[String]) -> Result<Veri
     let mut tasks = Vec::new();
     for name in pack.select(only)? {
         settings.progress.emit(Event::Stage(name));
-        tasks.push(verify_packed_task(settings, pack, name, &benchmark)?);
+        if pack.has_recipe(name) {
+            tasks.push(verify_packed_task(settings, pack, name, &benchmark)?);
+        } else {
+            tasks.push(verify_packed_set(settings, pack, name, &benchmark)?);
+        }
     }
     Ok(Verification {
         pack: settings.pack.clone(),
         tasks,
     })
+}
+
+/// A set's files hold its answers, so a pack has none of them. Only the `benchmark` around can replay it.
+fn verify_packed_set(
+    settings: &Settings,
+    pack: &Pack,
+    name: &str,
+    benchmark: &Config,
+) -> Result<TaskFixtures> {
+    let store = pack.store(name).map(Some);
+    if !benchmark.has_set(name) {
+        let mut finding =
+            Settings::block_on(async { Ok(judge(name, store, async |_| Ok(None)).await) })?;
+        finding
+            .reason
+            .get_or_insert("by their checksums alone, since the questions are not here".into());
+        return Ok(finding);
+    }
+    let problems = Problems::default();
+    let session = settings.session(benchmark, &problems);
+    let set = QuestionSet::read_one(benchmark, name, &problems)?;
+    Settings::block_on(async { Ok(verify_set(&set, &session, store).await) })
 }
 
 /// By the recipe in the pack. The gold of the `benchmark` around, if there is any, must agree too.

@@ -6,7 +6,7 @@ use super::task::Refresher;
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
 use crate::fixtures::Files;
-use crate::gold::{Gold, Provenance, RefreshRecord, same_checksums};
+use crate::gold::{Gold, Provenance, RefreshRecord, now, same_checksums};
 
 impl Refresher<'_> {
     /// The candidate was compared with `earlier`. `held` is the one whose place it takes.
@@ -83,6 +83,11 @@ impl Refresher<'_> {
         }
         if needs_writing {
             pending.write_gold(&new, old, earlier)?;
+        }
+        if candidate.source == Source::Live {
+            self.checkout
+                .state
+                .confirm(pending.task.name(), new.digest(), now())?;
         }
         Ok(())
     }

@@ -4,8 +4,13 @@ use std::fmt;
 
 use console::style;
 
+use super::questions::first_of;
 use super::{Inert, detail, details, error_line, moment, short, widest};
-use crate::review::{Decision, Figures, Log, Offer, Proposal};
+use crate::drift::Verdict;
+use crate::gold::Item;
+use crate::review::{Decision, Decisions, Figures, Log, Offer, Proposal};
+
+const MOST_ANSWERS: usize = 10;
 
 impl fmt::Display for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -29,17 +34,20 @@ impl fmt::Display for Log {
                     None if step.is_revert => "reverted".into(),
                     None => "by hand".into(),
                 };
-                let drift = step.drift.to_string();
                 let counts = step.counts.counts(step.unit);
-                writeln!(
-                    f,
-                    "  {task:width$}  {verdict:9}  drift {drift:>5}  {counts}"
-                )?;
+                let figures = match step.verdict {
+                    Some(Verdict::Created) => step.counts.size(step.unit),
+                    // Each question has a drift of its own.
+                    _ if step.unit == "question" => counts,
+                    _ => format!("drift {:>5}  {counts}", step.drift.to_string()),
+                };
+                writeln!(f, "  {task:width$}  {verdict:9}  {figures}")?;
                 if let Some(approval) = &step.approval {
                     let who_and_why = format!("{}: {}", approval.by, approval.reason);
                     detail(f, "  approved by ", &who_and_why)?;
                 }
                 details(f, "  ", &step.warnings.lines())?;
+                details(f, "  ", &first_of(step.answers.clone(), MOST_ANSWERS))?;
             }
         }
         Ok(())
@@ -59,11 +67,44 @@ impl fmt::Display for Decision {
         if let Some(figures) = &self.figures {
             figures.fmt(f)?;
         }
+        details(
+            f,
+            "",
+            &first_of(
+                self.items.iter().map(Item::headline).collect(),
+                MOST_ANSWERS,
+            ),
+        )?;
+        let accepted = self.items.iter().filter(|_| self.accepted);
+        let prose = accepted.flat_map(|item| {
+            item.mentions
+                .iter()
+                .map(|mention| format!("{}, {}", item.file, mention.described()))
+        });
+        details(
+            f,
+            "still has the old value: ",
+            &first_of(prose.collect(), MOST_ANSWERS),
+        )?;
         details(f, "", &self.notes)?;
         if let Some(error) = &self.commit_error {
             error_line(f, error)?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Decisions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for refusal in &self.refused {
+            error_line(
+                f,
+                &format!("{} stays held: {}", refusal.task, refusal.error),
+            )?;
+        }
+        self.decisions
+            .iter()
+            .try_for_each(|decision| decision.fmt(f))
     }
 }
 

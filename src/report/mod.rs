@@ -3,15 +3,18 @@
 mod batch;
 mod delivery;
 mod explain;
+mod failures;
 mod fixtures;
 mod grade;
 mod history;
 mod leaderboard;
 mod markdown;
+mod questions;
 mod reads;
 mod refresh;
 mod review;
 mod setup;
+mod status;
 
 use std::fmt;
 

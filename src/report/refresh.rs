@@ -1,12 +1,22 @@
-//! A refresh: a line for each task, and what became of the gold.
+//! A refresh: what needs attention first, the unchanged as a count, and what became of the gold.
 
 use std::fmt;
 
 use console::{Style, style};
 
-use super::{Inert, SAMPLE, details, error_line, short, widest};
+use super::failures::by_cause;
+use super::questions::{failure_lines, first_of, tally, with_verdict};
+use super::{Inert, SAMPLE, detail, details, error_line, short, widest};
+use crate::drift::answers::has_lost_values;
 use crate::drift::{Source, Verdict};
-use crate::refresh::{Refresh, TaskOutcome};
+use crate::gold::Item;
+use crate::kinds::questions::Census;
+use crate::refresh::{Refresh, SetOutcome, TaskOutcome};
+use crate::text::{joined, some_of};
+
+/// Of each verdict in one set.
+const MOST_LINES: usize = 10;
+const MOST_LOSSES: usize = 200;
 
 impl fmt::Display for Refresh {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -17,11 +27,16 @@ impl fmt::Display for Refresh {
             )?;
             return self.write_notes(f);
         }
-        let width = widest(self.tasks.iter().map(|task| &task.task));
-        for task in &self.tasks {
-            write_task(f, task, width)?;
+        self.write_tasks(f)?;
+        writeln!(f, "{}.", verdict_counts(&self.tasks))?;
+        let quiet_sets = self
+            .tasks
+            .iter()
+            .filter(|task| is_quiet(task))
+            .filter_map(|task| task.set.as_ref());
+        if let Some(census) = quiet_sets.map(|set| set.questions).reduce(Census::plus) {
+            writeln!(f, "The unchanged have {}.", tally(census, &[]))?;
         }
-        writeln!(f, "\n{}.", verdict_counts(&self.tasks))?;
         if let Some(commit) = &self.commit {
             writeln!(f, "Committed the gold as {}.", style(short(commit)).bold())?;
         }
@@ -29,10 +44,17 @@ impl fmt::Display for Refresh {
             error_line(f, error)?;
         }
         self.write_notes(f)?;
-        if self.tasks.iter().any(is_sample) {
+        let samples = some_of(
+            self.tasks
+                .iter()
+                .filter(|task| is_sample(task))
+                .map(|task| &task.task),
+        );
+        if !samples.is_empty() {
             writeln!(
                 f,
-                "Gold marked (sample) is {SAMPLE}. A live refresh replaces it."
+                "The gold of {} is a sample, {SAMPLE}. A live refresh replaces it.",
+                Inert(&samples)
             )?;
         }
         Ok(())
@@ -40,12 +62,48 @@ impl fmt::Display for Refresh {
 }
 
 impl Refresh {
+    fn write_tasks(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown: Vec<&TaskOutcome> =
+            self.tasks.iter().filter(|task| !is_quiet(task)).collect();
+        if shown.is_empty() {
+            return Ok(());
+        }
+        shown.sort_by_key(|task| task.verdict.urgency());
+        let failed = shown
+            .iter()
+            .filter(|task| task.verdict == Verdict::Failed && task.notes.is_empty());
+        let failures =
+            failed.filter_map(|task| Some((task.task.as_str(), task.reasons.first()?.as_str())));
+        for group in by_cause(failures).iter().filter(|group| group.is_large()) {
+            writeln!(
+                f,
+                "{} {}",
+                style("failed:").red().bold(),
+                Inert(&group.line())
+            )?;
+            shown.retain(|task| !group.names.contains(&task.task.as_str()));
+        }
+        let width = widest(shown.iter().map(|task| &task.task));
+        for task in shown {
+            write_task(f, task, width)?;
+        }
+        writeln!(f)
+    }
+
     fn write_notes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for note in &self.notes {
             writeln!(f, "{}", Inert(note))?;
         }
         Ok(())
     }
+}
+
+/// Whether there is nothing to say but that it is unchanged.
+fn is_quiet(task: &TaskOutcome) -> bool {
+    task.verdict == Verdict::Unchanged
+        && task.reasons.is_empty()
+        && task.notes.is_empty()
+        && task.next.is_none()
 }
 
 fn is_sample(task: &TaskOutcome) -> bool {
@@ -61,18 +119,78 @@ fn write_task(f: &mut fmt::Formatter<'_>, task: &TaskOutcome, width: usize) -> f
     };
     let name = Inert(&task.task);
     let verdict = colour.apply_to(task.verdict);
-    let summary = if task.verdict == Verdict::Failed {
-        "gold untouched".into()
-    } else {
-        let drift = task.drift.to_string();
-        format!("drift {drift:>5}  {}", task.counts.counts(task.unit))
+    let set = task
+        .set
+        .as_ref()
+        .filter(|set| task.verdict != Verdict::Failed || !set.items.is_empty());
+    let summary = match (set, task.verdict) {
+        (Some(set), _) => tally_of(set),
+        (None, Verdict::Failed) => "gold untouched".into(),
+        (None, Verdict::Created) => task.counts.size(task.unit),
+        (None, _) => format!(
+            "drift {:>5}  {}",
+            task.drift.to_string(),
+            task.counts.counts(task.unit)
+        ),
     };
     let sample = if is_sample(task) { " (sample)" } else { "" };
     writeln!(f, "{name:width$}  {verdict:9}  {summary}{sample}")?;
     details(f, "", &task.reasons)?;
-    details(f, "lost: ", &task.losses)?;
+    match set {
+        Some(set) => write_items(f, &set.items)?,
+        None => details(f, "lost: ", &task.losses)?,
+    }
     details(f, "note: ", &task.notes)?;
     details(f, "next: ", &task.next)
+}
+
+fn tally_of(set: &SetOutcome) -> String {
+    let count = |verdict| with_verdict(&set.items, verdict).len();
+    let words = [
+        (Verdict::Failed, "failed"),
+        (Verdict::Review, "held"),
+        (Verdict::Accepted, "accepted"),
+    ];
+    tally(
+        set.questions,
+        &words.map(|(verdict, word)| (count(verdict), word)),
+    )
+}
+
+fn write_items(f: &mut fmt::Formatter<'_>, items: &[Item]) -> fmt::Result {
+    details(f, "failed: ", &first_of(failure_lines(items), MOST_LINES))?;
+
+    let held = with_verdict(items, Verdict::Review);
+    let is_shared =
+        |reason: &&String| held.len() > 1 && held.iter().all(|item| item.reasons.contains(reason));
+    let shared: Vec<&String> = held
+        .iter()
+        .take(1)
+        .flat_map(|item| &item.reasons)
+        .filter(is_shared)
+        .collect();
+    if !shared.is_empty() {
+        detail(f, "held, all of them: ", &joined(&shared, "; "))?;
+    }
+    let with_own_reasons = |item: &&Item| {
+        let own = item
+            .reasons
+            .iter()
+            .filter(|reason| !shared.contains(reason));
+        joined([&item.headline()].into_iter().chain(own), "; ")
+    };
+    details(
+        f,
+        "held: ",
+        &first_of(held.iter().map(with_own_reasons).collect(), MOST_LINES),
+    )?;
+
+    let accepted = with_verdict(items, Verdict::Accepted).into_iter();
+    let (losing, others): (Vec<_>, Vec<_>) =
+        accepted.partition(|item| has_lost_values(&item.old, &item.new));
+    let most = losing.len().clamp(MOST_LINES, MOST_LOSSES);
+    let lines = losing.iter().chain(&others).map(|item| item.headline());
+    details(f, "accepted: ", &first_of(lines.collect(), most))
 }
 
 /// Such as `2 unchanged, 1 held for review`.

@@ -5,6 +5,7 @@ use std::fmt;
 use console::style;
 
 use super::{Inert, details};
+use crate::kinds::questions::Census;
 use crate::setup::{Checked, Diagnosis, Initialized, Severity};
 use crate::text::counted;
 
@@ -28,6 +29,13 @@ impl fmt::Display for Initialized {
                 style("kept   ").dim(),
                 Inert(&path.to_string_lossy())
             )?;
+        }
+        if let Some(set) = &self.question_set {
+            return writeln!(
+                f,
+                "\nNext: check the guesses for {set} in refresh.toml, and fill in its step. `goldref check` counts \
+                 its questions, and `goldref solve {set} --explain` shows the step at work."
+            );
         }
         match &self.task {
             Some(task) => writeln!(
@@ -60,6 +68,18 @@ impl fmt::Display for Checked {
         }
         if !self.findings.is_empty() {
             writeln!(f)?;
+        }
+        for set in &self.question_sets {
+            let found = counted(set.census.found, "question");
+            let files = counted(set.files, "file");
+            let Census {
+                refreshed, by_hand, ..
+            } = set.census;
+            writeln!(
+                f,
+                "{}: {found} in {files}; {refreshed} refreshed, {by_hand} kept by hand.",
+                Inert(&set.name)
+            )?;
         }
         let count = |severity| {
             self.findings

@@ -29,9 +29,12 @@ impl Offer {
     }
 }
 
-/// The candidate that is held for `task`.
-pub fn offer(settings: &Settings, task: &str) -> Result<Offer> {
+/// The candidate that is held for `task`. A question set has no one candidate to offer.
+pub fn offer(settings: &Settings, task: &str) -> Result<Option<Offer>> {
     let benchmark = Benchmark::open(settings, Some(task))?;
+    if benchmark.tasks.is_empty() {
+        return Ok(None);
+    }
     let held = benchmark.lock_held_task()?;
     let task = held.task;
     let candidate = benchmark.candidate(task)?;
@@ -40,25 +43,35 @@ pub fn offer(settings: &Settings, task: &str) -> Result<Offer> {
         Some(shown) => shown != candidate.digest(),
         None => held.record.replaced.is_some(),
     };
-    Ok(Offer {
+    Ok(Some(Offer {
         task: task.name().into(),
         figures: Figures::of(task, &earlier, &candidate),
         is_unseen,
-    })
+    }))
 }
 
 /// Makes the held candidate the task's gold, and commits it with who accepted it and why.
-/// With an `id`, it must be that candidate.
-pub fn accept(settings: &Settings, task: &str, reason: &str, id: Option<&str>) -> Result<Decision> {
+/// With an `id`, it must be that candidate. Of a question set, `items` chooses some questions.
+pub fn accept(
+    settings: &Settings,
+    task: &str,
+    reason: &str,
+    id: Option<&str>,
+    items: &[String],
+) -> Result<Decision> {
     let reason = one_line_reason(reason)?;
     let benchmark = Benchmark::open(settings, Some(task))?;
+    benchmark.refuse_items(items)?;
+    if let Some(set) = benchmark.sets.first() {
+        return super::questions::accept(&benchmark, settings, set, reason, id, items);
+    }
     let checkout = benchmark.checkout()?;
     let held = benchmark.lock_held_task()?;
     let task = held.task;
     let baseline = Baseline::take(&checkout, task)?;
     let options = RefreshOptions::default();
     if let Some(repository) = checkout.repository {
-        check_repository(repository, &benchmark.tasks, &options)?;
+        check_repository(repository, &benchmark.tasks, &[], &options)?;
     }
     let old = task.gold()?;
     let mut new = benchmark.candidate(task)?;
@@ -98,7 +111,8 @@ pub fn accept(settings: &Settings, task: &str, reason: &str, id: Option<&str>) -
 
     // The approval is remembered by now. What the commit adds to the reasons is for the user.
     pending.outcome.reasons.clear();
-    let committed = checkout.commit_or_explain(std::slice::from_mut(&mut pending), &options);
+    let committed =
+        checkout.commit_or_explain(std::slice::from_mut(&mut pending), &mut [], &options);
     let outcome = pending.outcome;
     if outcome.verdict == Verdict::Failed {
         let kind = outcome.error_kind.unwrap_or(ErrorKind::Git);
@@ -121,6 +135,7 @@ pub fn accept(settings: &Settings, task: &str, reason: &str, id: Option<&str>) -
         task: outcome.task,
         accepted: true,
         figures: Some(figures),
+        items: Vec::new(),
         commit: committed.commit,
         commit_error: committed.commit_error,
         error_kind: committed.error_kind,
@@ -141,7 +156,7 @@ fn refuse_other_candidate(name: &str, id: &str, held: &Figures) -> Result<()> {
     Err(Problem::new(message).into())
 }
 
-fn one_line_reason(reason: &str) -> Result<String> {
+pub(super) fn one_line_reason(reason: &str) -> Result<String> {
     let reason = reason.replace(char::is_control, " ");
     if reason.trim().is_empty() || reason.chars().count() > LONGEST_REASON {
         let message = format!(
@@ -152,7 +167,7 @@ fn one_line_reason(reason: &str) -> Result<String> {
     Ok(excerpt(&reason, LONGEST_REASON))
 }
 
-fn who_accepts(repository: Option<&Repository>) -> String {
+pub(super) fn who_accepts(repository: Option<&Repository>) -> String {
     let by_git = repository.and_then(Repository::identity);
     by_git
         .or_else(|| std::env::var("USER").ok())

@@ -5,6 +5,7 @@ use crate::error::{Problem, Result};
 use crate::git::Repository;
 use crate::gold::{Gold, RefreshRecord, State};
 use crate::kinds::LoadedTask;
+use crate::kinds::questions::QuestionSet;
 use crate::refresh::{Checkout, find_repository, lock_and_recover};
 use crate::text::some_of;
 
@@ -12,6 +13,7 @@ pub(super) struct Benchmark {
     pub config: Config,
     /// The one that was named, or all.
     pub tasks: Vec<LoadedTask>,
+    pub sets: Vec<QuestionSet>,
     pub state: State,
     pub repository: Option<Repository>,
 }
@@ -28,21 +30,43 @@ impl Benchmark {
         let problems = Problems::default();
         let config = Config::load(settings, None, &problems);
         let only: Vec<String> = task.into_iter().map(String::from).collect();
-        let tasks = LoadedTask::read_all(&config, &only, &problems);
-        problems.check()?;
+        let benchmark = Self::read(config, &only, &problems)?;
         if let Some(name) = task
-            && tasks.is_empty()
+            && benchmark.names().next().is_none()
         {
             let message =
                 format!("the task `{name}` has no recipe, and so no gold that goldref keeps");
             return Err(Problem::new(message).into());
         }
+        Ok(benchmark)
+    }
+
+    /// With the tasks and sets that `--only` names, or all.
+    pub fn open_some(settings: &Settings, only: &[String]) -> Result<Self> {
+        let problems = Problems::default();
+        let config = Config::load(settings, None, &problems);
+        let only = config.expand(only);
+        Self::read(config, &only, &problems)
+    }
+
+    fn read(config: Config, only: &[String], problems: &Problems) -> Result<Self> {
+        let tasks = LoadedTask::read_all(&config, only, problems);
+        let sets = QuestionSet::read_all(&config, only, problems);
+        problems.check()?;
         Ok(Self {
-            repository: find_repository(&config, &tasks)?,
+            repository: find_repository(&config, &tasks, &sets)?,
             state: State::of(&config.root),
             config,
             tasks,
+            sets,
         })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.tasks
+            .iter()
+            .map(LoadedTask::name)
+            .chain(self.sets.iter().map(QuestionSet::name))
     }
 
     pub fn checkout(&self) -> Result<Checkout<'_>> {
@@ -67,26 +91,42 @@ impl Benchmark {
     /// The task that was named, which must be held.
     pub fn lock_held_task(&self) -> Result<HeldTask<'_>> {
         let task = &self.tasks[0];
-        let lock = lock_and_recover(&self.state, &self.tasks)?;
-        if let Some(record) = self.state.held(task.name())? {
-            return Ok(HeldTask {
-                task,
-                record,
-                _lock: lock,
-            });
+        let (record, _lock) = self.lock_held(task.name())?;
+        Ok(HeldTask {
+            task,
+            record,
+            _lock,
+        })
+    }
+
+    /// The record of the task or set `name`, which must be held. It stays so while the lock lives.
+    pub fn lock_held(&self, name: &str) -> Result<(RefreshRecord, std::fs::File)> {
+        let lock = lock_and_recover(&self.state, &self.tasks, &self.sets)?;
+        if let Some(record) = self.state.held(name)? {
+            return Ok((record, lock));
         }
-        let names = self.config.task_names()?;
+        let names = self.config.select(&[], &Problems::default());
         let held = some_of(names.iter().filter(|name| self.state.is_held(name)));
         let others = if held.is_empty() {
             "no task has".into()
         } else {
             format!("these have: {held}")
         };
-        Err(Problem::new(format!(
-            "{} has no candidate that is held; {others}",
-            task.name()
-        ))
-        .into())
+        Err(Problem::new(format!("{name} has no candidate that is held; {others}")).into())
+    }
+
+    /// Only a question set has items to choose from.
+    pub fn refuse_items(&self, items: &[String]) -> Result<()> {
+        match (self.tasks.first(), items) {
+            (Some(task), [_, ..]) => {
+                let message = format!(
+                    "{} is a task, and is decided as a whole; leave out --item",
+                    task.name()
+                );
+                Err(Problem::new(message).into())
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -16,7 +16,7 @@ pub struct Changes {
 }
 
 /// A cell for each column.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum RowChange {
     Added(Vec<String>),
     Removed(Vec<String>),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::drift::{Drift, Fraction};
 use crate::error::ErrorKind;
-use crate::gold::{Gold, Warnings};
+use crate::gold::{Gold, Item, Warnings};
 use crate::kinds::LoadedTask;
 
 /// What became of a candidate.
@@ -18,6 +18,9 @@ pub struct Decision {
     /// What was accepted.
     #[serde(flatten)]
     pub(crate) figures: Option<Figures>,
+    /// Of a question set: the questions that were decided.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) items: Vec<Item>,
     /// The commit that holds the accepted gold, if one was made.
     pub commit: Option<String>,
     /// Why the commit failed. The gold stays written, and the next refresh or `accept` commits it.

@@ -28,7 +28,9 @@ pub fn diff(
         return Err(Problem::new("name the task to compare").into());
     };
     let benchmark = Benchmark::open(settings, Some(name))?;
-    let task = &benchmark.tasks[0];
+    let Some(task) = benchmark.tasks.first() else {
+        return super::questions::diff(&benchmark, settings, options, revisions, counts_only);
+    };
     let repository = benchmark.repository.as_ref().ok_or_else(no_repository)?;
     let [old, new] = match revisions {
         [from, to, ..] => [

@@ -7,8 +7,10 @@ use super::steps::last_steps;
 use super::task_review::{ModelScores, Release};
 use super::{Benchmark, Changes, ReviewOptions, TaskReview, causes};
 use crate::config::Settings;
+use crate::drift::Graded;
 use crate::error::{Problem, Result};
 use crate::gold::Gold;
+use crate::kinds::questions::{AnswerFile, Answers, QuestionSet};
 use crate::kinds::{Answer, AnswerFolder, LoadedTask};
 
 const CYCLES_SHOWN: usize = 24;
@@ -26,7 +28,7 @@ impl<'a> Examiner<'a> {
         options: &ReviewOptions,
     ) -> Result<Self> {
         let models = match &options.answers {
-            Some(dir) => find_models(&settings.dir.join(dir), &benchmark.tasks)?,
+            Some(dir) => find_models(&settings.dir.join(dir), benchmark)?,
             None => BTreeMap::new(),
         };
         Ok(Self { benchmark, models })
@@ -56,6 +58,36 @@ impl<'a> Examiner<'a> {
         Ok(review)
     }
 
+    /// `old` and `new` stand in the place of the files' own answers.
+    pub(super) fn score_set(
+        &self,
+        review: &mut TaskReview,
+        set: &QuestionSet,
+        old: &Answers,
+        new: &Answers,
+    ) {
+        for (model, answers) in self.models.iter().filter(|_| old != new) {
+            let Some(file) = answers_to(set, answers) else {
+                continue;
+            };
+            let given = AnswerFile::read(&file);
+            let grade = |gold| -> Result<Graded> {
+                let (result, _) = set.grade(&given, gold)?;
+                Ok(Graded {
+                    score: result.score.value(),
+                    passed: result.passes(set.recipe.pass_mark),
+                })
+            };
+            match (grade(old), grade(new)) {
+                (Ok(before), Ok(after)) => {
+                    review.models.push(ModelScores::new(model, before, after))
+                }
+                (Err(error), _) | (_, Err(error)) => review.unscored = Some(error.to_string()),
+            }
+        }
+        review.models.sort_by_key(|scores| !scores.flips);
+    }
+
     fn score_models(&self, task: &LoadedTask, old: &Gold, new: &Gold) -> Result<Vec<ModelScores>> {
         let mut scores = Vec::new();
         for (model, answers) in &self.models {
@@ -66,20 +98,15 @@ impl<'a> Examiner<'a> {
             let folder = AnswerFolder::new(&dir, &task.config.gold_dir);
             let before = task.grade(old, Answer::Folder(&folder))?;
             let after = task.grade(new, Answer::Folder(&folder))?;
-            scores.push(ModelScores {
-                model: model.clone(),
-                before,
-                after,
-                flips: before.passed != after.passed,
-            });
+            scores.push(ModelScores::new(model, before, after));
         }
         scores.sort_by_key(|scores| !scores.flips);
         Ok(scores)
     }
 }
 
-/// The folders in `dir` by their names. One of them must hold an answer to one of `tasks`.
-fn find_models(dir: &Path, tasks: &[LoadedTask]) -> Result<BTreeMap<String, PathBuf>> {
+/// The folders in `dir` by their names. One of them must hold an answer to a task or a set.
+fn find_models(dir: &Path, benchmark: &Benchmark) -> Result<BTreeMap<String, PathBuf>> {
     let entries = std::fs::read_dir(dir).map_err(|error| {
         Problem::in_file(
             dir,
@@ -93,13 +120,30 @@ fn find_models(dir: &Path, tasks: &[LoadedTask]) -> Result<BTreeMap<String, Path
             entry.path(),
         );
     }
-    let has_answer =
-        |answers: &PathBuf| tasks.iter().any(|task| answers.join(task.name()).is_dir());
+    let has_answer = |answers: &PathBuf| {
+        benchmark
+            .tasks
+            .iter()
+            .any(|task| answers.join(task.name()).is_dir())
+            || benchmark
+                .sets
+                .iter()
+                .any(|set| answers_to(set, answers).is_some())
+    };
     if !models.values().any(has_answer) {
-        let message = "holds no answer to these tasks; store each as MODEL/TASK/ within it";
+        let message = "holds no answer to these tasks; store each as MODEL/TASK/ within it, or as MODEL/SET.jsonl";
         return Err(Problem::in_file(dir, message).into());
     }
     Ok(models)
+}
+
+/// In one model's folder.
+fn answers_to(set: &QuestionSet, dir: &Path) -> Option<PathBuf> {
+    let endings = ["", ".jsonl", ".json", ".csv", ".tsv"];
+    let mut paths = endings
+        .iter()
+        .map(|ending| dir.join(format!("{}{ending}", set.name())));
+    paths.find(|path| path.exists())
 }
 
 fn releases(old: &Gold, new: &Gold) -> Vec<Release> {

@@ -32,17 +32,27 @@ pub fn log(settings: &Settings, task: Option<&str>) -> Result<Log> {
     let benchmark = Benchmark::open(settings, task)?;
     let history =
         GoldHistory::of(&benchmark.config, std::iter::empty())?.ok_or_else(no_repository)?;
-    let mut steps_by_commit: BTreeMap<String, Vec<Step>> = BTreeMap::new();
+    let all_cycles = history.cycles()?;
+    let mut steps = Vec::new();
     for task in &benchmark.tasks {
-        for step in last_steps(&history.repository, task, usize::MAX)? {
-            steps_by_commit
-                .entry(step.commit.clone())
-                .or_default()
-                .push(step);
-        }
+        steps.extend(last_steps(&history.repository, task, usize::MAX)?);
+    }
+    for set in &benchmark.sets {
+        steps.extend(super::questions::steps(
+            &history.repository,
+            set,
+            &all_cycles,
+        )?);
+    }
+    let mut steps_by_commit: BTreeMap<String, Vec<Step>> = BTreeMap::new();
+    for step in steps {
+        steps_by_commit
+            .entry(step.commit.clone())
+            .or_default()
+            .push(step);
     }
     let mut cycles = Vec::new();
-    for (number, cycle) in (1..).zip(history.cycles()?) {
+    for (number, cycle) in (1..).zip(all_cycles) {
         let commit = cycle.commit;
         if let Some(tasks) = steps_by_commit.remove(&commit.id) {
             cycles.push(LoggedCycle {

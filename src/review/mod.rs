@@ -1,6 +1,7 @@
 //! A change of gold as a person needs to see it, and what the person decides.
 
 mod accept;
+mod accept_all;
 mod benchmark;
 mod causes;
 mod changes;
@@ -9,8 +10,10 @@ mod diff;
 mod examine;
 mod log;
 mod propose;
+mod questions;
 mod reject;
 mod requests;
+mod status;
 mod steps;
 mod task_review;
 
@@ -19,6 +22,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 pub use self::accept::{Offer, accept, offer};
+pub use self::accept_all::{Decisions, accept_all};
 use self::benchmark::{Benchmark, is_written, why_stale};
 pub use self::changes::{Changes, RowChange};
 pub use self::decision::{Decision, Figures};
@@ -26,12 +30,14 @@ pub use self::diff::diff;
 use self::examine::Examiner;
 pub use self::log::{Log, log};
 pub use self::propose::{Proposal, propose};
+pub use self::questions::{Listed, SetReview};
 pub use self::reject::reject;
+pub use self::status::{GoldStatus, State as GoldState, Status, status};
 pub use self::task_review::TaskReview;
 use crate::config::Settings;
 use crate::drift::Verdict;
 use crate::error::Result;
-use crate::gold::RefreshRecord;
+use crate::gold::{Item, RefreshRecord};
 use crate::kinds::LoadedTask;
 
 /// What to show.
@@ -79,6 +85,13 @@ impl Review {
     }
 }
 
+/// Of a question set: the answers that wait for a person.
+pub fn held_questions(task: &TaskReview) -> Vec<&Item> {
+    let sets = task.set.iter();
+    sets.flat_map(|set| set.items.iter().filter(|item| set.held.contains(&item.id)))
+        .collect()
+}
+
 /// Shows what is held or, if nothing is, the last refresh.
 pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
     let benchmark = Benchmark::open(settings, options.task.as_deref())?;
@@ -93,11 +106,25 @@ pub fn review(settings: &Settings, options: &ReviewOptions) -> Result<Review> {
         }
     }
 
-    // Beside a held task, the others are given in brief.
-    let examiner = held.is_empty().then_some(&examiner);
     let mut others = Vec::new();
+    for set in &benchmark.sets {
+        match questions::review(&benchmark, &examiner, set)? {
+            Some(review) if review.is_held => held.push(review),
+            review => others.extend(review),
+        }
+    }
     for (task, record) in last_refreshes {
-        others.push(review_last_refresh(&benchmark, examiner, task, record)?);
+        // Beside a held task, only what was accepted with no person is given in full.
+        let is_in_full = held.is_empty() || record.verdict == Verdict::Accepted;
+        others.push(review_last_refresh(
+            &benchmark,
+            is_in_full.then_some(&examiner),
+            task,
+            record,
+        )?);
+    }
+    for reviews in [&mut held, &mut others] {
+        reviews.sort_by(|a, b| a.task.cmp(&b.task));
     }
     if held.is_empty() {
         return Ok(Review {

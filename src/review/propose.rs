@@ -1,17 +1,22 @@
 //! Putting a held candidate on a branch, so that merging a pull request is its approval.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::benchmark::{Benchmark, refuse_stale};
 use super::steps::gold_at;
 use crate::config::Settings;
 use crate::error::{Error, Problem, Result};
-use crate::fixtures::{SUMS, Store};
+use crate::fixtures::{Files, SUMS, Store};
 use crate::git::{Edits, Repository};
 use crate::gold::{Approval, Gold, PROVENANCE, now};
 use crate::kinds::LoadedTask;
 use crate::refresh::{Checkout, subject, warning_lines};
 use crate::text::regex;
+
+pub(super) const NOT_COMMITTED: &str =
+    "is not committed, so the branch would lack it; commit it first";
 
 /// Where a candidate was put.
 #[derive(Debug, Serialize)]
@@ -30,18 +35,19 @@ pub struct Proposal {
 /// The work tree, the index and the present branch stay as they are, and the task stays held.
 pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
     let benchmark = Benchmark::open(settings, Some(task))?;
+    if let Some(set) = benchmark.sets.first() {
+        return super::questions::propose(&benchmark, settings, set);
+    }
     let held = benchmark.lock_held_task()?;
     let task = held.task;
     let name = task.name();
-    let Some(repository) = &benchmark.repository else {
-        return Err(Problem::new("this is not a git repository; use `goldref accept`").into());
-    };
+    let repository = benchmark.repository.as_ref().ok_or_else(no_repository)?;
     let old = task.gold()?;
     let mut new = benchmark.candidate(task)?;
     let earlier = benchmark.earlier_gold(task, &new)?;
     refuse_stale(task, &held.record, &earlier, &new)?;
 
-    let branch = format!("goldref/{}", regex!(r"[^\w-]+").replace_all(name, "-"));
+    let branch = branch_of(name);
     if is_proposed(repository, &branch, task, &old, &new) {
         return Ok(Proposal {
             task: name.into(),
@@ -63,19 +69,36 @@ pub fn propose(settings: &Settings, task: &str) -> Result<Proposal> {
         drift.counts(task.schema.unit)
     )];
     lines.extend(new.provenance.iter().flat_map(warning_lines));
-    let message = format!(
-        "{}\n\n{}\n\nMerging this commit approves the change.\n",
-        subject(),
-        lines.join("\n")
-    );
     let mut edits = gold_edits(task, &old, &new)?;
-    edits.extend(fixture_edits(&benchmark, repository, task)?);
-    let commit = repository.propose(&branch, edits, &message)?;
+    if let Some(fixtures) = Store::open(&benchmark.state.candidate_fixtures_dir(name))? {
+        edits.extend(fixture_edits(
+            repository,
+            &task.config.fixtures_dir,
+            fixtures.files()?,
+        )?);
+    }
+    let commit = repository.propose(&branch, edits, &message_of(&lines))?;
     Ok(Proposal {
         task: name.into(),
         branch,
         commit: Some(commit),
     })
+}
+
+pub(super) fn no_repository() -> Problem {
+    Problem::new("this is not a git repository; use `goldref accept`")
+}
+
+pub(super) fn branch_of(name: &str) -> String {
+    format!("goldref/{}", regex!(r"[^\w-]+").replace_all(name, "-"))
+}
+
+pub(super) fn message_of(lines: &[String]) -> String {
+    format!(
+        "{}\n\n{}\n\nMerging this commit approves the change.\n",
+        subject(),
+        lines.join("\n")
+    )
 }
 
 /// Whether `branch` has this candidate already. A proposal that was made on other gold would not merge.
@@ -123,8 +146,7 @@ fn refuse_obstacles(
         }
     }
     for path in uncommitted {
-        let message = "is not committed, so the branch would lack it; commit it first";
-        problems.push(Problem::in_file(&path, message));
+        problems.push(Problem::in_file(&path, NOT_COMMITTED));
     }
     Error::unless_empty(problems)
 }
@@ -141,17 +163,10 @@ fn gold_edits(task: &LoadedTask, old: &Gold, new: &Gold) -> Result<Edits> {
     Ok(edits)
 }
 
-fn fixture_edits(
-    benchmark: &Benchmark,
-    repository: &Repository,
-    task: &LoadedTask,
-) -> Result<Edits> {
-    let dir = &task.config.fixtures_dir;
+/// Those that put the `new` fixtures in the place of those in `dir`, if there are any.
+pub(super) fn fixture_edits(repository: &Repository, dir: &Path, new: Files) -> Result<Edits> {
     let mut edits = Edits::new();
-    let Some(new) = Store::open(&benchmark.state.candidate_fixtures_dir(task.name()))? else {
-        return Ok(edits);
-    };
-    if !repository.can_track(&dir.join(SUMS))? {
+    if new.is_empty() || !repository.can_track(&dir.join(SUMS))? {
         return Ok(edits);
     }
     if let Ok(Some(old)) = Store::open(dir) {
@@ -159,7 +174,7 @@ fn fixture_edits(
             edits.insert(dir.join(name), None);
         }
     }
-    for (name, bytes) in new.files()? {
+    for (name, bytes) in new {
         edits.insert(dir.join(name), Some(bytes));
     }
     Ok(edits)

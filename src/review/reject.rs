@@ -6,9 +6,13 @@ use crate::config::Settings;
 use crate::error::{Problem, Result};
 use crate::gold::now;
 
-/// Discards the held candidate, and remembers it. Nothing is committed.
-pub fn reject(settings: &Settings, task: &str) -> Result<Decision> {
+/// Discards the held candidate, and remembers it. Nothing is committed. Of a question set, `items` chooses some questions.
+pub fn reject(settings: &Settings, task: &str, items: &[String]) -> Result<Decision> {
     let benchmark = Benchmark::open(settings, Some(task))?;
+    benchmark.refuse_items(items)?;
+    if let Some(set) = benchmark.sets.first() {
+        return super::questions::reject(&benchmark, set, items);
+    }
     let mut held = benchmark.lock_held_task()?;
     let task = held.task;
     let name = task.name();
@@ -38,6 +42,7 @@ pub fn reject(settings: &Settings, task: &str) -> Result<Decision> {
         task: name.into(),
         accepted: false,
         figures: None,
+        items: Vec::new(),
         commit: None,
         commit_error: None,
         error_kind: None,

@@ -31,12 +31,20 @@ pub struct Step {
     pub counts: Drift,
     #[serde(skip)]
     pub unit: &'static str,
+    /// Of a question set: each answer that changed, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<String>,
 }
 
 /// Oldest first.
 pub(super) fn commits_of_gold(repository: &Repository, task: &LoadedTask) -> Result<Vec<Commit>> {
     let dirs = BTreeMap::from([(task.name().into(), task.config.gold_dir.clone())]);
-    let cycles = history::cycles(repository, &dirs, &AnyKind(Some(task.layout())))?;
+    let cycles = history::cycles(
+        repository,
+        &dirs,
+        &AnyKind(Some(task.layout())),
+        &history::Timeline::default(),
+    )?;
     Ok(cycles.into_iter().map(|cycle| cycle.commit).collect())
 }
 
@@ -99,6 +107,7 @@ fn step(task: &LoadedTask, commit: &Commit, [before, after]: [&Gold; 2], is_reve
         drift: counts.fraction(),
         counts,
         unit: schema.unit,
+        answers: Vec::new(),
     }
 }
 

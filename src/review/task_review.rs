@@ -6,14 +6,18 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Changes;
 use super::causes::Cause;
 use super::steps::Step;
+use super::{Changes, SetReview};
 use crate::drift::{Drift, Fraction, Graded, ReviewTriggers, Source, Verdict};
 use crate::error::ErrorKind;
 use crate::fixtures::ChangedRequest;
 use crate::gold::{Gold, RefreshRecord};
+use crate::kinds::questions::QuestionSet;
 use crate::kinds::{LoadedTask, Schema};
+
+/// What stands for the kind of a question set.
+const QUESTIONS: &str = "questions";
 
 /// One task's change of gold. Its JSON has the rows, the causes and the scores too.
 #[derive(Debug, Serialize)]
@@ -56,6 +60,11 @@ pub struct TaskReview {
     pub(crate) unscored: Option<String>,
     pub(crate) history: Vec<Step>,
     pub(crate) rows: Changes,
+    /// Whether there was no gold before.
+    #[serde(skip)]
+    pub(crate) is_from_nothing: bool,
+    #[serde(flatten)]
+    pub(crate) set: Option<SetReview>,
 }
 
 #[derive(Debug, Serialize)]
@@ -71,6 +80,17 @@ pub struct ModelScores {
     pub before: Graded,
     pub after: Graded,
     pub flips: bool,
+}
+
+impl ModelScores {
+    pub(super) fn new(model: &str, before: Graded, after: Graded) -> Self {
+        Self {
+            model: model.into(),
+            before,
+            after,
+            flips: before.passed != after.passed,
+        }
+    }
 }
 
 impl TaskReview {
@@ -131,8 +151,45 @@ impl TaskReview {
     pub(super) fn in_brief(task: &LoadedTask, old: &Gold, new: &Gold) -> Self {
         let counts = task.schema.drift(&old.files, &new.files);
         Self {
-            task: task.name().into(),
-            kind: task.record.kind.clone(),
+            source: new.source(),
+            is_from_nothing: old.files.is_empty(),
+            ..Self::bare(
+                task.name(),
+                &task.record.kind,
+                task.threshold,
+                counts,
+                task.schema.clone(),
+            )
+        }
+    }
+
+    pub(super) fn of_set(set: &QuestionSet, counts: Drift) -> Self {
+        Self {
+            source: Some(Source::Live),
+            ..Self::bare(
+                set.name(),
+                QUESTIONS,
+                set.recipe.threshold,
+                counts,
+                QuestionSet::schema().into(),
+            )
+        }
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        self.kind == QUESTIONS
+    }
+
+    fn bare(
+        name: &str,
+        kind: &str,
+        threshold: Fraction,
+        counts: Drift,
+        schema: Arc<Schema>,
+    ) -> Self {
+        Self {
+            task: name.into(),
+            kind: kind.into(),
             verdict: None,
             error_kind: None,
             is_held: false,
@@ -140,11 +197,11 @@ impl TaskReview {
             stale: None,
             refreshed_at: None,
             drift: counts.fraction(),
-            threshold: task.threshold,
+            threshold,
             counts,
-            schema: AssertUnwindSafe(task.schema.clone()),
+            schema: AssertUnwindSafe(schema),
             reasons: Vec::new(),
-            source: new.source(),
+            source: None,
             causes: Vec::new(),
             unexplained: Fraction::ZERO,
             releases: Vec::new(),
@@ -154,6 +211,8 @@ impl TaskReview {
             unscored: None,
             history: Vec::new(),
             rows: Changes::default(),
+            is_from_nothing: false,
+            set: None,
         }
     }
 

@@ -7,13 +7,14 @@ use fs_err as fs;
 use fs_err::os::unix::fs::OpenOptionsExt;
 use serde::Serialize;
 
-use super::layout;
 use super::samples::{self, NewFiles};
+use super::{layout, new_set};
 use crate::config::{self, Config, Problems, Settings};
 use crate::error::{Problem, Result};
 use crate::files::{create_parent, is_readme, visible_files};
-use crate::text::{counted, regex};
+use crate::text::counted;
 
+const DRIFT_TABLE: &str = "[drift]\nthreshold = 0.15 # a larger change is held for review\n";
 const FIRST_KIND: &str = "entrez-gene";
 
 /// What to add.
@@ -22,7 +23,9 @@ const FIRST_KIND: &str = "entrez-gene";
 pub struct InitOptions {
     /// The kind of a sample task. A new benchmark gets one in any case.
     pub kind: Option<String>,
-    /// That task's name, in place of the sample's own.
+    /// The files of a question set to add, or globs for them.
+    pub questions: Vec<String>,
+    /// The name of that task or set, in place of the sample's own or one from the files.
     pub task: Option<String>,
     /// The folder of tasks, in place of the one that is found.
     pub tasks_dir: Option<String>,
@@ -40,6 +43,9 @@ pub struct Initialized {
     pub kept: Vec<PathBuf>,
     /// The name of the task that was added.
     pub task: Option<String>,
+    /// The name of the question set that was added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question_set: Option<String>,
     /// What was found.
     pub notes: Vec<String>,
 }
@@ -56,8 +62,13 @@ pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
 
     // Nothing is written until all is known to be in order.
     let mut additions = Additions::default();
-    additions.add_config(&mut config, options)?;
-    if has_files_and_no_tasks(&config, options) {
+    let mut table = None;
+    if options.questions.is_empty() {
+        additions.add_config(&mut config, options)?;
+    } else {
+        table = Some(additions.add_set(settings, &mut config, options)?);
+    }
+    if options.questions.is_empty() && has_files_and_no_tasks(&config, options) {
         additions.summary.notes.push(format!(
             "{} has files but no task, which is a folder with a task.toml, so no sample was put there. \
              If the tasks are elsewhere, correct `tasks_dir` in refresh.toml.",
@@ -71,6 +82,12 @@ pub fn init(settings: &Settings, options: &InitOptions) -> Result<Initialized> {
     }
     for (path, bytes) in &additions.files {
         create(path, bytes)?;
+    }
+    if let Some(table) = table {
+        fs::OpenOptions::new()
+            .append(true)
+            .open(config.file())?
+            .write_all(table.as_bytes())?;
     }
     Ok(additions.summary)
 }
@@ -91,11 +108,15 @@ fn has_files_and_no_tasks(config: &Config, options: &InitOptions) -> bool {
 
 /// The kind of the sample task to add, if one is wanted.
 fn sample_kind<'a>(config: &Config, options: &'a InitOptions) -> Option<&'a str> {
+    if !options.questions.is_empty() {
+        return None;
+    }
     if let Some(kind) = &options.kind {
         return Some(kind);
     }
     let has_tasks = config.task_names().is_ok_and(|names| !names.is_empty());
-    let is_new_benchmark = !has_tasks && options.helpers.is_empty();
+    let is_new_benchmark =
+        !has_tasks && config.set_names().next().is_none() && options.helpers.is_empty();
     (is_new_benchmark || options.task.is_some()).then_some(FIRST_KIND)
 }
 
@@ -138,10 +159,39 @@ impl Additions {
         Ok(())
     }
 
+    /// Gives the table, to append to `refresh.toml`.
+    fn add_set(
+        &mut self,
+        settings: &Settings,
+        config: &mut Config,
+        options: &InitOptions,
+    ) -> Result<String> {
+        let has_tasks = options.tasks_dir.is_some()
+            || layout::tasks_dir(&config.root).is_ok_and(|dir| dir.is_some());
+        if config.file().exists() {
+            // In any other encoding, what is appended would not be read.
+            if std::str::from_utf8(&fs::read(config.file())?).is_err() {
+                return Err(Problem::in_file(
+                    &config.file(),
+                    "is not UTF-8 text; save it as UTF-8",
+                )
+                .into());
+            }
+        } else if has_tasks {
+            self.add_config(config, options)?;
+        } else {
+            self.add_file(config.file(), DRIFT_TABLE.into());
+        }
+        let guess = new_set::guess(settings, config, options)?;
+        self.summary.notes.push(guess.note);
+        self.summary.question_set = Some(guess.name);
+        Ok(guess.table)
+    }
+
     fn add_task(&mut self, config: &Config, kind: &str, name: Option<&str>) -> Result<()> {
         let sample = samples::of_kind(kind)?;
         let name = name.unwrap_or(&sample);
-        if !regex!(r"^[A-Za-z0-9][\w.-]{0,99}$").is_match(name) {
+        if !config::is_name(name) {
             let message = format!("`{name}` cannot name a task; use letters, digits and hyphens");
             return Err(Problem::new(message).into());
         }
@@ -200,8 +250,7 @@ fn config_text(tasks_dir: &str, config: &Config) -> String {
         &config.fixtures_pattern,
         "offline_fixtures/",
     );
-    text += "\n[drift]\nthreshold = 0.15 # a larger change is held for review\n";
-    text
+    text + "\n" + DRIFT_TABLE
 }
 
 fn create(path: &Path, bytes: &[u8]) -> std::io::Result<()> {

@@ -4,6 +4,7 @@ mod check;
 mod doctor;
 mod init;
 mod layout;
+mod new_set;
 mod samples;
 
 pub use self::check::{Checked, Finding, Severity, check};

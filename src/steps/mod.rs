@@ -23,6 +23,7 @@ pub use self::read::{check_fields, read_steps};
 use self::request::RequestTemplate;
 pub use self::row::Row;
 pub use self::schedule::{Finished, StepResult, run};
+use self::template::Values;
 use crate::http::Http;
 use crate::jq::Expression;
 
@@ -56,12 +57,26 @@ pub struct Surroundings<'a> {
     pub secrets: &'a BTreeMap<String, String>,
     /// For `solve --explain`.
     pub trace: Option<&'a Trace>,
+    /// Whether each input row has an outcome of its own, so that an error fails no other row.
+    pub keeps_rows_apart: bool,
 }
 
 impl Step {
     /// Unless it comes from the rows.
     pub fn host(&self) -> Option<&str> {
         self.request.as_ref()?.fixed_host()
+    }
+
+    /// That of the request for `row`, if it makes one.
+    pub fn host_for(&self, row: &Row, secrets: &BTreeMap<String, String>) -> Option<String> {
+        if let Some(host) = self.host() {
+            return Some(host.into());
+        }
+        let url = self.request.as_ref()?.url(Values {
+            rows: &[row],
+            secrets,
+        });
+        Some(url.ok()?.host_str()?.into())
     }
 
     pub fn makes_requests(&self) -> bool {
@@ -75,6 +90,11 @@ impl Step {
 
     pub fn used_fields(&self) -> impl Iterator<Item = &str> {
         self.uses.iter().map(|used| used.field.as_str())
+    }
+
+    /// A field that its request needs and `row` has left empty.
+    pub fn empty_field(&self, row: &Row) -> Option<&str> {
+        self.request.as_ref()?.empty_field(row)
     }
 
     /// Those that it adds, if its text shows them all.

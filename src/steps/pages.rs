@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join, try_join_all};
 
 use super::paging::Paging;
 use super::request::{RequestTemplate, to_json};
@@ -22,6 +22,18 @@ pub(super) const MOST_ROWS: usize = 5_000_000;
 pub(super) struct Given {
     pub objects: Vec<Rc<Object>>,
     pub request: Option<Rc<str>>,
+    /// Only where rows are kept apart.
+    pub error: Option<Rc<Error>>,
+}
+
+impl Given {
+    pub fn failed(error: Error, count: usize) -> Vec<Self> {
+        let failed = Self {
+            error: Some(error.into()),
+            ..Self::default()
+        };
+        vec![failed; count]
+    }
 }
 
 /// One step at work.
@@ -50,13 +62,39 @@ impl Worker<'_> {
         Ok(try_join_all(one_by_one).await?.concat())
     }
 
+    /// As [`Self::work`], but an error is given to the rows that it belongs to. A batch that fails is asked
+    /// for by halves, until both halves fail: then the trouble is the service's, and no one row's.
+    pub async fn work_apart(&self, rows: &[&Row]) -> Vec<Given> {
+        match self.work(rows).await {
+            Ok(given) => given,
+            Err(error) => self.narrow_down(rows, error).await,
+        }
+    }
+
+    async fn narrow_down(&self, rows: &[&Row], error: Error) -> Vec<Given> {
+        if rows.len() == 1 {
+            return Given::failed(error, 1);
+        }
+        let (first, second) = rows.split_at(rows.len() / 2);
+        let halves = match join(self.work(first), self.work(second)).await {
+            (Ok(first), Ok(second)) => [first, second],
+            (Ok(first), Err(error)) => [first, Box::pin(self.narrow_down(second, error)).await],
+            (Err(error), Ok(second)) => [Box::pin(self.narrow_down(first, error)).await, second],
+            (Err(one), Err(other)) => [
+                Given::failed(one, first.len()),
+                Given::failed(other, second.len()),
+            ],
+        };
+        halves.concat()
+    }
+
     fn compute(&self, row: &Row) -> Result<Given> {
         let objects = self
             .objects(&row.to_object(), row)
             .map_err(|fault| self.error(fault, &[row]))?;
         Ok(Given {
             objects,
-            request: None,
+            ..Given::default()
         })
     }
 
@@ -88,8 +126,8 @@ impl Worker<'_> {
         let described: Rc<str> = self.around.http.describe(&request).into();
         let mut given = vec![
             Given {
-                objects: Vec::new(),
-                request: Some(described)
+                request: Some(described),
+                ..Given::default()
             };
             rows.len()
         ];
@@ -113,9 +151,15 @@ impl Worker<'_> {
             };
             let mut on_page = Vec::new();
             for (index, row) in rows.iter().enumerate() {
-                let objects = self
-                    .objects(value, row)
-                    .map_err(|fault| fail(fault, &rows[index..=index]))?;
+                let objects = self.objects(value, row);
+                let objects = match objects.map_err(|fault| fail(fault, &rows[index..=index])) {
+                    Ok(objects) => objects,
+                    Err(error) if self.around.keeps_rows_apart => {
+                        given[index].error = Some(error.into());
+                        continue;
+                    }
+                    Err(error) => return Err(error),
+                };
                 if is_new[index] {
                     on_page.extend(objects.iter().map(|object| (index, object.clone())));
                 }
@@ -286,6 +330,9 @@ impl Worker<'_> {
 
     fn error(&self, mut fault: Fault, rows: &[&Row]) -> Error {
         fault.cause = self.around.http.scrub(&fault.cause);
+        if self.around.keeps_rows_apart {
+            return Error::from(fault).context(format!("step {}", self.step.number));
+        }
         let mut place = format!("step {}, for {}", self.step.number, rows[0]);
         if rows.len() > 1 {
             place += &format!(" and {} more", rows.len() - 1);

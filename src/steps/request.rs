@@ -52,10 +52,9 @@ impl RequestTemplate {
     }
 
     /// With a placeholder left empty, a request would ask for something else, often for everything.
-    pub fn can_ask_for(&self, row: &Row) -> bool {
-        self.fields
-            .iter()
-            .all(|field| !items_of(row.get(field)).is_empty())
+    pub fn empty_field(&self, row: &Row) -> Option<&str> {
+        let mut fields = self.fields.iter().map(String::as_str);
+        fields.find(|field| items_of(row.get(field)).is_empty())
     }
 
     /// What `row` puts into a request.

@@ -21,7 +21,7 @@ const MOST_BYTES_IN_MEMORY: usize = 16 << 20;
 pub(super) struct Responses<'a> {
     http: &'a Http,
     /// By a digest of the request.
-    stored: RefCell<HashMap<u128, Rc<OnceCell<Stored>>>>,
+    stored: RefCell<HashMap<u128, Rc<Slot>>>,
     bodies: RefCell<SpooledTempFile>,
     /// Many rows may ask for one large table, which is then read once.
     last_read: RefCell<Option<(u128, Format, Val)>>,
@@ -30,6 +30,9 @@ pub(super) struct Responses<'a> {
 }
 
 pub type Firsts = BTreeMap<(String, Option<String>), (Request, Response)>;
+
+/// A fault is kept too, or each row that shares the request would go through all the retries again.
+type Slot = OnceCell<Result<Stored, Box<Fault>>>;
 
 struct Stored {
     status: StatusCode,
@@ -69,8 +72,12 @@ impl<'a> Responses<'a> {
         let key = digest_of(request, step);
         let cell = self.stored.borrow_mut().entry(key).or_default().clone();
         let stored = cell
-            .get_or_try_init(|| self.ask(request, key, step, &check))
-            .await?;
+            .get_or_init(async || Ok(self.ask(request, key, step, &check).await?))
+            .await;
+        let stored = match stored {
+            Ok(stored) => stored,
+            Err(fault) => return Err(Fault::clone(fault)),
+        };
         let mut page = Page {
             status: stored.status,
             value: None,

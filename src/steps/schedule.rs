@@ -3,24 +3,31 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 use super::pages::{Given, MOST_ROWS, Worker};
 use super::responses::{Firsts, Responses};
-use super::template::Values;
 use super::{Row, Step, Surroundings};
-use crate::error::{Error, Result};
-use crate::jq::as_text;
+use crate::error::{Error, ErrorKind, Result};
+use crate::jq::{Object, as_text};
 
 /// Each may hold a connection, and many systems allow a process 1,024 files.
 const MOST_JOBS_FOR_A_HOST: usize = 256;
 const MOST_JOBS: usize = 768;
+/// A host that is down would otherwise get every retry of thousands of rows, which takes hours.
+const MOST_OUTAGES_IN_A_ROW: usize = 300;
+
+/// An object that the last step gave or an error, with the place of the input row that it comes from.
+pub type Outcome = (usize, Result<Rc<Object>, Rc<Error>>);
 
 pub struct Finished {
     /// In no order.
     pub rows: Vec<Row>,
+    /// In place of the rows, where those are kept apart.
+    pub outcomes: Vec<Outcome>,
     pub steps: Vec<StepResult>,
     pub firsts: Firsts,
 }
@@ -57,6 +64,31 @@ struct Stage {
 struct Host {
     waiting: VecDeque<Job>,
     running: usize,
+    outages_in_a_row: usize,
+    /// Why it is asked no more.
+    given_up: Option<Error>,
+}
+
+impl Host {
+    fn note_outcome(&mut self, given: &[Given]) {
+        let is_outage = |given: &Given| {
+            given
+                .error
+                .as_ref()
+                .is_some_and(|error| error.kind() == ErrorKind::Outage)
+        };
+        if !given.iter().all(is_outage) {
+            self.outages_in_a_row = 0;
+            return;
+        }
+        self.outages_in_a_row += 1;
+        if self.outages_in_a_row == MOST_OUTAGES_IN_A_ROW {
+            let cause = format!(
+                "it was not asked, since its host had failed {MOST_OUTAGES_IN_A_ROW} times in a row"
+            );
+            self.given_up = Some(Error::outage(cause).hint("try again later"));
+        }
+    }
 }
 
 struct Schedule<'a> {
@@ -65,10 +97,11 @@ struct Schedule<'a> {
     stages: Vec<Stage>,
     hosts: BTreeMap<String, Host>,
     finished: Vec<Row>,
+    outcomes: Vec<Outcome>,
     rows_made: usize,
 }
 
-/// The first error ends it.
+/// The first error ends it, unless the rows are kept apart.
 pub async fn run(
     steps: &[Step],
     rows: impl Iterator<Item = Row>,
@@ -91,8 +124,14 @@ pub async fn run(
         schedule.close_last_batches();
         for (host, job) in schedule.jobs_to_start(MOST_JOBS - running.len()) {
             let worker = &workers[job.stage];
+            let given_up = schedule.hosts[&host].given_up.clone();
             running.push(async move {
-                let given = worker.work(&Vec::from_iter(&job.rows)).await;
+                let rows = Vec::from_iter(&job.rows);
+                let given = match given_up {
+                    Some(error) => Ok(Given::failed(error, rows.len())),
+                    None if around.keeps_rows_apart => Ok(worker.work_apart(&rows).await),
+                    None => worker.work(&rows).await,
+                };
                 (host, job, given)
             });
         }
@@ -113,6 +152,7 @@ pub async fn run(
     }
     Ok(Finished {
         rows: schedule.finished,
+        outcomes: schedule.outcomes,
         steps: results,
         firsts: responses.into_firsts(),
     })
@@ -126,17 +166,14 @@ impl<'a> Schedule<'a> {
             stages: steps.iter().map(|_| Stage::default()).collect(),
             hosts: BTreeMap::new(),
             finished: Vec::new(),
+            outcomes: Vec::new(),
             rows_made: 0,
         }
     }
 
     /// A row that has passed the last step, or has nothing to ask for, is finished.
     fn enter(&mut self, stage: usize, row: Row) {
-        let can_ask = |step: &&Step| {
-            step.request
-                .as_ref()
-                .is_none_or(|request| request.can_ask_for(&row))
-        };
+        let can_ask = |step: &&Step| step.empty_field(&row).is_none();
         let Some(step) = self.steps.get(stage).filter(can_ask) else {
             return self.finished.push(row);
         };
@@ -153,25 +190,10 @@ impl<'a> Schedule<'a> {
         rows.shrink_to_fit();
         let place = own.jobs_made;
         own.jobs_made += 1;
-        let host = self.hosts.entry(self.host_of(stage, &rows[0])).or_default();
+        // A step that only computes has none, and a URL that is wrong is the job's to report.
+        let name = self.steps[stage].host_for(&rows[0], self.around.secrets);
+        let host = self.hosts.entry(name.unwrap_or_default()).or_default();
         host.waiting.push_back(Job { stage, place, rows });
-    }
-
-    /// Empty for a step that only computes. A URL that is wrong is the job's to report.
-    fn host_of(&self, stage: usize, row: &Row) -> String {
-        let Some(template) = &self.steps[stage].request else {
-            return String::new();
-        };
-        if let Some(host) = template.fixed_host() {
-            return host.into();
-        }
-        let url = template.url(Values {
-            rows: &[row],
-            secrets: self.around.secrets,
-        });
-        url.ok()
-            .and_then(|url| url.host_str().map(Into::into))
-            .unwrap_or_default()
     }
 
     /// A batch that is not full goes once no more rows can come to its step.
@@ -204,6 +226,7 @@ impl<'a> Schedule<'a> {
     fn finish(&mut self, host: &str, job: Job, given: Vec<Given>) -> Result<()> {
         if let Some(host) = self.hosts.get_mut(host) {
             host.running -= 1;
+            host.note_outcome(&given);
         }
         let stage = job.stage;
         self.stages[stage].done.insert(job.place, (job.rows, given));
@@ -224,6 +247,10 @@ impl<'a> Schedule<'a> {
         if let Some(trace) = self.around.trace {
             trace.note_rows(step, &row, given);
         }
+        if let Some(error) = &given.error {
+            self.outcomes.push((row.origin, Err(error.clone())));
+            return Ok(());
+        }
         self.rows_made += given.objects.len().saturating_sub(1);
         if self.rows_made > MOST_ROWS {
             let cause = format!(
@@ -231,6 +258,12 @@ impl<'a> Schedule<'a> {
                 step.number
             );
             return Err(Error::data(cause).hint("let `rows` take only what belongs to its row"));
+        }
+        if self.around.keeps_rows_apart && stage + 1 == self.steps.len() {
+            let objects = given.objects.iter().cloned();
+            self.outcomes
+                .extend(objects.map(|object| (row.origin, Ok(object))));
+            return Ok(());
         }
         for object in &given.objects {
             let result = &mut self.stages[stage].result;

@@ -55,6 +55,18 @@ impl<'a> Record<'a> {
         self.written_cells().map(Cell::value)
     }
 
+    /// Each cell's offset in the row, its text as it is written, and its value.
+    pub fn cells_as_written(self) -> impl Iterator<Item = (usize, &'a str, Cow<'a, str>)> {
+        let mut unread = Some(self.text);
+        std::iter::from_fn(move || {
+            let text = unread?;
+            let (cell, rest) = self.dialect.split_cell(text);
+            unread = rest.get(1..);
+            let written = &text[..text.len() - rest.len()];
+            Some((self.text.len() - text.len(), written, cell.value()))
+        })
+    }
+
     /// The number of cells.
     pub fn width(self) -> usize {
         match self.dialect.quoting {

@@ -15,7 +15,7 @@ const SAMPLE_ROWS: usize = 200;
 const DELIMITERS: [u8; 5] = *b"\t,;| ";
 
 /// One line, read as a header with one separator.
-pub(super) struct Header<'a> {
+pub struct Header<'a> {
     /// Counted from 1.
     pub line: usize,
     text: &'a str,
@@ -123,6 +123,16 @@ impl<'a> Header<'a> {
         let verdicts: Vec<bool> = self.rows().take(SAMPLE_ROWS).map(holds).collect();
         let holding = verdicts.iter().filter(|holds| **holds).count();
         verdicts.is_empty() || 2 * holding > verdicts.len()
+    }
+
+    /// Whether each row starts with its number in quotes, as R writes it.
+    pub fn has_numbered_rows(&self) -> bool {
+        self.rows()
+            .all(|row| crate::text::regex!(r#"^"\d+""#).is_match(row.text))
+    }
+
+    pub fn delimiter(&self) -> u8 {
+        self.delimiter
     }
 
     pub fn width(&self) -> usize {

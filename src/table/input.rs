@@ -101,7 +101,7 @@ fn separator_after_row_names(header: &Header<'_>) -> Option<u8> {
 }
 
 /// The places and names of the columns. One with no name holds row numbers, or nothing.
-fn named_columns(
+pub fn named_columns(
     header: &Header<'_>,
     mentioned: &[&str],
 ) -> Result<(Vec<usize>, Vec<String>), String> {

@@ -1,7 +1,7 @@
 //! Tables as gold stores them, and lists as people save them.
 
 pub mod delimited;
-mod header;
+pub mod header;
 pub mod input;
 pub mod lines;
 pub mod list;

@@ -1,6 +1,5 @@
 //! The repository through libgit2.
 
-mod last_folder;
 mod limits;
 mod write;
 
@@ -10,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use git2::{ErrorCode, Repository, RepositoryOpenFlags, StatusOptions, StatusShow};
 
-use self::last_folder::LastFolder;
 use super::locks::{GitDirs, RepositoryLock};
 use super::paths::absolute;
 use super::{Backend, Commit, Edits};
@@ -20,7 +18,6 @@ pub(super) struct Library {
     repository: Repository,
     /// The top of the work tree.
     pub top: PathBuf,
-    last_folder: LastFolder,
 }
 
 impl Library {
@@ -40,11 +37,7 @@ impl Library {
             return Ok(None);
         };
         repository.index().map_err(cannot_open)?;
-        Ok(Some(Self {
-            repository,
-            top,
-            last_folder: LastFolder::default(),
-        }))
+        Ok(Some(Self { repository, top }))
     }
 
     pub fn dirs(&self) -> GitDirs {
@@ -74,8 +67,10 @@ impl Library {
             .show(show)
             .include_untracked(true)
             .recurse_untracked_dirs(true)
-            .disable_pathspec_match(true)
-            .pathspec(path);
+            .disable_pathspec_match(true);
+        if !path.as_os_str().is_empty() {
+            options.pathspec(path);
+        }
         let statuses = self.repository.statuses(Some(&mut options))?;
         let paths = statuses
             .iter()
@@ -92,6 +87,14 @@ impl Library {
         }
         dirs
     }
+}
+
+/// The empty path is the top of the work tree.
+fn id_in(tree: &git2::Tree<'_>, path: &Path) -> Option<git2::Oid> {
+    if path.as_os_str().is_empty() {
+        return Some(tree.id());
+    }
+    Some(tree.get_path(path).ok()?.id())
 }
 
 impl Backend for Library {
@@ -162,8 +165,7 @@ impl Backend for Library {
         let mut ids_before = vec![None; paths.len()];
         for commit in newest_first.iter().rev() {
             let tree = commit.tree()?;
-            let id_at = |path: &PathBuf| tree.get_path(path).ok().map(|entry| entry.id());
-            let ids: Vec<_> = paths.iter().map(id_at).collect();
+            let ids: Vec<_> = paths.iter().map(|path| id_in(&tree, path)).collect();
             if ids != ids_before {
                 let id = commit.id().to_string();
                 commits.push(Commit::new(id, commit.time().seconds()));
@@ -174,10 +176,8 @@ impl Backend for Library {
     }
 
     fn files_at(&self, commit: &str, dir: &Path) -> Result<Vec<(String, String)>> {
-        let Ok(entry) = self.tree(commit)?.get_path(dir) else {
-            return Ok(Vec::new());
-        };
-        let Ok(tree) = self.repository.find_tree(entry.id()) else {
+        let id = id_in(&self.tree(commit)?, dir);
+        let Some(tree) = id.and_then(|id| self.repository.find_tree(id).ok()) else {
             return Ok(Vec::new());
         };
         let mut files = Vec::new();
@@ -192,10 +192,12 @@ impl Backend for Library {
     }
 
     fn read_at(&self, commit: &str, path: &Path) -> Result<Vec<u8>> {
-        let tree = self.tree(commit)?;
-        let id = self.last_folder.id_of(&self.repository, &tree, path)?;
-        let blob = self.repository.find_blob(id)?;
-        Ok(blob.content().into())
+        let id = self.tree(commit)?.get_path(path)?.id();
+        Ok(self.repository.find_blob(id)?.content().into())
+    }
+
+    fn read_blob(&self, id: &str, _: &Path) -> Result<Vec<u8>> {
+        Ok(self.repository.find_blob(id.parse()?)?.content().into())
     }
 
     fn commit(

@@ -249,6 +249,11 @@ impl Backend for Program {
         self.run(&["cat-file", "--filters", &object], &[])
     }
 
+    fn read_blob(&self, id: &str, path: &Path) -> Result<Vec<u8>> {
+        let path = format!("--path={}", path.display());
+        self.run(&["cat-file", "--filters", &path, id], &[])
+    }
+
     /// Git works on a copy of the index throughout, so that it never holds the real one's lock.
     fn commit(
         &self,

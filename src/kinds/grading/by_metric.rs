@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::gold::GoldFiles;
 use crate::kinds::schema::Grader;
 use crate::scoring::Overlap;
+use crate::table::lines::Lines;
 use crate::text::{some_of, suggestion};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +36,7 @@ impl Metric {
         Self::Numeric,
     ];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Jaccard => "jaccard",
             Self::F1 => "f1",
@@ -56,6 +57,20 @@ impl Metric {
                 suggestion(word, &Self::ALL.map(Self::name))
             )
         })
+    }
+
+    /// For two sets of single values.
+    pub fn of_items(self, answer: Lines, gold: Lines, tolerance: f64) -> Fraction {
+        let doubts = Vec::new();
+        let mut items = Sets {
+            answer,
+            gold,
+            doubts,
+        };
+        if self == Self::Numeric {
+            items.answer = numeric::rounded_to_gold(&items, &[true], tolerance);
+        }
+        self.of(items.compare(1, |item| Some(item)).overlap)
     }
 
     fn of(self, overlap: Overlap) -> Fraction {

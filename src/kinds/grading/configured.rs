@@ -74,8 +74,17 @@ fn read_verifier(reader: &mut RecipeReader<'_>, keys: &mut Keys, line: Option<us
     }
 }
 
-fn read_metric(keys: &mut Keys, schema: &Schema, gold_columns: Option<&[String]>) -> Choice {
+pub fn read_metric_and_tolerance(keys: &mut Keys) -> (Option<Metric>, Option<f64>) {
     let metric = keys.get("metric", |value| Metric::parse(&value.text()?));
+    let tolerance = keys.get("tolerance", |value| match metric {
+        Some(Metric::Numeric) => value.number(0.0..=1.0),
+        _ => Err("has a use only with metric = \"numeric\"".into()),
+    });
+    (metric, tolerance)
+}
+
+fn read_metric(keys: &mut Keys, schema: &Schema, gold_columns: Option<&[String]>) -> Choice {
+    let (metric, tolerance) = read_metric_and_tolerance(keys);
     let column = |name: &str| match gold_columns {
         Some(known) if !known.iter().any(|column| column == name) => {
             let known: Vec<&str> = known.iter().map(String::as_str).collect();
@@ -87,10 +96,6 @@ fn read_metric(keys: &mut Keys, schema: &Schema, gold_columns: Option<&[String]>
         _ => Ok(name.to_owned()),
     };
     let columns = keys.list("columns", column);
-    let tolerance = keys.get("tolerance", |value| match metric {
-        Some(Metric::Numeric) => value.number(0.0..=1.0),
-        _ => Err("has a use only with metric = \"numeric\"".into()),
-    });
     let tables = || some_of(schema.tables.iter().map(|table| &table.name));
     if schema.tables.len() > 1 && keys.line_of("file").is_none() {
         keys.complain(

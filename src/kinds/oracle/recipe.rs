@@ -9,6 +9,7 @@ use crate::config::Value;
 use crate::files::digest;
 use crate::gold::{ENVIRONMENT, IMAGE, SOLUTION_ENV};
 use crate::kinds::RecipeReader;
+use crate::kinds::recipe_reader::secret_names;
 use crate::sandbox::{ImageSource, Mount, OUTPUT, Role, Script};
 use crate::text::suggestion;
 
@@ -22,7 +23,7 @@ pub fn read(reader: &mut RecipeReader<'_>) -> ScriptRecipe {
     let own_limit = reader.keys.get("timeout_sec", Value::seconds);
     let seconds = own_limit.or(harbor.agent_timeout);
     let mode = reader.keys.get("proxy", proxy_mode);
-    let secrets = reader.secret_names();
+    let secrets = secret_names(reader.keys);
 
     reader.input_folder("solution");
     reader.input_folder("data");

@@ -67,14 +67,12 @@ impl RequestRecipe {
         wanted: impl Fn(usize, &[String]) -> bool,
         trace: Option<&Trace>,
     ) -> Result<Finished> {
-        let mut secrets = BTreeMap::new();
-        for name in &self.secrets {
-            secrets.insert(name.clone(), context.secret(name)?);
-        }
+        let secrets = context.secrets(&self.secrets)?;
         let around = Surroundings {
             http: context.http,
             secrets: &secrets,
             trace,
+            keeps_rows_apart: false,
         };
         let Some(input) = &self.input else {
             return steps::run(&self.steps, [Row::new(0, Vec::new())].into_iter(), around).await;

@@ -3,6 +3,7 @@
 use super::{DEFAULT_FILE, FILE, KEY, RequestRecipe, SUBJECT};
 use crate::config::{Keys, Value};
 use crate::kinds::RecipeReader;
+use crate::kinds::recipe_reader::secret_names;
 use crate::steps::{Step, check_fields, read_steps};
 use crate::text::{regex, suggestion};
 
@@ -14,7 +15,7 @@ struct Names {
 }
 
 pub(super) fn read(reader: &mut RecipeReader<'_>) -> Option<RequestRecipe> {
-    let secrets = reader.secret_names();
+    let secrets = secret_names(reader.keys);
     reader.keys.require(KEY, "[\"id\"]");
     let [key, columns, may_be_empty] =
         [KEY, "columns", "may_be_empty"].map(|key| Names::read(reader.keys, key));

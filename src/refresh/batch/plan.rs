@@ -45,7 +45,8 @@ pub fn plan_batch(
     let problems = Problems::default();
     let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
-    let (tasks, _) = load_tasks(&config, &[task.into()], &problems);
+    let only = [task.into()];
+    let (tasks, _) = load_tasks(&config, &only, &only, &problems);
     let dir = settings.dir.join(dir);
     if holds_something_else(&dir) {
         problems.add(Problem::in_file(
@@ -54,12 +55,12 @@ pub fn plan_batch(
         ));
     }
     problems.check()?;
-    if let Some(repository) = find_repository(&config, &tasks)? {
+    if let Some(repository) = find_repository(&config, &tasks, &[])? {
         let options = RefreshOptions {
             no_commit: true,
             ..RefreshOptions::default()
         };
-        check_repository(&repository, &tasks, &options)?;
+        check_repository(&repository, &tasks, &[], &options)?;
     }
     let typed_name = task;
     let task = &tasks[0];

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::questions;
 use super::rows::{self, Group, Piece};
 use crate::drift::{Fraction, Verdict};
 use crate::review::{Review, TaskReview};
@@ -13,7 +14,10 @@ const MOST_ROWS: usize = 3_000;
 #[template(path = "review.html")]
 struct Page<'a> {
     review: &'a Review,
+    /// Those that have a panel come first.
     summary: Vec<&'a TaskReview>,
+    /// The number of tasks that it leaves out.
+    unchanged: usize,
     /// The top of the scale that the summary's gauges share.
     top: f64,
     panels: Vec<Panel<'a>>,
@@ -25,6 +29,9 @@ struct Panel<'a> {
     /// The command that gives the rows that are left out, if any are.
     for_all: Option<String>,
     chart: Option<Chart>,
+    questions: Vec<questions::Row>,
+    /// The number of unchanged questions that are left out.
+    unlisted: usize,
 }
 
 /// Places are percentages of the width or the height.
@@ -49,18 +56,25 @@ struct Bar {
 impl Review {
     /// The report as one self-contained HTML page.
     pub fn to_html(&self) -> String {
-        let group_count: usize = self
-            .tasks
+        let (mut in_full, unchanged) = self.in_order(&self.tasks);
+        let (mut others, unchanged_others) = self.in_order(&self.others);
+        in_full.extend(self.accepted_others());
+        others.retain(|other| !in_full.iter().any(|task| task.task == other.task));
+
+        let tables =
+            |task: &&TaskReview| rows::groups(task, 0).len() + usize::from(task.set.is_some());
+        let most_rows = MOST_ROWS / in_full.iter().map(tables).sum::<usize>().max(1);
+        let panels = in_full.iter().map(|task| self.panel(task, most_rows));
+        let summary = [&in_full[..], &others].concat();
+        let top = summary
             .iter()
-            .map(|task| rows::groups(task, 0).len())
-            .sum();
-        let most_rows = MOST_ROWS / group_count.max(1);
-        let panels = self.tasks.iter().map(|task| self.panel(task, most_rows));
-        let summary: Vec<_> = self.tasks.iter().chain(&self.others).collect();
-        let top = summary.iter().map(|task| task.top()).fold(0.0, f64::max);
+            .filter(|task| task.has_drift())
+            .map(|task| task.top())
+            .fold(0.0, f64::max);
         let page = Page {
             review: self,
             summary,
+            unchanged: unchanged + unchanged_others,
             top,
             panels: panels.collect(),
         };
@@ -74,7 +88,16 @@ impl Review {
             task,
             groups,
             for_all,
-            chart: chart(task),
+            chart: chart(task).filter(|_| !task.is_set()),
+            questions: task
+                .set
+                .iter()
+                .flat_map(|set| set.rows(most_rows))
+                .collect(),
+            unlisted: task
+                .set
+                .as_ref()
+                .map_or(0, |set| set.others.len().saturating_sub(most_rows)),
         }
     }
 }
@@ -105,6 +128,7 @@ impl TaskReview {
             Some(Verdict::Failed) => ("failed", "\u{d7}"),
             Some(Verdict::Review) => ("held", "!"),
             Some(Verdict::Unchanged) => ("plain", "="),
+            None if self.is_set() || self.is_from_nothing => ("plain", "~"),
             None if self.drift > self.threshold => ("held", "!"),
             _ => ("good", "\u{2713}"),
         }

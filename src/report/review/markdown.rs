@@ -1,8 +1,12 @@
 //! A review as the body of a pull request.
 
+use super::questions::{ACCEPTED, HELD, REJECTED};
 use super::rows::{self, Cell, Group, Piece};
+use crate::gold::{Item, Mention};
 use crate::report::markdown::{Escaped, escape_all, table};
-use crate::review::{Review, TaskReview};
+use crate::report::questions::{failure_lines, first_of};
+use crate::review::{Review, SetReview, TaskReview};
+use crate::text::counted;
 
 /// GitHub's limit, in characters. Counting bytes is on the safe side of it.
 const LONGEST_BODY: usize = 65_536;
@@ -24,13 +28,18 @@ impl Review {
     /// The report with at most `most_rows` of each group.
     fn draft(&self, most_rows: usize) -> String {
         let mut blocks = vec![format!("# {}\n", Escaped(&self.title()))];
-        if self.tasks.len() + self.others.len() > 1 {
-            let all_tasks = self.tasks.iter().chain(&self.others);
+        let (tasks, unchanged) = self.in_order(&self.tasks);
+        let (others, unchanged_others) = self.in_order(&self.others);
+        if tasks.len() + others.len() > 1 {
+            let all_tasks = tasks.iter().chain(&others);
             let rows =
                 all_tasks.map(|task| escape_all([&task.task, &task.status(), &task.measure()]));
             blocks.push(table(&["Task", "Verdict", "Change"], rows));
         }
-        for task in &self.tasks {
+        if let count @ 1.. = unchanged + unchanged_others {
+            blocks.push(format!("{} unchanged.\n", counted(count, "task")));
+        }
+        for task in tasks {
             blocks.extend(self.blocks(task, most_rows));
         }
         blocks.join("\n")
@@ -44,6 +53,9 @@ impl Review {
         let remarks = task.remarks();
         if !remarks.is_empty() {
             blocks.push(list(&remarks));
+        }
+        if let Some(set) = &task.set {
+            blocks.extend(question_blocks(set, most_rows));
         }
         for section in task.sections() {
             blocks.push(format!("### {}\n\n{}", section.title, list(&section.lines)));
@@ -69,6 +81,42 @@ impl Review {
         }
         blocks
     }
+}
+
+fn question_blocks(set: &SetReview, most: usize) -> Vec<String> {
+    let row = |item: &&Item| {
+        let why = item
+            .reasons
+            .iter()
+            .cloned()
+            .chain(item.mentions.iter().map(Mention::described));
+        let mut cells = escape_all([item.short_id(), item.change_with_drift(), item.place()]);
+        cells.push(escape_all(why).join("<br>"));
+        cells
+    };
+    let mut blocks = Vec::new();
+    for (title, word) in [
+        ("Held", HELD),
+        ("Rejected", REJECTED),
+        ("Accepted", ACCEPTED),
+    ] {
+        let items = set.that_are(word);
+        let count = match items.len() {
+            0 => continue,
+            count if count > most => format!("the first {most} of {count}"),
+            count => count.to_string(),
+        };
+        let rows = table(
+            &["Question", "Answer", "Place", "Why"],
+            items.iter().take(most).map(row),
+        );
+        blocks.push(format!("### {title} ({count})\n\n{rows}"));
+    }
+    let failures = failure_lines(&set.items);
+    if !failures.is_empty() {
+        blocks.push(format!("### Failed\n\n{}", list(&first_of(failures, most))));
+    }
+    blocks
 }
 
 /// Cuts at the end of a line, and says so.

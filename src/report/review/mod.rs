@@ -2,6 +2,8 @@
 
 mod html;
 mod markdown;
+mod order;
+mod questions;
 mod rows;
 mod terminal;
 mod words;

@@ -2,6 +2,7 @@
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::order::for_display;
 use crate::kinds::Role;
 use crate::review::{RowChange, TaskReview};
 use crate::text::{excerpt, regex};
@@ -51,8 +52,13 @@ impl Group {
 
 /// At most `most_rows` of each group, in the order of their keys, and so by protein, query or run.
 pub(super) fn groups(task: &TaskReview, most_rows: usize) -> Vec<Group> {
+    let all = for_display(&task.rows);
     let group = |title, sign, belongs: fn(&RowChange) -> bool| {
-        let mut rows: Vec<&RowChange> = task.rows.rows.iter().filter(|row| belongs(row)).collect();
+        let mut rows: Vec<&RowChange> = all
+            .iter()
+            .map(|row| &**row)
+            .filter(|row| belongs(row))
+            .collect();
         let total = rows.len();
         rows.truncate(most_rows);
         let columns = columns_to_show(task, &rows);
@@ -111,19 +117,28 @@ fn cell(task: &TaskReview, row: &RowChange, column: usize) -> Cell {
     if let RowChange::Changed { before, .. } = row
         && before[column] != *value
     {
-        return Cell {
-            pieces: word_diff(&before[column], value),
-            link: None,
+        let [old, new] = [&before[column], value].map(|value| with_spaces(value));
+        // A change of outer spaces alone would otherwise not show.
+        let pieces = if old.trim() == new.trim() {
+            word_diff(&before[column], value)
+        } else {
+            word_diff(old.trim(), new.trim())
         };
+        return Cell { pieces, link: None };
     }
     let cell_under = |name: &str| {
         let index = task.rows.column_index(name)?;
         Some(row.cells()[index].as_str())
     };
     Cell {
-        pieces: vec![Piece::Same(excerpt(value, LONGEST_VALUE))],
+        pieces: vec![Piece::Same(excerpt(&with_spaces(value), LONGEST_VALUE))],
         link: task.schema.link(&task.rows.columns[column], cell_under),
     }
+}
+
+/// The table of a script's files spells out a space at either end of a cell.
+pub(super) fn with_spaces(text: &str) -> String {
+    text.replace("\\u{20}", " ")
 }
 
 /// By words, so that one id in a list or one word in a name stands out whole.

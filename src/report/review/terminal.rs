@@ -4,12 +4,18 @@ use std::fmt;
 
 use console::{Alignment, measure_text_width, pad_str, style};
 
+use super::questions::{ACCEPTED, HELD, REJECTED};
 use super::rows::{self, Cell, Group, Piece};
+use crate::drift::Verdict;
+use crate::gold::Item;
 use crate::report::Inert;
-use crate::review::{Review, Showing, TaskReview};
-use crate::text::joined;
+use crate::report::failures::by_cause;
+use crate::report::questions::{failure_lines, first_of};
+use crate::review::{Review, SetReview, Showing, TaskReview};
+use crate::text::{counted, joined, some_of};
 
 const ROWS_SHOWN: usize = 5;
+const QUESTIONS_SHOWN: usize = 20;
 /// A longer cell pushes its own row out, and not the whole column.
 const WIDEST_COLUMN: usize = 44;
 
@@ -24,25 +30,65 @@ impl fmt::Display for Review {
         } else {
             ROWS_SHOWN
         };
-        for (index, task) in self.tasks.iter().enumerate() {
+        let (tasks, unchanged) = self.in_order(&self.tasks);
+        let (grouped, tasks) = group_failures(tasks, f.alternate());
+        for line in &grouped {
+            writeln!(f, "{} {}\n", style("failed:").red().bold(), Inert(line))?;
+        }
+        for (index, task) in tasks.iter().enumerate() {
             if index > 0 {
                 writeln!(f)?;
             }
             self.write_task(f, task, most_rows)?;
         }
-        if !self.others.is_empty() {
-            let others = self
-                .others
-                .iter()
-                .map(|task| format!("{} {}", task.task, task.status()));
-            let others = joined(others, ", ");
-            writeln!(f, "\n{} {}.", style("Other tasks:").dim(), Inert(&others))?;
+        if unchanged > 0 {
+            let gap = if tasks.is_empty() { "" } else { "\n" };
+            writeln!(f, "{gap}{} unchanged.", counted(unchanged, "task"))?;
         }
-        Ok(())
+        self.write_others(f)
     }
 }
 
+/// A line for each cause that several tasks failed for, and the other tasks.
+fn group_failures(mut tasks: Vec<&TaskReview>, shows_all: bool) -> (Vec<String>, Vec<&TaskReview>) {
+    let failed = tasks
+        .iter()
+        .filter(|task| task.verdict == Some(Verdict::Failed) && !shows_all);
+    let failures =
+        failed.filter_map(|task| Some((task.task.as_str(), task.reasons.first()?.as_str())));
+    let mut lines = Vec::new();
+    for group in by_cause(failures).iter().filter(|group| group.is_large()) {
+        lines.push(group.line());
+        tasks.retain(|task| !group.names.contains(&task.task.as_str()));
+    }
+    (lines, tasks)
+}
+
 impl Review {
+    fn write_others(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (others, unchanged) = self.in_order(&self.others);
+        let mut parts = Vec::new();
+        for alike in others.chunk_by(|a, b| a.verdict == b.verdict) {
+            parts.push(format!(
+                "{} {}",
+                some_of(alike.iter().map(|task| &task.task)),
+                alike[0].status()
+            ));
+        }
+        if unchanged > 0 {
+            parts.push(format!("{unchanged} unchanged"));
+        }
+        if parts.is_empty() {
+            return Ok(());
+        }
+        writeln!(
+            f,
+            "\n{} {}.",
+            style("Other tasks:").dim(),
+            Inert(&parts.join("; "))
+        )
+    }
+
     fn write_task(
         &self,
         f: &mut fmt::Formatter<'_>,
@@ -58,6 +104,10 @@ impl Review {
         for remark in task.remarks() {
             writeln!(f, "  {}", Inert(&remark))?;
         }
+        let mut is_partial = false;
+        if let Some(set) = &task.set {
+            is_partial = write_questions(f, set, most_rows.max(QUESTIONS_SHOWN))?;
+        }
         for section in task.sections() {
             write_section(f, section.title, &section.lines)?;
         }
@@ -65,7 +115,7 @@ impl Review {
         for group in &groups {
             write_group(f, group)?;
         }
-        if rows::is_partial(&groups) {
+        if is_partial || rows::is_partial(&groups) {
             let command = self.command_for_all(task);
             writeln!(
                 f,
@@ -75,6 +125,45 @@ impl Review {
         }
         write_section(f, "Next", &task.commands())
     }
+}
+
+/// At most `most` of each verdict. Tells whether it left any out.
+fn write_questions(
+    f: &mut fmt::Formatter<'_>,
+    set: &SetReview,
+    most: usize,
+) -> Result<bool, fmt::Error> {
+    let held = set.that_are(HELD);
+    if !held.is_empty() {
+        writeln!(f, "  {}", style("Held").bold())?;
+    }
+    for item in held.iter().take(most) {
+        write!(f, "{item}")?;
+    }
+    if held.len() > most {
+        writeln!(f, "    and {} more", held.len() - most)?;
+    }
+    let in_brief = |word| {
+        let line = |item: &Item| {
+            joined(
+                [item.headline(), item.place()]
+                    .iter()
+                    .chain(item.reasons.last()),
+                "; ",
+            )
+        };
+        set.that_are(word).into_iter().map(line).collect()
+    };
+    let mut is_partial = held.len() > most;
+    for (title, lines) in [
+        ("Failed", failure_lines(&set.items)),
+        ("Rejected", in_brief(REJECTED)),
+        ("Accepted", in_brief(ACCEPTED)),
+    ] {
+        is_partial |= lines.len() > most;
+        write_section(f, title, &first_of(lines, most))?;
+    }
+    Ok(is_partial)
 }
 
 fn write_section(f: &mut fmt::Formatter<'_>, title: &str, lines: &[String]) -> fmt::Result {

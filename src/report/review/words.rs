@@ -1,6 +1,7 @@
 //! The sentences of a review, as plain text.
 
-use crate::drift::{Graded, Source, Verdict};
+use super::rows::with_spaces;
+use crate::drift::{Fraction, Graded, Source, Verdict};
 use crate::fixtures::RequestChange;
 use crate::report::{SAMPLE, score};
 use crate::review::{Review, Showing, TaskReview};
@@ -21,6 +22,27 @@ impl Review {
             Showing::LastRefresh => "Nothing is held. The last refresh".into(),
             Showing::Diff { from, to } => format!("Gold from {from} to {to}"),
         }
+    }
+
+    /// The tasks to show in full, with what needs attention first, and the number of the unchanged others.
+    pub(super) fn in_order<'a>(&self, tasks: &'a [TaskReview]) -> (Vec<&'a TaskReview>, usize) {
+        let is_only_one = self.tasks.len() + self.others.len() == 1;
+        let is_shown = |task: &&TaskReview| {
+            is_only_one || task.verdict != Some(Verdict::Unchanged) || !task.reasons.is_empty()
+        };
+        let mut shown: Vec<&TaskReview> = tasks.iter().filter(is_shown).collect();
+        shown.sort_by_key(|task| task.verdict.map(Verdict::urgency));
+        let unchanged = tasks.len() - shown.len();
+        (shown, unchanged)
+    }
+
+    /// Beside held tasks: those that are shown in full on a page, since nobody has seen what they committed.
+    pub(super) fn accepted_others(&self) -> impl Iterator<Item = &TaskReview> {
+        let has_items =
+            |task: &TaskReview| task.set.as_ref().is_some_and(|set| !set.items.is_empty());
+        self.others
+            .iter()
+            .filter(move |task| task.verdict == Some(Verdict::Accepted) || has_items(task))
     }
 
     /// The command that gives every row of `task`.
@@ -45,19 +67,43 @@ impl TaskReview {
             Some(Verdict::Review) if self.is_held => "held for review".into(),
             Some(Verdict::Review) => "rejected".into(),
             Some(verdict) => verdict.to_string(),
+            None if self.is_set() && self.drift == Fraction::ZERO => "unchanged".into(),
+            None if self.is_set() => "changed".into(),
+            None if self.is_first_gold() => "created".into(),
             None if self.drift > self.threshold => "over the threshold".into(),
             None => "within the threshold".into(),
         }
     }
 
-    /// Whether there are two golds to compare.
+    /// Whether there are two golds to compare. In a set, each question has a drift of its own.
     pub(super) fn has_drift(&self) -> bool {
-        self.is_held || !matches!(self.verdict, Some(Verdict::Failed | Verdict::Review))
+        let has_new_gold =
+            self.is_held || !matches!(self.verdict, Some(Verdict::Failed | Verdict::Review));
+        has_new_gold && !self.is_set() && !self.is_first_gold()
+    }
+
+    fn is_first_gold(&self) -> bool {
+        match self.verdict {
+            Some(verdict) => verdict == Verdict::Created,
+            None => self.is_from_nothing,
+        }
+    }
+
+    /// What stands in the place of a drift.
+    pub(super) fn gist(&self) -> String {
+        match &self.set {
+            Some(set) if self.verdict != Some(Verdict::Failed) || !set.items.is_empty() => {
+                set.tally()
+            }
+            None if self.is_set() => self.counts.counts(self.schema.unit),
+            _ if self.is_first_gold() => self.counts.size(self.schema.unit),
+            _ => "the gold is untouched".into(),
+        }
     }
 
     pub(super) fn measure(&self) -> String {
         if !self.has_drift() {
-            return "The gold is untouched.".into();
+            return sentence(&self.gist());
         }
         format!(
             "Drift is {} against a threshold of {}: {}.",
@@ -108,7 +154,10 @@ impl TaskReview {
         sections
             .into_iter()
             .filter(|(_, lines)| !lines.is_empty())
-            .map(|(title, lines)| Section { title, lines })
+            .map(|(title, lines)| Section {
+                title,
+                lines: lines.iter().map(|line| with_spaces(line)).collect(),
+            })
             .collect()
     }
 
@@ -171,7 +220,7 @@ impl TaskReview {
                 lines.push(format!("{service}: {before} before, {after} after"));
             }
         }
-        if lines.is_empty() && !self.rows.rows.is_empty() {
+        if lines.is_empty() && !self.rows.rows.is_empty() && !self.is_set() {
             lines.push("None is recorded.".into());
         }
         lines
@@ -215,6 +264,15 @@ impl TaskReview {
         };
         if self.stale.is_some() {
             return vec![format!("goldref refresh --only {task}")];
+        }
+        if self.is_set() {
+            return vec![
+                format!("goldref accept {task} --candidate {id} --item ID --reason \"...\""),
+                format!("goldref reject {task} --item ID"),
+                format!(
+                    "goldref accept {task} --candidate {id} --reason \"...\"  # all that are held"
+                ),
+            ];
         }
         vec![
             format!("goldref accept {task} --candidate {id} --reason \"...\""),

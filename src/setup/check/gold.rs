@@ -1,5 +1,6 @@
 //! Whether a task's gold and fixtures are there, whole, and those of its recipe.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::{Finding, error, warning};
@@ -11,7 +12,7 @@ use crate::fixtures::Store;
 use crate::gold::{Gold, PROVENANCE, Provenance};
 use crate::http::Session;
 use crate::kinds::{LoadedTask, Orphans};
-use crate::refresh::{FixtureStatus, verify_task};
+use crate::refresh::{FixtureStatus, TaskFixtures, verify_task};
 use crate::text::{counted, some_of};
 
 pub async fn check(task: &LoadedTask, session: &Rc<Session>) -> Vec<Finding> {
@@ -164,10 +165,14 @@ async fn check_fixtures(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -
         return Some(error("fixtures-damaged", problem));
     }
     let verified = verify_task(task, session, &Settings::default(), gold).await;
+    fixtures_finding(verified, dir)
+}
+
+pub(super) fn fixtures_finding(verified: TaskFixtures, dir: &Path) -> Option<Finding> {
     let reason = verified.reason.unwrap_or_default();
     match verified.status {
         FixtureStatus::Stale => {
-            let name = task.name();
+            let name = verified.task;
             let message =
                 format!("are stale: {reason}; run `goldref refresh --fixtures --only {name}`");
             Some(error("fixtures-stale", Problem::in_file(dir, message)))

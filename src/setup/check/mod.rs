@@ -3,25 +3,30 @@
 mod gold;
 mod leaks;
 mod network;
+mod questions;
 
 use std::rc::Rc;
 
 use serde::Serialize;
 
+use self::questions::CheckedSet;
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::error::{Error, Problem, Result};
 use crate::http::Session;
 use crate::kinds::LoadedTask;
+use crate::kinds::questions::QuestionSet;
 use crate::progress::Event;
 
 /// What [`check`] found.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Checked {
-    /// The number of tasks.
+    /// The number of tasks and question sets.
     pub tasks: usize,
     /// In the order of files and lines.
     pub findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) question_sets: Vec<CheckedSet>,
 }
 
 /// One thing to correct, or to know about.
@@ -79,6 +84,7 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &Problems::default());
 
+    let only = &config.expand(only);
     // A wrong name on the command line is no finding: it stops the command.
     let argument_problems = Problems::default();
     let names = config.select(only, &argument_problems);
@@ -91,6 +97,13 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     for task in config.tasks(only, &problems) {
         settings.progress.emit(Event::Stage(&task.name));
         findings.extend(check_task(task, &config, &session)?);
+    }
+    let sets = QuestionSet::read_all(&config, only, &problems);
+    for set in &sets {
+        settings.progress.emit(Event::Stage(set.name()));
+        findings.extend(Settings::block_on(async {
+            Ok(questions::check(set, &session, &problems).await)
+        })?);
     }
     if only.is_empty() {
         findings.extend(gold::check_orphans(&config));
@@ -109,6 +122,7 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     Ok(Checked {
         tasks: names.len(),
         findings,
+        question_sets: sets.iter().map(CheckedSet::of).collect(),
     })
 }
 

@@ -1,0 +1,227 @@
+//! How far one question's answer is from another, and whether the change needs a person.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde_json::{Number, Value};
+
+use super::{Fraction, OLD_GOLD_FAILS, Reverted, Rules};
+use crate::text::{counted, excerpt, regex};
+
+/// Fewer changes than this are never taken for a fault that many questions share.
+const FEWEST_FOR_A_WAVE: u64 = 3;
+
+/// The facts about one changed answer.
+pub struct AnswerChange<'a> {
+    pub old: &'a Value,
+    pub new: &'a Value,
+    /// The last answer that a person gave or approved. `None` if git's history does not reach it.
+    pub approved: Option<&'a Value>,
+    /// Whether the prose about the question has the old value.
+    pub is_mentioned: bool,
+    /// Whether an answer that equals the old one would pass by the new one.
+    pub old_answer_passes: bool,
+    pub is_from_fixtures: bool,
+    pub rejected_before: Option<Timestamp>,
+    pub reverted: Option<&'a Reverted>,
+    /// How many of the set's refreshed questions have changed.
+    pub wave: Fraction,
+}
+
+/// There are none for a change that is accepted.
+pub fn reasons_to_hold(change: &AnswerChange<'_>, rules: Rules) -> Vec<String> {
+    let threshold = rules.threshold;
+    let mut reasons = Vec::new();
+    let own_drift = drift(change.old, change.new);
+    if own_drift > threshold {
+        reasons.push(format!(
+            "drift of {own_drift} is over the threshold of {threshold}"
+        ));
+    } else if rules.holds_slow_drift {
+        reasons.extend(slow_drift(change, threshold));
+    }
+    if is_empty(change.new) {
+        reasons.push("the answer became empty".into());
+    } else if change.new.as_f64() == Some(0.0) {
+        reasons.push("the answer became zero".into());
+    }
+    if change.is_mentioned {
+        reasons.push("the prose still has the old value".into());
+    }
+    let (changed, refreshed) = change.wave.terms();
+    if changed >= FEWEST_FOR_A_WAVE && change.wave > threshold {
+        reasons.push(format!(
+            "{changed} of {} changed at once",
+            counted(refreshed, "answer")
+        ));
+    }
+    if rules.holds_if_old_gold_fails && !change.old_answer_passes {
+        reasons.push(OLD_GOLD_FAILS.into());
+    }
+    if change.is_from_fixtures {
+        reasons.push("recorded data would replace the answer".into());
+    }
+    if let Some(at) = change.rejected_before {
+        let day = at.strftime("%Y-%m-%d");
+        reasons.push(format!("this very answer was rejected before, on {day}"));
+    }
+    if let Some(Reverted { commit, time }) = change.reverted {
+        let day = time.strftime("%Y-%m-%d");
+        reasons.push(format!(
+            "this very answer was committed before, and reverted in {commit:.12} on {day}"
+        ));
+    }
+    reasons
+}
+
+fn slow_drift(change: &AnswerChange<'_>, threshold: Fraction) -> Option<String> {
+    let Some(approved) = change.approved else {
+        return Some(
+            "slow drift cannot be measured: git's history here does not reach the last approval"
+                .into(),
+        );
+    };
+    let slow = drift(approved, change.new);
+    (slow > threshold).then(|| {
+        format!(
+            "the answer has drifted {slow} since a person made it {}, which is over the threshold of {threshold}",
+            shown(approved)
+        )
+    })
+}
+
+/// For numbers, the difference over the larger magnitude, and at most 1. For lists, one minus Jaccard.
+/// For anything else, 0 or 1.
+pub fn drift(old: &Value, new: &Value) -> Fraction {
+    match (old, new) {
+        _ if old == new => Fraction::ZERO,
+        (Value::Number(old), Value::Number(new)) => number_drift(old, new),
+        (Value::Array(old), Value::Array(new)) => {
+            let [old, new] =
+                [old, new].map(|items| items.iter().map(Value::to_string).collect::<BTreeSet<_>>());
+            let differing = old.symmetric_difference(&new).count();
+            Fraction::new(differing as u64, old.union(&new).count().max(1) as u64)
+        }
+        _ => Fraction::ONE,
+    }
+}
+
+pub fn is_same(old: &Value, new: &Value) -> bool {
+    drift(old, new) == Fraction::ZERO
+}
+
+/// By their decimal digits, so that from 1 to 0.85 is 15% and no more.
+fn number_drift(old: &Number, new: &Number) -> Fraction {
+    const FINEST: u64 = 10u64.pow(15);
+
+    if let Some([old, new]) = on_one_scale(old, new) {
+        let larger = old.unsigned_abs().max(new.unsigned_abs()).max(1);
+        return Fraction::new(old.abs_diff(new).min(larger), larger);
+    }
+    let [old, new] = [old, new].map(|number| number.as_f64().unwrap_or_default());
+    let ratio = (old - new).abs() / old.abs().max(new.abs());
+    Fraction::new(((ratio * FINEST as f64) as u64).clamp(1, FINEST), FINEST)
+}
+
+/// Both as whole numbers, times the same power of ten.
+fn on_one_scale(one: &Number, other: &Number) -> Option<[i64; 2]> {
+    let texts = [one, other].map(|number| match number.as_f64() {
+        Some(float) if number.is_f64() => float.to_string(),
+        _ => number.to_string(),
+    });
+    let [one, other] = texts
+        .each_ref()
+        .map(|text| text.split_once('.').unwrap_or((text, "")));
+    let places = one.1.len().max(other.1.len());
+    let scaled =
+        |(units, decimals): (&str, &str)| format!("{units}{decimals:0<places$}").parse().ok();
+    Some([scaled(one)?, scaled(other)?])
+}
+
+pub fn is_empty(answer: &Value) -> bool {
+    match answer {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+/// Whether `new` is what a service's passing fault tends to give: nothing, a lower count or a shorter list.
+pub fn is_loss(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Number(old), Value::Number(new)) => new.as_f64() < old.as_f64(),
+        _ => has_lost_values(old, new),
+    }
+}
+
+/// Whether the answer became empty, or a list lost an item.
+pub fn has_lost_values(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Array(_), Value::Array(_)) => !lost_items(old, new).is_empty(),
+        _ => is_empty(new) && !is_empty(old),
+    }
+}
+
+/// What `old` says and `new` does not: the items that are gone from a list, or else all of it.
+pub fn lost_items<'a>(old: &'a Value, new: &Value) -> Vec<&'a Value> {
+    let (Value::Array(old), Value::Array(new)) = (old, new) else {
+        return vec![old];
+    };
+    let kept: BTreeSet<String> = new.iter().map(Value::to_string).collect();
+    old.iter()
+        .filter(|item| !kept.contains(&item.to_string()))
+        .collect()
+}
+
+/// The number that `text` spells. Digits with a leading zero are an id, and an exponent needs its sign,
+/// since `2310009E13` is the name of a clone.
+pub fn number_in(text: &str) -> Option<Number> {
+    if !regex!(r"^-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]\d+)?$").is_match(text) {
+        return None;
+    }
+    let number: Number = text.parse().ok()?;
+    match number.as_f64() {
+        Some(float) if number.is_f64() && float.fract() == 0.0 && float.abs() < 9e15 => {
+            Some((float as i64).into())
+        }
+        _ => Some(number),
+    }
+}
+
+/// An answer on one line.
+pub fn shown(answer: &Value) -> String {
+    match answer {
+        _ if is_empty(answer) => "(empty)".into(),
+        Value::String(text) => excerpt(text, 80),
+        Value::Array(items) => format!("[{}]", crate::text::some_of(items.iter().map(shown))),
+        other => excerpt(&other.to_string(), 80),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn drift_is_what_the_formulas_give_on_paper() {
+        for (old, new, part, whole) in [
+            (json!(69), json!(73), 4, 73),
+            (json!(12), json!(7), 5, 12),
+            (json!(1), json!(0.85), 15, 100),
+            (json!(0), json!(0.0), 0, 1),
+            (json!(-2), json!(3), 1, 1),
+            (json!(1e300), json!(5e299), 1, 2),
+            (json!(["a", "b", "c"]), json!(["d", "c", "b"]), 2, 4),
+            (json!(["a", "b"]), json!(["b", "a", "a"]), 0, 1),
+            (json!("69"), json!("70"), 1, 1),
+            (json!(5), json!(null), 1, 1),
+        ] {
+            assert_eq!(drift(&old, &new), Fraction::new(part, whole), "{old} {new}");
+        }
+        assert!(!is_same(&json!(u64::MAX), &json!(u64::MAX - 1)));
+    }
+}

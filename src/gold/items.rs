@@ -1,0 +1,70 @@
+//! What a refresh found for one question of a set.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::drift::Verdict;
+use crate::drift::answers::{lost_items, shown};
+use crate::error::ErrorKind;
+use crate::files::digest;
+use crate::text::some_of;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub id: String,
+    pub verdict: Verdict,
+    pub old: Value,
+    /// Null for a question that failed.
+    pub new: Value,
+    pub drift: f64,
+    pub reasons: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_kind: Option<ErrorKind>,
+    /// From the folder of `refresh.toml`.
+    pub file: String,
+    pub line: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Mention>,
+    /// A digest of the steps, and of the fields that they use.
+    pub origin: String,
+}
+
+/// Prose that has the old value.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Mention {
+    /// Where that prose starts in the question's file, unless `mentions` computed it.
+    pub line: Option<usize>,
+    pub text: String,
+}
+
+impl Item {
+    /// What this answer to this question is remembered by, once a person has seen or rejected it.
+    pub fn digest(&self) -> String {
+        let mut new = self.new.clone();
+        if let Value::Array(items) = &mut new {
+            items.sort_by_cached_key(Value::to_string);
+        }
+        digest(format!("{}\n{new}", self.id))
+    }
+
+    pub fn change(&self) -> String {
+        describe_change(&self.old, &self.new)
+    }
+}
+
+/// `69 -> 73`, or what a list has lost and gained.
+pub fn describe_change(old: &Value, new: &Value) -> String {
+    if !old.is_array() || !new.is_array() {
+        return format!("{} -> {}", shown(old), shown(new));
+    }
+    let mut parts = Vec::new();
+    for (verb, items) in [
+        ("lost", lost_items(old, new)),
+        ("gained", lost_items(new, old)),
+    ] {
+        if !items.is_empty() {
+            parts.push(format!("{verb} {}", some_of(items.into_iter().map(shown))));
+        }
+    }
+    parts.join("; ")
+}

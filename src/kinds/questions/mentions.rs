@@ -1,0 +1,171 @@
+//! Prose that still has an answer's old value.
+
+use serde_json::Value;
+
+use super::{Question, SetFile, SetRecipe};
+use crate::drift::answers::lost_items;
+use crate::gold::Mention;
+use crate::jq::as_text;
+use crate::text::{excerpt, in_threes, regex};
+
+const MOST_MENTIONS: usize = 5;
+/// The characters that are shown on each side.
+const CONTEXT: usize = 50;
+const THOUSANDS_SEPARATORS: [&str; 8] = [
+    ",", ".", " ", "'", "\u{2019}", "\u{a0}", "\u{2009}", "\u{202f}",
+];
+
+impl SetFile {
+    /// Where `mentions` has what `old` says and `new` does not.
+    pub fn mentions(
+        &self,
+        recipe: &SetRecipe,
+        question: &Question,
+        old: &Value,
+        new: &Value,
+    ) -> Vec<Mention> {
+        let words: Vec<String> = lost_items(old, new)
+            .into_iter()
+            .flat_map(spellings)
+            .collect();
+        let mut mentions = Vec::new();
+        // An error in it was reported when the file was read.
+        for value in self.prose(recipe, &question.place).unwrap_or_default() {
+            let text = as_text(&value).unwrap_or_default();
+            let Some((start, end)) = first_word_in(&text, &words) else {
+                continue;
+            };
+            let is_answer = |place: &_| {
+                self.questions
+                    .iter()
+                    .any(|question| question.place == *place)
+            };
+            let lines = self
+                .data
+                .lines_of(question.place.document, &value, is_answer);
+            let mention = Mention {
+                // Of equal values, the nearest is the likeliest.
+                line: lines
+                    .into_iter()
+                    .min_by_key(|line| line.abs_diff(question.line)),
+                text: around(&text, start, end),
+            };
+            if !mentions.contains(&mention) && mentions.len() < MOST_MENTIONS {
+                mentions.push(mention);
+            }
+        }
+        mentions
+    }
+}
+
+fn spellings(value: &Value) -> Vec<String> {
+    let text = match value {
+        Value::String(text) => text.trim().to_owned(),
+        Value::Number(_) | Value::Bool(_) => value.to_string(),
+        Value::Null => String::new(),
+        Value::Array(items) => return items.iter().flat_map(spellings).collect(),
+        Value::Object(members) => return members.values().flat_map(spellings).collect(),
+    };
+    let mut spellings = Vec::new();
+    if let Some(number) = regex!(r"^(-?)([1-9]\d{3,})(\.\d+)?$").captures(&text) {
+        let decimals = number.get(3).map_or("", |decimals| decimals.as_str());
+        for separator in THOUSANDS_SEPARATORS {
+            spellings.push(format!(
+                "{}{}{decimals}",
+                &number[1],
+                in_threes(&number[2], separator)
+            ));
+        }
+    }
+    if !text.is_empty() {
+        spellings.push(text);
+    }
+    spellings
+}
+
+/// In any letter case, and however the lines are broken.
+fn first_word_in(text: &str, words: &[String]) -> Option<(usize, usize)> {
+    // Both keep the length, and so each word's place.
+    let plain = |text: &str| text.to_ascii_lowercase().replace(['\n', '\r', '\t'], " ");
+    let text = plain(text);
+    let mut found = Vec::new();
+    for word in words.iter().map(|word| plain(word)) {
+        let mut places = text
+            .match_indices(&word)
+            .map(|(start, _)| (start, start + word.len()));
+        found.extend(
+            places.find(|(start, end)| stands_alone(&text[..*start], &word, &text[*end..])),
+        );
+    }
+    found.into_iter().min()
+}
+
+/// 69 is no word in `169`, `0.69`, `69,000` or `CHEMBL69`. It is one in `69%`, `69-fold` and `69.0`.
+fn stands_alone(before: &str, word: &str, mut after: &str) -> bool {
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let is_digit = |character: char| character.is_ascii_digit();
+    if regex!(r"^-?[\d,]*\d(\.\d+)?$").is_match(word) {
+        let zeros = if word.contains('.') {
+            regex!(r"^0+")
+        } else {
+            regex!(r"^\.0+")
+        };
+        after = &after[zeros.find(after).map_or(0, |zeros| zeros.end())..];
+    }
+    let follows_digit = |mark| {
+        before
+            .strip_suffix(mark)
+            .is_some_and(|rest| rest.ends_with(is_digit))
+    };
+    let ends_a_number = word.starts_with(is_digit)
+        && (follows_digit('.') || follows_digit(',') && regex!(r"^\d{3}\b").is_match(word));
+    let starts_a_number = word.ends_with(is_digit) && regex!(r"^(\.\d|,\d{3}\b)").is_match(after);
+    !before.ends_with(is_in_word)
+        && !after.starts_with(is_in_word)
+        && !ends_a_number
+        && !starts_a_number
+}
+
+fn around(text: &str, start: usize, end: usize) -> String {
+    let earlier = text[..start].char_indices().rev().nth(CONTEXT);
+    let first = earlier.map_or(0, |(offset, _)| offset);
+    let dots = if first > 0 { "..." } else { "" };
+    let length = text[first..end].chars().count() + CONTEXT;
+    format!("{dots}{}", excerpt(&text[first..], length))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_value_is_found_as_a_word_and_not_within_another() {
+        for (value, holding, others) in [
+            (
+                json!(69),
+                &["There are 69.", "(69%)", "69-fold", "24,69,3", "69.0 kb"][..],
+                &["169", "0.69", "69.05", "69,000", "CHEMBL69", "690"][..],
+            ),
+            (
+                json!(2453),
+                &["2,453 genes", "2 453", "2453"],
+                &["12,453", "2,453,000", "2,4531"],
+            ),
+            (json!(453), &["n=453"], &["2,453"]),
+            (json!(0.5), &["0.50 of all"], &["0.55", "10.5"]),
+            (json!("BRCA1"), &["Brca1-linked"], &["BRCA12", "pBRCA1"]),
+            (
+                json!("immune disorder"),
+                &["an immune\ndisorder"],
+                &["autoimmune disorder"],
+            ),
+        ] {
+            for text in holding.iter().chain(others) {
+                let is_found = first_word_in(text, &spellings(&value)).is_some();
+                assert_eq!(is_found, holding.contains(text), "{value} in {text}");
+            }
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! Question sets: records in people's own files, each with its answer beside it. Those files are the gold.
+
+mod answer_file;
+mod ask;
+mod files;
+mod find;
+mod grade;
+mod history;
+mod mentions;
+mod recipe;
+mod solve;
+mod typing;
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::answer_file::AnswerFile;
+pub use self::ask::Responses;
+pub use self::files::FilePatterns;
+pub use self::find::{Question, SetFile};
+pub use self::grade::QuestionScore;
+pub use self::history::{History, Past, timeline};
+pub use self::recipe::SetRecipe;
+use super::Schema;
+use crate::config::{Config, Problems};
+use crate::drift::answers::is_same;
+use crate::error::{Problem, Result};
+use crate::files::digest;
+use crate::gold::{Item, State};
+use crate::text::{counted, excerpt};
+
+const MOST_MISTAKES: usize = 20;
+
+/// By the questions' ids.
+pub type Answers = BTreeMap<String, Value>;
+
+/// A recipe with its files as they were read.
+pub struct QuestionSet {
+    pub recipe: Rc<SetRecipe>,
+    pub files: Vec<SetFile>,
+    /// The places of each question's file, and of the question in it.
+    by_id: HashMap<String, (usize, usize)>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Census {
+    pub found: usize,
+    pub refreshed: usize,
+    pub by_hand: usize,
+}
+
+impl Census {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            found: self.found + other.found,
+            refreshed: self.refreshed + other.refreshed,
+            by_hand: self.by_hand + other.by_hand,
+        }
+    }
+}
+
+impl QuestionSet {
+    /// Those of the sets called `only`, or of all, that have no mistake.
+    pub fn read_all(benchmark: &Config, only: &[String], problems: &Problems) -> Vec<Self> {
+        let mut sets = Vec::new();
+        for name in benchmark.select(only, problems) {
+            if let Some(recipe) = SetRecipe::read(benchmark, &name, problems) {
+                sets.extend(Self::read(recipe.into(), problems));
+            }
+        }
+        refuse_shared_answers(&sets, problems);
+        sets
+    }
+
+    /// The set `name`, which the benchmark has. It fails on any of the `problems` so far too.
+    pub fn read_one(benchmark: &Config, name: &str, problems: &Problems) -> Result<Self> {
+        let set = Self::read_all(benchmark, &[name.into()], problems).pop();
+        problems.check()?;
+        set.ok_or_else(|| {
+            Problem::in_file(&benchmark.file(), format!("has no question set `{name}`")).into()
+        })
+    }
+
+    /// With its files as they are now.
+    pub fn reread(&self) -> Result<Self> {
+        let problems = Problems::default();
+        let set = Self::read(self.recipe.clone(), &problems);
+        problems.check()?;
+        set.ok_or_else(|| self.recipe.problem(None, "cannot be read").into())
+    }
+
+    fn read(recipe: Rc<SetRecipe>, problems: &Problems) -> Option<Self> {
+        let mut mistakes = Vec::new();
+        let mut files = Vec::new();
+        for pattern in recipe.files.unmatched() {
+            let message = format!(
+                "`files` has {pattern}, which matches no file of {}; the path is relative to this file",
+                crate::document::Format::EXTENSIONS
+            );
+            mistakes.push(recipe.problem(Some("files"), message));
+        }
+        for name in recipe.files.on_disk() {
+            let bytes = crate::text::read_bytes(&recipe.config.root.join(&name));
+            match bytes.and_then(|bytes| SetFile::read(&recipe, name, &bytes)) {
+                Ok(file) => files.push(file),
+                Err(mistake) => mistakes.push(mistake),
+            }
+        }
+        let by_id = HashMap::new();
+        let mut set = Self {
+            recipe,
+            files,
+            by_id,
+        };
+        mistakes.extend(set.index());
+        if mistakes.is_empty() {
+            mistakes.extend(set.why_useless());
+        }
+        let is_sound = mistakes.is_empty();
+        mistakes.truncate(MOST_MISTAKES);
+        problems.add_all(mistakes);
+        is_sound.then_some(set)
+    }
+
+    /// Gives the ids that come twice.
+    fn index(&mut self) -> Vec<Problem> {
+        let mut mistakes = Vec::new();
+        for (file_place, file) in self.files.iter().enumerate() {
+            for (place, question) in file.questions.iter().enumerate() {
+                let Some(id) = &question.id else {
+                    continue;
+                };
+                let own = (file_place, place);
+                let first = *self.by_id.entry(id.clone()).or_insert(own);
+                if first != own {
+                    let other = &self.files[first.0];
+                    let message = format!(
+                        "the id `{}` is also that of the question at {}:{}; let `fields` give each question its own",
+                        excerpt(id, 80),
+                        other.data.path.display(),
+                        other.questions[first.1].line
+                    );
+                    mistakes.push(Problem::at(&file.data.path, question.line, message));
+                }
+            }
+        }
+        mistakes
+    }
+
+    /// A set with nothing to refresh would pass for one in which nothing has changed.
+    fn why_useless(&self) -> Option<Problem> {
+        let recipe = &self.recipe;
+        let Some((file, question)) = self.all().next() else {
+            let first = self.files.first()?;
+            let shape = first
+                .data
+                .documents
+                .first()
+                .map(|node| crate::jq::shape_of(&node.value));
+            let message = format!(
+                "`answers` matches nothing; {} has {}",
+                first.data.path.display(),
+                shape.unwrap_or("no record".into())
+            );
+            return Some(recipe.problem(Some("answers"), message));
+        };
+        let lacking = if self.by_id.is_empty() {
+            "nothing for any question"
+        } else if !recipe.steps.is_empty() && self.census().refreshed == 0 {
+            "no question all the fields that the first step uses"
+        } else {
+            return None;
+        };
+        let (holder, _) = file.data.holder(&question.place);
+        let message = format!(
+            "`fields` gives {lacking}; at {}:{}, `.` is {}",
+            file.data.path.display(),
+            question.line,
+            excerpt(&crate::jq::shape_of(&holder), 300)
+        );
+        Some(recipe.problem(Some("fields"), message))
+    }
+
+    /// What may be meant, and may be a slip.
+    pub fn warnings(&self) -> Vec<Problem> {
+        let mut warnings = Vec::new();
+        let without_answer: Vec<(&SetFile, usize)> = (self.files.iter())
+            .flat_map(|file| file.without_answer.iter().map(move |line| (file, *line)))
+            .collect();
+        if let Some((file, line)) = without_answer.first() {
+            let message = format!(
+                "the `answers` of {} finds nothing in {}, of which this is the first; add the answer, or leave it out with `select`",
+                self.name(),
+                counted(without_answer.len(), "record")
+            );
+            warnings.push(Problem::at(&file.data.path, *line, message));
+        }
+        if self.recipe.mentions.is_some() && !self.files.iter().any(|file| file.has_prose) {
+            let message =
+                "`mentions` gives no text for any question, and so holds nothing; correct its path";
+            warnings.push(self.recipe.problem(Some("mentions"), message));
+        }
+        warnings
+    }
+
+    pub fn name(&self) -> &str {
+        &self.recipe.config.name
+    }
+
+    /// In the order of the files.
+    pub fn all(&self) -> impl Iterator<Item = (&SetFile, &Question)> {
+        let files = self.files.iter();
+        files.flat_map(|file| file.questions.iter().map(move |question| (file, question)))
+    }
+
+    pub fn get(&self, id: &str) -> Option<(&SetFile, &Question)> {
+        let (file, question) = self.by_id.get(id)?;
+        let file = &self.files[*file];
+        Some((file, &file.questions[*question]))
+    }
+
+    pub fn census(&self) -> Census {
+        let found = self.all().count();
+        let refreshed = self
+            .all()
+            .filter(|(_, question)| question.row.is_some())
+            .count();
+        let by_hand = found - refreshed;
+        Census {
+            found,
+            refreshed,
+            by_hand,
+        }
+    }
+
+    /// Of the questions that have an id.
+    pub fn answers(&self) -> Answers {
+        self.files.iter().flat_map(SetFile::answers).collect()
+    }
+
+    pub fn digest(&self) -> String {
+        digest_of_answers(&self.answers())
+    }
+
+    /// A digest of `answers`, and of what the questions ask.
+    pub fn digest_with_origins(&self, answers: &Answers) -> String {
+        let origins: String = self
+            .all()
+            .map(|(_, question)| self.recipe.origin_of(question))
+            .collect();
+        digest(digest_of_answers(answers) + &origins)
+    }
+
+    /// Whether the item's question and its answer are still as they were when it was asked.
+    pub fn is_current(&self, item: &Item) -> bool {
+        self.get(&item.id).is_some_and(|(_, question)| {
+            is_same(&question.answer, &item.old) && self.recipe.origin_of(question) == item.origin
+        })
+    }
+
+    /// Whether the item's new answer is in the file already: by an `accept`, a merge or a person's own hand.
+    pub fn has_new_answer(&self, item: &Item) -> bool {
+        self.get(&item.id)
+            .is_some_and(|(_, question)| is_same(&question.answer, &item.new))
+    }
+
+    /// The answers that wait for a person. A question that was edited since no longer does.
+    pub fn held_items(&self, state: &State) -> Result<Vec<Item>> {
+        let mut items = state
+            .held(self.name())?
+            .map(|record| record.items)
+            .unwrap_or_default();
+        items.retain(|item| self.is_current(item));
+        Ok(items)
+    }
+
+    /// That of a table of ids and answers, as `diff` shows a set.
+    pub fn schema() -> Schema {
+        Schema::of_one_table("answers.tsv", "question", &["id"])
+    }
+}
+
+pub fn digest_of_answers(answers: &Answers) -> String {
+    digest(serde_json::to_vec(answers).unwrap_or_default())
+}
+
+/// Two sets that refresh one answer would undo each other's changes.
+fn refuse_shared_answers(sets: &[QuestionSet], problems: &Problems) {
+    let mut owners = BTreeMap::new();
+    for set in sets {
+        for (file, question) in set.all().filter(|(_, question)| question.row.is_some()) {
+            if let Some(other) = owners.insert((&file.name, &question.place), set.name()) {
+                let message = format!(
+                    "both {other} and {} refresh this answer; narrow the `answers` of one",
+                    set.name()
+                );
+                problems.add(Problem::at(&file.data.path, question.line, message));
+                break;
+            }
+        }
+    }
+}

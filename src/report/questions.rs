@@ -1,0 +1,113 @@
+//! The questions of a set, in the words that `refresh`, `review` and `accept` share.
+
+use std::fmt;
+
+use console::style;
+
+use super::Inert;
+use super::failures::by_cause;
+use crate::drift::answers::drift;
+use crate::drift::{Fraction, Verdict};
+use crate::gold::{Item, Mention};
+use crate::kinds::questions::Census;
+use crate::text::{counted, excerpt};
+
+const LONGEST_ID: usize = 120;
+
+/// Such as `2 held, 1 accepted, 84 unchanged of 87 questions`, from the count under each word.
+pub(super) fn tally(census: Census, counts: &[(usize, &str)]) -> String {
+    let listed: usize = counts.iter().map(|(count, _)| count).sum();
+    let rest = [
+        (census.refreshed.saturating_sub(listed), "unchanged"),
+        (census.by_hand, "kept by hand"),
+    ];
+    let filled = counts.iter().chain(&rest).filter(|(count, _)| *count > 0);
+    let parts = crate::text::joined(filled.map(|(count, word)| format!("{count} {word}")), ", ");
+    format!("{}: {parts}", counted(census.found, "question"))
+}
+
+pub(super) fn with_verdict(items: &[Item], verdict: Verdict) -> Vec<&Item> {
+    items
+        .iter()
+        .filter(|item| item.verdict == verdict)
+        .collect()
+}
+
+/// One for each cause.
+pub(super) fn failure_lines(items: &[Item]) -> Vec<String> {
+    let failed = with_verdict(items, Verdict::Failed).into_iter();
+    let failures =
+        failed.filter_map(|item| Some((item.id.as_str(), item.reasons.first()?.as_str())));
+    by_cause(failures)
+        .iter()
+        .map(|group| group.line())
+        .collect()
+}
+
+/// At most `most` of `lines`, and then how many are left.
+pub(super) fn first_of(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most.saturating_add(1) {
+        let more = lines.len() - most;
+        lines.truncate(most);
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+impl Item {
+    pub(super) fn short_id(&self) -> String {
+        excerpt(&self.id, LONGEST_ID)
+    }
+
+    pub(super) fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line)
+    }
+
+    /// `q1: 69 -> 73`.
+    pub(super) fn headline(&self) -> String {
+        format!("{}: {}", self.short_id(), self.change())
+    }
+
+    /// `None` where it can only be 0 or 1.
+    pub(super) fn measured_drift(&self) -> Option<Fraction> {
+        let is_measured = (self.old.is_number() && self.new.is_number()) || self.old.is_array();
+        is_measured.then(|| drift(&self.old, &self.new))
+    }
+
+    pub(super) fn change_with_drift(&self) -> String {
+        match self.measured_drift() {
+            Some(drift) => format!("{} (drift {drift})", self.change()),
+            None => self.change(),
+        }
+    }
+}
+
+impl Mention {
+    pub(super) fn described(&self) -> String {
+        match self.line {
+            Some(line) => format!("prose at line {line}: {}", self.text),
+            None => format!("prose: {}", self.text),
+        }
+    }
+}
+
+/// One changed answer in full.
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let id = self.short_id();
+        let place = self.place();
+        writeln!(
+            f,
+            "    {}  {}",
+            style(Inert(&id)).bold(),
+            style(Inert(&place)).dim()
+        )?;
+        let mut lines = vec![self.change_with_drift()];
+        lines.extend(self.reasons.iter().cloned());
+        lines.extend(self.mentions.iter().map(Mention::described));
+        for line in lines {
+            writeln!(f, "      {}", Inert(&line))?;
+        }
+        Ok(())
+    }
+}

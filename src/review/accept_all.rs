@@ -1,0 +1,48 @@
+//! Accepting what several tasks and sets hold, each in a commit of its own.
+
+use serde::Serialize;
+
+use super::accept::one_line_reason;
+use super::{Benchmark, Decision, accept};
+use crate::config::Settings;
+use crate::error::{ErrorKind, Problem, Result};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Decisions {
+    pub decisions: Vec<Decision>,
+    pub refused: Vec<Refusal>,
+}
+
+/// A task that stays held.
+#[derive(Debug, Serialize)]
+pub struct Refusal {
+    pub task: String,
+    pub error: String,
+    pub error_kind: ErrorKind,
+}
+
+/// Accepts each held candidate among those that `only` names, or among all. One that is refused stops no other.
+pub fn accept_all(settings: &Settings, only: &[String], reason: &str) -> Result<Decisions> {
+    one_line_reason(reason)?;
+    let benchmark = Benchmark::open_some(settings, only)?;
+    let mut held: Vec<&str> = benchmark
+        .names()
+        .filter(|name| benchmark.state.is_held(name))
+        .collect();
+    if held.is_empty() {
+        return Err(Problem::new("nothing is held, so there is nothing to accept").into());
+    }
+    held.sort_unstable();
+    let mut all = Decisions::default();
+    for name in held {
+        match accept(settings, name, reason, None, &[]) {
+            Ok(decision) => all.decisions.push(decision),
+            Err(error) => all.refused.push(Refusal {
+                task: name.into(),
+                error: error.to_string(),
+                error_kind: error.kind(),
+            }),
+        }
+    }
+    Ok(all)
+}

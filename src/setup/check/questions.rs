@@ -1,0 +1,61 @@
+//! What a question set finds, and whether it can be refreshed and graded.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::gold::fixtures_finding;
+use super::{Finding, error, warning};
+use crate::config::Problems;
+use crate::error::Error;
+use crate::fixtures::Store;
+use crate::http::Session;
+use crate::kinds::questions::{Census, QuestionSet};
+use crate::refresh::verify_set;
+
+#[derive(Debug, Serialize)]
+pub struct CheckedSet {
+    pub name: String,
+    pub files: usize,
+    #[serde(flatten)]
+    pub census: Census,
+}
+
+impl CheckedSet {
+    pub(super) fn of(set: &QuestionSet) -> Self {
+        Self {
+            name: set.name().into(),
+            files: set.files.len(),
+            census: set.census(),
+        }
+    }
+}
+
+pub(super) async fn check(
+    set: &QuestionSet,
+    session: &Rc<Session>,
+    problems: &Problems,
+) -> Vec<Finding> {
+    let config = &set.recipe.config;
+    let mut findings: Vec<Finding> = set
+        .warnings()
+        .into_iter()
+        .map(|problem| warning("questions", problem))
+        .collect();
+    if let Err(Error::Problems(mistakes)) = set.check_grader() {
+        problems.add_all(mistakes);
+    }
+    for host in set.hosts().iter().filter(|host| !config.hosts.allows(host)) {
+        let hint = config.hosts.hint.replace("{host}", host);
+        findings.push(error(
+            "host",
+            set.recipe
+                .problem(None, format!("the set needs {host}; {hint}")),
+        ));
+    }
+    if set.recipe.needs_services() {
+        let verified = verify_set(set, session, Store::open(&config.fixtures_dir)).await;
+        findings.extend(fixtures_finding(verified, &config.fixtures_dir));
+    }
+    findings
+}

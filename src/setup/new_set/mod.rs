@@ -1,0 +1,187 @@
+//! A `[[questions]]` table for someone's files, with a guess at where the answers are.
+
+mod shapes;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use self::shapes::Shape;
+use super::InitOptions;
+use crate::config::{Config, Problems, Settings, is_name};
+use crate::document::{Columns, DataFile, Format};
+use crate::error::{Problem, Result};
+use crate::kinds::questions::FilePatterns;
+use crate::text::{counted, joined, read_bytes, regex};
+
+const STEP: &str = r#"
+# With no step, the set is only graded. To refresh it, name the hosts and say how to ask for one answer.
+# Each of the fields can stand in the request as ${name}, and in `rows` as $name.
+# hosts = ["example.org"]
+#
+# [[questions.steps]]
+# url = "https://example.org/search"
+# params = { term = "${FIELD}" }
+# rows = "{answer: .count}"
+"#;
+
+pub(super) struct Guess {
+    pub name: String,
+    pub table: String,
+    pub note: String,
+}
+
+pub(super) fn guess(settings: &Settings, config: &Config, options: &InitOptions) -> Result<Guess> {
+    let names = file_names(settings, config, &options.questions)?;
+    let mut files = Vec::new();
+    for name in &names {
+        let path = config.root.join(name);
+        let format = Format::of(&path).unwrap_or(Format::Json);
+        files.push(DataFile::parse(
+            &path,
+            format,
+            &read_bytes(&path)?,
+            &Columns::default(),
+        )?);
+    }
+    let shapes = shapes::likeliest_first(&files);
+    let Some((shape, others)) = shapes.split_first() else {
+        return Err(Problem::in_file(
+            &files[0].path,
+            "has no record with a value that could be an answer",
+        )
+        .into());
+    };
+    let name = set_name(config, options, &names)?;
+    let patterns = as_patterns(&names, &config.root);
+    let note = format!(
+        "Added the set {name} to {}: {} in {}, with answers = '{}'.",
+        config.file().display(),
+        counted(shape.count, "question"),
+        counted(files.len(), "file"),
+        shape.answers
+    );
+    Ok(Guess {
+        table: table(&name, &patterns, shape, others),
+        name,
+        note,
+    })
+}
+
+/// From the folder of `refresh.toml`.
+fn file_names(settings: &Settings, config: &Config, typed: &[String]) -> Result<BTreeSet<String>> {
+    let patterns = FilePatterns::of(typed, &settings.dir).map_err(Problem::new)?;
+    if let Some(pattern) = patterns.unmatched().next() {
+        let message = format!(
+            "{pattern} is no file of {}; name the files that hold the questions",
+            Format::EXTENSIONS
+        );
+        return Err(Problem::new(message).into());
+    }
+    let root = fs_err::canonicalize(config.root.join("."))?;
+    let mut names = BTreeSet::new();
+    for name in patterns.on_disk() {
+        let path = fs_err::canonicalize(settings.dir.join(name))?;
+        names.insert(
+            path.strip_prefix(&root)
+                .unwrap_or(&path)
+                .to_string_lossy()
+                .into_owned(),
+        );
+    }
+    Ok(names)
+}
+
+/// A shell has expanded the user's glob. One that fits the same files will also fit those that come later.
+fn as_patterns(names: &BTreeSet<String>, root: &Path) -> Vec<String> {
+    if let (Some(first), Some(last), 2..) = (names.first(), names.last(), names.len()) {
+        let shared: String = first
+            .chars()
+            .zip(last.chars())
+            .take_while(|(a, b)| a == b)
+            .map(|(a, _)| a)
+            .collect();
+        let start = shared.trim_end_matches(|character: char| character.is_ascii_digit());
+        let extension = Path::new(first)
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let glob = vec![format!("{start}*.{extension}")];
+        if FilePatterns::of(&glob, root).is_ok_and(|patterns| patterns.on_disk() == *names) {
+            return glob;
+        }
+    }
+    names.iter().cloned().collect()
+}
+
+fn set_name(config: &Config, options: &InitOptions, files: &BTreeSet<String>) -> Result<String> {
+    let first: PathBuf = files.first().map(Into::into).unwrap_or_default();
+    let word = if files.len() == 1 {
+        first.file_stem()
+    } else {
+        first.parent().and_then(Path::file_name)
+    };
+    let word = word.unwrap_or_default().to_string_lossy();
+    let own = regex!(r"[^\w.-]+").replace_all(&word, "-").into_owned();
+    let name = match &options.task {
+        Some(name) => name.clone(),
+        None if is_name(&own) => own,
+        None => "questions".into(),
+    };
+    if !is_name(&name) {
+        return Err(Problem::new(format!(
+            "`{name}` cannot name a set; use letters, digits and hyphens"
+        ))
+        .into());
+    }
+    if config.select(&[], &Problems::default()).contains(&name) {
+        return Err(Problem::new(format!(
+            "the name {name} is taken; give the set another with --task"
+        ))
+        .into());
+    }
+    Ok(name)
+}
+
+fn table(name: &str, patterns: &[String], shape: &Shape, others: &[Shape]) -> String {
+    let mut table = format!("\n[[questions]]\nname = \"{name}\"\n");
+    table += &format!(
+        "files = [{}]\n",
+        joined(patterns.iter().map(|pattern| json_string(pattern)), ", ")
+    );
+    table += &format!(
+        "answers = {}\nfields = {}\n",
+        toml_string(&shape.answers),
+        toml_string(&shape.fields)
+    );
+    if let Some(mentions) = &shape.mentions {
+        table += &format!(
+            "mentions = {} # a change is held while this prose has the old value\n",
+            toml_string(mentions)
+        );
+    }
+    for other in others.iter().take(2) {
+        table += &format!(
+            "\n# Or, for {} of another kind:\n",
+            counted(other.count, "answer")
+        );
+        table += &format!(
+            "# answers = {}\n# fields = {}\n",
+            toml_string(&other.answers),
+            toml_string(&other.fields)
+        );
+    }
+    table + &STEP.replace("FIELD", &shape.first_field)
+}
+
+/// In single quotes where it can be, since those need no escapes.
+fn toml_string(text: &str) -> String {
+    if text.contains(|character: char| character == '\'' || character.is_control()) {
+        return json_string(text);
+    }
+    format!("'{text}'")
+}
+
+/// It is a string of TOML and of jq too.
+fn json_string(text: &str) -> String {
+    serde_json::json!(text).to_string()
+}
