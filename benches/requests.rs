@@ -10,10 +10,23 @@ const HOST: &str = "db.invalid";
 
 fn main() {
     println!("| Job | Result | Beside | Ratio |\n|---|---|---|---|");
-    added_time();
-    at_the_rate();
-    slow_responses();
-    many_rows();
+    let jobs: [(&str, fn()); 5] = [
+        ("proxy", added_time),
+        ("script", at_the_rate),
+        ("recipe", slow_responses),
+        ("rows", many_rows),
+        ("questions", many_questions),
+    ];
+    // Cargo passes `--bench`, and any names after `--`.
+    let chosen: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    for (name, job) in jobs {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            job();
+        }
+    }
 }
 
 fn with_rate(per_second: u32) -> Benchmark {
@@ -112,19 +125,69 @@ fn slow_responses() {
 fn many_rows() {
     let b = with_recipe(100_000, 100_000, Duration::ZERO);
     for verdict in ["created", "unchanged"] {
-        let mut timed = b.program("time");
-        timed.args([
-            "-f",
-            "%M",
-            env!("CARGO_BIN_EXE_goldref"),
-            "refresh",
-            "--json",
-        ]);
-        let outcome = Outcome::of(&mut timed).verdict(verdict);
-        let kilobytes: u64 = outcome.stderr.lines().last().unwrap().parse().unwrap();
+        let megabytes = peak_megabytes(&b, verdict);
         println!(
-            "| A recipe of 100,000 rows and as many requests, {verdict} | {} MB | | |",
-            kilobytes * 1024 / 1_000_000
+            "| A recipe of 100,000 rows and as many requests, {verdict} | {megabytes} MB | | |"
+        );
+    }
+}
+
+/// Of a refresh that must end with `verdict`.
+fn peak_megabytes(b: &Benchmark, verdict: &str) -> u64 {
+    let mut timed = b.program("time");
+    timed.args([
+        "-f",
+        "%M",
+        env!("CARGO_BIN_EXE_goldref"),
+        "refresh",
+        "--json",
+    ]);
+    let outcome = Outcome::of(&mut timed).verdict(verdict);
+    let kilobytes: u64 = outcome.stderr.lines().last().unwrap().parse().unwrap();
+    kilobytes * 1024 / 1_000_000
+}
+
+/// Each question has 1 kB of prose and a request of its own, and nothing has changed.
+fn many_questions() {
+    const RATE: u32 = 100;
+    const QUESTIONS: usize = 10_000;
+
+    for (files, layout) in [(1, "one YAML file"), (QUESTIONS, "a file each")] {
+        let b = with_rate(RATE);
+        let prose = "Made-up prose about the question. ".repeat(30);
+        let question = |n| format!("- id: q{n}\n  answer: 100\n  prose: {prose}\n");
+        for file in 0..files {
+            b.write(
+                &format!("q/{file}.yaml"),
+                (file..QUESTIONS)
+                    .step_by(files)
+                    .map(question)
+                    .collect::<String>(),
+            );
+        }
+        let set = "name = 's'\nfiles = ['q/*.yaml']\nanswers = '.[].answer'\nfields = '{id}'\nmentions = '.prose'";
+        let step = format!("url = 'https://{HOST}/${{id}}'\nrows = '{{answer: .count}}'");
+        b.configure(&format!(
+            "[[questions]]\n{set}\nhosts = ['{HOST}']\n[[questions.steps]]\n{step}\n"
+        ));
+        let reply = Reply::json(json!({ "count": 100, "text": "x".repeat(2000) }));
+        b.server.answer(
+            "",
+            ALWAYS,
+            Reply {
+                delay: Duration::from_millis(200),
+                ..reply
+            },
+        );
+
+        let started = Instant::now();
+        let megabytes = peak_megabytes(&b, "unchanged");
+        let seconds = started.elapsed().as_secs_f64();
+        assert_eq!(b.server.count(""), QUESTIONS);
+        let imposed = QUESTIONS as f64 / f64::from(RATE);
+        let ratio = seconds / imposed;
+        println!(
+            "| 10,000 questions in {layout}, at {RATE} a second | {seconds:.1} s, {megabytes} MB | {imposed:.1} s by the rate | {ratio:.2} |"
         );
     }
 }

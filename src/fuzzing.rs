@@ -9,10 +9,12 @@ use futures_util::future::{self, LocalBoxFuture};
 use futures_util::{FutureExt, TryStreamExt};
 
 use crate::config::{Config, Problems, Settings, TaskConfig};
+use crate::document::{Columns, DataFile, Format};
 use crate::drift::{Fraction, Source};
 use crate::fixtures::FixtureSet;
 use crate::fixtures::pack::Pack;
 use crate::http::{BodyStream, Fault, Http, Request, Response, Transport};
+use crate::jq::Val;
 use crate::kinds::LoadedTask;
 use crate::reads::names::are_numbered_mates;
 use crate::reads::{Fingerprint, NameDigest, fastq, gzip};
@@ -107,6 +109,29 @@ pub fn tables(bytes: &[u8]) {
         Fraction::parse(&text).map(|share| share.to_string()),
         Fingerprint::try_from(text.to_string()),
     );
+}
+
+/// Whatever can be read as a file of questions can be rewritten or refused.
+pub fn documents(bytes: &[u8]) {
+    let values = [
+        serde_json::json!("a: b"),
+        serde_json::json!([1, "x"]),
+        serde_json::json!(null),
+    ];
+    for format in [Format::Json, Format::JsonLines, Format::Yaml, Format::Table] {
+        let Ok(file) = DataFile::parse(Path::new("q"), format, bytes, &Columns::default()) else {
+            continue;
+        };
+        let keys = [Val::from("a".to_owned()), Val::from(0usize)];
+        for path in [&keys[..0], &keys[..1], &keys[1..], &keys[..]] {
+            if let Some(place) = file.find(0, path) {
+                file.typed_value(&place);
+                values
+                    .iter()
+                    .for_each(|value| drop(file.rewritten(&[(&place, value)])));
+            }
+        }
+    }
 }
 
 pub fn settings(bytes: &[u8]) {

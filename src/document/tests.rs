@@ -7,7 +7,11 @@ use super::*;
 
 fn parse(name: &str, bytes: &[u8]) -> Result<DataFile, Problem> {
     let path = Path::new(name);
-    DataFile::parse(path, Format::of(path).unwrap(), bytes, &Columns::default())
+    let columns = Columns {
+        needed: vec!["a".into()],
+        ..Columns::default()
+    };
+    DataFile::parse(path, Format::of(path).unwrap(), bytes, &columns)
 }
 
 /// `text` with `new` under the key `a` of its last document.
@@ -151,7 +155,7 @@ fn a_file_that_cannot_be_read_is_named_with_its_line() {
         (
             "q.json",
             &b"{\n\"a\": 1\n\"b\": 2}"[..],
-            3,
+            2,
             "not valid JSON",
         ),
         ("q.json", b"{\"a\": 1,\n\"a\": 2}", 2, "a second time"),
@@ -174,7 +178,7 @@ fn a_file_that_cannot_be_read_is_named_with_its_line() {
         ("q.csv", b"id,a\n1,2\n2,caf\xe9\n", 3, "not UTF-8"),
         ("q.csv", b"id,a\n1,2\n2,3\n3,4,5\n", 4, "3 cells"),
     ] {
-        let problem = parse(name, bytes).err().unwrap();
+        let problem = parse(name, bytes).err().expect(cause);
         assert!(
             problem.line == Some(line) && problem.message.contains(cause),
             "{cause}: {problem}"

@@ -167,6 +167,12 @@ impl TaskOutcome {
         }
     }
 
+    /// A failed question hides these in the set's verdict.
+    fn has_held_items(&self) -> bool {
+        let mut items = self.set.iter().flat_map(|set| &set.items);
+        items.any(|item| item.verdict == Verdict::Review)
+    }
+
     /// The part of the rows that differ, from 0 to 1.
     pub fn drift(&self) -> f64 {
         self.drift.as_f64()
@@ -192,7 +198,7 @@ impl Refresh {
     pub fn needs_review(&self) -> bool {
         self.tasks
             .iter()
-            .any(|task| task.verdict == Verdict::Review || task.candidate.is_some())
+            .any(|task| task.verdict == Verdict::Review || task.has_held_items())
     }
 
     pub(super) fn set_commit_error(&mut self, error: Error) {

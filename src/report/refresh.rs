@@ -35,7 +35,7 @@ impl fmt::Display for Refresh {
             .filter(|task| is_quiet(task))
             .filter_map(|task| task.set.as_ref());
         if let Some(census) = quiet_sets.map(|set| set.questions).reduce(Census::plus) {
-            writeln!(f, "The unchanged have {}.", tally(census, &[]))?;
+            writeln!(f, "In the unchanged sets, {}.", tally(census, &[]))?;
         }
         if let Some(commit) = &self.commit {
             writeln!(f, "Committed the gold as {}.", style(short(commit)).bold())?;

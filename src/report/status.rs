@@ -8,7 +8,9 @@ use console::style;
 use super::{Inert, SAMPLE};
 use crate::drift::Source;
 use crate::review::{GoldState, GoldStatus, Status};
-use crate::text::{counted, excerpt, some_of};
+use crate::text::{counted, some_of};
+
+const LONGEST_DETAIL: usize = 50;
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -57,10 +59,12 @@ impl Status {
         let mut by_state: BTreeMap<GoldState, Vec<String>> = BTreeMap::new();
         for task in &self.tasks {
             for concern in &task.concerns {
+                // The cause of a failure is too long for this view.
                 let detail = concern
                     .detail
                     .as_ref()
-                    .map(|detail| format!(" ({})", excerpt(detail, 60)));
+                    .filter(|detail| detail.len() <= LONGEST_DETAIL);
+                let detail = detail.map(|detail| format!(" ({detail})"));
                 by_state
                     .entry(concern.state)
                     .or_default()
@@ -89,12 +93,13 @@ impl Status {
         Ok(())
     }
 
-    /// The oldest first.
+    /// The oldest first. Gold with another concern has had its line.
     fn write_ages(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_LINES: usize = 3;
 
         let mut by_age: BTreeMap<i64, Vec<&String>> = BTreeMap::new();
-        for task in self.tasks.iter().filter(|task| !task.by_hand) {
+        let is_listed = |task: &&GoldStatus| !task.by_hand && task.state >= GoldState::TooOld;
+        for task in self.tasks.iter().filter(is_listed) {
             if let Some(days) = task.age_days {
                 by_age.entry(days).or_default().push(&task.task);
             }

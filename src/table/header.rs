@@ -127,7 +127,7 @@ impl<'a> Header<'a> {
 
     /// Whether each row starts with its number in quotes, as R writes it.
     pub fn has_numbered_rows(&self) -> bool {
-        self.rows()
+        self.filled_lines()
             .all(|row| crate::text::regex!(r#"^"\d+""#).is_match(row.text))
     }
 

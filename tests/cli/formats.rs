@@ -80,3 +80,30 @@ fn a_batch_of_version_1() {
         b.json("results/SRR000002.json")["verified"]["fingerprint"]
     );
 }
+
+#[test]
+fn held_and_written_answers_and_fixtures_of_a_question_set() {
+    let b = stored("questions-1");
+    // The sample has the file as goldref left it after `--no-commit`.
+    let written = b.read("questions.csv");
+    b.write("questions.csv", written.replace("101", "100"));
+    b.commit_all();
+    b.write("questions.csv", &written);
+
+    b.run("review")
+        .exits(3)
+        .says("q2  questions.csv:3")
+        .says("Accepted");
+    b.run("status").exits(3).says("s (1 answer)");
+    b.run("fixtures verify").exits(0);
+    b.run("accept s --item q2 --reason kept").exits(0);
+    assert_has(&b.last_commit().0, "q1: 100 -> 101");
+    assert_eq!(b.read("questions.csv"), written.replace("t2,100", "t2,200"));
+    b.run("refresh --offline --json").verdict("unchanged");
+    assert!(
+        b.run("status --json").exits(0).task()["confirmed_at"]
+            .as_str()
+            .unwrap()
+            > "2026"
+    );
+}

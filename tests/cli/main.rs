@@ -36,6 +36,7 @@ mod meanwhile;
 mod model;
 mod propose;
 mod proteins;
+mod questions;
 mod read_files;
 mod read_trim;
 mod recording;

@@ -97,7 +97,7 @@ impl QuestionSet {
         let mut files = Vec::new();
         for pattern in recipe.files.unmatched() {
             let message = format!(
-                "`files` has {pattern}, which matches no file of {}; the path is relative to this file",
+                "`files` has {pattern}, which matches no {} file; the path is relative to this file",
                 crate::document::Format::EXTENSIONS
             );
             mistakes.push(recipe.problem(Some("files"), message));

@@ -8,8 +8,8 @@ use crate::text::{in_case_of, joined};
 /// `new` in the type of `old`. The error says why it cannot have that.
 pub(super) fn like(old: &Value, new: Value) -> Result<Value, String> {
     match (old, new) {
-        (Value::Null, new) => Ok(new),
         (_, new) if is_empty(old) && is_empty(&new) => Ok(old.clone()),
+        (Value::Null, new) => Ok(new),
         (Value::String(_), new) if is_empty(&new) => Ok("".into()),
         (Value::Array(_), new) if is_empty(&new) => Ok(Value::Array(Vec::new())),
         (_, new) if is_empty(&new) => Ok(Value::Null),

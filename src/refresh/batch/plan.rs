@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{FILE, FORMAT, JobFile, PLAN, PlanFile, RESPONSES};
-use crate::config::{Config, Problems, Settings};
+use crate::config::{Config, Problems, Settings, task_name};
 use crate::error::{Problem, Result};
 use crate::fetch::VerifyJob;
 use crate::files::{digest, folder, pretty_json};
@@ -47,6 +47,11 @@ pub fn plan_batch(
     let session = settings.session(&config, &problems);
     let only = [task.into()];
     let (tasks, _) = load_tasks(&config, &only, &only, &problems);
+    if config.has_set(task_name(task)) {
+        let message =
+            format!("only a `bioproject` task has jobs; run `goldref refresh --only {task}`");
+        problems.add(Problem::new(message));
+    }
     let dir = settings.dir.join(dir);
     if holds_something_else(&dir) {
         problems.add(Problem::in_file(

@@ -206,7 +206,12 @@ impl Refresher<'_> {
             earlier_id.or_else(|| Some(sha256(String::from_iter(digests))[..8].into()));
         record.verdict = Verdict::Review;
         record.error_kind = None;
-        state.hold_items(name, &record, asked.recorded.clone())?;
+        if asked.recorded.is_empty() {
+            // What an earlier refresh recorded may still serve an answer that it held.
+            state.update_held(name, &record)?;
+        } else {
+            state.hold_items(name, &record, asked.recorded.clone())?;
+        }
         Ok(record.candidate)
     }
 

@@ -72,7 +72,7 @@ fn file_names(settings: &Settings, config: &Config, typed: &[String]) -> Result<
     let patterns = FilePatterns::of(typed, &settings.dir).map_err(Problem::new)?;
     if let Some(pattern) = patterns.unmatched().next() {
         let message = format!(
-            "{pattern} is no file of {}; name the files that hold the questions",
+            "{pattern} is no {} file; name the files that hold the questions",
             Format::EXTENSIONS
         );
         return Err(Problem::new(message).into());
@@ -159,7 +159,11 @@ fn table(name: &str, patterns: &[String], shape: &Shape, others: &[Shape]) -> St
             toml_string(mentions)
         );
     }
-    for other in others.iter().take(2) {
+    for other in others
+        .iter()
+        .filter(|other| 2 * other.count > shape.count)
+        .take(2)
+    {
         table += &format!(
             "\n# Or, for {} of another kind:\n",
             counted(other.count, "answer")

@@ -11,9 +11,9 @@ use crate::text::{joined, regex};
 
 /// The likeliest first.
 #[rustfmt::skip]
-const ANSWER_NAMES: [&str; 13] = [
-    "exactanswer", "answer", "answers", "gold", "groundtruth", "expected", "ideal", "target", "result", "count", "label",
-    "output", "value",
+const ANSWER_NAMES: [&str; 14] = [
+    "exactanswer", "answer", "answers", "gold", "groundtruth", "expected", "ideal", "target", "resultcount", "result",
+    "count", "label", "output", "value",
 ];
 const ID_NAMES: [&str; 7] = [
     "id",
@@ -31,6 +31,9 @@ const PROSE_NAMES: [&str; 5] = [
     "longanswer",
     "reasoning",
 ];
+const QUERY_NAMES: [&str; 4] = ["query", "sparql", "term", "url"];
+/// Prose is taken for the answer only where nothing else is named like one.
+const PROSE_RANK: usize = usize::MAX - 1;
 const MOST_FIELDS: usize = 4;
 
 /// One way to read the files, as jq.
@@ -80,8 +83,8 @@ pub(super) fn likeliest_first(files: &[DataFile]) -> Vec<Shape> {
         }
     }
     ranked.sort_by_key(|(rank, shape)| (*rank, std::cmp::Reverse(shape.count)));
-    let has_telling_name = ranked.first().is_some_and(|(rank, _)| *rank < usize::MAX);
-    ranked.retain(|(rank, _)| *rank < usize::MAX || !has_telling_name);
+    let has_telling_name = ranked.first().is_some_and(|(rank, _)| *rank < PROSE_RANK);
+    ranked.retain(|(rank, _)| *rank < PROSE_RANK || !has_telling_name);
     ranked.into_iter().map(|(_, shape)| shape).collect()
 }
 
@@ -143,7 +146,9 @@ fn by_member(path: &str, records: &[Record], answer: &str) -> Shape {
             && ![answer, "id", &id_name].contains(&name.as_str())
             && !is_prose
     };
-    let others: Vec<&String> = names.iter().filter(is_field).take(MOST_FIELDS).collect();
+    let mut others: Vec<&String> = names.iter().filter(is_field).collect();
+    others.sort_by_key(|name| !QUERY_NAMES.contains(&&*plain_name(name)));
+    others.truncate(MOST_FIELDS);
     let prose = records
         .iter()
         .take(1)
@@ -231,7 +236,7 @@ fn are_distinct(records: &[Record], id: impl Fn(&Record) -> Option<String>) -> b
 fn rank_as_answer(name: &str) -> Option<usize> {
     let plain = plain_name(name);
     if PROSE_NAMES.contains(&&*plain) {
-        return Some(usize::MAX - 1);
+        return Some(PROSE_RANK);
     }
     let words: Vec<String> = name
         .split(|character: char| !character.is_alphanumeric())

@@ -4,6 +4,7 @@ mod archives;
 mod causes;
 mod doctor;
 mod genes;
+mod questions;
 mod recipes;
 mod runs;
 mod shapes;

@@ -20,7 +20,11 @@ fn published(task: &str, start: Option<&str>) -> BTreeMap<String, String> {
 }
 
 /// Serves each recorded search, and the recorded summaries of any ids. Gives the terms of the searches.
-fn serve_ncbi(b: &Benchmark) -> Vec<String> {
+pub fn serve_ncbi(b: &Benchmark) -> Vec<String> {
+    serve_ncbi_with(b, |_| {})
+}
+
+pub fn serve_ncbi_with(b: &Benchmark, change_summary: fn(&mut Value)) -> Vec<String> {
     let mut searches = BTreeMap::new();
     let mut summaries = BTreeMap::new();
     for line in text("questions/geneturing_ncbi.jsonl").lines() {
@@ -35,6 +39,7 @@ fn serve_ncbi(b: &Benchmark) -> Vec<String> {
             searches.insert(term.clone(), body);
         }
     }
+    summaries.values_mut().for_each(change_summary);
     let terms = searches.keys().cloned().collect();
     b.server.alter("esearch", ALWAYS, move |request, _| {
         Reply::json(searches[request.get("term")].clone())

@@ -1,6 +1,7 @@
 //! Commands that are killed or interrupted, and the run after them.
 
 mod killer;
+mod questions;
 
 use std::collections::BTreeMap;
 use std::os::unix::process::ExitStatusExt;

@@ -4,6 +4,7 @@
 
 mod judge;
 mod player;
+mod questions;
 mod upstream;
 
 use std::collections::BTreeMap;

@@ -1,29 +1,16 @@
 """Opens a review page in Chromium, types a filter, and prints what it saw."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
+from chromium import VISIBLE_ROWS, launch
 from playwright.sync_api import sync_playwright
-
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-VISIBLE_ROWS = (
-    "[...document.querySelectorAll('tbody tr')].filter(row => row.offsetHeight).length"
-)
 
 address = Path(sys.argv[1]).resolve().as_uri()
 seen = {"errors": [], "requests": []}
 with sync_playwright() as playwright:
-    chromium = shutil.which("chromium")
-    browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+    browser = launch(playwright)
     page = browser.new_page(viewport={"width": 360, "height": 700})
     page.on("console", lambda message: seen["errors"].append(message.text))
     page.on("pageerror", lambda error: seen["errors"].append(str(error)))

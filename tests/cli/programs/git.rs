@@ -273,3 +273,29 @@ fn gits_own_pull_and_revert_are_noticed_where_the_git_program_commits() {
     git(&b, "revert --no-edit HEAD");
     b.refresh().verdict("review").says("reverted");
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_question_set_goes_through_the_git_program_and_a_hidden_edit_is_seen() {
+    use crate::questions::{FILE, assert_committed, serve, with_questions};
+
+    let b = with_questions(2).with_programs();
+    b.edit("refresh.toml", FILE, "*.yaml");
+    b.commit_all();
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+    serve(&b, json!({ "t1": 101 }));
+    b.run("refresh").exits(1).says("written but not committed");
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\n");
+    b.refresh().verdict("accepted");
+    assert_committed(&b, 2, &[(1, "101")]);
+    b.run("log").exits(0).says("q1: 100 -> 101");
+    b.revert();
+    b.refresh().verdict("review").says("reverted");
+
+    git(&b, "update-index --assume-unchanged questions.yaml");
+    b.edit(FILE, "Some.", "Mine.");
+    let head = b.head();
+    serve(&b, json!({ "t2": 101 }));
+    b.refresh().verdict("review").says("uncommitted changes");
+    assert_eq!(b.head(), head);
+}

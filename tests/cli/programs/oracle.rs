@@ -395,3 +395,19 @@ fn what_each_command_says_of_a_script_task() {
         .both_forms(&b, "refresh --no-isolation")
         .verdict("failed");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn indented_lines_are_shown_as_text_unless_only_the_indentation_changed() {
+    let b = scripted("", "get notes >/app/output/notes.txt");
+    for (text, shown) in [
+        ("start\n  one\n", ""),
+        ("start\n  two\n", "[-one-]{+two+}"),
+        ("start\none\n", "u{20}"),
+    ] {
+        publish(&b, &[("notes", text.as_bytes())]);
+        refresh(&b);
+        let review = b.run("review").says(shown).stdout;
+        assert_eq!(review.contains("u{20}"), shown == "u{20}", "{review}");
+    }
+}

@@ -20,6 +20,8 @@ pub struct Services {
     pub ensembl_regions: BTreeMap<String, String>,
     /// Whether MyGene is new enough to call scrolling deprecated.
     pub has_search_after: bool,
+    /// For question sets: what `db.invalid/count` gives for each term, if not 100. The text `502` stands for that status.
+    pub counts: Value,
     scrolls: Vec<usize>,
 }
 
@@ -64,6 +66,14 @@ fn captured(pattern: &str, text: &str) -> Vec<String> {
 
 impl Services {
     pub fn answer(&mut self, request: &Request) -> Option<Reply> {
+        if request.host == "db.invalid" && request.path == "count" {
+            return Some(match self.counts.get(request.get("term")) {
+                Some(count) if count == "502" => {
+                    Reply::new(502, format!("no {}", request.get("term")))
+                }
+                count => Reply::json(json!({ "count": count.unwrap_or(&json!(100)) })),
+            });
+        }
         let path: Vec<&str> = request.path.split('/').collect();
         Some(match (request.host.as_str(), path.as_slice()) {
             ("eutils.ncbi.nlm.nih.gov", [.., utility]) if request.get("db") == "gene" => {

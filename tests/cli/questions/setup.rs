@@ -1,0 +1,116 @@
+//! Starting a set, and the mistakes in one.
+
+use super::*;
+
+#[test]
+fn a_mistake_is_named_with_its_file_and_line_before_any_request() {
+    let transcript = Transcript::new("questions_mistakes");
+    let settings = "refresh.toml";
+    for (file, from, to) in [
+        (
+            settings,
+            "[\"questions.yaml\"]",
+            "[\"questions.yaml\", \"more/*.json\"]",
+        ),
+        (settings, ".[].answer", ".[].anser"),
+        (settings, ".[].answer", ".questions[].answer"),
+        (settings, ".[].answer", ".[].answer + 1"),
+        (settings, "{id, term}", "{term}"),
+        (settings, "{id, term}", "{id, trem}"),
+        (settings, "{id, term}", "{id, term: $term}"),
+        (settings, "{id, term}", "select(false)"),
+        (settings, "{answer: .count}", "{count}"),
+        (settings, "mentions", "mention"),
+        (settings, "rows =", "batch = 5\nrows ="),
+        (
+            settings,
+            "[[questions]]",
+            &(table("s", FILE, ".[0].term", "") + "[[questions]]"),
+        ),
+        (
+            settings,
+            "[[questions]]",
+            &(table("r", FILE, ".[1].answer", "") + "[[questions]]"),
+        ),
+        (FILE, "id: q2", "id: q1"),
+        (FILE, "term: t2", "term: t2: x"),
+    ] {
+        let b = with_questions(2);
+        b.edit(file, from, to);
+        transcript.case(&format!(
+            "{from} -> {}",
+            to.lines().take(2).collect::<Vec<_>>().join(" ")
+        ));
+        b.run("refresh").exits(2).shown_in(&transcript);
+        b.run("check").exits(3);
+        assert_eq!(b.server.count(""), 0);
+    }
+}
+
+#[test]
+fn check_counts_the_questions_and_warns_of_what_may_be_a_slip() {
+    let transcript = Transcript::new("questions_check");
+    let b = with_questions(4);
+    b.edit(FILE, "  answer:  100 # of q2\n", "  anwser: 100\n");
+    b.edit(
+        "refresh.toml",
+        "{id, term}",
+        "select(.id != \"q1\") | {id, term}",
+    );
+    b.edit("refresh.toml", ".prose", ".porse");
+    let checked = transcript.both_forms(&b, "check").exits(0).json();
+    assert_eq!(
+        checked["question_sets"],
+        json!([{ "name": "s", "files": 1, "found": 3, "refreshed": 2, "by_hand": 1 }])
+    );
+    b.edit("refresh.toml", "hosts = [\"db.invalid\"]", "");
+    b.run("check").exits(3).says("the set needs db.invalid");
+    b.run("batch plan s ../plan").exits(2);
+}
+
+#[test]
+fn explain_shows_the_steps_for_one_question() {
+    let b = with_questions(5);
+    serve(&b, json!({ "t4": 7 }));
+    b.run("solve s --explain --row q4")
+        .exits(0)
+        .snapshot("questions_explain");
+    assert_eq!(b.server.count(""), 1);
+}
+
+#[test]
+fn init_guesses_a_table_that_finds_the_questions() {
+    let transcript = Transcript::new("questions_init");
+    let b = Benchmark::new();
+    std::fs::remove_file(b.path("refresh.toml")).unwrap();
+    for n in [8, 9] {
+        let queries = "queries:\n- {number: 1, query: a, result_count: 5}\n- {number: 2, query: b, result_count: 6}";
+        b.write(
+            &format!("yaml/q_0{n}.yaml"),
+            format!("id: q{n}\n{queries}\nideal_answer: Five.\n"),
+        );
+    }
+    b.write("keyed.json", json!({ "One task": { "What is A?": "a", "What is B?": "b" }, "Other": { "What is C?": "c" } }).to_string());
+    b.write(
+        "my table.csv",
+        "Question ID,Virus,Expected count\n1,a,5\n2,a,6\n",
+    );
+    b.write(
+        "lines.jsonl",
+        "{\"uuid\": \"a\", \"term\": \"x\", \"ideal\": [\"1\"], \"explanation\": \"...\"}\n",
+    );
+    b.run("init --questions yaml/q_08.yaml yaml/q_09.yaml")
+        .exits(0)
+        .shown_in(&transcript);
+    for arguments in ["keyed.json", "*.csv", "lines.jsonl --task mine"] {
+        b.run(&format!("init --questions {arguments}")).exits(0);
+    }
+    transcript.text("refresh.toml", &b.read("refresh.toml"));
+    b.run("check").exits(0).shown_in(&transcript);
+    for arguments in ["keyed.json", "none.json"] {
+        b.run(&format!("init --questions {arguments}"))
+            .exits(2)
+            .shown_in(&transcript);
+    }
+    assert!(!b.has("tasks"));
+}
