@@ -86,7 +86,7 @@ fn togomcp_is_refreshed_as_it_is_and_its_real_changes_get_their_verdicts() {
     let (head, files) = (b.head(), b.files("questions"));
     serve_togomcp(&b, &[]);
     let found = b.refresh().verdict("unchanged").task()["questions"]["refreshed"].clone();
-    assert_eq!((found, togomcp_queries().len()), (json!(87), 87));
+    assert_eq!((found, togomcp_queries().len()), (json!(85), 85));
     assert!(b.files("questions") == files && b.head() == head);
 
     let published = table("questions/togomcp_changes.tsv");
