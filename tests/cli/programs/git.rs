@@ -186,7 +186,7 @@ fn cycles_are_read_through_git_where_gold_is_under_lfs() {
 
 #[test]
 #[ignore = "needs git and bash"]
-fn the_readmes_walk_through_works() {
+fn the_sample_of_a_held_change_works() {
     let b = Benchmark::without_git().with_programs();
     Outcome::of(
         b.program(concat!(

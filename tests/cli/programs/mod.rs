@@ -4,6 +4,7 @@ mod browser;
 mod clients;
 pub mod fastp;
 mod git;
+mod guide;
 mod harbor;
 mod helpers;
 pub mod oracle;

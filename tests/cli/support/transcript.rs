@@ -30,6 +30,15 @@ static MASKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         .into()
 });
 
+/// `text` with a stand-in for everything that differs between machines and runs.
+pub fn masked(text: &str) -> String {
+    let mut text = text.to_owned();
+    for (pattern, stand_in) in MASKS.iter() {
+        text = pattern.replace_all(&text, *stand_in).into_owned();
+    }
+    text
+}
+
 /// What a test's commands printed. It is compared with its snapshot when it goes out of scope.
 pub struct Transcript {
     name: String,
@@ -75,15 +84,12 @@ impl Drop for Transcript {
         if std::thread::panicking() {
             return;
         }
-        let mut text = self.text.take();
+        let text = masked(&self.text.take());
         assert!(
             !text.is_empty(),
             "nothing was shown in the transcript {}",
             self.name
         );
-        for (pattern, stand_in) in MASKS.iter() {
-            text = pattern.replace_all(&text, *stand_in).into_owned();
-        }
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path("../snapshots");
         settings.set_prepend_module_to_snapshot(false);
