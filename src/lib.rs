@@ -102,6 +102,6 @@ pub mod internal {
     pub use crate::review::{
         accept, accept_all, diff, held_questions, log, offer, propose, reject, review, status,
     };
-    pub use crate::setup::{InitOptions, check, doctor, init};
+    pub use crate::setup::{ExportOptions, InitOptions, check, doctor, export, init};
     pub use crate::text::{counted, size};
 }

@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Write Harbor's reward.txt and reward.json here
     #[arg(long, value_name = "DIR")]
     reward_dir: Option<PathBuf>,
+    /// Write a reward with one key here, as Harbor's pass@k needs, and the details as grade.json
+    #[arg(long, value_name = "DIR", conflicts_with = "reward_dir")]
+    harbor_dir: Option<PathBuf>,
     /// Append the score to FILE, for `goldref leaderboard`
     #[arg(long, value_name = "FILE", requires = "model")]
     record: Option<PathBuf>,
@@ -47,6 +50,7 @@ impl Arguments {
         options.reads = self.reads.try_into().ok();
         options.confirm = self.confirm;
         options.reward_dir = self.reward_dir;
+        options.harbor_dir = self.harbor_dir;
         options.record = self.record.zip(self.model);
         let grade = internal::grade(&self.isolation.applied_to(&console.settings), &options)?;
         Ok(console.finish(&grade, Exit::needs_person_if(!grade.passed)))

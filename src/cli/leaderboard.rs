@@ -8,7 +8,7 @@ use super::{Console, Exit, print};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref leaderboard scores.jsonl --markdown > leaderboard.md")]
 pub struct Arguments {
-    /// Files that `goldref grade --record` wrote
+    /// Files that `goldref grade --record` wrote, or folders of jobs that `harbor run` wrote
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Print Markdown

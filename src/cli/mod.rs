@@ -5,6 +5,7 @@ mod batch;
 mod check;
 mod diff;
 mod doctor;
+mod export;
 mod fetch;
 mod fingerprint;
 mod fixtures;
@@ -184,6 +185,7 @@ enum Command {
     Grade(grade::Arguments),
     Solve(solve::Arguments),
     Stage(stage::Arguments),
+    Export(export::Arguments),
     Leaderboard(leaderboard::Arguments),
     Fixtures(fixtures::Arguments),
     Batch(batch::Arguments),
@@ -211,6 +213,7 @@ impl Command {
             Self::Grade(arguments) => arguments.run(console),
             Self::Solve(arguments) => arguments.run(console),
             Self::Stage(arguments) => arguments.run(console),
+            Self::Export(arguments) => arguments.run(console),
             Self::Leaderboard(arguments) => arguments.run(console),
             Self::Fixtures(arguments) => arguments.run(console),
             Self::Batch(arguments) => arguments.run(console),

@@ -2,6 +2,9 @@
 
 use super::{Keys, Value};
 
+/// The image that `contrib/task-image/Dockerfile` builds. No registry has it.
+pub const TASK_IMAGE: &str = "goldref-task:latest";
+
 /// A setting's value and line.
 pub type Setting = Option<(String, usize)>;
 

@@ -48,7 +48,7 @@ impl Keys {
         }
     }
 
-    pub(super) fn parse(file: &Path, text: &str, problems: &Problems) -> Option<Self> {
+    pub fn parse(file: &Path, text: &str, problems: &Problems) -> Option<Self> {
         match value::parse(file, text) {
             Ok(unread) => Some(Self {
                 unread,

@@ -11,7 +11,7 @@ mod value;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use self::harbor::Harbor;
+pub use self::harbor::{Harbor, TASK_IMAGE};
 pub use self::keys::Keys;
 pub use self::problems::Problems;
 use self::questions::SetTable;

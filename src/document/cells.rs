@@ -19,6 +19,8 @@ pub struct Columns {
     pub needed: Vec<String>,
     /// A column that is spelt otherwise than one of these, as `Answer` for `answer`, takes that spelling.
     pub mentioned: Vec<String>,
+    /// Whether a cell that looks like a number is a text all the same, as a version or a code is.
+    pub are_texts: bool,
 }
 
 /// The rows, and the separator.

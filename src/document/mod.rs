@@ -206,10 +206,15 @@ impl DataFile {
         (holder, key.unwrap_or_default())
     }
 
+    /// Whether a cell that is written as a number counts as one.
+    pub fn has_numeric_cells(&self) -> bool {
+        self.format == Format::Table && !self.columns.are_texts
+    }
+
     /// A table has no types, so a cell that is written as a number is taken for one.
     pub fn typed_value(&self, place: &Place) -> Value {
         let value = &self.node(place).value;
-        if self.format == Format::Table
+        if self.has_numeric_cells()
             && let Some(text) = as_text(value)
             && let Some((number, _)) = cells::number(&text, self.delimiter)
         {

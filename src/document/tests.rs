@@ -8,6 +8,7 @@ use super::*;
 fn parse(name: &str, bytes: &[u8]) -> Result<DataFile, Problem> {
     let path = Path::new(name);
     let columns = Columns {
+        are_texts: false,
         needed: vec!["a".into()],
         ..Columns::default()
     };

@@ -220,6 +220,8 @@ pub(super) fn plain_value(text: &str) -> Val {
         "~" | "null" | "Null" | "NULL" => Val::Null,
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
+        // The name of a clone, such as 2310009E13. PyYAML takes it for a text too.
+        _ if regex!(r"^\d{4,}E\d+$").is_match(text) => text.to_owned().into(),
         _ if decimal.is_match(text) => number_from(text).unwrap_or_else(|| text.to_owned().into()),
         _ => text.to_owned().into(),
     }

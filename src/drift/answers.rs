@@ -10,6 +10,7 @@ use crate::text::{counted, excerpt, regex};
 
 /// Fewer changes than this are never taken for a fault that many questions share.
 const FEWEST_FOR_A_WAVE: u64 = 3;
+const WAVE: &str = "changed at once";
 
 /// The facts about one changed answer.
 pub struct AnswerChange<'a> {
@@ -26,6 +27,8 @@ pub struct AnswerChange<'a> {
     pub reverted: Option<&'a Reverted>,
     /// How many of the set's refreshed questions have changed.
     pub wave: Fraction,
+    /// Why an earlier refresh has held this question, if it still waits.
+    pub held_for: &'a [String],
 }
 
 /// There are none for a change that is accepted.
@@ -42,7 +45,7 @@ pub fn reasons_to_hold(change: &AnswerChange<'_>, rules: Rules) -> Vec<String> {
     }
     if is_empty(change.new) {
         reasons.push("the answer became empty".into());
-    } else if change.new.as_f64() == Some(0.0) {
+    } else if is_zero(change.new) {
         reasons.push("the answer became zero".into());
     }
     if change.is_mentioned {
@@ -51,9 +54,12 @@ pub fn reasons_to_hold(change: &AnswerChange<'_>, rules: Rules) -> Vec<String> {
     let (changed, refreshed) = change.wave.terms();
     if changed >= FEWEST_FOR_A_WAVE && change.wave > threshold {
         reasons.push(format!(
-            "{changed} of {} changed at once",
+            "{changed} of {} {WAVE}",
             counted(refreshed, "answer")
         ));
+    } else if change.held_for.iter().any(|reason| reason.ends_with(WAVE)) {
+        // The others may have been decided since, or may have failed today.
+        reasons.push(format!("it has waited since many answers {WAVE}"));
     }
     if rules.holds_if_old_gold_fails && !change.old_answer_passes {
         reasons.push(OLD_GOLD_FAILS.into());
@@ -138,6 +144,15 @@ fn on_one_scale(one: &Number, other: &Number) -> Option<[i64; 2]> {
     Some([scaled(one)?, scaled(other)?])
 }
 
+fn is_zero(answer: &Value) -> bool {
+    let spelt = answer.as_str().and_then(|text| number_in(text.trim()));
+    spelt
+        .as_ref()
+        .or(answer.as_number())
+        .and_then(Number::as_f64)
+        == Some(0.0)
+}
+
 pub fn is_empty(answer: &Value) -> bool {
     match answer {
         Value::Null => true,
@@ -190,6 +205,32 @@ pub fn number_in(text: &str) -> Option<Number> {
     }
 }
 
+/// The same, also with commas between the thousands.
+pub fn number_with_commas(text: &str) -> Option<Number> {
+    if regex!(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$").is_match(text) {
+        return number_in(&text.replace(',', ""));
+    }
+    number_in(text)
+}
+
+/// Two answers, each on one line. Long texts are shown from just before their first difference.
+pub fn shown_apart(old: &Value, new: &Value) -> [String; 2] {
+    const CONTEXT: usize = 20;
+
+    let (Value::String(old_text), Value::String(new_text)) = (old, new) else {
+        return [shown(old), shown(new)];
+    };
+    let pairs = old_text.chars().zip(new_text.chars());
+    let shared = pairs.take_while(|(one, other)| one == other).count();
+    if shared < 3 * CONTEXT {
+        return [shown(old), shown(new)];
+    }
+    [old_text, new_text].map(|text| {
+        let rest: String = text.chars().skip(shared - CONTEXT).collect();
+        format!("...{}", excerpt(&rest, 80))
+    })
+}
+
 /// An answer on one line.
 pub fn shown(answer: &Value) -> String {
     match answer {
@@ -205,6 +246,16 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn long_texts_are_shown_where_they_differ() {
+        let [old, new] = ["A", "C"].map(|end| json!("G".repeat(200) + end));
+        let start = format!("...{}", "G".repeat(20));
+        assert_eq!(
+            shown_apart(&old, &new),
+            [format!("{start}A"), format!("{start}C")]
+        );
+    }
 
     #[test]
     fn drift_is_what_the_formulas_give_on_paper() {

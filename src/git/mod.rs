@@ -32,6 +32,9 @@ trait Backend {
     /// Those of the uncommitted files that the index has otherwise than HEAD.
     fn staged(&self, path: &Path) -> Result<Vec<PathBuf>>;
 
+    /// Whether the file at `path` differs from what is staged.
+    fn has_unstaged(&self, path: &Path) -> Result<bool>;
+
     /// Whether git ignores `path` and does not track it.
     fn ignores(&self, path: &Path) -> Result<bool>;
 
@@ -206,6 +209,12 @@ impl Repository {
         self.backend.resolve(revision)
     }
 
+    /// Such a commit seems to add every file, however old that is.
+    pub fn is_first_of_shallow_clone(&self, commit: &str) -> bool {
+        let boundary = fs_err::read_to_string(self.dirs.common.join("shallow"));
+        boundary.is_ok_and(|ids| ids.lines().any(|id| id == commit))
+    }
+
     /// Whether a commit here can hold `file`.
     pub fn can_track(&self, file: &Path) -> Result<bool> {
         let Some(file) = self.relative(file) else {
@@ -228,6 +237,14 @@ impl Repository {
             return Ok(Vec::new());
         };
         Ok(names_in(&dir, self.backend.staged(&dir)?))
+    }
+
+    /// Whether the index has a version of `file` that is neither in HEAD nor on the disk.
+    pub fn has_version_only_staged(&self, file: &Path) -> Result<bool> {
+        let Some(file) = self.relative(file) else {
+            return Ok(false);
+        };
+        Ok(self.backend.staged(&file)?.contains(&file) && self.backend.has_unstaged(&file)?)
     }
 
     /// Whether `file` belongs in this repository and HEAD does not have it as it is.

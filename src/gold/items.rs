@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::drift::Verdict;
-use crate::drift::answers::{lost_items, shown};
+use crate::drift::answers::{lost_items, shown, shown_apart};
 use crate::error::ErrorKind;
 use crate::files::digest;
 use crate::text::some_of;
@@ -55,7 +55,7 @@ impl Item {
 /// `69 -> 73`, or what a list has lost and gained.
 pub fn describe_change(old: &Value, new: &Value) -> String {
     if !old.is_array() || !new.is_array() {
-        return format!("{} -> {}", shown(old), shown(new));
+        return shown_apart(old, new).join(" -> ");
     }
     let mut parts = Vec::new();
     for (verb, items) in [

@@ -58,6 +58,11 @@ pub struct RefreshRecord {
     /// For a held set: the id of those answers. It stays while some of them are decided.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub candidate: Option<String>,
+    /// For a set: a digest of what its questions asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_fixtures: bool,
 }
 
 /// The last time that the services gave the gold with this digest.
@@ -96,6 +101,8 @@ impl RefreshRecord {
             replaced: None,
             items: Vec::new(),
             candidate: None,
+            asked: None,
+            from_fixtures: false,
         }
     }
 }
@@ -223,6 +230,14 @@ impl State {
         record: &RefreshRecord,
         replaced: Option<&Gold>,
     ) -> Result<()> {
+        // Fixtures that agree with the gold say nothing of why the services failed.
+        let has_live_failure = || {
+            let last = self.last_refresh(task).ok().flatten();
+            last.is_some_and(|last| last.verdict == Verdict::Failed && !last.from_fixtures)
+        };
+        if record.from_fixtures && replaced.is_none() && has_live_failure() {
+            return Ok(());
+        }
         store(&self.last_dir(task), record, replaced, Files::new())
     }
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Mode;
+use super::jobs::Jobs;
 use super::records::{self, Record};
 use crate::config::{Config, Problems, Settings};
 use crate::drift::{Fraction, Source, Verdict};
@@ -22,6 +23,9 @@ pub struct Leaderboard {
     pub(crate) cycles: Vec<CycleScores>,
     /// Scores whose gold is in no commit here. They are not ranked.
     pub(crate) unplaced: Vec<ModelScores>,
+    /// On trials in Harbor's jobs that have no score.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -70,6 +74,8 @@ pub enum Caveat {
     Failed,
     /// The pass mark has changed, and an answer is judged otherwise than when it was graded.
     Rejudged,
+    /// Some questions of the set have no trial, and score 0.
+    Incomplete,
 }
 
 /// A task's name, and the digest of its gold.
@@ -79,15 +85,15 @@ type ModelKey<'a> = (Mode, &'a str);
 /// Each model's trials on each gold.
 type Trials<'a> = BTreeMap<GoldKey<'a>, BTreeMap<ModelKey<'a>, Vec<&'a Record>>>;
 
-/// Groups the scores in `files` by the cycles of the benchmark's git history. A score belongs to
+/// Groups the scores in `files`, which may be Harbor's job folders, by the cycles of the benchmark's git history. A score belongs to
 /// every cycle in which its task had the gold that it was graded with.
 pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard> {
     let problems = Problems::default();
     let config = Config::load(settings, None, &problems);
-    let records = read_records(&settings.dir, files, &problems);
+    let (records, notes) = read_records(&settings.dir, files, &problems)?;
     problems.check()?;
 
-    let tasks = records.iter().map(|record| record.task.as_str());
+    let tasks = records.iter().map(|record| record.gold.task.as_str());
     let history = GoldHistory::of(&config, tasks)?;
     let cycles = match &history {
         Some(history) => history.cycles()?,
@@ -97,11 +103,16 @@ pub fn leaderboard(settings: &Settings, files: &[PathBuf]) -> Result<Leaderboard
     Ok(Leaderboard {
         cycles: scored_cycles(&cycles, &trials),
         unplaced: unplaced_scores(&cycles, &trials, history.is_some()),
+        notes,
     })
 }
 
 /// A file that is named twice is read once.
-fn read_records(dir: &Path, files: &[PathBuf], problems: &Problems) -> Vec<Record> {
+fn read_records(
+    dir: &Path,
+    files: &[PathBuf],
+    problems: &Problems,
+) -> Result<(Vec<Record>, Vec<String>)> {
     let mut by_real_path = BTreeMap::new();
     for file in files {
         let file = dir.join(file);
@@ -109,23 +120,30 @@ fn read_records(dir: &Path, files: &[PathBuf], problems: &Problems) -> Vec<Recor
         by_real_path.insert(real_path, file);
     }
     let mut all = Vec::new();
+    let mut jobs = Jobs::default();
     for file in by_real_path.values() {
+        if file.is_dir() {
+            jobs.read(file)?;
+            continue;
+        }
         match records::read(file) {
             Ok(records) => all.extend(records),
             Err(mistakes) => problems.add_all(mistakes),
         }
     }
-    all
+    let (of_jobs, notes) = jobs.finish();
+    all.extend(of_jobs);
+    Ok((all, notes))
 }
 
 fn group_trials(records: &[Record]) -> Trials<'_> {
     let mut trials = Trials::new();
     for record in records {
         let on_this_gold = trials
-            .entry((&record.task, &record.gold_digest))
+            .entry((&record.gold.task, &record.gold.gold_digest))
             .or_default();
         let of_this_model = on_this_gold
-            .entry((record.mode, &record.model))
+            .entry((record.gold.mode, &record.model))
             .or_default();
         of_this_model.push(record);
     }
@@ -195,12 +213,12 @@ fn unplaced_scores(
             continue;
         }
         let newest = by_model.values().flatten().max_by_key(|record| record.at);
-        let pass_mark = newest.and_then(|record| record.pass_mark);
+        let pass_mark = newest.and_then(|record| record.gold.pass_mark);
         for (model, records) in by_model {
             let mut score = TaskScore::of(records, pass_mark);
             let was_uncommitted = records
                 .iter()
-                .any(|record| record.gold_committed == Some(false));
+                .any(|record| record.gold.gold_committed == Some(false));
             if has_repository || was_uncommitted {
                 score.caveats.insert(Caveat::Uncommitted);
             }
@@ -239,7 +257,7 @@ impl TaskScore {
                 .iter()
                 .filter(|record| record.passes(pass_mark))
                 .count(),
-            gold_digest: records[0].gold_digest.clone(),
+            gold_digest: records[0].gold.gold_digest.clone(),
             caveats: records
                 .iter()
                 .flat_map(|record| caveats_of(record, pass_mark))
@@ -253,10 +271,13 @@ fn caveats_of(record: &Record, pass_mark: Option<Fraction>) -> Vec<Caveat> {
     if record.passes(pass_mark) != record.passed {
         caveats.push(Caveat::Rejudged);
     }
-    if record.gold_source == Source::Sample {
+    if record.lacks_questions {
+        caveats.push(Caveat::Incomplete);
+    }
+    if record.gold.gold_source == Source::Sample {
         caveats.push(Caveat::Sample);
     }
-    match record.last_refresh {
+    match record.gold.last_refresh {
         Some(Verdict::Review) => caveats.push(Caveat::Held),
         Some(Verdict::Failed) => caveats.push(Caveat::Failed),
         _ => {}

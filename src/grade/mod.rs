@@ -1,6 +1,8 @@
 //! An answer against gold; recorded scores.
 
 mod confirm;
+mod jobs;
+mod label;
 mod leaderboard;
 mod records;
 mod reference;
@@ -12,6 +14,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::confirm::{Confirmation, Existence};
+pub use self::label::{ExportLabel, QuestionLabel};
 pub use self::leaderboard::{
     Caveat, CycleScores, Leaderboard, ModelScores, TaskScore, leaderboard,
 };
@@ -19,7 +22,7 @@ use self::reference::{GoldLabel, Reference};
 use crate::config::{Config, Problems, Settings};
 use crate::drift::{Fraction, Source};
 use crate::error::{Problem, Result};
-use crate::kinds::questions::{AnswerFile, Answers, QuestionScore, QuestionSet};
+use crate::kinds::questions::{AnswerFile, Answers, QuestionScore, QuestionSet, SingleQuestion};
 use crate::kinds::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 
 /// Which answer to grade, and what to do with the score.
@@ -38,6 +41,8 @@ pub struct GradeOptions {
     pub confirm: bool,
     /// Where to write Harbor's `reward.txt` and `reward.json`.
     pub reward_dir: Option<PathBuf>,
+    /// Where to write a reward with one key, which Harbor needs for pass@k, and the whole grade beside it.
+    pub harbor_dir: Option<PathBuf>,
     /// A file to append the score to, and the name of the model that gave the answer.
     pub record: Option<(PathBuf, String)>,
 }
@@ -48,6 +53,16 @@ pub struct GradeOptions {
 pub enum Mode {
     Live,
     Offline,
+}
+
+impl Mode {
+    pub(crate) fn of(settings: &Settings) -> Self {
+        if settings.offline {
+            Self::Offline
+        } else {
+            Self::Live
+        }
+    }
 }
 
 /// An answer's score, and why it is not higher.
@@ -86,8 +101,15 @@ pub fn grade(settings: &Settings, options: &GradeOptions) -> Result<Grade> {
     {
         return Err(Problem::new("the model has no name; give one with --model").into());
     }
-    if let Some(dir) = &options.reward_dir {
+    for dir in options.reward_dir.iter().chain(&options.harbor_dir) {
         reward::remove(&settings.dir.join(dir))?;
+    }
+    if let Some(gold_dir) = options.gold.as_ref().map(|dir| settings.dir.join(dir))
+        && let Some(question) = SingleQuestion::read(&gold_dir)?
+    {
+        let result = question.grade(&settings.dir.join(&options.answer), &gold_dir)?;
+        let label = GoldLabel::of_question(&question, &gold_dir)?;
+        return deliver(settings, options, result, &label);
     }
 
     let problems = Problems::default();
@@ -119,12 +141,10 @@ fn deliver(
     result: GradeResult,
     label: &GoldLabel,
 ) -> Result<Grade> {
-    let mode = if settings.offline {
-        Mode::Offline
-    } else {
-        Mode::Live
-    };
-    let grade = Grade::new(result, label, mode);
+    let grade = Grade::new(result, label, Mode::of(settings));
+    if let Some(dir) = &options.harbor_dir {
+        reward::write_one_key(&settings.dir.join(dir), &grade)?;
+    }
     if let Some(dir) = &options.reward_dir {
         reward::write(&settings.dir.join(dir), &grade)?;
     }

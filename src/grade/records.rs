@@ -9,9 +9,10 @@ use fs_err as fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Grade;
+use super::label::ScoredGold;
 use super::reference::GoldLabel;
-use super::{Grade, Mode};
-use crate::drift::{Fraction, Source, Verdict};
+use crate::drift::Fraction;
 use crate::error::{Problem, Result};
 use crate::files::create_parent;
 
@@ -20,53 +21,60 @@ const MOST_PROBLEMS: usize = 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Record {
-    format: u64,
+    pub format: u64,
     pub at: Timestamp,
     pub model: String,
-    pub task: String,
     pub score: f64,
     pub passed: bool,
-    /// Records of the first release lack it.
-    #[serde(default)]
-    pub pass_mark: Option<Fraction>,
-    components: BTreeMap<String, f64>,
-    pub mode: Mode,
-    /// Ties the score to its cycles, also where it was made without git. It covers a recipe's own grader too.
-    pub gold_digest: String,
-    gold_commit: Option<String>,
-    /// Null if there was no repository to ask.
-    pub gold_committed: Option<bool>,
-    pub gold_source: Source,
-    pub last_refresh: Option<Verdict>,
+    pub components: BTreeMap<String, f64>,
+    #[serde(flatten)]
+    pub gold: ScoredGold,
+    /// For a set in Harbor's jobs: some of its questions have no trial.
+    #[serde(skip)]
+    pub lacks_questions: bool,
 }
 
 impl Record {
     pub(super) fn new(model: &str, grade: &Grade, label: &GoldLabel) -> Self {
+        let gold = ScoredGold::new(label, grade.mode);
+        Self {
+            components: grade.components.clone(),
+            ..Self::of_trial(
+                model.trim().into(),
+                gold,
+                grade.score,
+                grade.passed,
+                crate::gold::now(),
+            )
+        }
+    }
+
+    pub(super) fn of_trial(
+        model: String,
+        gold: ScoredGold,
+        score: f64,
+        passed: bool,
+        at: Timestamp,
+    ) -> Self {
         Self {
             format: FORMAT,
-            at: crate::gold::now(),
-            model: model.trim().into(),
-            task: grade.task.clone(),
-            score: grade.score,
-            passed: grade.passed,
-            pass_mark: Some(grade.pass_mark),
-            components: grade.components.clone(),
-            mode: grade.mode,
-            gold_digest: label.scoring_digest.clone(),
-            gold_commit: grade.gold_commit.clone(),
-            gold_committed: label.in_git.is_committed(),
-            gold_source: grade.gold_source,
-            last_refresh: label.last_refresh,
+            at,
+            model,
+            score,
+            passed,
+            components: BTreeMap::new(),
+            gold,
+            lacks_questions: false,
         }
     }
 
     /// Whether the answer passes by `pass_mark`, which may have changed since it was graded.
     pub(super) fn passes(&self, pass_mark: Option<Fraction>) -> bool {
-        let Some(pass_mark) = pass_mark.filter(|mark| Some(*mark) != self.pass_mark) else {
+        let Some(pass_mark) = pass_mark.filter(|mark| Some(*mark) != self.gold.pass_mark) else {
             return self.passed;
         };
         let meets = |mark: Fraction| self.score >= mark.as_f64();
-        let failed_whatever_its_score = !self.passed && self.pass_mark.is_some_and(meets);
+        let failed_whatever_its_score = !self.passed && self.gold.pass_mark.is_some_and(meets);
         meets(pass_mark) && !failed_whatever_its_score
     }
 }
@@ -104,8 +112,9 @@ fn has_open_line(file: &std::fs::File, length: u64) -> std::io::Result<bool> {
 
 pub(super) fn read(path: &Path) -> Result<Vec<Record>, Vec<Problem>> {
     let unreadable = |error| {
-        let message =
-            format!("cannot be read: {error}; give a file that `goldref grade --record` wrote");
+        let message = format!(
+            "cannot be read: {error}; give a file that `goldref grade --record` wrote, or a folder of Harbor's jobs"
+        );
         vec![Problem::in_file(path, message)]
     };
     let file = std::fs::File::open(path).map_err(unreadable)?;

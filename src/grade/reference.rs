@@ -6,9 +6,10 @@ use super::GradeOptions;
 use crate::config::{Config, Problems, Settings};
 use crate::drift::{Fraction, Source, Verdict};
 use crate::error::{Error, Problem, Result};
+use crate::files::digest_of_file;
 use crate::git::Repository;
 use crate::gold::{Gold, Provenance, State};
-use crate::kinds::questions::{History, QuestionSet};
+use crate::kinds::questions::{History, QuestionSet, SingleQuestion};
 use crate::kinds::{ListedFiles, LoadedTask, Schema, schema_of};
 
 pub(super) struct Reference {
@@ -46,24 +47,37 @@ impl Reference {
         let config = Config::load(settings, None, &problems);
         let task = find_task(&config, options, &problems)?;
         let dir = gold_dir(settings, options, task.as_ref())?;
-        let gold = Gold::read(&dir, &ListedFiles)?;
-        let provenance = check_gold(&dir, &gold, task.as_ref(), &options.task)?;
+        let (gold, schema, label) = Self::read(&config, task.as_ref(), &dir, &options.task)?;
+        Ok(Self {
+            task,
+            dir,
+            gold,
+            schema,
+            label,
+        })
+    }
+
+    /// The gold in `dir`, if it is fit to grade the task called `name`.
+    pub(super) fn read(
+        config: &Config,
+        task: Option<&LoadedTask>,
+        dir: &Path,
+        name: &str,
+    ) -> Result<(Gold, Schema, GoldLabel)> {
+        let gold = Gold::read(dir, &ListedFiles)?;
+        let provenance = check_gold(dir, &gold, task, name)?;
         let Some(schema) = schema_of(&provenance.recipe) else {
             let cause = about_gold(
-                &dir,
+                dir,
                 "has a kind or a grader that this goldref does not know",
             );
             return Err(Error::data(cause).hint("upgrade goldref"));
         };
-        let task_name = task
-            .as_ref()
-            .map_or(options.task.as_str(), LoadedTask::name);
+        let task_name = task.map_or(name, LoadedTask::name);
         let state = State::of(&config.root);
-        let last_refresh = task
-            .as_ref()
-            .and_then(|task| state.last_verdict(task.name()));
+        let last_refresh = task.and_then(|task| state.last_verdict(task.name()));
         // Git only adds a label to the score, so grading goes on where git cannot.
-        let in_git = InGit::of(&dir, &gold).unwrap_or(InGit::Unknown);
+        let in_git = InGit::of(dir, &gold).unwrap_or(InGit::Unknown);
         let label = GoldLabel {
             task_name: task_name.into(),
             digest: gold.digest(),
@@ -73,17 +87,25 @@ impl Reference {
             in_git,
             last_refresh,
         };
-        Ok(Self {
-            task,
-            dir,
-            gold,
-            schema,
-            label,
-        })
+        Ok((gold, schema, label))
     }
 }
 
 impl GoldLabel {
+    /// It is in no cycle by itself. The leaderboard adds up a set's questions by their `ExportLabel`.
+    pub(super) fn of_question(question: &SingleQuestion, gold_dir: &Path) -> Result<Self> {
+        let digest = digest_of_file(&gold_dir.join(SingleQuestion::FILE))?;
+        Ok(Self {
+            task_name: question.set.clone(),
+            scoring_digest: digest.clone(),
+            digest,
+            pass_mark: question.pass_mark,
+            source: Source::Live,
+            in_git: InGit::Unknown,
+            last_refresh: None,
+        })
+    }
+
     pub(super) fn of_set(config: &Config, set: &QuestionSet) -> Self {
         let state = State::of(&config.root);
         let is_held = set.held_items(&state).is_ok_and(|items| !items.is_empty());

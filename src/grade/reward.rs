@@ -3,13 +3,14 @@
 use std::io;
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Grade;
 use crate::files::{if_present, pretty_json, write_atomically};
 
 const TEXT: &str = "reward.txt";
 const JSON: &str = "reward.json";
+pub(super) const DETAILS: &str = "grade.json";
 
 /// Files from before, or from the program under test, must not count if we fail to give a score.
 pub(super) fn remove(dir: &Path) -> io::Result<()> {
@@ -34,5 +35,13 @@ pub(super) fn write(dir: &Path, grade: &Grade) -> io::Result<()> {
     rewards.insert("reward".into(), reward.into());
     rewards.insert("score".into(), grade.score.into());
     write_atomically(&dir.join(JSON), &pretty_json(&rewards)?)?;
+    write_atomically(&dir.join(TEXT), format!("{reward}\n").as_bytes())
+}
+
+/// Harbor gives pass@k only for a reward with one key, and takes a key that a task lacks as 0 in its means.
+pub(super) fn write_one_key(dir: &Path, grade: &Grade) -> io::Result<()> {
+    let reward = u8::from(grade.passed);
+    write_atomically(&dir.join(DETAILS), &pretty_json(grade)?)?;
+    write_atomically(&dir.join(JSON), &pretty_json(&json!({ "reward": reward }))?)?;
     write_atomically(&dir.join(TEXT), format!("{reward}\n").as_bytes())
 }

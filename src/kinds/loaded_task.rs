@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::grading::{read_grader, with_configured_grader};
+use super::grading::{is_graded_by_verifier, read_grader, with_configured_grader};
 use super::{
     Answer, BuildContext, GradeInput, Kind, Recipe, RecipeReader, Schema, TaskLayout, kind_named,
     kind_names,
@@ -180,6 +180,16 @@ impl LoadedTask {
 
     pub fn runs_script(&self) -> bool {
         self.record.kind == super::oracle::Oracle.name()
+    }
+
+    /// Whether answers are scored by the task's `tests/test.sh`, and not by a grader of goldref's.
+    pub fn has_own_verifier(&self) -> bool {
+        self.schema.grader.is_none() || is_graded_by_verifier(&self.record)
+    }
+
+    /// Whether a solution must ask a service too. One that trims reads is given them.
+    pub fn is_solved_with_services(&self) -> bool {
+        self.needs_services() && self.record.kind != super::read_trim::ReadTrim.name()
     }
 
     pub fn hosts(&self) -> Vec<&str> {

@@ -29,7 +29,7 @@ pub use self::batch::{BatchPlan, BatchResult, gather_batch, plan_batch, run_batc
 pub use self::checkout::Checkout;
 pub use self::commit_message::{subject, warning_lines};
 pub use self::outcome::{Refresh, SetOutcome, TaskOutcome, worst_verdict};
-pub use self::packing::{Packed, pack_fixtures};
+pub use self::packing::{Packed, pack_fixtures, pack_of_set, pack_of_task};
 pub use self::pending::PendingCommit;
 pub use self::preflight::{check_repository, find_repository, lock_and_recover};
 pub use self::questions::{PendingSet, SetFixtures, Standing, Writer, answer_lines};

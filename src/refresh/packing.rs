@@ -7,7 +7,9 @@ use std::rc::Rc;
 use futures_util::future::try_join_all;
 use serde::Serialize;
 
-use super::verify::{FixtureStatus, Recordable, Verification};
+use super::verify::{
+    FixtureStatus, Recordable, TaskFixtures, Verification, verify_set, verify_task,
+};
 use crate::config::Settings;
 use crate::error::{Error, Problem, Result};
 use crate::fetch::{cache_dir, save};
@@ -15,6 +17,7 @@ use crate::files::digest_of_file;
 use crate::fixtures::pack::{Folder, Packer};
 use crate::fixtures::{Content, Store, path_of_reads};
 use crate::http::{ReadFile, Session};
+use crate::kinds::questions::QuestionSet;
 use crate::kinds::{LoadedTask, input_files};
 use crate::progress::Event;
 
@@ -112,6 +115,73 @@ async fn write_pack(settings: &Settings, recordable: &Recordable, path: &Path) -
         let _ = fs_err::remove_file(download);
     }
     Ok(())
+}
+
+/// Writes a pack for the program under test, with the fixtures of `task` if they give its gold.
+pub fn pack_of_task(
+    settings: &Settings,
+    session: &Rc<Session>,
+    task: &LoadedTask,
+    path: &Path,
+) -> Result<()> {
+    let open = || fixtures_to_export(settings, task.name(), &task.config.fixtures_dir);
+    let store = open()?;
+    if !store.lacking_reads()?.is_empty() {
+        let cause = format!(
+            "the reads of {} are too large for git, so its fixtures only list them",
+            task.name()
+        );
+        return Err(Error::input(cause)
+            .hint("download them with `goldref fixtures pack FILE`, and export with --pack FILE"));
+    }
+    let gold = task.gold()?;
+    let finding = Settings::block_on(async {
+        Ok(verify_task(task, session, settings, open().map(Some), &gold).await)
+    })?;
+    write_pack_without_recipe(finding, &store, path)
+}
+
+/// The same for a question set.
+pub fn pack_of_set(
+    settings: &Settings,
+    session: &Rc<Session>,
+    set: &QuestionSet,
+    path: &Path,
+) -> Result<()> {
+    let open = || fixtures_to_export(settings, set.name(), &set.recipe.config.fixtures_dir);
+    let store = open()?;
+    let finding =
+        Settings::block_on(async { Ok(verify_set(set, session, open().map(Some)).await) })?;
+    write_pack_without_recipe(finding, &store, path)
+}
+
+fn fixtures_to_export(settings: &Settings, name: &str, dir: &Path) -> Result<Store> {
+    if settings.pack.is_none() && !Store::exists(dir) {
+        return Err(Error::input(format!(
+            "{name} has no fixtures, which it needs to run offline"
+        ))
+        .hint(record_again(name)));
+    }
+    settings.fixtures_of(name, dir)
+}
+
+fn record_again(name: &str) -> String {
+    format!("run `goldref refresh --fixtures --only {name}` with a network")
+}
+
+fn write_pack_without_recipe(finding: TaskFixtures, store: &Store, path: &Path) -> Result<()> {
+    let name = finding.task;
+    if finding.status != FixtureStatus::Verified {
+        let reason = finding.reason.unwrap_or_default();
+        return Err(Error::input(format!(
+            "the fixtures of {name} do not give its gold: {reason}"
+        ))
+        .hint(record_again(&name)));
+    }
+    // With the gold's digest, a program could try answers until one fits.
+    let mut packer = Packer::new(path, BTreeMap::from([(name.clone(), String::new())]))?;
+    add_fixtures(&mut packer, &name, store)?;
+    packer.finish()
 }
 
 fn add_fixtures(packer: &mut Packer, name: &str, store: &Store) -> Result<()> {

@@ -8,7 +8,7 @@ use super::{Baseline, Checkout, PendingCommit, RefreshOptions, TaskOutcome};
 use crate::config::Settings;
 use crate::drift::{Verdict, decide};
 use crate::error::Result;
-use crate::gold::Gold;
+use crate::gold::{Gold, RefreshRecord};
 use crate::http::Session;
 use crate::kinds::LoadedTask;
 
@@ -41,7 +41,9 @@ impl<'a> Refresher<'a> {
             Refreshed::Failed(outcome) => (&mut **outcome, false),
         };
         if !self.options.dry_run && !wrote_gold {
-            outcome.remember(&self.checkout.state, &old, None);
+            let mut record = RefreshRecord::new(outcome.verdict, &outcome.reasons, &old);
+            record.from_fixtures = self.settings.offline && task.needs_services();
+            outcome.remember_record(&self.checkout.state, record, None);
         }
         refreshed
     }

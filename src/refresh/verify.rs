@@ -112,7 +112,8 @@ impl Recordable {
         let mut findings = Vec::new();
         for task in &self.tasks {
             settings.progress.emit(Event::Stage(task.name()));
-            findings.push(verify_task(task, &self.session, settings, &task.gold()?).await);
+            let store = Store::open(&task.config.fixtures_dir);
+            findings.push(verify_task(task, &self.session, settings, store, &task.gold()?).await);
         }
         for set in &self.sets {
             settings.progress.emit(Event::Stage(set.name()));
@@ -149,6 +150,7 @@ pub async fn verify_task(
     task: &LoadedTask,
     session: &Rc<Session>,
     settings: &Settings,
+    store: Result<Option<Store>>,
     gold: &Gold,
 ) -> TaskFixtures {
     let difference = |replayed: &GoldFiles| {
@@ -164,15 +166,7 @@ pub async fn verify_task(
             drift.counts(task.schema.unit)
         ))
     };
-    verify_store(
-        task,
-        session,
-        settings,
-        Store::open(&task.config.fixtures_dir),
-        gold,
-        difference,
-    )
-    .await
+    verify_store(task, session, settings, store, gold, difference).await
 }
 
 /// `known` has the checksums of reads that are only listed. `difference` says how the replayed files
@@ -265,9 +259,9 @@ fn verify_packed_set(
     if !benchmark.has_set(name) {
         let mut finding =
             Settings::block_on(async { Ok(judge(name, store, async |_| Ok(None)).await) })?;
-        finding
-            .reason
-            .get_or_insert("by their checksums alone, since the questions are not here".into());
+        finding.reason.get_or_insert(
+            "by their checksums alone, since the pack has no recipe to replay them with".into(),
+        );
         return Ok(finding);
     }
     let problems = Problems::default();

@@ -24,7 +24,11 @@ impl fmt::Display for Leaderboard {
             }
             sections.push(section);
         }
-        f.write_str(&document(&sections))
+        f.write_str(&document(&sections))?;
+        for note in &self.notes {
+            writeln!(f, "\nnote: {}", Inert(note))?;
+        }
+        Ok(())
     }
 }
 
@@ -37,7 +41,9 @@ impl Leaderboard {
             let table = table(&["Task", "Gold", "Model", "Score"], rows);
             sections.push(format!("## {UNPLACED}\n\n{table}"));
         }
-        document(&sections)
+        let notes = escape_all(self.notes.clone());
+        let notes = notes.iter().map(|note| format!("\nNote: {note}\n"));
+        document(&sections) + &joined(notes, "")
     }
 
     /// The task, the gold, the model and the score.
@@ -129,6 +135,7 @@ fn cell(result: &TaskScore) -> String {
             Caveat::Held => "refresh held",
             Caveat::Failed => "refresh failed",
             Caveat::Rejudged => "pass mark changed",
+            Caveat::Incomplete => "questions missing",
         });
         text += &format!(" [{}]", joined(caveats, ", "));
     }

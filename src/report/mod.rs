@@ -3,6 +3,7 @@
 mod batch;
 mod delivery;
 mod explain;
+mod export;
 mod failures;
 mod fixtures;
 mod grade;

@@ -8,9 +8,10 @@ use super::benchmark::is_written;
 use crate::config::Settings;
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
-use crate::gold::{Gold, now};
+use crate::git::{Commit, Repository};
+use crate::gold::{Gold, Item, RefreshRecord, now};
 use crate::kinds::LoadedTask;
-use crate::kinds::questions::{History, QuestionSet};
+use crate::kinds::questions::{History, QuestionSet, timeline};
 use crate::text::counted;
 
 #[derive(Debug, Serialize)]
@@ -144,17 +145,14 @@ fn of_set(benchmark: &Benchmark, set: &QuestionSet) -> Result<GoldStatus> {
     let mut status = GoldStatus::new(set.name());
     status.source = Some(Source::Live);
     status.by_hand = !set.recipe.has_steps();
-    if let Some(last) = benchmark
-        .state
-        .last_refresh(set.name())?
-        .filter(|last| last.verdict == Verdict::Failed)
-    {
+    let last = benchmark.state.last_refresh(set.name())?;
+    if let Some(last) = last.as_ref().filter(|last| last.verdict == Verdict::Failed) {
         let failed = last
             .items
             .iter()
             .filter(|item| item.verdict == Verdict::Failed);
         let detail = match failed.count() {
-            0 => last.reasons.into_iter().next(),
+            0 => last.reasons.first().cloned(),
             count => Some(counted(count, "question")),
         };
         status.add(State::Failed, detail);
@@ -162,19 +160,68 @@ fn of_set(benchmark: &Benchmark, set: &QuestionSet) -> Result<GoldStatus> {
     if let held @ 1.. = set.held_items(&benchmark.state)?.len() {
         status.add(State::Held, Some(counted(held, "answer")));
     }
+    if let Some(why) = last.and_then(|last| why_set_is_outdated(set, &last)) {
+        status.add(State::Outdated, Some(why.into()));
+    }
     let answers = set.answers();
     status.confirm_here(benchmark, &set.digest_with_origins(&answers))?;
     let Some(repository) = &benchmark.repository else {
         return Ok(status);
     };
-    match History::new(repository, &set.recipe).commit_of(&answers)? {
-        Some(commit) => status.confirmed_at = status.confirmed_at.max(Some(commit.time)),
-        None if repository.can_track(&set.files[0].data.path)? => {
-            status.add(State::Uncommitted, None)
+    for file in set.files.iter().map(|file| &file.data.path) {
+        if repository.can_track(file)? && repository.is_uncommitted(file)? {
+            status.add(State::Uncommitted, None);
+            return Ok(status);
         }
-        None => {}
     }
+    status.confirmed_at = status
+        .confirmed_at
+        .max(committed_at(benchmark, repository, set)?);
     Ok(status)
+}
+
+/// A set has no provenance, so only its `last` refresh in this checkout can tell.
+fn why_set_is_outdated(set: &QuestionSet, last: &RefreshRecord) -> Option<&'static str> {
+    if last
+        .asked
+        .as_ref()
+        .is_some_and(|asked| *asked != set.digest_of_origins())
+    {
+        return Some("the questions or the steps have changed since the last refresh");
+    }
+    let is_overtaken = |item: &Item| match item.verdict {
+        Verdict::Accepted => !set.has_new_answer(item),
+        Verdict::Review => !set.has_new_answer(item) && !set.is_current(item),
+        _ => false,
+    };
+    let has_other_answer = last.items.iter().any(is_overtaken);
+    has_other_answer.then_some("an answer is not the one that the last refresh found")
+}
+
+/// Since when git has had the set's answers, wherever their files lay. A shallow clone may not know.
+fn committed_at(
+    benchmark: &Benchmark,
+    repository: &Repository,
+    set: &QuestionSet,
+) -> Result<Option<Timestamp>> {
+    let Some(commit) = History::new(repository, &set.recipe).commit_of(&set.answers())? else {
+        return Ok(None);
+    };
+    if repository.is_first_of_shallow_clone(&commit.id) {
+        return Ok(None);
+    }
+    let timeline = timeline(repository, &benchmark.config)?;
+    let digest = set.recipe.scoring_digest(&set.digest());
+    let has_this_gold = |commit: &Commit| {
+        let gold = timeline
+            .golds_from
+            .get(&commit.id)
+            .and_then(|golds| golds.get(set.name()));
+        gold.is_some_and(|(then, _)| *then == digest)
+    };
+    let commits = repository.commits(&timeline.paths)?.into_iter().rev();
+    let times = commits.take_while(has_this_gold).map(|commit| commit.time);
+    Ok(times.chain([commit.time]).min())
 }
 
 impl GoldStatus {

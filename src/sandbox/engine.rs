@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::mounts::{COLLECTED, KIT, Mounts};
 use super::{Network, Run, Variables};
-use crate::config::TaskConfig;
+use crate::config::{TASK_IMAGE, TaskConfig};
 use crate::error::{Error, Result};
 use crate::files::{folder, sha256};
 use crate::gold::ENVIRONMENT;
@@ -121,6 +121,11 @@ impl Engine {
         let file = dir.join("Dockerfile");
         let cause = format!("{} cannot build {}: {cause}", self.program, file.display());
         Err(Error::script(cause).hint("correct that, or give --sandbox bubblewrap"))
+    }
+
+    /// No registry has goldref's own image, so the engine cannot bring it.
+    pub fn lacks_task_image(&self) -> bool {
+        self.image == TASK_IMAGE && self.image_id().is_none()
     }
 
     pub fn image_id(&self) -> Option<String> {

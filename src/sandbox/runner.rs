@@ -7,7 +7,7 @@ use std::process::Command;
 use super::engine::Engine;
 use super::watch::Stop;
 use super::{ImageSource, RanIn, Role, Run, Variables, bubblewrap};
-use crate::config::{Isolation, Sandbox};
+use crate::config::{Isolation, Sandbox, TASK_IMAGE};
 use crate::error::{Error, Result};
 use crate::files::{create_parent, find_program};
 
@@ -43,6 +43,9 @@ impl Runner {
             None => Err(Error::local("neither Docker nor Podman is installed")),
         };
         let why_not = match engine {
+            Ok(Self::Engine(engine)) if engine.lacks_task_image() => {
+                format!("{TASK_IMAGE} has not been built")
+            }
             Ok(engine) => return Ok((engine, None)),
             Err(error) => error.into_failure().cause,
         };

@@ -1,7 +1,8 @@
-//! Starting a benchmark, finding the mistakes in one, and trying the services.
+//! Starting a benchmark, finding the mistakes in one, trying the services, and exporting it for Harbor.
 
 mod check;
 mod doctor;
+mod export;
 mod init;
 mod layout;
 mod new_set;
@@ -9,4 +10,5 @@ mod samples;
 
 pub use self::check::{Checked, Finding, Severity, check};
 pub use self::doctor::{Diagnosis, doctor};
+pub use self::export::{ExportOptions, Exported, export};
 pub use self::init::{InitOptions, Initialized, init};

@@ -107,3 +107,17 @@ fn held_and_written_answers_and_fixtures_of_a_question_set() {
             > "2026"
     );
 }
+
+#[test]
+fn an_exported_question_and_its_trial() {
+    let b = stored("export-1");
+    b.write("answer/answer.txt", "105");
+    b.run("grade s answer --gold tests/gold --json")
+        .scores(1.0, true);
+    let board = b.run("leaderboard job --json").exits(0).json();
+    let model = &board["cycles"][0]["offline"][0];
+    assert_eq!(
+        json!([model["label"], model["mean"]]),
+        json!(["made-up-agent (offline)", 1.0])
+    );
+}

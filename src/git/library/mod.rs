@@ -106,6 +106,10 @@ impl Backend for Library {
         self.status(path, StatusShow::Index)
     }
 
+    fn has_unstaged(&self, path: &Path) -> Result<bool> {
+        Ok(!self.status(path, StatusShow::Workdir)?.is_empty())
+    }
+
     fn ignores(&self, path: &Path) -> Result<bool> {
         let is_tracked = self.repository.index()?.get_path(path, 0).is_some();
         Ok(!is_tracked && self.repository.is_path_ignored(path)?)

@@ -156,6 +156,12 @@ impl Backend for Program {
         Ok(listing.split(|byte| *byte == 0).map(path_of).collect())
     }
 
+    fn has_unstaged(&self, path: &Path) -> Result<bool> {
+        Ok(!self
+            .run(&["diff", "--name-only"], &[path.into()])?
+            .is_empty())
+    }
+
     fn ignores(&self, path: &Path) -> Result<bool> {
         self.succeeds(&["check-ignore", "--quiet", "--", &path.to_string_lossy()])
     }

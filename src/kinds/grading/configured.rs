@@ -158,3 +158,14 @@ pub fn with_configured_grader(mut schema: Schema, recipe: &RecipeRecord) -> Opti
     }));
     Some(schema)
 }
+
+pub fn is_graded_by_verifier(recipe: &RecipeRecord) -> bool {
+    let choice = recipe.settings.get(GRADE).map(Choice::deserialize);
+    matches!(
+        choice,
+        Some(Ok(Choice {
+            verifier: Some(_),
+            ..
+        }))
+    )
+}

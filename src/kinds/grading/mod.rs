@@ -16,7 +16,9 @@ use serde::Serialize;
 
 pub use self::answer::{Answer, AnswerFolder};
 pub(super) use self::by_metric::{Metric, TableGrader};
-pub(super) use self::configured::{read_grader, read_metric_and_tolerance, with_configured_grader};
+pub(super) use self::configured::{
+    is_graded_by_verifier, read_grader, read_metric_and_tolerance, with_configured_grader,
+};
 pub(super) use self::findings::Findings;
 pub(super) use self::sets::{Comparison, Sets};
 pub(super) use self::tables::{IdJaccard, RowJaccard, WorstProtein};

@@ -119,17 +119,7 @@ fn lay_out(
             mounts.push(mount(answer_copy.join(name), output));
         }
     }
-    let inputs = provenance
-        .recipe
-        .settings
-        .get("inputs")
-        .cloned()
-        .unwrap_or_default();
-    for (name, inside) in
-        serde_json::from_value::<Vec<(String, String)>>(inputs).unwrap_or_default()
-    {
-        mounts.push(mount(task.dir.join(name), &inside));
-    }
+    mounts.extend(crate::kinds::placed_inputs(&provenance.recipe, &task.dir));
     Ok(mounts)
 }
 

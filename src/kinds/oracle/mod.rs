@@ -10,6 +10,7 @@ mod unit_table;
 mod units;
 mod variables;
 
+pub use self::recipe::placed_inputs;
 use self::units::ScriptUnits;
 use super::schema::{Schema, names};
 use super::{Kind, Recipe, RecipeReader, usual_columns};

@@ -7,7 +7,7 @@ use super::KEY;
 use super::run::{ProxyMode, ScriptRecipe};
 use crate::config::Value;
 use crate::files::digest;
-use crate::gold::{ENVIRONMENT, IMAGE, SOLUTION_ENV};
+use crate::gold::{ENVIRONMENT, IMAGE, RecipeRecord, SOLUTION_ENV};
 use crate::kinds::RecipeReader;
 use crate::kinds::recipe_reader::secret_names;
 use crate::sandbox::{ImageSource, Mount, OUTPUT, Role, Script};
@@ -104,6 +104,17 @@ fn inputs(reader: &mut RecipeReader<'_>) -> Vec<Mount> {
         mounts.push(Mount { on_host, inside });
     }
     mounts
+}
+
+/// The `inputs` of a recipe as it was recorded.
+pub fn placed_inputs(recipe: &RecipeRecord, task_dir: &Path) -> Vec<Mount> {
+    let recorded = recipe.settings.get("inputs").cloned().unwrap_or_default();
+    let entries: Vec<(String, PathBuf)> = serde_json::from_value(recorded).unwrap_or_default();
+    let mount = |(name, inside)| Mount {
+        on_host: task_dir.join::<String>(name),
+        inside,
+    };
+    entries.into_iter().map(mount).collect()
 }
 
 /// Each error completes a sentence that starts with the input's name.

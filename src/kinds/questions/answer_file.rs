@@ -12,9 +12,11 @@ use crate::jq::{Val, as_text, from_json};
 use crate::kinds::AnswerFolder;
 use crate::kinds::grading::Findings;
 use crate::table::list::plain_name;
-use crate::text::excerpt;
+use crate::text::{excerpt, regex};
 
 const LARGEST_MIB: u64 = 64;
+/// JSON Lines is told from a table by these.
+const FIRST_LINES: usize = 100;
 
 #[derive(Default)]
 pub struct AnswerFile {
@@ -48,9 +50,15 @@ impl AnswerFile {
     }
 
     fn parse(&mut self, text: &str) {
-        if !text.trim_start().starts_with(['{', '[']) {
+        // A program may have printed a remark first, or put Markdown's fences around its JSON.
+        let is_record = |line: &str| regex!(r#"^\s*\{\s*".*\}\s*$"#).is_match(line);
+        let unfenced = regex!(r"(?m)^```\w*\r?$").replace_all(text, "");
+        if !unfenced.trim_start().starts_with(['{', '['])
+            && !text.lines().take(FIRST_LINES).any(is_record)
+        {
             return self.parse_table(text);
         }
+        let text = &*unfenced;
         if let Ok(Value::Array(records)) = serde_json::from_str(text) {
             for (number, record) in (1..).zip(&records) {
                 self.add(number, &from_json(record));

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::recipe::ANSWER;
 use super::typing::{like, like_cell};
 use super::{Question, QuestionSet, SetFile};
-use crate::document::Format;
 use crate::drift::Source;
 use crate::drift::answers::is_loss;
 use crate::error::{Error, Failure, Result};
@@ -180,7 +179,7 @@ fn refuse_secrets(answer: Value, blanked: &[String]) -> Result<Value> {
 
 fn in_own_type(file: &SetFile, question: &Question, new: Value) -> Result<Value> {
     let typed = match as_text(&file.data.node(&question.place).value) {
-        Some(written) if file.data.format == Format::Table => {
+        Some(written) if file.data.has_numeric_cells() => {
             like_cell(&question.answer, &written, new)
         }
         _ => like(&question.answer, new),

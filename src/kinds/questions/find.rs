@@ -166,7 +166,11 @@ impl SetFile {
         Ok(prose)
     }
 
-    fn evaluate(&self, expression: &Expression, place: &Place) -> Result<Vec<Val>, String> {
+    pub(super) fn evaluate(
+        &self,
+        expression: &Expression,
+        place: &Place,
+    ) -> Result<Vec<Val>, String> {
         let (holder, key) = self.data.holder(place);
         expression.run(&holder, |name| match name {
             "key" => key.clone(),

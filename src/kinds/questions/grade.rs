@@ -8,7 +8,7 @@ use super::{AnswerFile, Answers, Question, QuestionSet, SetFile};
 use crate::config::Keys;
 use crate::document::Format;
 use crate::drift::Fraction;
-use crate::drift::answers::{number_in, shown};
+use crate::drift::answers::{is_empty, number_in, number_with_commas, shown};
 use crate::error::{Error, Result};
 use crate::jq::{Expression, Val, as_text, from_json, to_json};
 use crate::kinds::GradeResult;
@@ -32,7 +32,7 @@ pub struct QuestionScore {
 }
 
 /// Why a question has no score.
-enum Unscored {
+pub(super) enum Unscored {
     /// The answer is of no use to the grader.
     Answer(String),
     /// No answer could be graded.
@@ -40,11 +40,11 @@ enum Unscored {
 }
 
 /// One question's gold, as the grader sees it.
-struct Due<'a> {
-    id: &'a str,
-    value: Val,
+pub(super) struct Due<'a> {
+    pub id: &'a str,
+    pub value: Val,
     /// Whether other spellings of the same number count as the same.
-    is_number: bool,
+    pub is_number: bool,
 }
 
 impl SetGrader {
@@ -71,7 +71,7 @@ impl SetGrader {
         }
     }
 
-    fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         if self.score.is_some() {
             "mean"
         } else {
@@ -79,18 +79,26 @@ impl SetGrader {
         }
     }
 
-    fn score(&self, answer: &Val, due: &Due<'_>) -> Result<f64, Unscored> {
+    pub fn score(&self, answer: &Val, due: &Due<'_>) -> Result<f64, Unscored> {
         let gold = self
             .normalized(&due.value, due.id)
             .map_err(Unscored::Grader)?;
-        let answer = self
-            .normalized(&in_type_of(answer, &due.value), due.id)
-            .map_err(Unscored::Answer)?;
+        let typed = if self.splits_texts() {
+            in_type_of(answer, &Val::Arr(Default::default()))
+        } else {
+            in_type_of(answer, &due.value)
+        };
+        let answer = self.normalized(&typed, due.id).map_err(Unscored::Answer)?;
         let Some(score) = &self.score else {
             let has_numbers =
                 due.is_number || self.metric == Metric::Numeric || holds_numbers(&gold);
-            let is_list = matches!(gold, Val::Arr(_));
+            let is_list = matches!(gold, Val::Arr(_)) || self.splits_texts();
             let [answer, gold] = [answer, gold].map(|value| items(&value, is_list, has_numbers));
+            if gold.iter().len() == 0 && self.normalize.is_some() && !is_empty(&to_json(&due.value))
+            {
+                let cause = "`normalize` leaves nothing of the gold, so that a wrong answer could score in full";
+                return Err(Unscored::Grader(cause.into()));
+            }
             return Ok(self.metric.of_items(answer, gold, self.tolerance).as_f64());
         };
         let outputs = score.run(&answer, |name| match name {
@@ -115,6 +123,12 @@ impl SetGrader {
                 crate::text::some_of(other.iter().map(shown))
             ))),
         }
+    }
+
+    /// A cell holds a list as a text, with `|` between the items.
+    fn splits_texts(&self) -> bool {
+        let compares_sets = !matches!(self.metric, Metric::Exact | Metric::Numeric);
+        compares_sets && self.normalize.is_none() && self.score.is_none()
     }
 
     fn normalized(&self, value: &Val, id: &str) -> Result<Val, String> {
@@ -146,13 +160,10 @@ fn in_type_of(answer: &Val, gold: &Val) -> Val {
     typed.map_or_else(|| answer.clone(), |typed| from_json(&typed))
 }
 
-/// Also with commas between the thousands.
+/// Also with commas between the thousands, or with a decimal comma.
 fn number(text: &str) -> Option<serde_json::Number> {
     let text = text.trim();
-    if crate::text::regex!(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$").is_match(text) {
-        return number_in(&text.replace(',', ""));
-    }
-    number_in(text)
+    number_with_commas(text).or_else(|| number_in(&text.replacen(',', ".", 1)))
 }
 
 fn holds_numbers(value: &Val) -> bool {
@@ -249,7 +260,8 @@ impl QuestionSet {
                 counted(nameless, "question")
             ));
         }
-        let mean = mean_of(&scores);
+        let sum = scores.iter().map(|question| question.score).sum();
+        let mean = mean_of(sum, scores.len());
         Ok((
             GradeResult::new(mean, [(self.recipe.grader.name(), mean)], reasons),
             scores,
@@ -263,6 +275,14 @@ impl QuestionSet {
     }
 
     fn check_grader_on(&self, due: &Due<'_>, file: &SetFile, question: &Question) -> Result<()> {
+        let is_ambiguous = file.data.has_numeric_cells()
+            && !due.is_number
+            && as_text(&due.value).is_some_and(|cell| number_with_commas(&cell).is_some());
+        if is_ambiguous && self.recipe.grader.metric == Metric::Numeric {
+            let cause =
+                "between semicolons, a comma before three digits may mark decimals or thousands";
+            return Err(self.unfit(file, question, cause));
+        }
         match self.recipe.grader.score(&due.value, due) {
             Ok(_) => Ok(()),
             Err(Unscored::Answer(cause) | Unscored::Grader(cause)) => {
@@ -297,7 +317,12 @@ impl QuestionSet {
 }
 
 /// A cell is a text to `normalize` and `score`, as it is to `fields`.
-fn due<'a>(id: &'a str, file: &SetFile, question: &Question, other: Option<&Json>) -> Due<'a> {
+pub(super) fn due<'a>(
+    id: &'a str,
+    file: &SetFile,
+    question: &Question,
+    other: Option<&Json>,
+) -> Due<'a> {
     let value = match other {
         None => file.data.node(&question.place).value.clone(),
         Some(Json::Number(number)) if file.data.format == Format::Table => {
@@ -314,12 +339,11 @@ fn due<'a>(id: &'a str, file: &SetFile, question: &Question, other: Option<&Json
 }
 
 /// To twelve places, so that 45 right answers of 50 meet a pass mark of 0.9.
-fn mean_of(scores: &[QuestionScore]) -> Fraction {
+pub fn mean_of(sum: f64, count: usize) -> Fraction {
     const SCALE: u64 = 10u64.pow(12);
 
-    let sum: f64 = scores.iter().map(|question| question.score).sum();
     Fraction::new(
         (sum * SCALE as f64).round() as u64,
-        scores.len().max(1) as u64 * SCALE,
+        (count.max(1) as u64).saturating_mul(SCALE),
     )
 }

@@ -100,11 +100,13 @@ fn first_word_in(text: &str, words: &[String]) -> Option<(usize, usize)> {
     found.into_iter().min()
 }
 
-/// 69 is no word in `169`, `0.69`, `69,000` or `CHEMBL69`. It is one in `69%`, `69-fold` and `69.0`.
+/// 69 is no word in `169`, `0.69`, `69,000` or `CHEMBL69`. It is one in `69%`, `69-fold`, `69kb`, `_69_` and `69.0`.
 fn stands_alone(before: &str, word: &str, mut after: &str) -> bool {
-    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    // Chinese and Japanese have no spaces between words.
+    let is_in_word = |character: char| character.is_alphanumeric() && character < '\u{2e80}';
     let is_digit = |character: char| character.is_ascii_digit();
-    if regex!(r"^-?[\d,]*\d(\.\d+)?$").is_match(word) {
+    let is_number = regex!(r"^-?[\d,]*\d(\.\d+)?$").is_match(word);
+    if is_number {
         let zeros = if word.contains('.') {
             regex!(r"^0+")
         } else {
@@ -120,8 +122,16 @@ fn stands_alone(before: &str, word: &str, mut after: &str) -> bool {
     let ends_a_number = word.starts_with(is_digit)
         && (follows_digit('.') || follows_digit(',') && regex!(r"^\d{3}\b").is_match(word));
     let starts_a_number = word.ends_with(is_digit) && regex!(r"^(\.\d|,\d{3}\b)").is_match(after);
-    !before.ends_with(is_in_word)
-        && !after.starts_with(is_in_word)
+    let has_unit = is_number && regex!(r"^[a-z]{1,3}\b").is_match(after);
+    !before
+        .strip_suffix('_')
+        .unwrap_or(before)
+        .ends_with(is_in_word)
+        && (has_unit
+            || !after
+                .strip_prefix('_')
+                .unwrap_or(after)
+                .starts_with(is_in_word))
         && !ends_a_number
         && !starts_a_number
 }
@@ -145,8 +155,17 @@ mod tests {
         for (value, holding, others) in [
             (
                 json!(69),
-                &["There are 69.", "(69%)", "69-fold", "24,69,3", "69.0 kb"][..],
-                &["169", "0.69", "69.05", "69,000", "CHEMBL69", "690"][..],
+                &[
+                    "There are 69.",
+                    "(69%)",
+                    "69-fold",
+                    "24,69,3",
+                    "69.0 kb",
+                    "69kb",
+                    "_69_ genes",
+                    "共有69个基因",
+                ][..],
+                &["169", "0.69", "69.05", "69,000", "CHEMBL69", "690", "NM_69"][..],
             ),
             (
                 json!(2453),

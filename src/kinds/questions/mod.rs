@@ -8,6 +8,7 @@ mod grade;
 mod history;
 mod mentions;
 mod recipe;
+mod single;
 mod solve;
 mod typing;
 
@@ -21,9 +22,10 @@ pub use self::answer_file::AnswerFile;
 pub use self::ask::Responses;
 pub use self::files::FilePatterns;
 pub use self::find::{Question, SetFile};
-pub use self::grade::QuestionScore;
+pub use self::grade::{QuestionScore, mean_of};
 pub use self::history::{History, Past, timeline};
 pub use self::recipe::SetRecipe;
+pub use self::single::SingleQuestion;
 use super::Schema;
 use crate::config::{Config, Problems};
 use crate::drift::answers::is_same;
@@ -247,11 +249,21 @@ impl QuestionSet {
 
     /// A digest of `answers`, and of what the questions ask.
     pub fn digest_with_origins(&self, answers: &Answers) -> String {
-        let origins: String = self
-            .all()
-            .map(|(_, question)| self.recipe.origin_of(question))
+        digest(digest_of_answers(answers) + &self.digest_of_origins())
+    }
+
+    /// A digest of what the questions ask, in whatever order they stand.
+    pub fn digest_of_origins(&self) -> String {
+        let origins = self.all().filter(|(_, question)| question.row.is_some());
+        let origins: BTreeMap<_, _> = origins
+            .map(|(_, question)| {
+                (
+                    question.id.clone().unwrap_or_default(),
+                    self.recipe.origin_of(question),
+                )
+            })
             .collect();
-        digest(digest_of_answers(answers) + &origins)
+        digest(serde_json::to_vec(&origins).unwrap_or_default())
     }
 
     /// Whether the item's question and its answer are still as they were when it was asked.

@@ -21,6 +21,7 @@ use crate::text::{joined, regex};
 pub(super) const ANSWER: &str = "answer";
 pub(super) const ID: &str = "id";
 const VARIABLES: [&str; 3] = ["document", "key", "file"];
+const USUAL_INSTRUCTION: &str = r#"objects | first(to_entries[] | select(.key | tostring | ascii_downcase == "question") | .value)"#;
 
 pub struct SetRecipe {
     pub config: SetConfig,
@@ -31,6 +32,8 @@ pub struct SetRecipe {
     pub(super) answers: Expression,
     pub(super) fields: Expression,
     pub(super) mentions: Option<Expression>,
+    /// It gives the question's text, for `export`.
+    pub(super) instruction: Expression,
     pub(super) columns: Columns,
     pub(super) steps: Vec<Step>,
     pub(super) secrets: Vec<String>,
@@ -43,10 +46,18 @@ impl SetRecipe {
     /// `None` if there is no such set, or one with a mistake, which is then among the problems.
     pub fn read(benchmark: &Config, name: &str, problems: &Problems) -> Option<Self> {
         let (config, mut keys) = benchmark.set(name, problems)?;
-        let lines = ["files", "answers", "fields", "mentions", "steps", "grade"]
-            .into_iter()
-            .filter_map(|key| Some((key, keys.line_of(key)?)))
-            .collect();
+        let lines = [
+            "files",
+            "answers",
+            "fields",
+            "mentions",
+            "instruction",
+            "steps",
+            "grade",
+        ]
+        .into_iter()
+        .filter_map(|key| Some((key, keys.line_of(key)?)))
+        .collect();
         keys.require("files", "[\"questions/*.yaml\"]");
         keys.require("answers", "\".answer\"");
         keys.require("fields", "\"{id}\"");
@@ -58,6 +69,9 @@ impl SetRecipe {
         });
         let fields = keys.get("fields", |value| expression(value, &VARIABLES));
         let mentions = keys.get("mentions", |value| expression(value, &VARIABLES));
+        let instruction = keys.get("instruction", |value| expression(value, &VARIABLES));
+        let instruction = instruction.or_else(|| Expression::compile(USUAL_INSTRUCTION).ok());
+        let text_cells = keys.get("text_cells", Value::flag);
         let threshold = keys.get("threshold", Value::fraction);
         let secrets = secret_names(&mut keys);
         let (steps, written_steps) = read_steps(&mut keys, &secrets);
@@ -66,27 +80,32 @@ impl SetRecipe {
         let pass_mark = grade.get("pass_mark", Value::fraction).or(pass_mark);
         let grader = SetGrader::read(grade);
 
-        let recipe = if let (Some(files), Some(answers), Some(fields), Some(steps)) =
-            (files, answers, fields, steps)
-        {
-            Some(Self {
-                threshold: threshold.unwrap_or(benchmark.threshold),
-                pass_mark: pass_mark.unwrap_or(Fraction::percent(90)),
-                files,
-                answers,
-                fields,
-                mentions,
-                columns: columns_named_in(&config.written),
-                steps,
-                secrets,
-                grader,
-                steps_digest: digest(written_steps.to_string()),
-                lines,
-                config,
-            })
-        } else {
-            None
-        };
+        let recipe =
+            if let (Some(files), Some(answers), Some(fields), Some(instruction), Some(steps)) =
+                (files, answers, fields, instruction, steps)
+            {
+                Some(Self {
+                    threshold: threshold.unwrap_or(benchmark.threshold),
+                    pass_mark: pass_mark.unwrap_or(Fraction::percent(90)),
+                    files,
+                    answers,
+                    fields,
+                    mentions,
+                    instruction,
+                    columns: Columns {
+                        are_texts: text_cells.unwrap_or(false),
+                        ..columns_named_in(&config.written)
+                    },
+                    steps,
+                    secrets,
+                    grader,
+                    steps_digest: digest(written_steps.to_string()),
+                    lines,
+                    config,
+                })
+            } else {
+                None
+            };
         if let Some(recipe) = &recipe {
             recipe.check_steps(&keys);
         }
@@ -196,9 +215,10 @@ fn columns_named_in(table: &serde_json::Value) -> Columns {
     };
     Columns {
         needed: words("answers").pop().into_iter().collect(),
-        mentioned: ["answers", "fields", "mentions"]
+        mentioned: ["answers", "fields", "mentions", "instruction"]
             .into_iter()
             .flat_map(words)
             .collect(),
+        are_texts: false,
     }
 }

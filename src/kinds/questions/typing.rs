@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::drift::answers::{is_empty, number_in, shown};
-use crate::text::{in_case_of, joined};
+use crate::drift::answers::{is_empty, number_in, number_with_commas, shown};
+use crate::text::{in_case_of, joined, regex};
 
 /// `new` in the type of `old`. The error says why it cannot have that.
 pub(super) fn like(old: &Value, new: Value) -> Result<Value, String> {
@@ -16,7 +16,7 @@ pub(super) fn like(old: &Value, new: Value) -> Result<Value, String> {
         (Value::Array(old), new) => Ok(list_like(old, new)),
         (_, Value::Array(mut items)) if items.len() == 1 => like(old, items.remove(0)),
         (Value::String(old), new) => text_like(old, new),
-        (Value::Number(_), Value::String(text)) => match number_in(text.trim()) {
+        (Value::Number(_), Value::String(text)) => match number_with_commas(text.trim()) {
             Some(number) => Ok(number.into()),
             None => Err(mismatch(old, &text.into())),
         },
@@ -31,6 +31,7 @@ pub(super) fn like(old: &Value, new: Value) -> Result<Value, String> {
 
 /// The same for a table's cell, which may hold anything. `written` is its text.
 pub(super) fn like_cell(old: &Value, written: &str, new: Value) -> Result<Value, String> {
+    let came_as_text = new.is_string();
     let Value::String(text) = like(&written.into(), new)? else {
         return Ok(old.clone());
     };
@@ -38,7 +39,18 @@ pub(super) fn like_cell(old: &Value, written: &str, new: Value) -> Result<Value,
     if text == written || (text.is_empty() && written == crate::table::NA) {
         return Ok(old.clone());
     }
-    Ok(number_in(text).map_or_else(|| text.into(), Value::Number))
+    if came_as_text && regex!(r"^-?\d+\.\d*0$").is_match(text) {
+        return Err(format!(
+            "the steps gave the text {text}, which would lose its last 0 as a number \
+             (for a number, add `| tonumber`; for a version or a code, set text_cells = true)"
+        ));
+    }
+    let number = if old.is_number() {
+        number_with_commas(text)
+    } else {
+        number_in(text)
+    };
+    Ok(number.map_or_else(|| text.into(), Value::Number))
 }
 
 /// An item that does not fit the type of the old ones stays as it is.
@@ -153,6 +165,10 @@ mod tests {
         assert_eq!(
             like_cell(&json!(1200), "1,200", json!("1300")),
             Ok(json!(1300))
+        );
+        assert_eq!(
+            like_cell(&json!(1200), "1,200", json!("1,210")),
+            Ok(json!(1210))
         );
         assert_eq!(like_cell(&json!(17), "17", json!("X")), Ok(json!("X")));
         assert_eq!(like_cell(&json!("NA"), "NA", json!(null)), Ok(json!("NA")));

@@ -15,7 +15,7 @@ use crate::services::ids::RunId;
 use crate::table::list::Item;
 
 const LITE_HINT: &str = "choose another run, since trimming goes by the qualities";
-pub(super) const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
+pub const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
 
 pub(super) enum Input {
     Files([PathBuf; 2]),

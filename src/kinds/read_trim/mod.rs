@@ -14,8 +14,9 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use self::input::Input;
+pub use self::input::STAGED;
 use self::record::{CHANGES, PAIR, SUMMARY, input_pairs, summary};
-pub use self::stage::{Staged, stage};
+pub use self::stage::{Staged, input_reads, stage};
 use super::schema::{Schema, TableSchema, Units, names};
 use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::{Drift, Fraction};

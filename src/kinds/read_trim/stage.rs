@@ -15,7 +15,7 @@ use crate::error::{Error, Problem, Result};
 use crate::files::{Draft, if_present, write_atomically};
 use crate::gold::GoldFiles;
 use crate::http::Session;
-use crate::kinds::{BuildContext, LoadedTask};
+use crate::kinds::{BuildContext, Kind, LoadedTask};
 use crate::services::ids::RunId;
 use crate::table::list::Item;
 
@@ -90,6 +90,27 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
 fn run_of(task: &LoadedTask) -> Option<RunId> {
     let run = task.record.settings.get("run")?.as_str()?;
     RunId::parse(run).ok()
+}
+
+/// The reads that the task's gold was made from, downloaded if need be. `None` for a task of another kind.
+pub fn input_reads(
+    task: &LoadedTask,
+    session: &Rc<Session>,
+    settings: &Settings,
+) -> Result<Option<[PathBuf; 2]>> {
+    if task.record.kind != super::ReadTrim.name() {
+        return Ok(None);
+    }
+    let gold = task.gold()?;
+    let mut candidates = places(&task.record, Some(&task.config)).into_iter();
+    let at_hand = candidates.find(|paths| is_input_of(&gold.files, paths));
+    let (None, Some(run)) = (&at_hand, run_of(task)) else {
+        return Ok(at_hand);
+    };
+    // The archives do not have made-up reads.
+    let mut settings = settings.clone();
+    settings.offline |= gold.source() == Some(Source::Sample);
+    Settings::block_on(download_input(task, &run, &gold.files, session, &settings)).map(Some)
 }
 
 async fn download_input(

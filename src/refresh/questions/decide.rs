@@ -93,6 +93,12 @@ impl<'a> Judge<'a> {
         let set = &self.asked.set;
         let rules = self.checkout.rules(set.recipe.threshold);
         let rejected = self.checkout.state.review_state(set.name())?.rejected;
+        let held = self.checkout.state.held(set.name()).ok().flatten();
+        let held_items = held.iter().flat_map(|held| &held.items);
+        let held_for: BTreeMap<&str, &[String]> = held_items
+            .filter(|item| set.is_current(item))
+            .map(|item| (item.id.as_str(), &item.reasons[..]))
+            .collect();
         let pasts = self.pasts(changes)?;
         let mut items = Vec::new();
         for (change, obstacle) in changes.iter().zip(self.obstacles(changes)?) {
@@ -121,6 +127,7 @@ impl<'a> Judge<'a> {
                     .rfind(|(value, _)| is_same(value, new))
                     .map(|(_, revert)| revert),
                 wave: Fraction::new(changes.len() as u64, answered),
+                held_for: held_for.get(id).copied().unwrap_or_default(),
             };
             item.reasons = reasons_to_hold(&facts, rules);
             item.reasons.extend(obstacle);

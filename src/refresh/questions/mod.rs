@@ -15,7 +15,7 @@ pub use self::writer::{Standing, Writer};
 use super::TaskOutcome;
 use super::baseline::changed;
 use super::task::Refresher;
-use crate::drift::answers::is_same;
+use crate::drift::answers::{is_empty, is_same};
 use crate::drift::{Source, Verdict};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::{digest_of_file, sha256};
@@ -131,6 +131,15 @@ impl Refresher<'_> {
         );
         let mut outcome = TaskOutcome::of_set(&set.recipe, set.census(), items.clone());
         outcome.notes.clone_from(&asked.notes);
+        let emptied = items
+            .iter()
+            .filter(|item| item.verdict == Verdict::Review && is_empty(&item.new));
+        if asked.responses.len() > 1 && emptied.count() == asked.responses.len() {
+            let name = set.name();
+            outcome.notes.push(format!(
+                "every answer became empty, so `rows` may be wrong; `goldref solve {name} --explain` shows the responses"
+            ));
+        }
         let mut pending = PendingSet::new(set, outcome);
         if self.options.dry_run {
             return Ok(pending);
@@ -157,6 +166,8 @@ impl Refresher<'_> {
         );
         record.error_kind = outcome.error_kind;
         record.items = items;
+        record.asked = Some(set.digest_of_origins());
+        record.from_fixtures = asked.source != Source::Live;
         state.remember(set.name(), &record, None)?;
         let is_confirmed = matches!(record.verdict, Verdict::Unchanged | Verdict::Accepted);
         if is_confirmed && asked.source == Source::Live && set.recipe.has_steps() {
@@ -221,8 +232,9 @@ impl Refresher<'_> {
         outcome.error_kind = Some(error.kind());
         outcome.reasons.push(error.to_string());
         if !self.options.dry_run {
-            let record =
+            let mut record =
                 RefreshRecord::with_digest(outcome.verdict, &outcome.reasons, set.digest());
+            record.from_fixtures = self.settings.offline && set.recipe.needs_services();
             outcome.remember_record(&self.checkout.state, record, None);
         }
         outcome

@@ -55,6 +55,7 @@ impl Checkout<'_> {
                 .iter()
                 .find(|writing| writing.digest == own_digest)
             && digest_of_content(&file.original()) == in_head
+            && !repository.has_version_only_staged(&path)?
         {
             let answers = writing.answers.clone();
             return Ok(Standing::Written {

@@ -1,7 +1,7 @@
 //! The questions of a set, as a review groups them.
 
 use crate::drift::Verdict;
-use crate::drift::answers::{lost_items, shown};
+use crate::drift::answers::{lost_items, shown, shown_apart};
 use crate::gold::{Item, Mention};
 use crate::report::questions::tally;
 use crate::review::{Listed, SetReview};
@@ -82,7 +82,9 @@ impl Row {
             return row;
         }
         row.drift = item.measured_drift().map(|drift| drift.to_string());
-        row.new = Some(shown(&item.new));
+        let [old, new] = shown_apart(&item.old, &item.new);
+        row.answer = old;
+        row.new = Some(new);
         if item.old.is_array() && item.new.is_array() {
             let listed = |old, new| joined(lost_items(old, new).into_iter().map(shown), ", ");
             row.answer = listed(&item.old, &item.new);

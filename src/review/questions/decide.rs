@@ -112,10 +112,13 @@ pub fn accept(
 /// With no `ids`, every held answer.
 pub fn reject(benchmark: &Benchmark, set: &QuestionSet, ids: &[String]) -> Result<Decision> {
     let (record, _lock) = benchmark.lock_held(set.name())?;
+    let journal = benchmark.state.journal()?;
     let mut items = Vec::new();
     for item in choose(set, &record, ids)? {
         let mut item = located(set, item);
-        if set.has_new_answer(&item) && !ids.is_empty() {
+        // An accept whose commit failed has left its answer in the file, for the next refresh to commit.
+        let is_written = journal.files.contains_key(&item.file);
+        if set.has_new_answer(&item) && (is_written || !ids.is_empty()) {
             let message =
                 "the answer was accepted, and is the gold now; to go back, restore it from git";
             return Err(problem_at(set, &item, message).into());

@@ -59,7 +59,7 @@ fn in_gold_dir(task: &LoadedTask, message: String) -> Problem {
     Problem::in_file(&task.config.gold_dir, message)
 }
 
-fn run_refresh(task: &LoadedTask) -> String {
+pub(super) fn run_refresh(task: &LoadedTask) -> String {
     format!("run `goldref refresh --only {}`", task.name())
 }
 
@@ -71,7 +71,11 @@ fn is_missing(task: &LoadedTask, gold: &Gold) -> bool {
     task.schema.knows_its_files() || visible_files(&task.config.gold_dir).is_empty()
 }
 
-fn check_intact(task: &LoadedTask, gold: &Gold, provenance: &Provenance) -> Option<Finding> {
+pub(super) fn check_intact(
+    task: &LoadedTask,
+    gold: &Gold,
+    provenance: &Provenance,
+) -> Option<Finding> {
     if gold.is_intact {
         return None;
     }
@@ -93,7 +97,7 @@ fn check_intact(task: &LoadedTask, gold: &Gold, provenance: &Provenance) -> Opti
     Some(error(rule, Problem::in_file(&file, message)))
 }
 
-fn check_origin(task: &LoadedTask, provenance: &Provenance) -> Option<Finding> {
+pub(super) fn check_origin(task: &LoadedTask, provenance: &Provenance) -> Option<Finding> {
     if task.is_origin_of(provenance) {
         return None;
     }
@@ -164,7 +168,7 @@ async fn check_fixtures(task: &LoadedTask, session: &Rc<Session>, gold: &Gold) -
         let problem = Problem::in_file(dir, damage.err()?.to_string());
         return Some(error("fixtures-damaged", problem));
     }
-    let verified = verify_task(task, session, &Settings::default(), gold).await;
+    let verified = verify_task(task, session, &Settings::default(), Store::open(dir), gold).await;
     fixtures_finding(verified, dir)
 }
 

@@ -1,6 +1,8 @@
 //! Every mistake in a benchmark that shows without a network.
 
+mod export;
 mod gold;
+mod harbor;
 mod leaks;
 mod network;
 mod questions;
@@ -9,6 +11,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+pub(super) use self::export::{AnyTask, check_for_export};
 use self::questions::CheckedSet;
 use crate::config::{Config, Problems, Settings, TaskConfig};
 use crate::error::{Error, Problem, Result};
@@ -113,11 +116,7 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
             findings.push(error("settings", mistake));
         }
     }
-    for finding in &mut findings {
-        if config.lowered_rules.iter().any(|rule| rule == finding.rule) {
-            finding.severity = Severity::Warning;
-        }
-    }
+    lower(&mut findings, &config);
     findings.sort();
     Ok(Checked {
         tasks: names.len(),
@@ -126,10 +125,23 @@ pub fn check(settings: &Settings, only: &[String]) -> Result<Checked> {
     })
 }
 
+/// Applies `[check] warn`.
+fn lower(findings: &mut [Finding], config: &Config) {
+    for finding in findings {
+        if config.lowered_rules.iter().any(|rule| rule == finding.rule) {
+            finding.severity = Severity::Warning;
+        }
+    }
+}
+
 fn check_task(task: TaskConfig, config: &Config, session: &Rc<Session>) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     findings.extend(network::check_mode(&task));
     findings.extend(network::check_recipe_is_not_needed(&task));
+    findings.extend(harbor::check_image(&task));
+    findings.extend(harbor::check_file(&task, "instruction.md"));
+    findings.extend(harbor::check_file(&task, "tests/test.sh"));
+    findings.extend(harbor::check_links(&task));
     findings.extend(leaks::check_solution(&task));
     findings.extend(leaks::check_exposure(&task));
 

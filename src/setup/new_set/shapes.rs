@@ -11,8 +11,8 @@ use crate::text::{joined, regex};
 
 /// The likeliest first.
 #[rustfmt::skip]
-const ANSWER_NAMES: [&str; 14] = [
-    "exactanswer", "answer", "answers", "gold", "groundtruth", "expected", "ideal", "target", "resultcount", "result",
+const ANSWER_NAMES: [&str; 15] = [
+    "exactanswer", "finaldecision", "answer", "answers", "gold", "groundtruth", "expected", "ideal", "target", "resultcount", "result",
     "count", "label", "output", "value",
 ];
 const ID_NAMES: [&str; 7] = [

@@ -299,3 +299,14 @@ fn a_question_set_goes_through_the_git_program_and_a_hidden_edit_is_seen() {
     b.refresh().verdict("review").says("uncommitted changes");
     assert_eq!(b.head(), head);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn an_accepted_answer_whose_commit_failed_cannot_be_rejected() {
+    let b = crate::questions::with_questions(1).with_programs();
+    crate::questions::serve(&b, json!({"t1": 10}));
+    b.refresh().verdict("review");
+    write_script(&b, ".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+    b.run("accept s --reason checked").exits(1);
+    b.run("reject s").exits(2).says("restore it from git");
+}

@@ -153,3 +153,26 @@ fn harbor_loads_each_task_with_its_hosts_in_force_and_reads_the_rewards() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs Harbor"]
+fn harbor_installs_an_agent_over_an_open_network_and_then_binds_it() {
+    let b = crate::bundled::bundled(&["tasks", "gold", "offline_fixtures"]).with_programs();
+    b.run("export ../out").exits(0);
+    let mut command = b.program(&std::env::var("GOLDREF_PYTHON").unwrap());
+    command
+        .arg(format!(
+            "{PROJECT}/tests/cli/programs/ask_harbor_networks.py"
+        ))
+        .arg("../out")
+        .env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+    let seen = Outcome::of(&mut command).exits(0).json();
+    for task in tasks() {
+        let bound = if task == "short-read-qc-trim" {
+            "no-network"
+        } else {
+            "allowlist"
+        };
+        assert_eq!(seen[&task], json!(["public", bound, bound]), "{task}");
+    }
+}

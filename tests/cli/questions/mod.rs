@@ -7,6 +7,7 @@ mod grading;
 mod review;
 mod setup;
 mod status;
+mod traps;
 mod verdicts;
 
 use crate::support::*;
