@@ -5,7 +5,7 @@ mod causes;
 mod doctor;
 mod genes;
 mod questions;
-mod recipes;
+pub mod recipes;
 mod runs;
 mod shapes;
 mod trim;

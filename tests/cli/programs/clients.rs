@@ -5,13 +5,11 @@ use std::process::{Command, Stdio};
 use super::write_script;
 use crate::support::*;
 
-const SOLUTIONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/programs/solutions");
-
-fn bundled() -> Benchmark {
+pub fn bundled() -> Benchmark {
     crate::bundled::bundled(&["tasks", "gold", "offline_fixtures"]).with_programs()
 }
 
-fn python() -> String {
+pub fn python() -> String {
     std::env::var("GOLDREF_PYTHON").expect("GOLDREF_PYTHON must name a Python that has the clients")
 }
 
@@ -31,74 +29,6 @@ fn wrapped(b: &Benchmark, offline: &str, script: &str) -> Command {
         .args(["-eo", "pipefail", "-c", script])
         .stdin(Stdio::null());
     command
-}
-
-fn solve_each_way(task: &str, script: &str, input: &str, table: &str, ways: &[&str]) {
-    let b = bundled();
-    for way in ways {
-        let mut command = b.command("fixtures exec --");
-        command.args([
-            &python(),
-            "-B",
-            &format!("{SOLUTIONS}/{script}"),
-            *way,
-            &format!("tasks/{task}/data/{input}"),
-        ]);
-        let solved = Outcome::of(&mut command)
-            .exits(0)
-            .says(" 0 not in the fixtures");
-        b.write(&format!("answer/{table}"), solved.stdout);
-        b.run(&format!("grade {task} answer --offline --json"))
-            .scores(1.0, true);
-    }
-}
-
-#[test]
-#[ignore = "needs real clients"]
-fn the_entrez_task_is_solved_in_four_ways() {
-    solve_each_way(
-        "entrez-gene-lookup",
-        "entrez.py",
-        "symbols.txt",
-        "genes.tsv",
-        &["edirect", "biopython", "curl", "wget"],
-    );
-}
-
-#[test]
-#[ignore = "needs real clients"]
-fn the_mygene_task_is_solved_in_four_ways() {
-    solve_each_way(
-        "mygene-properties-query",
-        "query.py",
-        "",
-        "genes.tsv",
-        &["fetch_all", "querymany", "pages", "filtered_here"],
-    );
-}
-
-#[test]
-#[ignore = "needs real clients"]
-fn the_uniprot_task_is_solved_in_three_ways() {
-    solve_each_way(
-        "uniprot-fetch-features",
-        "features.py",
-        "accessions.txt",
-        "features.tsv",
-        &["tsv", "gff", "mapping"],
-    );
-}
-
-#[test]
-#[ignore = "needs real clients"]
-fn the_resolution_task_is_solved_in_three_ways() {
-    solve_each_way(
-        "id-resolution-cross-db",
-        "mapping.py",
-        "symbols.txt",
-        "mapping.tsv",
-        &["edirect", "biopython", "wget"],
-    );
 }
 
 #[test]

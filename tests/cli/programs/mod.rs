@@ -6,6 +6,7 @@ pub mod fastp;
 mod git;
 mod harbor;
 mod helpers;
+mod instructions;
 pub mod oracle;
 mod places;
 pub mod proxy;

@@ -1,15 +1,16 @@
-"""Each client behind one signature, and the table that a solution prints."""
+"""Each client behind one signature. A request that is repeated is sent once."""
 
 import json
 import subprocess
-import sys
 import urllib.parse
+from functools import cache
 
 import requests
 
 EUTILS = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
 
 
+@cache
 def shell(command, *words):
     return subprocess.run(
         ["bash", "-o", "pipefail", "-c", command, "-", *words],
@@ -33,6 +34,7 @@ def wget(url, **parameters):
     return shell('wget -q -O - "$1"', f"{url}?{urllib.parse.urlencode(parameters)}")
 
 
+@cache
 def python(url, **parameters):
     reply = requests.get(url, params=parameters, timeout=20)
     reply.raise_for_status()
@@ -47,14 +49,3 @@ def post_json(url, body):
             json.dumps(body),
         )
     )
-
-
-def inputs():
-    with open(sys.argv[2]) as lines:
-        return lines.read().split()
-
-
-def answer(header, ways):
-    print(header.replace(" ", "\t"))
-    for row in ways[sys.argv[1]]():
-        print("\t".join(str(cell or "NA") for cell in row))

@@ -1,8 +1,9 @@
 import json
 import xml.etree.ElementTree as ET
 
+from answers import WAY, answer, first_found, follows, inputs, named
 from Bio import Entrez
-from clients import EUTILS, answer, curl, inputs, shell, wget
+from clients import EUTILS, curl, shell, wget
 
 Entrez.email = "nobody@example.org"
 # With a key, Biopython waits less between requests.
@@ -12,6 +13,7 @@ NAMES = [
     "Description",
     "Chromosome",
     "MapLocation",
+    "NomenclatureSymbol",
     "OtherAliases",
     "Status",
     "CurrentID",
@@ -28,6 +30,7 @@ def by_edirect(symbols):
     return {
         gene.findtext("Id"): {name: gene.findtext(name) or "" for name in NAMES}
         for gene in summaries
+        if gene.findtext("Organism/TaxID") == "9606"
     }
 
 
@@ -50,8 +53,19 @@ def by_biopython(symbols):
             genes |= {
                 gene.attributes["uid"]: gene
                 for gene in reply["DocumentSummarySet"]["DocumentSummary"]
+                if gene["Organism"]["TaxID"] == "9606"
             }
     return genes
+
+
+def json_summaries(get, ids):
+    reply = get(f"{EUTILS}/esummary.fcgi", id=",".join(ids), db="gene", retmode="json")
+    result = json.loads(reply)["result"]
+    return {
+        uid: {name: str(result[uid][name.lower()]) for name in NAMES}
+        for uid in result["uids"]
+        if result[uid]["organism"]["taxid"] == 9606
+    }
 
 
 def by_json(get):
@@ -72,18 +86,7 @@ def by_json(get):
             )
         )["esearchresult"]["idlist"]:
             ids += page
-        result = json.loads(
-            get(
-                f"{EUTILS}/esummary.fcgi",
-                id=",".join(reversed(ids)),
-                db="gene",
-                retmode="json",
-            )
-        )["result"]
-        return {
-            uid: {name: str(result[uid][name.lower()]) for name in NAMES}
-            for uid in result["uids"]
-        }
+        return json_summaries(get, reversed(ids))
 
     return find
 
@@ -96,38 +99,69 @@ FINDERS = {
 }
 
 
-def resolve(find, symbols):
-    """Each symbol with its status and live genes."""
-    genes = find(symbols)
+def is_live(gene):
+    return gene["Status"] in ("", "0")
 
-    def live(uid):
-        return uid if genes[uid]["Status"] in ("", "0") else genes[uid]["CurrentID"]
+
+def successor(genes, uid):
+    """The live gene that a record is now, if any. A search need not have found it."""
+    while not is_live(genes[uid]):
+        uid = genes[uid]["CurrentID"]
+        if uid in ("", "0"):
+            return None
+        if uid not in genes:
+            genes |= json_summaries(curl, [uid])
+    return uid
+
+
+def resolve(find, symbols):
+    """Each symbol with the number of the step that found it, and its live genes."""
+    genes = find(symbols)
+    official, own, aliases, former = {}, {}, {}, {}
+    for uid, gene in list(genes.items()):
+        other_names = gene["OtherAliases"].split(", ")
+        if is_live(gene) or not follows("live-only"):
+            official[uid] = [gene["NomenclatureSymbol"]]
+            own[uid] = [gene["Name"]]
+            aliases[uid] = other_names
+        elif current := successor(genes, uid):
+            names = former.setdefault(current, [])
+            names += [gene["NomenclatureSymbol"], gene["Name"], *other_names]
 
     for symbol in symbols:
-        own = [
-            uid
-            for uid in genes
-            if live(uid) == uid and genes[uid]["Name"].upper() == symbol.upper()
+        steps = [
+            named(symbol, official, are_symbols=True),
+            named(symbol, own, are_symbols=True),
+            named(symbol, aliases),
+            named(symbol, former),
         ]
-        named = {
-            live(uid)
-            for uid, gene in genes.items()
-            if symbol.upper()
-            in f"{gene['Name']}, {gene['OtherAliases']}".upper().split(", ")
-        }
-        ids = own or sorted(named & genes.keys())
-        status = (
-            "exact" if own else ["not_found", "alias", "ambiguous"][min(len(ids), 2)]
-        )
-        yield symbol, status, {uid: genes[uid] for uid in ids}
+        if not follows("official-first"):
+            steps[0] = set()
+        if not follows("symbol-before-alias"):
+            steps[0] |= steps[1] | steps[2]
+        if not follows("alias-before-replaced"):
+            steps[2] |= steps[3]
+        if not follows("replaced-records"):
+            steps[3] = set()
+        step, ids = first_found(steps)
+        yield symbol, step, {uid: genes[uid] for uid in ids}
 
 
-def rows(find):
-    for symbol, status, genes in resolve(find, inputs()):
+def status(step, genes):
+    if not genes:
+        return "not_found"
+    if len(genes) > 1:
+        return "ambiguous"
+    return "exact" if step <= 2 else "alias"
+
+
+def rows():
+    for symbol, step, genes in resolve(FINDERS[WAY], inputs()):
         for uid, gene in (genes or {"": {}}).items():
-            yield symbol, uid, *(gene.get(name) for name in NAMES[:4]), status
+            values = [gene.get(name) for name in NAMES[:4]]
+            yield symbol, uid, *values, status(step, genes)
 
 
 if __name__ == "__main__":
-    ways = {way: lambda find=find: rows(find) for way, find in FINDERS.items()}
-    answer("query gene_id symbol description chromosome map_location status", ways)
+    header = "query gene_id symbol description chromosome map_location status"
+    answer("genes.tsv", header, rows)

@@ -1,7 +1,8 @@
 import json
 
 import mygene
-from clients import answer, curl, shell, wget
+from answers import WAY, answer, follows
+from clients import curl, shell, wget
 
 QUERY = "https://mygene.info/v3/query"
 FIELDS = ["symbol", "name", "map_location", "alias"]
@@ -50,21 +51,21 @@ def filtered_here():
     )
 
 
+def joined(value):
+    return "|".join(sorted(set(value))) if isinstance(value, list) else value
+
+
 def rows(hits):
+    if not follows("every-page"):
+        hits = hits[:10]
+    if not follows("ensembl-ids"):
+        hits = [hit for hit in hits if hit["_id"].isdigit()]
+    if not follows("shared-symbols"):
+        hits = {hit["symbol"]: hit for hit in hits}.values()
     for hit in hits:
-        yield (
-            hit["_id"],
-            *(
-                "|".join(sorted(value))
-                if isinstance(value := hit.get(name), list)
-                else value
-                for name in FIELDS
-            ),
-        )
+        yield hit["_id"], *(joined(hit.get(name)) for name in FIELDS)
 
 
-ways = {
-    way.__name__: lambda way=way: rows(way())
-    for way in [fetch_all, querymany, pages, filtered_here]
-}
-answer("gene_id symbol name map_location alias", ways)
+WAYS = {way.__name__: way for way in [fetch_all, querymany, pages, filtered_here]}
+found = list(WAYS[WAY]())
+answer("genes.tsv", "gene_id symbol name map_location alias", lambda: rows(found))
