@@ -7,6 +7,7 @@ mod git;
 mod guide;
 mod harbor;
 mod helpers;
+mod instructions;
 pub mod oracle;
 mod places;
 pub mod proxy;
