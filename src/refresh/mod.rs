@@ -32,7 +32,9 @@ pub use self::outcome::{Refresh, SetOutcome, TaskOutcome, worst_verdict};
 pub use self::packing::{Packed, pack_fixtures, pack_of_set, pack_of_task};
 pub use self::pending::PendingCommit;
 pub use self::preflight::{check_repository, find_repository, lock_and_recover};
-pub use self::questions::{PendingSet, SetFixtures, Standing, Writer, answer_lines};
+pub use self::questions::{
+    FILE_IS_EDITED, PendingSet, SetFixtures, Standing, Writer, answer_lines,
+};
 use self::task::{Refreshed, Refresher};
 pub use self::verify::{
     FixtureStatus, TaskFixtures, Verification, verify_fixtures, verify_set, verify_task,

@@ -78,7 +78,10 @@ impl Status {
                     "run `goldref refresh` again; `goldref review` has the cause",
                 ),
                 GoldState::Held => ("held", "run `goldref review`"),
-                GoldState::Outdated => ("outdated", "`goldref check` says what to do"),
+                GoldState::Outdated => (
+                    "outdated",
+                    "run `goldref check`, and then `goldref refresh`",
+                ),
                 GoldState::Uncommitted => ("uncommitted", "commit the gold, or restore it"),
                 GoldState::TooOld => ("too old", "run `goldref refresh`"),
                 GoldState::Ok => continue,

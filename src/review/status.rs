@@ -8,10 +8,11 @@ use super::benchmark::is_written;
 use crate::config::Settings;
 use crate::drift::{Source, Verdict};
 use crate::error::Result;
-use crate::git::{Commit, Repository};
+use crate::git::Repository;
 use crate::gold::{Gold, Item, RefreshRecord, now};
 use crate::kinds::LoadedTask;
 use crate::kinds::questions::{History, QuestionSet, timeline};
+use crate::refresh::FILE_IS_EDITED;
 use crate::text::counted;
 
 #[derive(Debug, Serialize)]
@@ -187,15 +188,20 @@ fn why_set_is_outdated(set: &QuestionSet, last: &RefreshRecord) -> Option<&'stat
         .as_ref()
         .is_some_and(|asked| *asked != set.digest_of_origins())
     {
-        return Some("the questions or the steps have changed since the last refresh");
+        return Some("its questions or steps have changed");
     }
     let is_overtaken = |item: &Item| match item.verdict {
-        Verdict::Accepted => !set.has_new_answer(item),
-        Verdict::Review => !set.has_new_answer(item) && !set.is_current(item),
+        // By a revert, or on another branch.
+        Verdict::Accepted => set.is_current(item),
+        // It was held against an edit, which has been undone.
+        Verdict::Review => {
+            let was_edited = item.reasons.iter().any(|reason| reason == FILE_IS_EDITED);
+            was_edited && !set.has_new_answer(item) && !set.is_current(item)
+        }
         _ => false,
     };
     let has_other_answer = last.items.iter().any(is_overtaken);
-    has_other_answer.then_some("an answer is not the one that the last refresh found")
+    has_other_answer.then_some("the last refresh found another answer")
 }
 
 /// Since when git has had the set's answers, wherever their files lay. A shallow clone may not know.
@@ -212,16 +218,17 @@ fn committed_at(
     }
     let timeline = timeline(repository, &benchmark.config)?;
     let digest = set.recipe.scoring_digest(&set.digest());
-    let has_this_gold = |commit: &Commit| {
-        let gold = timeline
-            .golds_from
-            .get(&commit.id)
-            .and_then(|golds| golds.get(set.name()));
-        gold.is_some_and(|(then, _)| *then == digest)
-    };
-    let commits = repository.commits(&timeline.paths)?.into_iter().rev();
-    let times = commits.take_while(has_this_gold).map(|commit| commit.time);
-    Ok(times.chain([commit.time]).min())
+    let mut since = commit.time;
+    for commit in repository.commits(&timeline.paths)?.into_iter().rev() {
+        let golds = timeline.golds_from.get(&commit.id);
+        match golds.and_then(|golds| golds.get(set.name())) {
+            Some((then, _)) if *then == digest => since = since.min(commit.time),
+            Some(_) => break,
+            // A move may take one commit for the file, and another for the table.
+            None => {}
+        }
+    }
+    Ok(Some(since))
 }
 
 impl GoldStatus {

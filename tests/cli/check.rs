@@ -4,7 +4,8 @@ use crate::support::*;
 
 const TASK: &str = "tasks/t/task.toml";
 
-/// Each finding as `severity rule file:line`. Also holds the exit code against them.
+/// Each finding as `severity rule file:line`, but for `not-a-task`, which these bare tasks all have.
+/// Also holds the exit code against them.
 #[track_caller]
 fn findings(b: &Benchmark) -> Vec<String> {
     b.server.reset();
@@ -26,6 +27,7 @@ fn findings(b: &Benchmark) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
+        .filter(|finding| finding["rule"] != "not-a-task")
         .map(line)
         .collect();
     outcome.exits(
@@ -274,4 +276,20 @@ fn broken_files_are_reported_beside_the_other_findings() {
         expected.map(|finding| format!("error {finding}"))
     );
     b.run("check --only nothing").exits(2).shown_in(&transcript);
+}
+
+#[test]
+fn a_folder_that_harbor_would_pass_over() {
+    let b = Benchmark::new();
+    b.run("init --kind oracle --task t").exits(0);
+    assert!(!b.run("check").stdout.contains("Harbor"));
+
+    b.edit(TASK, "docker_image", "# docker_image");
+    std::fs::remove_file(b.path("tasks/t/instruction.md")).unwrap();
+    std::os::unix::fs::symlink("../../../refresh.toml", b.path("tasks/t/tests/shared")).unwrap();
+    b.run("check").says(
+        "warning: tasks/t: Harbor would not take this folder for a task; \
+         set docker_image = \"goldref-task:latest\" under [environment], and add instruction.md, \
+         and put a copy in place of the link tasks/t/tests/shared",
+    );
 }

@@ -12,6 +12,8 @@ use crate::gold::Item;
 use crate::kinds::questions::{Answers, History, Past, Question, SetFile};
 use crate::refresh::Checkout;
 
+pub const FILE_IS_EDITED: &str = "its file has uncommitted changes; commit them, and refresh again";
+
 pub(super) struct Judge<'a> {
     checkout: &'a Checkout<'a>,
     writer: &'a Writer<'a>,
@@ -155,8 +157,7 @@ impl<'a> Judge<'a> {
         for of_one_file in changes.chunk_by(|a, b| a.file.name == b.file.name) {
             let file = of_one_file[0].file;
             if let Standing::Edited = self.writer.standing(file)? {
-                let reason = "its file has uncommitted changes; commit them, and refresh again";
-                obstacles.extend(of_one_file.iter().map(|_| Some(reason.into())));
+                obstacles.extend(of_one_file.iter().map(|_| Some(FILE_IS_EDITED.into())));
                 continue;
             }
             let replacements: Vec<_> = of_one_file

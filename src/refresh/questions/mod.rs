@@ -9,6 +9,7 @@ mod writer;
 use std::collections::BTreeSet;
 
 pub use self::commit::{PendingSet, answer_lines};
+pub use self::decide::FILE_IS_EDITED;
 use self::decide::Judge;
 pub use self::fixtures::{SetFixtures, why_stale};
 pub use self::writer::{Standing, Writer};

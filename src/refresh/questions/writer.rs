@@ -55,7 +55,6 @@ impl Checkout<'_> {
                 .iter()
                 .find(|writing| writing.digest == own_digest)
             && digest_of_content(&file.original()) == in_head
-            && !repository.has_version_only_staged(&path)?
         {
             let answers = writing.answers.clone();
             return Ok(Standing::Written {
@@ -81,6 +80,12 @@ impl<'a> Writer<'a> {
     }
 
     pub fn standing(&self, file: &SetFile) -> Result<Standing> {
+        // A commit of the file would replace what is staged.
+        if let Some(repository) = self.checkout.repository
+            && repository.has_version_only_staged(&file.data.path)?
+        {
+            return Ok(Standing::Edited);
+        }
         let journal = self.checkout.state.journal()?;
         self.checkout
             .standing(&journal, &file.name, self.digest_of(file))

@@ -1,6 +1,6 @@
 //! The findings that matter to `export`. An error stops it.
 
-use super::{Finding, Severity, error, gold, harbor, leaks, network};
+use super::{Finding, error, gold, harbor, leaks, network};
 use crate::config::{Config, TaskConfig};
 use crate::error::Problem;
 use crate::kinds::LoadedTask;
@@ -24,28 +24,24 @@ impl AnyTask {
 pub fn check_for_export(task: TaskConfig, config: &Config) -> Option<(AnyTask, Vec<Finding>)> {
     let mut findings = leaks::check_exposure(&task);
     super::lower(&mut findings, config);
-    let harbor = &task.harbor;
-    if harbor.restricted.is_some() && harbor.allowed_hosts.is_none() {
+    if task.harbor.restricted.is_some() && task.harbor.allowed_hosts.is_none() {
         findings.extend(network::check_mode(&task));
     }
-    let mut needed = vec!["instruction.md"];
+    let mut needed = vec![harbor::INSTRUCTION];
     let task = if task.recipe.is_some() {
         let task = LoadedTask::read(task, config)?;
         findings.extend(check_gold(&task));
-        needed.extend(task.has_own_verifier().then_some("tests/test.sh"));
+        needed.extend(task.has_own_verifier().then_some(harbor::VERIFIER));
         AnyTask::Refreshed(task.into())
     } else {
-        needed.push("tests/test.sh");
+        needed.push(harbor::VERIFIER);
         AnyTask::Static(task.into())
     };
-    for missing in needed
-        .into_iter()
-        .filter_map(|name| harbor::check_file(task.config(), name))
-    {
-        findings.push(Finding {
-            severity: Severity::Error,
-            ..missing
-        });
+    for name in needed {
+        if harbor::lacks(task.config(), name) {
+            let problem = Problem::in_file(&task.config().dir.join(name), "is missing; add it");
+            findings.push(error(harbor::RULE, problem));
+        }
     }
     Some((task, findings))
 }

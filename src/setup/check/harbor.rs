@@ -1,39 +1,59 @@
 //! Whether Harbor would take a folder for a task. It passes over one that it would not, without a word.
 
+use std::path::PathBuf;
+
 use super::{Finding, warning};
 use crate::config::{TASK_IMAGE, TaskConfig};
 use crate::error::Problem;
+use crate::text::joined;
 
-const RULE: &str = "not-a-task";
-const CONSEQUENCE: &str = "so Harbor would not take this folder for a task";
+pub const RULE: &str = "not-a-task";
+pub const INSTRUCTION: &str = "instruction.md";
+pub const VERIFIER: &str = "tests/test.sh";
 
-pub fn check_image(task: &TaskConfig) -> Option<Finding> {
-    let definitions = ["environment/Dockerfile", "environment/docker-compose.yaml"];
-    if task.harbor.image.is_some() || definitions.iter().any(|name| task.dir.join(name).is_file()) {
+pub fn check(task: &TaskConfig) -> Option<Finding> {
+    let mut steps = Vec::new();
+    if !has_image(task) {
+        steps.push(format!(
+            "set docker_image = \"{TASK_IMAGE}\" under [environment]"
+        ));
+    }
+    for name in [INSTRUCTION, VERIFIER] {
+        if lacks(task, name) {
+            steps.push(format!("add {name}"));
+        }
+    }
+    for link in links_that_lead_out(task) {
+        steps.push(format!(
+            "put a copy in place of the link {}",
+            link.display()
+        ));
+    }
+    if steps.is_empty() {
         return None;
     }
     let message = format!(
-        "names no image, {CONSEQUENCE}; set docker_image = \"{TASK_IMAGE}\" under [environment], or add environment/Dockerfile"
+        "Harbor would not take this folder for a task; {}",
+        joined(steps, ", and ")
     );
-    let problem = Problem::at(&task.file, task.harbor.environment.unwrap_or(1), message);
-    Some(warning(RULE, problem))
+    Some(warning(RULE, Problem::in_file(&task.dir, message)))
 }
 
-pub fn check_file(task: &TaskConfig, name: &str) -> Option<Finding> {
-    let file = task.dir.join(name);
+pub fn lacks(task: &TaskConfig, name: &str) -> bool {
     // A task with steps has these files in the folder of each.
-    if file.is_file() || task.dir.join("steps").is_dir() {
-        return None;
-    }
-    let problem = Problem::in_file(&file, format!("is missing, {CONSEQUENCE}; add it"));
-    Some(warning(RULE, problem))
+    !task.dir.join(name).is_file() && !task.dir.join("steps").is_dir()
 }
 
-pub fn check_links(task: &TaskConfig) -> Vec<Finding> {
+fn has_image(task: &TaskConfig) -> bool {
+    let definitions = ["environment/Dockerfile", "environment/docker-compose.yaml"];
+    task.harbor.image.is_some() || definitions.iter().any(|name| task.dir.join(name).is_file())
+}
+
+fn links_that_lead_out(task: &TaskConfig) -> Vec<PathBuf> {
     let Ok(task_dir) = task.dir.canonicalize() else {
         return Vec::new();
     };
-    let mut findings = Vec::new();
+    let mut links = Vec::new();
     for folder in ["solution", "tests"] {
         for entry in walkdir::WalkDir::new(task.dir.join(folder))
             .into_iter()
@@ -46,12 +66,9 @@ pub fn check_links(task: &TaskConfig) -> Vec<Finding> {
                     .is_ok_and(|real| real.starts_with(&task_dir))
             };
             if entry.path_is_symlink() && !is_inside() {
-                let message = format!(
-                    "is a link that leads out of the task, {CONSEQUENCE}; put a copy in its place"
-                );
-                findings.push(warning(RULE, Problem::in_file(entry.path(), message)));
+                links.push(entry.into_path());
             }
         }
     }
-    findings
+    links
 }

@@ -138,10 +138,7 @@ fn check_task(task: TaskConfig, config: &Config, session: &Rc<Session>) -> Resul
     let mut findings = Vec::new();
     findings.extend(network::check_mode(&task));
     findings.extend(network::check_recipe_is_not_needed(&task));
-    findings.extend(harbor::check_image(&task));
-    findings.extend(harbor::check_file(&task, "instruction.md"));
-    findings.extend(harbor::check_file(&task, "tests/test.sh"));
-    findings.extend(harbor::check_links(&task));
+    findings.extend(harbor::check(&task));
     findings.extend(leaks::check_solution(&task));
     findings.extend(leaks::check_exposure(&task));
 

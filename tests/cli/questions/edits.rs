@@ -12,7 +12,11 @@ fn a_committed_edit_is_the_new_gold() {
         questions_with(2, &[(1, "190"), (2, "7")]).replace("t2", "t9"),
     );
     b.commit_all();
-    b.run("status").exits(0);
+    let status = b.run("status --json").exits(3).task();
+    assert_eq!(
+        status["concerns"],
+        json!([{"state": "outdated", "detail": "its questions or steps have changed"}])
+    );
     b.run("accept s --item q1 --reason late")
         .exits(2)
         .says("have changed since it was asked");

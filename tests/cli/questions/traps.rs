@@ -111,15 +111,13 @@ fn a_set_is_not_safe_once_its_questions_or_answers_are_others_than_were_asked() 
     b.commit_all();
     b.run("status")
         .exits(3)
-        .says("have changed since the last refresh");
+        .says("questions or steps have changed");
 
     serve(&b, json!({"t2": 104}));
     b.refresh().verdict("accepted");
     b.run("status").exits(0);
     b.revert();
-    b.run("status")
-        .exits(3)
-        .says("not the one that the last refresh found");
+    b.run("status").exits(3).says("found another answer");
 }
 
 #[test]
