@@ -18,12 +18,22 @@ pub enum Event<'a> {
     Retry(&'a str, Duration),
     /// So many files and bytes are about to be downloaded.
     Planned(usize, u64),
-    /// The named file, of this size, has begun from its first byte.
+    /// The named file, of this size, has begun from its first byte. It need not have been planned.
     FileStarted(&'a str, u64),
     /// The named file has reached this byte.
     FileAdvanced(&'a str, u64),
     /// The named file has ended: verified, or not.
     FileEnded(&'a str, bool),
+    /// The named file, of this size, is one of those that are planned.
+    FilePlanned(&'a str, u64),
+    /// The named file is no longer needed, if it has not come by now.
+    FileDropped(&'a str),
+    /// So many bytes at the start of the named file are on disk already. They are read, and not downloaded.
+    FileResumed(&'a str, u64),
+    /// The SRA toolkit has begun to turn the archive of the named run into FASTQ.
+    ConversionStarted(&'a str),
+    /// It has ended, well or not.
+    ConversionEnded(&'a str),
 }
 
 type Listener = dyn Fn(Event<'_>) + Send + Sync;

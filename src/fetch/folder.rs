@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::{ReadSet, Role};
 use super::verified::Archive;
-use super::verifier::{Pending, Plan, Scratch};
+use super::verifier::{CONVERSION_SPACE, FASTQ_SPACE, Pending, Plan, Scratch, free_space};
 use super::{Run, Store, Verified};
 use crate::error::{Error, Result};
 use crate::files::{if_present, pretty_json, sweep_drafts, try_lock, write_atomically};
@@ -20,10 +20,6 @@ use crate::text::{regex, size};
 
 const STATE: &str = ".goldref-fetch";
 const FORMAT: u64 = 1;
-/// NCBI's rule of thumb for the toolkit's output and scratch files, in multiples of the archive.
-const CONVERSION_SPACE: u64 = 10;
-/// An archive becomes gzipped FASTQ of up to about this many times its size.
-const FASTQ_SPACE: u64 = 2;
 
 pub(super) struct Folder<'a> {
     pub dir: &'a Path,
@@ -125,7 +121,7 @@ impl Folder<'_> {
 
     pub(super) fn check_space(&self, plan: &Plan<'_>) -> Result<()> {
         let needed = self.space_needed(plan);
-        match self.free_space()? {
+        match free_space(self.dir)? {
             Some(free) if free < needed => Err(Error::local(format!(
                 "the reads need about {} of disk, and {} has {} free",
                 size(needed),
@@ -153,16 +149,6 @@ impl Folder<'_> {
         // Archives are converted one at a time.
         let for_conversion = largest_archive.saturating_mul(CONVERSION_SPACE);
         for_reads.saturating_add(for_conversion)
-    }
-
-    /// `None` where it is not known: some network file systems give no size at all.
-    fn free_space(&self) -> io::Result<Option<u64>> {
-        let absolute = std::path::absolute(self.dir)?;
-        let disk = absolute
-            .ancestors()
-            .find_map(|folder| rustix::fs::statvfs(folder).ok())
-            .filter(|disk| disk.f_blocks > 0);
-        Ok(disk.map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize)))
     }
 }
 

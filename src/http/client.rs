@@ -1,17 +1,16 @@
 //! Every request is checked against the host list, rate-limited, signed, logged and retried here.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http::header::ACCEPT_ENCODING;
 use http::{HeaderValue, StatusCode};
 use percent_encoding::percent_decode_str;
-use tokio::sync::Semaphore;
 use url::Url;
 
+use super::download::Shares;
 use super::fault::{Retry, unexpected};
 use super::log::LogEntry;
 use super::network::Network;
@@ -35,7 +34,7 @@ pub struct Session {
     mirror: Option<Mirror>,
     progress: Progress,
     rate_limiter: RateLimiter,
-    download_slots: RefCell<HashMap<String, Arc<Semaphore>>>,
+    downloads: Shares,
 }
 
 /// The requests of one task. A clone shares all that they leave behind.
@@ -73,7 +72,7 @@ impl Session {
             rate_limiter: RateLimiter::new(mirror.as_ref()),
             mirror,
             progress,
-            download_slots: RefCell::default(),
+            downloads: Shares::new(policy.connections),
         })
     }
 
@@ -430,9 +429,7 @@ impl Http {
         self.session.rate_limiter.until_queue_is_empty(host).await;
     }
 
-    pub(super) fn download_slots(&self, host: &str) -> Arc<Semaphore> {
-        let new_slots = || Arc::new(Semaphore::new(self.session.policy.connections));
-        let mut slots = self.session.download_slots.borrow_mut();
-        slots.entry(host.into()).or_insert_with(new_slots).clone()
+    pub(super) fn downloads(&self) -> &Shares {
+        &self.session.downloads
     }
 }

@@ -21,7 +21,7 @@ pub struct Policy {
     pub retry_delay: Duration,
     /// The longest silence.
     pub timeout: Duration,
-    /// Downloads at once from one host.
+    /// To one host at once, for files and their ranges together.
     pub connections: usize,
     /// For lookups that someone is waiting on: no jitter, and the timeout bounds whole responses and `Retry-After` too.
     pub is_brisk: bool,

@@ -117,6 +117,12 @@ impl<'a> Record<'a> {
         text.push(b'\n');
     }
 
+    /// Whether any quality is other than the two that SRA Lite leaves, `?` and `$`.
+    #[inline]
+    pub fn has_real_qualities(&self) -> bool {
+        self.quality.iter().any(|score| !b"?$".contains(score))
+    }
+
     /// The part of the name that mates share: no comment, no `/1`, and no `.1` after `RUN.spot`.
     pub fn pair_id(&self) -> &'a [u8] {
         let comment_start = memchr2(b' ', b'\t', self.name);

@@ -48,7 +48,7 @@ impl Summary {
         self.records += 1;
         self.bases += record.sequence.len() as u64;
         if !self.has_real_qualities {
-            self.has_real_qualities = record.quality.iter().any(|score| !b"?$".contains(score));
+            self.has_real_qualities = record.has_real_qualities();
         }
     }
 

@@ -1,6 +1,8 @@
 //! Which runs need verifying, and verifying several at once.
 
+mod lite_start;
 mod obtain;
+mod space;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -10,6 +12,7 @@ use fs_err as fs;
 use futures_util::{StreamExt, stream};
 use tokio::sync::Mutex;
 
+pub(super) use self::space::{CONVERSION_SPACE, FASTQ_SPACE, free_space};
 use super::layout::ReadSet;
 use super::run_error::RunError;
 use super::verified::{Archive, Listed, Qualities};
@@ -162,7 +165,11 @@ impl<'a> Verifier<'a> {
             failed: BTreeMap::new(),
         };
         let mut attempts = stream::iter(plan.pending)
-            .map(|Pending { run, .. }| async move { (run.id.clone(), self.verify(run).await) })
+            .map(|Pending { run, files, .. }| async move {
+                let result = self.verify(run).await;
+                self.drop_from_plan(&files);
+                (run.id.clone(), result)
+            })
             .buffer_unordered(self.http.policy().connections);
         while let Some((id, result)) = attempts.next().await {
             match result {
@@ -190,7 +197,17 @@ impl<'a> Verifier<'a> {
         let sizes = pending.iter().map(Pending::bytes);
         let bytes = sizes.fold(0, u64::saturating_add);
         if files > 0 && self.http.is_live() {
-            self.http.progress().emit(Event::Planned(files, bytes));
+            let progress = self.http.progress();
+            progress.emit(Event::Planned(files, bytes));
+            for file in pending.iter().flat_map(|run| &run.files) {
+                progress.emit(Event::FilePlanned(file.name(), file.bytes));
+            }
+        }
+    }
+
+    fn drop_from_plan(&self, files: &[RemoteFile]) {
+        for file in files {
+            self.http.progress().emit(Event::FileDropped(file.name()));
         }
     }
 

@@ -11,11 +11,12 @@ use crate::error::{Error, Result};
 use crate::fetch::counts::{self, Bases};
 use crate::fetch::layout::{ReadFile, ReadSet, Role};
 use crate::fetch::run_error::RunError;
-use crate::fetch::stream::receive;
+use crate::fetch::stream::{IfLite, receive, receive_reads};
 use crate::fetch::toolkit::{self, Conversion};
 use crate::fetch::verified::{Archive, Listed, Qualities};
 use crate::fetch::{Run, Verified};
 use crate::http::RemoteFile;
+use crate::progress::Event;
 use crate::reads::{ReadTags, Summary};
 use crate::services::Column;
 use crate::services::sra::Details;
@@ -26,8 +27,20 @@ impl Verifier<'_> {
         run: &Run,
         scratch: &mut Option<Scratch>,
     ) -> Result<(Verified, ReadSet), RunError> {
+        let mut if_lite = self.if_lite(run);
+        let at_ena = loop {
+            let at_ena = self.ena_reads(run, scratch.as_ref(), if_lite).await;
+            if let Some(at_ena) = at_ena.transpose() {
+                break at_ena;
+            }
+            if let Some(obtained) = self.in_place_of_lite(run, scratch).await? {
+                return Ok(obtained);
+            }
+            if_lite = IfLite::GoOn;
+        };
+
         let mut lite_at_ena = None;
-        let ena_error = match self.ena_reads(run, scratch.as_ref()).await {
+        let ena_error = match at_ena {
             Ok(reads) if reads.total().has_real_qualities => {
                 let listed = Listed::of(run, None);
                 let record = Verified::new(listed, Archive::Ena, Qualities::Submitted, &reads);
@@ -65,7 +78,13 @@ impl Verifier<'_> {
         Ok((Verified::new(listed, source, qualities, &reads), reads))
     }
 
-    async fn ena_reads(&self, run: &Run, scratch: Option<&Scratch>) -> Result<ReadSet, RunError> {
+    /// `None` if the download was stopped for being Lite.
+    async fn ena_reads(
+        &self,
+        run: &Run,
+        scratch: Option<&Scratch>,
+        if_lite: IfLite,
+    ) -> Result<Option<ReadSet>, RunError> {
         let files = match &run.ena_files {
             Some(Ok(files)) if !files.is_empty() => files,
             Some(Err(fault)) => return Err(RunError::content(fault.to_string())),
@@ -77,12 +96,10 @@ impl Verifier<'_> {
             return Err(RunError::content("the same file is listed twice"));
         }
 
-        let downloads = files
-            .iter()
-            .zip(roles)
-            .map(|(file, role)| self.ena_file(file, role, scratch));
-        let downloaded = future::join_all(downloads).await;
-        let files = downloaded.into_iter().collect::<Result<_, _>>()?;
+        let files: Vec<_> = files.iter().zip(roles).collect();
+        let Some(files) = self.ena_files(&files, scratch, if_lite).await? else {
+            return Ok(None);
+        };
         let reads = ReadSet::new(files).map_err(RunError::content)?;
 
         let bases = counts::check(run, &reads).map_err(RunError::content)?;
@@ -90,7 +107,30 @@ impl Verifier<'_> {
             let slots = run.details()?.slots;
             counts::check_shortfall(found, stated, &slots).map_err(RunError::content)?;
         }
-        Ok(reads)
+        Ok(Some(reads))
+    }
+
+    /// `None` if any was stopped for being Lite, and no other has real qualities.
+    async fn ena_files(
+        &self,
+        files: &[(&RemoteFile, Role)],
+        scratch: Option<&Scratch>,
+        if_lite: IfLite,
+    ) -> Result<Option<Vec<ReadFile>>, RunError> {
+        let downloads = files
+            .iter()
+            .map(|(file, role)| self.ena_file(file, *role, scratch, if_lite));
+        let downloaded = future::join_all(downloads).await;
+        let mut downloaded: Vec<_> = downloaded.into_iter().collect::<Result<_, _>>()?;
+        let mut whole_files = downloaded.iter().flatten();
+        if whole_files.any(|file| file.summary.has_real_qualities) {
+            for (read_file, (file, role)) in downloaded.iter_mut().zip(files) {
+                if read_file.is_none() {
+                    *read_file = self.ena_file(file, *role, scratch, IfLite::GoOn).await?;
+                }
+            }
+        }
+        Ok(downloaded.into_iter().collect())
     }
 
     async fn ena_file(
@@ -98,7 +138,8 @@ impl Verifier<'_> {
         file: &RemoteFile,
         role: Role,
         scratch: Option<&Scratch>,
-    ) -> Result<ReadFile, RunError> {
+        if_lite: IfLite,
+    ) -> Result<Option<ReadFile>, RunError> {
         let path = scratch.map(|scratch| scratch.part(file));
         // Reads that are not kept can later be compared only by their digests.
         let wants_tags = !self.store.keeps_reads() && role.is_first_or_second_mate();
@@ -107,17 +148,17 @@ impl Verifier<'_> {
             let summary = Summary::of(input, tags.as_mut()).map_err(|fault| fault.to_string())?;
             Ok((summary, tags))
         };
-        let (summary, tags) = receive(self.http, file, path.as_deref(), inspect).await?;
-        Ok(ReadFile {
+        let received = receive_reads(self.http, file, path.as_deref(), if_lite, inspect).await?;
+        Ok(received.map(|(summary, tags)| ReadFile {
             role,
             summary,
             tags,
             path,
-        })
+        }))
     }
 
     /// `None` if NCBI has no archive, or only Lite and that is not wanted.
-    async fn ncbi_reads(
+    pub(super) async fn ncbi_reads(
         &self,
         run: &Run,
         details: &Details,
@@ -133,6 +174,7 @@ impl Verifier<'_> {
             Some(scratch) => scratch,
             None => scratch.insert(self.store.scratch(run)?),
         };
+        scratch.check_space_for(file)?;
         let archive = scratch.part(file);
         receive(self.http, file, Some(&archive), |_| Ok(())).await?;
 
@@ -149,11 +191,19 @@ impl Verifier<'_> {
             Ok(Some((qualities, reads)))
         };
         let _only_conversion = self.converting.lock().await;
+        let progress = self.http.progress();
+        progress.emit(Event::ConversionStarted(run.id.as_str()));
         let converted = tokio::task::spawn_blocking(convert).await;
+        progress.emit(Event::ConversionEnded(run.id.as_str()));
         converted.map_err(io::Error::other)?
     }
 
-    fn no_full_archive(&self, run: &Run, details: &Details, is_lite_at_ena: bool) -> RunError {
+    pub(super) fn no_full_archive(
+        &self,
+        run: &Run,
+        details: &Details,
+        is_lite_at_ena: bool,
+    ) -> RunError {
         // An archive that is listed as Normalized has by now turned out to be Lite.
         let is_lite_at_ncbi = details.normalized.is_some() || details.lite.is_some();
         let cause = match (run.is_at_ncbi(), is_lite_at_ncbi) {

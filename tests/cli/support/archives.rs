@@ -441,13 +441,14 @@ impl Archives {
             })
             .find(|file| file.url == url)?
             .bytes;
-        Some(match request.range_start() {
-            None => Reply::ok(bytes.clone()),
-            Some(start) if start >= bytes.len() => Reply::new(416, ""),
-            Some(start) => Reply::new(206, bytes.slice(start..)).header(
-                "content-range",
-                format!("bytes {start}-{}/{}", bytes.len() - 1, bytes.len()),
-            ),
-        })
+        let Some(range) = request.range() else {
+            return Some(Reply::ok(bytes.clone()));
+        };
+        if range.start >= bytes.len() {
+            return Some(Reply::new(416, ""));
+        }
+        let (start, end) = (range.start, range.end.min(bytes.len()));
+        let content_range = format!("bytes {start}-{}/{}", end - 1, bytes.len());
+        Some(Reply::new(206, bytes.slice(start..end)).header("content-range", content_range))
     }
 }

@@ -1,6 +1,8 @@
 //! A loopback stand-in for every service, in the form that `--mirror` takes, with faults on demand.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -35,14 +37,15 @@ impl Request {
     }
 
     pub fn range_start(&self) -> Option<usize> {
-        self.headers
-            .get("range")?
-            .to_str()
-            .ok()?
-            .strip_prefix("bytes=")?
-            .strip_suffix('-')?
-            .parse()
-            .ok()
+        Some(self.range()?.start)
+    }
+
+    /// One with no last byte ends at `usize::MAX`.
+    pub fn range(&self) -> Option<std::ops::Range<usize>> {
+        let header = self.headers.get("range")?.to_str().ok()?;
+        let (first, last) = header.strip_prefix("bytes=")?.split_once('-')?;
+        let end = last.parse().map_or(usize::MAX, |last: usize| last + 1);
+        Some(first.parse().ok()?..end)
     }
 
     fn matches(&self, pattern: &str) -> bool {
@@ -60,6 +63,10 @@ pub struct Reply {
     pub delay: Duration,
     /// Before each byte of the body.
     pub drip: Duration,
+    /// The body is sent no faster than this, and counts as [`Traffic`].
+    pub bytes_per_second: Option<u32>,
+    /// With `bytes_per_second`: the connection goes silent after this many bytes of the body.
+    pub stall_after: Option<usize>,
 }
 
 impl Reply {
@@ -87,6 +94,13 @@ impl Reply {
         Self::new(status, "").header("location", location)
     }
 
+    pub fn at_speed(self, bytes_per_second: u32) -> Self {
+        Self {
+            bytes_per_second: Some(bytes_per_second),
+            ..self
+        }
+    }
+
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
         self.headers.push((name.into(), value.to_string()));
         self
@@ -112,6 +126,79 @@ pub struct World {
     pub archives: Archives,
     faults: Vec<(String, usize, Change)>,
     log: Vec<Request>,
+    traffic: Arc<Traffic>,
+}
+
+/// Of the replies that have a speed.
+#[derive(Default)]
+pub struct Traffic {
+    open: AtomicUsize,
+    most_open: AtomicUsize,
+    bytes: AtomicUsize,
+}
+
+impl Traffic {
+    /// The bodies that are being sent.
+    pub fn open(&self) -> usize {
+        self.open.load(SeqCst)
+    }
+
+    pub fn most_open(&self) -> usize {
+        self.most_open.load(SeqCst)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.load(SeqCst)
+    }
+}
+
+/// A body that is being sent at some speed.
+struct Sending {
+    reply: Reply,
+    sent: usize,
+    due: tokio::time::Instant,
+    traffic: Arc<Traffic>,
+}
+
+impl Sending {
+    fn body(reply: Reply, traffic: Arc<Traffic>) -> Body {
+        let open = traffic.open.fetch_add(1, SeqCst) + 1;
+        traffic.most_open.fetch_max(open, SeqCst);
+        let sending = Self {
+            reply,
+            sent: 0,
+            due: tokio::time::Instant::now(),
+            traffic,
+        };
+        Body::from_stream(stream::unfold(sending, |mut sending| async {
+            let chunk = sending.next().await?;
+            Some((std::io::Result::Ok(chunk), sending))
+        }))
+    }
+
+    async fn next(&mut self) -> Option<Bytes> {
+        if self.reply.stall_after.is_some_and(|last| self.sent >= last) {
+            std::future::pending::<()>().await;
+        }
+        let length = self.reply.body.len().min(64 << 10);
+        if length == 0 {
+            return None;
+        }
+        // A late timer is made up for, and a client that has not been reading earns no burst.
+        let earliest = tokio::time::Instant::now() - Duration::from_millis(10);
+        let time = Duration::from_secs(length as u64) / self.reply.bytes_per_second?;
+        self.due = self.due.max(earliest) + time;
+        tokio::time::sleep_until(self.due).await;
+        self.sent += length;
+        self.traffic.bytes.fetch_add(length, SeqCst);
+        Some(self.reply.body.split_to(length))
+    }
+}
+
+impl Drop for Sending {
+    fn drop(&mut self) {
+        self.traffic.open.fetch_sub(1, SeqCst);
+    }
 }
 
 pub struct Server {
@@ -179,11 +266,16 @@ impl Server {
         self.requests(pattern).len()
     }
 
-    /// Forgets the faults and the requests so far.
+    pub fn traffic(&self) -> Arc<Traffic> {
+        self.world().traffic.clone()
+    }
+
+    /// Forgets the faults, the requests and the traffic so far.
     pub fn reset(&self) {
         let mut world = self.world();
         world.faults.clear();
         world.log.clear();
+        world.traffic = Arc::default();
     }
 }
 
@@ -199,6 +291,7 @@ async fn handle(
             archives,
             faults,
             log,
+            ..
         } = &mut *world;
         let mut reply = services
             .answer(&request)
@@ -221,6 +314,11 @@ async fn handle(
         axum::response::Response::builder().status(reply.status),
         |response, (name, value)| response.header(name, value),
     );
+    if reply.bytes_per_second.is_some() {
+        let traffic = world.lock().unwrap().traffic.clone();
+        let response = response.header("content-length", reply.body.len());
+        return response.body(Sending::body(reply, traffic)).unwrap();
+    }
     if !reply.drip.is_zero() {
         let drop = move |byte| async move {
             tokio::time::sleep(reply.drip).await;

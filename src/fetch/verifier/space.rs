@@ -1,0 +1,44 @@
+//! The disk that an archive takes, with its conversion.
+
+use std::io;
+use std::path::Path;
+
+use super::Scratch;
+use crate::error::{Error, Result};
+use crate::http::RemoteFile;
+use crate::text::size;
+
+/// NCBI's rule of thumb for the toolkit's output and scratch files, in multiples of the archive.
+pub const CONVERSION_SPACE: u64 = 10;
+/// An archive becomes gzipped FASTQ of up to about this many times its size.
+pub const FASTQ_SPACE: u64 = 2;
+
+impl Scratch {
+    /// The check at the start of a fetch cannot know which of ENA's runs will need their archive.
+    pub(super) fn check_space_for(&self, archive: &RemoteFile) -> Result<()> {
+        let downloaded = self.part(archive).metadata().map_or(0, |part| part.len());
+        let in_all = archive.bytes.saturating_mul(1 + CONVERSION_SPACE);
+        let needed = in_all.saturating_sub(downloaded);
+        match free_space(&self.dir)? {
+            Some(free) if free < needed => Err(Error::local(format!(
+                "its archive of {} needs about {} of disk to convert, and {} has {} free",
+                size(archive.bytes),
+                size(needed),
+                self.dir.display(),
+                size(free)
+            ))
+            .hint("free some space, and run this again")),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// `None` where it is not known: some network file systems give no size at all.
+pub fn free_space(dir: &Path) -> io::Result<Option<u64>> {
+    let absolute = std::path::absolute(dir)?;
+    let disk = absolute
+        .ancestors()
+        .find_map(|folder| rustix::fs::statvfs(folder).ok())
+        .filter(|disk| disk.f_blocks > 0);
+    Ok(disk.map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize)))
+}
