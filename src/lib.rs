@@ -86,7 +86,7 @@ pub use self::setup::{Checked, Finding, Severity};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::error::{Error, Failure};
-    pub use crate::fetch::fetch;
+    pub use crate::fetch::{fetch, verify_folder};
     pub use crate::grade::{grade, leaderboard};
     pub use crate::kinds::{SolveOptions, explain, solve, stage};
     pub use crate::proxy::{

@@ -10,12 +10,30 @@ use super::{Console, Exit};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref fetch PRJNA257197 -o ebola --dry-run")]
 pub struct Arguments {
-    /// Project, study, sample, experiment or run accessions, or a file that lists them (- for stdin)
+    /// Project, study, sample, experiment or run accessions, GEO series or samples, or a file that lists them (- for stdin)
     #[arg(value_name = "FILE|ACCESSION", required = true)]
     inputs: Vec<String>,
     /// The folder to deliver to; what is already verified there is not downloaded again
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Keep the folder's earlier projects and runs in its tables; several such jobs may run at once
+    #[arg(long)]
+    add: bool,
+    /// Replace files that goldref did not write, or that have been changed
+    #[arg(long)]
+    force: bool,
+    /// Also deliver technical reads, such as cell barcodes; needs the SRA toolkit
+    #[arg(long)]
+    technical: bool,
+    /// Write a samplesheet for nf-core/rnaseq, as CSV
+    #[arg(long, value_name = "FILE")]
+    samplesheet: Option<PathBuf>,
+    /// The column of the metadata that names the samples there [default: sample_accession]
+    #[arg(long, value_name = "COLUMN", requires = "samplesheet")]
+    sample_name: Option<String>,
+    /// A folder of the references that aligned archives need [env: GOLDREF_REFERENCES]
+    #[arg(long, value_name = "DIR")]
+    references: Option<PathBuf>,
     /// Write the metadata tables, and download no reads
     #[arg(long)]
     metadata_only: bool,
@@ -48,6 +66,12 @@ impl Arguments {
         let mut options = FetchOptions::default();
         options.inputs = self.inputs;
         options.output = self.output;
+        options.add = self.add;
+        options.force = self.force;
+        options.technical = self.technical;
+        options.samplesheet = self.samplesheet;
+        options.sample_name = self.sample_name;
+        options.references = self.references;
         options.metadata_only = self.metadata_only;
         options.dry_run = self.dry_run;
         options.allow_lite = self.allow_lite;

@@ -24,6 +24,7 @@ mod review;
 mod solve;
 mod stage;
 mod trim;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -177,6 +178,7 @@ enum Command {
     Diff(diff::Arguments),
     Log(log::Arguments),
     Fetch(fetch::Arguments),
+    Verify(verify::Arguments),
     Fingerprint(fingerprint::Arguments),
     Trim(trim::Arguments),
     Grade(grade::Arguments),
@@ -203,6 +205,7 @@ impl Command {
             Self::Diff(arguments) => arguments.run(console),
             Self::Log(arguments) => arguments.run(console),
             Self::Fetch(arguments) => arguments.run(console),
+            Self::Verify(arguments) => arguments.run(console),
             Self::Fingerprint(arguments) => arguments.run(console),
             Self::Trim(arguments) => arguments.run(console),
             Self::Grade(arguments) => arguments.run(console),

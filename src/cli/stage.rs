@@ -8,11 +8,14 @@ use super::{Console, Exit};
 pub struct Arguments {
     /// The task's name
     task: String,
+    /// Replace files that goldref did not stage, or that have been changed
+    #[arg(long)]
+    force: bool,
 }
 
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
-        let staged = internal::stage(&console.settings, &self.task)?;
+        let staged = internal::stage(&console.settings, &self.task, self.force)?;
         Ok(console.finish(&staged, Exit::Done))
     }
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::resolve::describe_runs_of_ena;
 use crate::config::{Config, Problems, Settings};
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
 use crate::fetch::{
-    Archives, Delivery, DownloadOptions, RunSet, download_runs, resolve_accessions,
+    Archives, Delivery, DownloadOptions, Purpose, RunSet, download_runs, resolve_accessions,
 };
 use crate::fixtures::{FixtureSet, Store};
 use crate::http::{Http, Session};
@@ -39,6 +40,68 @@ pub struct FetchOptions {
     pub allow_lite: bool,
     /// Downloads at once from one host, in place of the configured number.
     pub connections: Option<std::num::NonZeroUsize>,
+    /// Keep the folder's earlier projects and runs in its tables. Several such fetches may run at once.
+    pub add: bool,
+    /// Replace files that goldref did not write, or that have been changed.
+    pub force: bool,
+    /// Also deliver technical reads, outside the fingerprint.
+    pub technical: bool,
+    /// Where to write a samplesheet for nf-core/rnaseq.
+    pub samplesheet: Option<PathBuf>,
+    /// The column of the metadata that names the samplesheet's samples, in place of `sample_accession`.
+    pub sample_name: Option<String>,
+    /// A folder of the references that aligned archives need, in place of `GOLDREF_REFERENCES`.
+    pub references: Option<PathBuf>,
+}
+
+impl FetchOptions {
+    /// With paths that need no working folder.
+    fn within(&self, dir: &Path) -> Self {
+        Self {
+            output: dir.join(&self.output),
+            samplesheet: self.samplesheet.as_ref().map(|path| dir.join(path)),
+            references: self.references.as_ref().map(|path| dir.join(path)),
+            ..self.clone()
+        }
+    }
+
+    fn check(&self, problems: &Problems) {
+        if self.output.is_file() || self.output.join(crate::gold::PROVENANCE).exists() {
+            let message = "is a file or a gold folder; give another folder with -o";
+            problems.add(Problem::in_file(&self.output, message));
+        }
+        if self.technical && self.archives == Archives::Ena {
+            let message =
+                "ENA's files have no technical reads; use --technical without --source ena";
+            problems.add(Problem::new(message));
+        }
+        if let Some(folder) = &self.references
+            && !folder.is_dir()
+        {
+            let message = "is not a folder; check the path after --references";
+            problems.add(Problem::in_file(folder, message));
+        }
+        if let Some(path) = &self.samplesheet {
+            if self.metadata_only {
+                let message =
+                    "a samplesheet lists files of reads; use --samplesheet without --metadata-only";
+                problems.add(Problem::new(message));
+            }
+            if !can_be_samplesheet(path) || *path == self.output {
+                let message = "cannot be the samplesheet; give a file name such as samplesheet.csv";
+                problems.add(Problem::in_file(path, message));
+            }
+        }
+    }
+}
+
+/// The folder's own files have these endings, and a pipeline would not read CSV from them.
+fn can_be_samplesheet(path: &Path) -> bool {
+    let has_other_ending = path
+        .extension()
+        .is_some_and(|ending| ending == "tsv" || ending == "gz");
+    let is_file_or_new = path.is_file() || !path.exists();
+    is_file_or_new && !has_other_ending && !path.ends_with("-") && path.to_str().is_some()
 }
 
 /// Delivers the metadata and biological reads of every public run under some accessions.
@@ -52,17 +115,13 @@ pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
     }
     let session = settings.session(&config, &problems);
     let accessions = read_accessions(&settings.dir, &options.inputs, &problems);
-    let output = settings.dir.join(&options.output);
-    if output.is_file() || output.join(crate::gold::PROVENANCE).exists() {
-        problems.add(Problem::in_file(
-            &output,
-            "is a file or a gold folder; give another folder with -o",
-        ));
-    }
+    let options = &options.within(&settings.dir);
+    options.check(&problems);
     problems.check()?;
 
     let download_options = DownloadOptions {
-        output: &output,
+        output: &options.output,
+        purpose: Purpose::Fetch(options),
         allow_lite: options.allow_lite,
         lite_hint: LITE_HINT,
         metadata_only: options.metadata_only,
@@ -76,7 +135,8 @@ pub fn fetch(settings: &Settings, options: &FetchOptions) -> Result<Delivery> {
     Settings::block_on(async {
         let http = connect(settings, &session)?;
         settings.progress.emit(Event::Stage("Listing the runs"));
-        let listings = resolve_accessions(&http, &accessions, chosen_archives).await?;
+        let mut listings = resolve_accessions(&http, &accessions, chosen_archives).await?;
+        describe_runs_of_ena(&http, &mut listings).await;
         let mut run_set = RunSet::new(listings, |_| None);
         if http.source() == Source::Sample {
             let note = "the fixtures are a sample: runs, values and reads in them are made up";

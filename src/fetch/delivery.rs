@@ -19,7 +19,7 @@ pub struct Delivery {
     pub(crate) output: PathBuf,
     pub(crate) dry_run: bool,
     pub(crate) metadata_only: bool,
-    /// The number of runs in each project's table.
+    /// How many of the runs each project has.
     pub(crate) projects: BTreeMap<String, usize>,
     pub(crate) runs: Vec<Entry>,
     pub(crate) skipped: Vec<Skipped>,
@@ -27,6 +27,9 @@ pub struct Delivery {
     pub(crate) files: usize,
     pub(crate) bytes: u64,
     pub(crate) notes: Vec<String>,
+    /// Its path, if one was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) samplesheet: Option<String>,
     #[serde(skip)]
     pub(crate) verified: BTreeMap<RunId, Verified>,
     /// The errors behind the entries of `skipped` that failed.
@@ -39,6 +42,8 @@ pub struct Entry {
     pub run: RunId,
     pub bioproject: String,
     pub status: Status,
+    /// Whether it is present, and its files were not read again.
+    pub kept: bool,
     pub listed_by: &'static str,
     /// Where the reads came from, or are expected to.
     pub source: Option<Archive>,

@@ -1,107 +1,186 @@
-//! The delivered folder's reads, and its records of which are verified and which are half there.
+//! The delivered folder's reads: which are there, which may be replaced, and putting new ones in place.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use fs_err as fs;
-use serde::{Deserialize, Serialize};
+use rayon::prelude::*;
 
 use super::layout::{ReadSet, Role};
+use super::manifest::{DeliveredReads, Manifest};
+use super::on_disk::md5_of;
+use super::state::{FileRecord, Receipt, Stamp, State};
+use super::survey::{Findings, Seen, Survey, present_files};
 use super::verified::Archive;
-use super::verifier::{CONVERSION_SPACE, FASTQ_SPACE, Pending, Plan, Scratch, free_space};
-use super::{Run, Store, Verified};
-use crate::error::{Error, Result};
-use crate::files::{if_present, pretty_json, sweep_drafts, try_lock, write_atomically};
-use crate::http::RemoteFile;
+use super::verifier::{CONVERSION_SPACE, Claim, FASTQ_SPACE, Pending, Plan, Scratch, free_space};
+use super::written::FOREIGN;
+use super::{Archives, Purpose, Run, RunSet, Store, Verified};
+use crate::error::{Error, Problem, Result};
+use crate::files::if_present;
+use crate::http::{Md5, RemoteFile};
+use crate::progress::{Event, Progress};
 use crate::services::ids::RunId;
-use crate::text::{regex, size};
-
-const STATE: &str = ".goldref-fetch";
-const FORMAT: u64 = 1;
+use crate::text::size;
 
 pub(super) struct Folder<'a> {
     pub dir: &'a Path,
+    pub state: State<'a>,
+    pub purpose: Purpose<'a>,
+    /// Of the runs whose files were read again by this command, and are sound.
+    reread: RefCell<BTreeMap<RunId, Receipt>>,
+    /// The files that no receipt vouches for and that may be replaced, by path in the folder.
+    replaceable: RefCell<BTreeMap<String, Seen>>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Receipt {
-    format: u64,
-    verified: Verified,
-    /// By path in the folder.
-    files: BTreeMap<String, Stamp>,
-}
-
-/// Enough to tell that a file has not been touched since it was verified.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    bytes: u64,
-    modified: SystemTime,
-}
-
-impl Stamp {
-    fn of(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
-        Ok(Self {
-            bytes: metadata.len(),
-            modified: metadata.modified()?,
-        })
-    }
-}
-
-impl Folder<'_> {
-    pub(super) fn lock(&self) -> Result<std::fs::File> {
-        fs::create_dir_all(self.dir.join(STATE))?;
-        for folder in ["", "metadata", &format!("{STATE}/verified")] {
-            sweep_drafts(&self.dir.join(folder), "");
+impl<'a> Folder<'a> {
+    pub(super) fn new(dir: &'a Path, purpose: Purpose<'a>) -> Self {
+        Self {
+            dir,
+            state: State { folder: dir },
+            purpose,
+            reread: RefCell::default(),
+            replaceable: RefCell::default(),
         }
-        try_lock(&self.dir.join(STATE).join("lock"))?.ok_or_else(|| {
-            let cause = format!("another goldref is writing to {}", self.dir.display());
-            Error::local(cause).hint("wait for it to end")
+    }
+
+    /// Reads the files that no receipt vouches for, and names those of the user's that are in the way.
+    pub(super) fn survey(
+        &self,
+        run_set: &RunSet,
+        writes: bool,
+        progress: &Progress,
+    ) -> Result<Vec<Problem>> {
+        let present = present_files(self.dir)?;
+        let is_doubtful =
+            |run: &&Run| present.contains_key(&run.id) && self.receipt(&run.id).is_none();
+        let doubtful: Vec<&Run> = run_set.all().filter(is_doubtful).collect();
+        if doubtful.is_empty() {
+            return Ok(Vec::new());
+        }
+        progress.emit(Event::Stage("Reading the files that are there"));
+        let manifest = Manifest::read(self.dir)?.unwrap_or_default();
+        let mut problems = Vec::new();
+        // In batches, so that few locks are open at once and an interrupted survey is not lost.
+        for batch in doubtful.chunks(4 * rayon::current_num_threads()) {
+            let mut surveys = Vec::new();
+            let mut claims = Vec::new();
+            for run in batch {
+                if writes {
+                    match self.try_claim(run)? {
+                        Some(claim) => claims.push(claim),
+                        // Another job is delivering it.
+                        None => continue,
+                    }
+                }
+                let in_manifest = manifest.rows.get(&run.id).map(|row| &row.reads);
+                surveys.push(Survey::new(self.state, run, &present[&run.id], in_manifest));
+            }
+            let findings: Vec<Findings> = surveys.par_iter().map(Survey::findings).collect();
+            for (survey, findings) in surveys.iter().zip(findings) {
+                problems.extend(self.conflicts(&findings));
+                self.remember(survey.run(), findings, writes)?;
+            }
+        }
+        Ok(problems)
+    }
+
+    fn conflicts(&self, findings: &Findings) -> Vec<Problem> {
+        if self.purpose.may_replace_anything() {
+            return Vec::new();
+        }
+        let hint = self.purpose.conflict_hint();
+        let problem = |(name, fault): (&String, &String)| {
+            Problem::in_file(&self.dir.join(name), format!("{fault}; {hint}"))
+        };
+        findings.conflicts.iter().map(problem).collect()
+    }
+
+    fn remember(&self, run: &RunId, findings: Findings, writes: bool) -> io::Result<()> {
+        self.replaceable.borrow_mut().extend(findings.replaceable);
+        if let Some(receipt) = findings.receipt {
+            if writes {
+                self.state.save_receipt(run, &receipt)?;
+            }
+            self.reread.borrow_mut().insert(run.clone(), receipt);
+        }
+        Ok(())
+    }
+
+    pub(super) fn was_read_again(&self, run: &RunId) -> bool {
+        self.reread.borrow().contains_key(run)
+    }
+
+    /// The run's receipt, if it vouches for the files as they are.
+    fn receipt(&self, run: &RunId) -> Option<Receipt> {
+        let standing = self.state.standing_receipt(run);
+        standing.filter(Receipt::is_complete).or_else(|| {
+            // A dry run has not saved it.
+            let reread = self.reread.borrow().get(run).cloned();
+            reread.filter(|receipt| receipt.is_untouched(self.dir))
         })
     }
 
-    fn receipt_path(&self, run: &RunId) -> PathBuf {
-        self.dir
-            .join(STATE)
-            .join("verified")
-            .join(format!("{run}.json"))
-    }
-
-    fn receipt(&self, run: &RunId) -> Option<Receipt> {
-        let bytes = fs::read(self.receipt_path(run)).ok()?;
-        let receipt: Receipt = serde_json::from_slice(&bytes).ok()?;
-        (receipt.format == FORMAT).then_some(receipt)
+    /// Whether the folder has sound reads of the run, if not all that was asked for.
+    pub(super) fn has_reads_of(&self, run: &Run) -> bool {
+        let receipt = self.receipt(&run.id);
+        receipt.is_some_and(|receipt| self.still_holds(&receipt.verified, run))
     }
 
     fn scratch_of(&self, run: &Run) -> Scratch {
         Scratch {
-            dir: self.dir.join(STATE).join("partial").join(run.id.as_str()),
+            dir: self.state.path("partial").join(run.id.as_str()),
             _lock: None,
         }
     }
 
-    /// The paths in the folder of a verified run's files.
-    pub(super) fn files(&self, run: &RunId) -> Vec<String> {
-        self.receipt(run)
-            .map_or(Vec::new(), |receipt| receipt.files.into_keys().collect())
-    }
-
-    /// ENA's files that seem to lie here whole under their final names, as after copying the folder.
+    /// ENA's files that lie here whole under their final names, as when the receipts were not copied.
     fn unverified<'r>(&self, run: &'r Run) -> Vec<(&'r RemoteFile, PathBuf)> {
         let roles = Role::of_all(run.fastq().iter().map(RemoteFile::name)).unwrap_or_default();
+        let receipt = self.receipt(&run.id);
         let mut found = Vec::new();
         for (file, role) in run.fastq().iter().zip(roles) {
-            let path = self.dir.join(role.path(&run.id));
-            let has_listed_size = path
-                .symlink_metadata()
-                .is_ok_and(|metadata| metadata.is_file() && metadata.len() == file.bytes);
-            if has_listed_size {
+            let name = role.path(&run.id);
+            let path = self.dir.join(&name);
+            if self.known_md5(&name, receipt.as_ref()).as_ref() == Some(&file.md5) {
                 found.push((file, path));
             }
         }
         found
+    }
+
+    /// `None` unless the file is one of ours, or damaged, and has not been written to since that was found.
+    fn known_md5(&self, name: &str, receipt: Option<&Receipt>) -> Option<Md5> {
+        let stamp = Stamp::of(&self.dir.join(name)).ok()?;
+        if let Some(seen) = self.replaceable.borrow().get(name)
+            && seen.stamp == stamp
+        {
+            return Some(seen.md5.clone());
+        }
+        let record = receipt?.files.get(name)?;
+        record.md5.clone().filter(|_| record.stamp == stamp)
+    }
+
+    /// A download takes hours, and the survey may not have foreseen the name.
+    fn check_replaceable(
+        &self,
+        name: &str,
+        earlier: Option<&Receipt>,
+        reads: &ReadSet,
+    ) -> Result<()> {
+        let path = self.dir.join(name);
+        let is_free = path.symlink_metadata().is_err();
+        if is_free || self.purpose.may_replace_anything() || self.known_md5(name, earlier).is_some()
+        {
+            return Ok(());
+        }
+        let md5 = md5_of(&path).ok();
+        if md5.is_some() && reads.files().iter().any(|file| file.md5 == md5) {
+            return Ok(());
+        }
+        let cause = format!("{} {FOREIGN}, or has changed since", path.display());
+        Err(Error::local(cause).hint(self.purpose.conflict_hint()))
     }
 
     /// The bytes of the run's files that are not here yet.
@@ -158,51 +237,99 @@ impl Store for Folder<'_> {
     }
 
     fn earlier_records(&self, run: &Run) -> Vec<Verified> {
-        let is_untouched = |(name, stamp): (&String, &Stamp)| {
-            Stamp::of(&self.dir.join(name)).is_ok_and(|now| now == *stamp)
-        };
-        match self.receipt(&run.id) {
-            Some(receipt) if receipt.files.iter().all(is_untouched) => vec![receipt.verified],
-            _ => Vec::new(),
+        let mut receipt = self.receipt(&run.id);
+        if self.wants_technical(run) {
+            receipt = receipt.filter(Receipt::has_all_reads);
         }
+        Vec::from_iter(receipt.map(|receipt| receipt.verified))
+    }
+
+    /// Gold must follow the archives, but a user's reads are no worse for a gap there.
+    fn still_holds(&self, record: &Verified, run: &Run) -> bool {
+        let bridges_gaps = self.purpose.options().is_some_and(|options| {
+            !matches!(
+                (options.archives, record.source),
+                (Archives::Ena, Archive::Ncbi) | (Archives::Ncbi, Archive::Ena)
+            )
+        });
+        if bridges_gaps {
+            record.is_uncontradicted(run)
+        } else {
+            record.is_as_listed(run)
+        }
+    }
+
+    /// Mending a run must not cost it the technical reads that it had.
+    fn wants_technical(&self, run: &Run) -> bool {
+        let Some(options) = self.purpose.options() else {
+            return false;
+        };
+        let had_them = |receipt| DeliveredReads::of(&run.id, &receipt).has_technical_files();
+        options.technical || self.state.receipt(&run.id).is_some_and(had_them)
+    }
+
+    fn try_claim(&self, run: &Run) -> Result<Option<Claim>> {
+        if !self.purpose.adds() {
+            return Ok(Some(Claim::default()));
+        }
+        let lock = self.state.try_lock_run(&run.id)?;
+        Ok(lock.map(|lock| Claim { _lock: Some(lock) }))
     }
 
     fn scratch(&self, run: &Run) -> Result<Scratch> {
         let scratch = self.scratch_of(run);
         fs::create_dir_all(&scratch.dir)?;
         for (file, path) in self.unverified(run) {
-            // As a finished download it is checked like any other. Without the link it is fetched again.
-            let _ = fs::hard_link(path, scratch.part(file));
+            // As a finished download it is checked like any other.
+            let part = scratch.part(file);
+            if_present(fs::remove_file(&part))?;
+            if path.is_symlink() || fs::hard_link(&path, &part).is_err() {
+                fs::copy(path, part)?;
+            }
         }
         Ok(scratch)
     }
 
     fn save(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()> {
+        let id = &run.id;
+        let earlier = self.state.receipt(id);
+        let names: Vec<String> = reads
+            .files()
+            .iter()
+            .map(|file| file.role.path(id))
+            .collect();
+        // The run may have had other files before, which would now pass for part of it.
+        let mut outdated: Vec<&String> = earlier
+            .iter()
+            .flat_map(|receipt| receipt.files.keys())
+            .collect();
+        outdated.retain(|name| Role::of_path(name, id).is_some() && !names.contains(name));
+        for name in names.iter().chain(outdated.iter().copied()) {
+            self.check_replaceable(name, earlier.as_ref(), reads)?;
+        }
+        // After a crash, ENA's files are known by the md5 that it lists, and these would not be.
+        if verified.source == Archive::Ncbi {
+            let md5s = reads.files().iter().filter_map(|file| file.md5.clone());
+            self.state.mark(id, md5s)?;
+        }
+
         fs::create_dir_all(self.dir.join("reads"))?;
-        let mut files = BTreeMap::new();
-        for file in reads.files() {
+        let has_technical = self.wants_technical(run) && verified.source == Archive::Ncbi;
+        let mut receipt = Receipt::new(verified.clone(), has_technical);
+        for (file, name) in reads.files().iter().zip(names) {
             let Some(draft) = &file.path else {
                 continue;
             };
-            let name = file.role.path(&run.id);
             let path = self.dir.join(&name);
             fs::File::open(draft)?.sync_all()?;
             fs::rename(draft, &path)?;
-            files.insert(name, Stamp::of(&path)?);
+            receipt
+                .files
+                .insert(name, FileRecord::new(file, Stamp::of(&path)?));
         }
-        // The run may have had other files before, which would now pass for part of it.
-        for name in self.files(&run.id) {
-            let is_ours = regex!(r"^reads/\w+\.fastq\.gz$").is_match(&name);
-            if is_ours && !files.contains_key(&name) {
-                if_present(fs::remove_file(self.dir.join(name)))?;
-            }
+        for name in outdated {
+            if_present(fs::remove_file(self.dir.join(name)))?;
         }
-        let receipt = Receipt {
-            format: FORMAT,
-            verified: verified.clone(),
-            files,
-        };
-        write_atomically(&self.receipt_path(&run.id), &pretty_json(&receipt)?)?;
-        Ok(())
+        Ok(self.state.save_receipt(id, &receipt)?)
     }
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::http::Md5;
 use crate::reads::{PairDigest, ReadTags, Summary};
 use crate::services::ids::RunId;
 use crate::text::{regex, some_of};
@@ -28,13 +29,16 @@ impl Layout {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
     Single,
     /// The first, second or a further biological read of each spot.
     Mate(u8),
     /// Spots of a paired run that have one read only.
     Orphans,
+    /// Barcodes and the like, by their place among all the reads of a spot.
+    Technical(u8),
 }
 
 impl Role {
@@ -72,17 +76,42 @@ impl Role {
         matches!(self, Self::Single | Self::Mate(1 | 2))
     }
 
+    pub(super) fn is_technical(self) -> bool {
+        matches!(self, Self::Technical(_))
+    }
+
     pub(super) fn is_first_or_second_mate(self) -> bool {
         matches!(self, Self::Mate(1 | 2))
     }
 
+    /// What follows the run's accession in the name of the delivered file.
+    pub(super) fn suffix(self) -> String {
+        match self {
+            Self::Single => ".fastq.gz".into(),
+            Self::Mate(number) => format!("_{number}.fastq.gz"),
+            Self::Orphans => "_orphans.fastq.gz".into(),
+            Self::Technical(number) => format!("_technical_{number}.fastq.gz"),
+        }
+    }
+
     /// In the delivered folder.
     pub(super) fn path(self, run: &RunId) -> String {
-        match self {
-            Self::Single => format!("reads/{run}.fastq.gz"),
-            Self::Mate(number) => format!("reads/{run}_{number}.fastq.gz"),
-            Self::Orphans => format!("reads/{run}_orphans.fastq.gz"),
-        }
+        format!("reads/{run}{}", self.suffix())
+    }
+
+    /// `None` unless `path` is one that a file of `run` is delivered to.
+    pub(super) fn of_path(path: &str, run: &RunId) -> Option<Self> {
+        let stem = path.strip_suffix(".fastq.gz")?;
+        let suffix = stem.strip_prefix("reads/")?.strip_prefix(run.as_str())?;
+        let role = match suffix {
+            "" => Self::Single,
+            "_orphans" => Self::Orphans,
+            _ => match suffix.strip_prefix("_technical_") {
+                Some(number) => Self::Technical(number.parse().ok()?),
+                None => Self::Mate(suffix.strip_prefix('_')?.parse().ok()?),
+            },
+        };
+        (role.path(run) == path).then_some(role)
     }
 }
 
@@ -95,6 +124,8 @@ pub(super) struct ReadFile {
     pub tags: Option<ReadTags>,
     /// Where it lies, under a name that is not yet its own, if it was kept.
     pub path: Option<PathBuf>,
+    /// Of the gzipped file, if there is one.
+    pub md5: Option<Md5>,
 }
 
 /// The files of a run whose mates are in step.
@@ -129,16 +160,43 @@ impl ReadSet {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        if self.0.len() == 1 {
+        if self.0.iter().any(|file| file.role == Role::Single) {
             Layout::Single
         } else {
             Layout::Paired
         }
     }
 
-    /// All the files together.
+    pub(super) fn add_technical(&mut self, files: Vec<ReadFile>) {
+        self.0.extend(files);
+        self.0.sort_by_key(|file| file.role);
+    }
+
+    /// All the biological reads together.
     pub(super) fn total(&self) -> Summary {
-        self.total_of(|_| true)
+        self.total_of(|role| !role.is_technical())
+    }
+
+    /// Two mates are never alike in every base and quality, unless one was stored twice.
+    pub(super) fn has_same_mates(&self) -> bool {
+        let mate = |number| self.total_of(|role| role == Role::Mate(number));
+        let (forward, reverse) = (mate(1), mate(2));
+        forward.records > 0 && forward.fingerprint == reverse.fingerprint
+    }
+
+    /// Counts cannot tell a run's reads from as many others.
+    pub(super) fn check_identity(&self, run: &RunId) -> Result<(), String> {
+        for file in &self.0 {
+            if let Some(other) = file.summary.runs.other_than(run.as_str()) {
+                return Err(format!(
+                    "it has reads that are named for another run, {other}"
+                ));
+            }
+        }
+        if self.has_same_mates() {
+            return Err("both mates are the same reads".into());
+        }
+        Ok(())
     }
 
     /// The files of the wanted roles together.

@@ -1,138 +1,236 @@
-//! The tables of the delivered folder.
+//! `run_manifest.tsv`: the files of each verified run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::delivery::Skipped;
-use super::folder::Folder;
-use super::{Run, RunSet, Verified};
-use crate::files::{if_present, write_atomically_with};
+use serde::de::DeserializeOwned;
+
+use super::layout::{Layout, Role};
+use super::state::Receipt;
+use super::verified::{Archive, Qualities};
+use crate::files::if_present;
+use crate::http::Md5;
+use crate::reads::Fingerprint;
 use crate::services::ids::{Project, RunId};
-use crate::services::{Description, Metadata};
-use crate::table::line;
-use crate::table::list::plain_name;
+use crate::table::{delimited, line};
+use crate::text::{excerpt, joined};
 
 pub const MANIFEST: &str = "run_manifest.tsv";
-pub const SKIPPED: &str = "skipped.tsv";
-const LISTED_BY: &str = "listed_by";
 
 #[rustfmt::skip]
-const MANIFEST_COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 13] = [
     "bioproject", "run_accession", "library_layout", "forward_path", "reverse_path", "extra_paths", "source", "qualities",
-    "records", "bases", "fingerprint",
+    "records", "bases", "fingerprint", "md5", "read_lengths",
 ];
+/// Earlier releases wrote no more.
+const FIRST_COLUMNS: usize = 11;
 
-fn write_table<R>(
-    path: &Path,
-    header: impl IntoIterator<Item: AsRef<str>>,
-    rows: impl Iterator<Item = R>,
-) -> io::Result<()>
-where
-    R: IntoIterator<Item: AsRef<str>>,
-{
-    write_atomically_with(path, |file: &mut dyn Write| {
-        writeln!(file, "{}", line(header))?;
-        for row in rows {
-            writeln!(file, "{}", line(row))?;
+#[derive(Default)]
+pub(super) struct Manifest {
+    pub rows: BTreeMap<RunId, Row>,
+    /// The lines that are no rows, and why.
+    pub faults: Vec<(usize, String)>,
+    /// Whether it has the very form that goldref writes.
+    pub has_our_form: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Row {
+    pub project: Project,
+    pub reads: DeliveredReads,
+}
+
+/// A run's files, as the manifest or its receipt lists them.
+#[derive(Clone)]
+pub(super) struct DeliveredReads {
+    /// In the order of their roles, which is that of the manifest's paths.
+    pub files: BTreeMap<Role, DeliveredFile>,
+    pub layout: Layout,
+    pub source: Archive,
+    pub qualities: Qualities,
+    pub records: u64,
+    pub bases: u64,
+    pub fingerprint: Fingerprint,
+}
+
+/// Earlier releases recorded neither.
+#[derive(Clone)]
+pub(super) struct DeliveredFile {
+    pub md5: Option<Md5>,
+    pub read_length: Option<u64>,
+}
+
+impl DeliveredReads {
+    pub(super) fn of(run: &RunId, receipt: &Receipt) -> Self {
+        let verified = &receipt.verified;
+        let mut files = BTreeMap::new();
+        for (path, record) in &receipt.files {
+            let Some(role) = Role::of_path(path, run) else {
+                continue;
+            };
+            let file = DeliveredFile {
+                md5: record.md5.as_ref().or(verified.md5_at_ena(role)).cloned(),
+                read_length: record.read_length,
+            };
+            files.insert(role, file);
         }
-        Ok(())
-    })
-}
-
-pub fn metadata_path(project: impl std::fmt::Display) -> String {
-    format!("metadata/{project}.tsv")
-}
-
-/// The 15 columns, then the titles, then a column for each attribute that any of the samples has.
-pub(super) fn write_metadata(dir: &Path, project: &Project, runs: &[&Run]) -> io::Result<()> {
-    let tags: BTreeSet<&str> = runs
-        .iter()
-        .flat_map(|run| run.description.attributes())
-        .map(|(tag, _)| tag)
-        .collect();
-    let fixed = [&Metadata::COLUMNS[..], &Description::COLUMNS, &[LISTED_BY]].concat();
-    let mut header: Vec<String> = fixed.iter().map(ToString::to_string).collect();
-    header.extend(tags.iter().map(|tag| column_name(tag, &fixed, &tags)));
-    let rows = runs.iter().map(|run| metadata_row(run, project, &tags));
-    write_table(&dir.join(metadata_path(project)), header, rows)
-}
-
-fn metadata_row(run: &Run, project: &Project, tags: &BTreeSet<&str>) -> Vec<String> {
-    let fields = run.metadata.filed_under(project.as_str());
-    let mut row: Vec<String> = fields.map(String::from).collect();
-    row.extend(run.description.titles().map(String::from));
-    row.push(run.listed_by().into());
-
-    let mut attributes: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (tag, value) in run.description.attributes() {
-        attributes.entry(tag).or_default().push(value);
+        Self {
+            files,
+            layout: verified.layout,
+            source: verified.source,
+            qualities: verified.qualities,
+            records: verified.records,
+            bases: verified.bases,
+            fingerprint: verified.fingerprint,
+        }
     }
-    for tag in tags {
-        let values = attributes.remove(tag).unwrap_or_default();
-        row.push(values.join("|"));
+
+    pub(super) fn has_technical_files(&self) -> bool {
+        self.files.keys().any(|role| role.is_technical())
     }
-    row
+
+    /// A value for each file, or nothing unless all have one.
+    fn list<T: ToString>(&self, value: impl Fn(&DeliveredFile) -> Option<T>) -> String {
+        let text = |file| Some(value(file)?.to_string());
+        let values: Option<Vec<String>> = self.files.values().map(text).collect();
+        values.unwrap_or_default().join(";")
+    }
 }
 
-/// An attribute keeps its own name, unless a reader could take that for one of our columns.
-fn column_name(tag: &str, fixed: &[&str], tags: &BTreeSet<&str>) -> String {
-    if !tag.is_empty() && fixed.iter().all(|name| plain_name(name) != plain_name(tag)) {
-        return tag.into();
+impl Manifest {
+    pub(super) fn read(dir: &Path) -> io::Result<Option<Self>> {
+        let bytes = if_present(fs_err::read(dir.join(MANIFEST)))?;
+        Ok(bytes.map(|bytes| Self::parse(&String::from_utf8_lossy(&bytes))))
     }
-    let mut name = format!("attribute_{tag}");
-    while tags.contains(name.as_str()) {
-        name.push('_');
+
+    /// Columns go by name, so one that a spreadsheet has saved can still be verified.
+    fn parse(text: &str) -> Self {
+        let mut manifest = Self::default();
+        let mut records = delimited::tsv(text.trim_start_matches('\u{feff}'));
+        let header: Vec<_> = records
+            .next()
+            .iter()
+            .flat_map(|first| first.cells())
+            .collect();
+        let places = COLUMNS.map(|column| header.iter().position(|name| name == column));
+        if let Some(lacking) = places[..FIRST_COLUMNS].iter().position(Option::is_none) {
+            let fault = format!("has no column {}", COLUMNS[lacking]);
+            manifest.faults.push((1, fault));
+            return manifest;
+        }
+        let width = if header == COLUMNS {
+            COLUMNS.len()
+        } else {
+            FIRST_COLUMNS
+        };
+        let mut as_we_write = line(&COLUMNS[..width]) + "\n";
+        for record in records {
+            let cells: Vec<_> = record.cells().collect();
+            let cell = |place: Option<usize>| Some(&**cells.get(place?)?);
+            match Row::parse(places.map(|place| cell(place).unwrap_or_default())) {
+                Ok((run, _)) if manifest.rows.contains_key(&run) => {
+                    manifest
+                        .faults
+                        .push((record.line, format!("lists {run} again")));
+                }
+                Ok((run, row)) => {
+                    manifest.rows.insert(run, row);
+                }
+                Err(fault) => manifest.faults.push((record.line, fault)),
+            }
+        }
+        for (run, row) in &manifest.rows {
+            as_we_write += &line(&row.cells(run)[..width]);
+            as_we_write.push('\n');
+        }
+        manifest.has_our_form = text == as_we_write;
+        manifest
     }
-    name
 }
 
-pub(super) fn write_manifest(
-    folder: &Folder<'_>,
-    run_set: &RunSet,
-    verified: &BTreeMap<RunId, Verified>,
-) -> io::Result<()> {
-    let rows = run_set.runs.iter().filter_map(|(id, (_, project))| {
-        let reads = verified.get(id)?;
-        Some(manifest_row(folder, project, id, reads))
-    });
-    write_table(&folder.dir.join(MANIFEST), MANIFEST_COLUMNS, rows)
-}
-
-fn manifest_row(
-    folder: &Folder<'_>,
-    project: &Project,
-    run: &RunId,
-    reads: &Verified,
-) -> [String; 11] {
-    let paths = reads.layout.paths(run);
-    let forward = paths.first().cloned().unwrap_or_default();
-    let reverse = paths.get(1).cloned().unwrap_or_default();
-    let mut extra_paths = folder.files(run);
-    extra_paths.retain(|path| !paths.contains(path));
-    [
-        project.to_string(),
-        run.to_string(),
-        reads.layout.to_string(),
-        forward,
-        reverse,
-        extra_paths.join(";"),
-        reads.source.to_string(),
-        reads.qualities.to_string(),
-        reads.records.to_string(),
-        reads.bases.to_string(),
-        reads.fingerprint.to_string(),
-    ]
-}
-
-pub(super) fn write_skipped(dir: &Path, skipped: &[Skipped]) -> io::Result<()> {
-    let path = dir.join(SKIPPED);
-    if skipped.is_empty() {
-        if_present(fs_err::remove_file(path))?;
-        return Ok(());
+pub(super) fn write(file: &mut dyn Write, rows: &BTreeMap<RunId, Row>) -> io::Result<()> {
+    writeln!(file, "{}", line(COLUMNS))?;
+    for (run, row) in rows {
+        writeln!(file, "{}", line(row.cells(run)))?;
     }
-    let rows = skipped
-        .iter()
-        .map(|entry| [&entry.accession, &entry.reason]);
-    write_table(&path, ["run_accession", "reason"], rows)
+    Ok(())
+}
+
+impl Row {
+    fn cells(&self, run: &RunId) -> [String; 13] {
+        let reads = &self.reads;
+        let mut paths = reads.layout.paths(run).into_iter();
+        let extra = reads.files.keys().filter(|role| !role.is_fingerprinted());
+        [
+            self.project.to_string(),
+            run.to_string(),
+            reads.layout.to_string(),
+            paths.next().unwrap_or_default(),
+            paths.next().unwrap_or_default(),
+            joined(extra.map(|role| role.path(run)), ";"),
+            reads.source.to_string(),
+            reads.qualities.to_string(),
+            reads.records.to_string(),
+            reads.bases.to_string(),
+            reads.fingerprint.to_string(),
+            reads.list(|file| file.md5.clone()),
+            reads.list(|file| file.read_length),
+        ]
+    }
+
+    /// From the values of [`COLUMNS`].
+    fn parse(cells: [&str; 13]) -> Result<(RunId, Self), String> {
+        #[rustfmt::skip]
+        let [project, run, layout, forward, reverse, extra, source, qualities, records, bases, fingerprint, md5s, lengths] = cells;
+        let run: RunId = word(run, "run_accession")?;
+        let layout: Layout = word(layout, "library_layout")?;
+        let mut paths = vec![forward, reverse];
+        paths.retain(|path| !path.is_empty());
+        if paths != layout.paths(&run) {
+            return Err(format!(
+                "does not have the paths of {run} as goldref delivers it"
+            ));
+        }
+        paths.extend(items(extra));
+        let mut md5s = items(md5s);
+        let mut lengths = items(lengths);
+        let mut files = BTreeMap::new();
+        for path in paths {
+            let role = Role::of_path(path, &run).ok_or_else(|| unfit(path, "extra_paths"))?;
+            let md5 = match md5s.next() {
+                Some(text) => Some(Md5::parse(text).ok_or_else(|| unfit(text, "md5"))?),
+                None => None,
+            };
+            let read_length = lengths.next().and_then(|text| text.parse().ok());
+            files.insert(role, DeliveredFile { md5, read_length });
+        }
+        let reads = DeliveredReads {
+            files,
+            layout,
+            source: word(source, "source")?,
+            qualities: word(qualities, "qualities")?,
+            records: records.parse().map_err(|_| unfit(records, "records"))?,
+            bases: bases.parse().map_err(|_| unfit(bases, "bases"))?,
+            fingerprint: word(fingerprint, "fingerprint")?,
+        };
+        let project = word(project, "bioproject")?;
+        Ok((run, Self { project, reads }))
+    }
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(';').filter(|item| !item.is_empty())
+}
+
+/// The manifest spells these as the receipts do.
+fn word<T: DeserializeOwned>(cell: &str, column: &str) -> Result<T, String> {
+    serde_json::from_value(cell.into()).map_err(|_| unfit(cell, column))
+}
+
+fn unfit(cell: &str, column: &str) -> String {
+    format!(
+        "has `{}` under {column}, which goldref does not write",
+        excerpt(cell, 60)
+    )
 }

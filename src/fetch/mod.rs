@@ -2,31 +2,47 @@
 
 mod cache;
 mod command;
+mod contents;
 mod counts;
 mod delivery;
 mod download;
 mod folder;
 mod layout;
 mod manifest;
+mod metadata_table;
+mod notes;
+mod on_disk;
+mod purpose;
+mod reread;
 mod resolve;
 mod run_error;
 mod run_set;
+mod samplesheet;
+mod skipped_table;
+mod state;
 mod stream;
+mod survey;
+mod tables;
 mod toolkit;
 mod verified;
 mod verifier;
+mod verify_folder;
 mod verify_job;
+mod written;
 
 pub use self::cache::{Cache, cache_dir};
 pub use self::command::{FetchOptions, fetch};
 pub use self::delivery::{Delivery, Skipped, Status};
 pub use self::download::{DownloadOptions, download_runs};
-pub use self::manifest::{MANIFEST, metadata_path};
+pub use self::manifest::MANIFEST;
+pub use self::metadata_table::metadata_path;
+pub use self::purpose::Purpose;
 pub use self::resolve::{Archives, Listing, resolve_accessions};
 pub use self::run_set::{Run, RunSet};
 pub use self::stream::save;
 pub use self::verified::Verified;
 pub use self::verifier::{Store, Verifier};
+pub use self::verify_folder::{FolderCheck, verify_folder};
 pub use self::verify_job::VerifyJob;
 
 /// NCBI's and ENA's metadata, and ENA's FASTQ.

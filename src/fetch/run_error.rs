@@ -13,6 +13,9 @@ pub(super) enum RunError {
     /// It is what the archive has, and it is unusable.
     #[error(transparent)]
     Content(Error),
+    /// NCBI's archive needs a program or a reference that the user can supply.
+    #[error(transparent)]
+    Lacking(Error),
     /// This machine is at fault, so another source would fare no better.
     #[error(transparent)]
     Local(#[from] Error),
@@ -29,7 +32,10 @@ impl RunError {
 
     pub(super) fn into_error(self) -> Error {
         match self {
-            Self::Transfer { error, .. } | Self::Content(error) | Self::Local(error) => error,
+            Self::Transfer { error, .. }
+            | Self::Content(error)
+            | Self::Lacking(error)
+            | Self::Local(error) => error,
         }
     }
 
@@ -53,7 +59,7 @@ impl RunError {
 
     /// One error for a run that failed at both archives. It leaves as much hope as either does.
     pub(super) fn at_both(ena: Self, ncbi: Self) -> Self {
-        let is_local = matches!(ncbi, Self::Local(_));
+        let is_local = matches!(ncbi, Self::Local(_) | Self::Lacking(_));
         let is_transfer = |error: &Self| matches!(error, Self::Transfer { .. });
         let ncbi_decides = is_local || is_transfer(&ncbi) || !is_transfer(&ena);
         let decisive = if ncbi_decides { &ncbi } else { &ena };

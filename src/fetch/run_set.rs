@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::Listing;
 use crate::error::Error;
 use crate::http::{Fault, RemoteFile};
-use crate::services::ids::{Accession, Project, RunId};
+use crate::services::ids::{Accession, Project, RunId, geo_sample_in};
 use crate::services::sra::{self, Access, Details};
 use crate::services::{Column, Description, Metadata, ena};
 use crate::table::list::Item;
 use crate::text::joined;
 
 const WITHDRAWN: &str = "withdrawn or not public";
+const NOT_LOADED: &str = "not yet loaded";
 
 /// What NCBI has of a run. Batch jobs store it under the names given to serde.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,6 +100,25 @@ impl Run {
         }
     }
 
+    pub(super) fn describe(&mut self, experiment: &ena::Experiment) {
+        let mut titles = self.description.titles();
+        titles.experiment = &experiment.title;
+        titles.platform = &experiment.platform;
+        if titles.geo_sample.is_empty() {
+            titles.geo_sample = geo_sample_in(&experiment.alias).unwrap_or_default();
+        }
+        self.description = self.description.with_titles(titles);
+    }
+
+    /// For a run whose own record does not name the sample that GEO has it under.
+    pub(super) fn note_geo_sample(&mut self, sample: &Accession) {
+        let mut titles = self.description.titles();
+        if titles.geo_sample.is_empty() {
+            titles.geo_sample = sample.as_str();
+            self.description = self.description.with_titles(titles);
+        }
+    }
+
     pub fn is_at_ncbi(&self) -> bool {
         self.ncbi != AtNcbi::Unknown
     }
@@ -148,9 +168,17 @@ impl Run {
         match self.access {
             Access::Controlled => Some("controlled access"),
             Access::Withdrawn => Some(WITHDRAWN),
-            Access::Public if !is_loaded => Some("not yet loaded"),
+            Access::Public if !is_loaded => Some(NOT_LOADED),
             Access::Public => None,
         }
+    }
+
+    /// The run is filed under the project with the lowest: its own, and otherwise the first by name.
+    pub(super) fn rank_of<'a>(&self, project: &'a Project) -> (bool, &'a Project) {
+        (
+            self.metadata.get(Column::Bioproject) != project.as_str(),
+            project,
+        )
     }
 
     fn own_project(&self) -> Option<Project> {
@@ -170,6 +198,10 @@ pub struct RunSet {
     /// Accessions that ought to give runs and do not, and why.
     pub without_runs: BTreeMap<String, Error>,
     pub notes: Vec<String>,
+    /// The accessions that were asked for, and those that GEO has under them.
+    asked: BTreeSet<String>,
+    /// A GEO series lists nothing, so there is no telling which runs it stood for.
+    has_unknown_series: bool,
 }
 
 impl RunSet {
@@ -183,6 +215,11 @@ impl RunSet {
             for note in &listing.notes {
                 run_set.notes.push(format!("{accession}: {note}"));
             }
+            run_set.asked.insert(accession.to_string());
+            run_set
+                .asked
+                .extend(listing.members.iter().map(ToString::to_string));
+            run_set.has_unknown_series |= accession.is_geo_series() && listing.members.is_empty();
             run_set.add(&accession, listing, &exclusion);
         }
         run_set
@@ -218,7 +255,8 @@ impl RunSet {
             }
         }
         // A run or an experiment that is left out has its own entry, and is no failure.
-        let is_run_or_experiment = matches!(accession.column(), Column::Run | Column::Experiment);
+        let is_run_or_experiment =
+            matches!(accession.column(), Some(Column::Run | Column::Experiment));
         if !has_usable_run && !is_run_or_experiment {
             if reasons.is_empty() {
                 reasons.insert(WITHDRAWN);
@@ -235,15 +273,34 @@ impl RunSet {
         let table = self.tables.entry(project.clone()).or_default();
         table.insert(run.id.clone());
 
-        let own_project = run.own_project();
-        let rank = |project: &Project| (own_project.as_ref() != Some(project), project.clone());
         let is_preferred = self
             .runs
             .get(&run.id)
-            .is_none_or(|(_, so_far)| rank(&project) < rank(so_far));
+            .is_none_or(|(_, so_far)| run.rank_of(&project) < run.rank_of(so_far));
         if is_preferred {
             self.runs.insert(run.id.clone(), (run, project));
         }
+    }
+
+    pub(super) fn is_asked_for(&self, accession: &str) -> bool {
+        self.asked.contains(accession)
+    }
+
+    /// Whether a run that has these accessions would be among the runs if the archives listed it.
+    pub(super) fn may_stand_for<'a>(&self, mut accessions: impl Iterator<Item = &'a str>) -> bool {
+        self.has_unknown_series || accessions.any(|accession| self.is_asked_for(accession))
+    }
+
+    /// Whether `accession` is one of the runs to deliver.
+    pub(super) fn has_run(&self, accession: &str) -> bool {
+        RunId::parse(accession).is_ok_and(|run| self.runs.contains_key(&run))
+    }
+
+    /// Whether an archive says that the run is not public. That it has no reads may only be a gap.
+    pub(super) fn is_withheld(&self, run: &RunId) -> bool {
+        self.left_out
+            .get(run.as_str())
+            .is_some_and(|reason| reason != NOT_LOADED)
     }
 
     /// The runs to deliver, in the order of their accessions.

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
-use super::layout::{Layout, ReadSet, Role};
+use super::layout::{Layout, ReadFile, ReadSet, Role};
 use crate::http::{Md5, RemoteFile};
 use crate::reads::{Fingerprint, PairDigest};
 use crate::services::Column;
@@ -26,6 +26,20 @@ pub struct Verified {
     /// Of a paired run whose reads are not kept. Records of the first release have none, and stay valid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pairs: Option<PairDigest>,
+    /// Every file, if some are outside the fingerprint. Earlier releases recorded none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) parts: Vec<Part>,
+    /// NCBI's archive has one file twice, as it was submitted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) has_same_mates: bool,
+}
+
+/// One file of a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Part {
+    pub role: Role,
+    pub records: u64,
+    pub bases: u64,
 }
 
 /// What the archives said when the run was verified.
@@ -75,6 +89,31 @@ impl Listed {
             ncbi_md5: details.map(|details| [md5_of(&details.normalized), md5_of(&details.lite)]),
         }
     }
+
+    /// The bases that NCBI counts include the technical ones.
+    pub(super) fn fits(&self, reads: &ReadSet) -> bool {
+        self.spots == Some(reads.spots()) && Some(reads.total().bases) <= self.bases
+    }
+
+    /// Whether `now` lists nothing else than this, though it may list less.
+    fn covers(&self, now: &Self) -> bool {
+        let has_counts = match (self.counted_by, now.counted_by) {
+            (Archive::Ncbi, Archive::Ena) => true,
+            // NCBI's counts are a check that the reads have not yet had.
+            (Archive::Ena, Archive::Ncbi) => false,
+            _ => covers(&self.spots, &now.spots) && covers(&self.bases, &now.bases),
+        };
+        let is_known = |(name, md5)| self.ena_md5.get(name) == Some(md5);
+        let has_archives = match (&self.ncbi_md5, &now.ncbi_md5) {
+            (Some(then), Some(now)) => then.iter().zip(now).all(|(then, now)| covers(then, now)),
+            _ => true,
+        };
+        has_counts && has_archives && now.ena_md5.iter().all(is_known)
+    }
+}
+
+fn covers<T: PartialEq>(then: &Option<T>, now: &Option<T>) -> bool {
+    now.is_none() || then == now
 }
 
 impl Verified {
@@ -85,6 +124,15 @@ impl Verified {
         reads: &ReadSet,
     ) -> Self {
         let total = reads.total_of(Role::is_fingerprinted);
+        let part = |file: &ReadFile| Part {
+            role: file.role,
+            records: file.summary.records,
+            bases: file.summary.bases,
+        };
+        let mut parts: Vec<Part> = reads.files().iter().map(part).collect();
+        if parts.iter().all(|part| part.role.is_fingerprinted()) {
+            parts.clear();
+        }
         Self {
             listed,
             source,
@@ -94,35 +142,44 @@ impl Verified {
             bases: total.bases,
             fingerprint: total.fingerprint,
             pairs: None,
+            parts,
+            has_same_mates: reads.has_same_mates(),
         }
     }
 
-    /// What the user should be told about these reads of `run`.
-    pub fn notes(&self, run: &Run) -> Vec<String> {
-        let mut notes = Vec::new();
-        let declared = run.metadata.get(Column::Layout);
-        if declared != self.layout.to_string() && !declared.is_empty() {
-            notes.push(format!(
-                "declared {declared}, but the reads are {}",
-                self.layout
-            ));
+    /// Whether the archives list just what they listed then.
+    pub(super) fn is_as_listed(&self, run: &Run) -> bool {
+        self.listed == self.listed_now(run)
+    }
+
+    /// As [`Self::is_as_listed`], but an archive may have a gap where the run or its files were.
+    pub(super) fn is_uncontradicted(&self, run: &Run) -> bool {
+        self.listed.covers(&self.listed_now(run))
+    }
+
+    fn listed_now(&self, run: &Run) -> Listed {
+        if self.listed.ncbi_md5.is_none() {
+            return Listed::of(run, None);
         }
-        if let Some(listed) = self.listed.bases
-            && self.bases < listed
-        {
-            let amount = if self.bases < listed / 2 {
-                "most"
-            } else {
-                "some"
-            };
-            notes.push(format!(
-                "{amount} of the bases are orphans, third reads or taken for technical reads, and not in the fingerprint"
-            ));
+        Listed::of(run, Some(&run.details().unwrap_or_default()))
+    }
+
+    /// Whether the archive counts more bases than all the files hold.
+    pub(super) fn lacks_bases(&self) -> bool {
+        let in_parts: u64 = self.parts.iter().map(|part| part.bases).sum();
+        let held = in_parts.max(self.bases);
+        self.listed.bases.is_some_and(|listed| held < listed)
+    }
+
+    /// Of the file with this role, if it is ENA's.
+    pub(super) fn md5_at_ena(&self, wanted: Role) -> Option<&Md5> {
+        if self.source != Archive::Ena {
+            return None;
         }
-        if self.qualities == Qualities::Lite {
-            notes.push("the qualities are SRA Lite's simplified ones".into());
-        }
-        notes
+        let files = &self.listed.ena_md5;
+        let roles = Role::of_all(files.keys().map(String::as_str)).ok()?;
+        let place = roles.iter().position(|role| *role == wanted)?;
+        files.values().nth(place)
     }
 }
 

@@ -28,6 +28,28 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("sha256:{}", sha256(bytes))
 }
 
+/// Of all that `write` writes, which is not kept.
+pub fn digest_of_output(
+    write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
+) -> io::Result<String> {
+    struct Hashing(Sha256);
+
+    impl io::Write for Hashing {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.update(bytes);
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut hashing = Hashing(Sha256::new());
+    write(&mut hashing)?;
+    Ok(format!("sha256:{}", hex::encode(hashing.0.finalize())))
+}
+
 pub fn digest_of_file(path: &Path) -> io::Result<String> {
     let file = fs_err::File::open(path)?;
     Ok(format!("sha256:{}", sha256_of(file)?))

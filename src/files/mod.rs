@@ -15,7 +15,7 @@ use fs_err as fs;
 use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
-pub use self::digests::{digest, digest_of_file, sha256, sha256_of};
+pub use self::digests::{digest, digest_of_file, digest_of_output, sha256, sha256_of};
 pub use self::drafts::{
     Draft, sweep_drafts, write_atomically, write_atomically_with, write_durably,
 };

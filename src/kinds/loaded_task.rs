@@ -30,8 +30,8 @@ pub struct LoadedTask {
     pub record: RecipeRecord,
     /// Digests by path in the task.
     pub inputs: BTreeMap<String, String>,
-    /// The items of its input list, in upper case.
-    pub(super) listed: BTreeSet<String>,
+    /// The items of its input list, in upper case. `None` if they are not what the gold's rows name.
+    pub(super) listed: Option<BTreeSet<String>>,
     /// Of the files that a script reads while it runs. They show a change that was undone again.
     pub inputs_written_at: Vec<SystemTime>,
     /// No gold depends on it, so it is not in the record.

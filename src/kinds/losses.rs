@@ -75,15 +75,15 @@ impl LoadedTask {
 
     /// The rows of what was taken off the input list are no loss.
     fn lists_subject_of(&self, row: Row<'_>) -> bool {
+        let Some(listed) = &self.listed else {
+            return true;
+        };
         let mut subjects = self
             .schema
             .subjects
             .iter()
             .filter(|subject| subject.is_listed);
-        subjects.all(|subject| {
-            self.listed
-                .contains(&row.get(&subject.column).to_uppercase())
-        })
+        subjects.all(|subject| listed.contains(&row.get(&subject.column).to_uppercase()))
     }
 
     fn columns_of<'a>(&'a self, schema: &'a TableSchema, table: &'a Table) -> Columns<'a> {

@@ -27,8 +27,8 @@ pub struct RecipeReader<'a> {
     pub(super) task: &'a TaskConfig,
     pub(super) inputs: BTreeMap<String, String>,
     pub(super) settings: Map<String, Json>,
-    /// The items of the input list, in upper case.
-    pub(super) listed: BTreeSet<String>,
+    /// The items of the input list, in upper case. `None` if they are not what the gold's rows name.
+    pub(super) listed: Option<BTreeSet<String>>,
     /// Those of the gold's one table, where the recipe shows them.
     pub(super) columns: Option<Vec<String>>,
     /// When each file of an input folder was last written.
@@ -42,7 +42,7 @@ impl<'a> RecipeReader<'a> {
             task,
             inputs: BTreeMap::new(),
             settings: Map::new(),
-            listed: BTreeSet::new(),
+            listed: Some(BTreeSet::new()),
             columns: None,
             written_at: Vec::new(),
         }
@@ -65,7 +65,7 @@ impl<'a> RecipeReader<'a> {
             }
         };
         let listing = joined(&items, "\n") + "\n";
-        self.listed = listing.lines().map(str::to_uppercase).collect();
+        self.listed = Some(listing.lines().map(str::to_uppercase).collect());
         self.inputs.insert(name, digest(listing));
         Some(items.into_iter().collect())
     }

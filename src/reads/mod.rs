@@ -13,7 +13,7 @@ mod trim;
 
 pub use self::files::{Fingerprinted, fingerprint};
 pub use self::fingerprint::Fingerprint;
-pub use self::names::NameDigest;
+pub use self::names::{NameDigest, NamedRuns};
 pub use self::pair_digest::{PairDigest, ReadTags};
 pub use self::summary::Summary;
 pub use self::trim::{Thresholds, TrimOptions, Trimmed, Trimmer, trim};

@@ -100,9 +100,83 @@ impl Numbered {
     }
 }
 
+/// The runs that a file's ids name, where those are like `SRR1553606.7`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct NamedRuns {
+    first: Option<RunName>,
+    /// Two are enough: at most one of them is the run that was wanted.
+    second: Option<RunName>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct RunName {
+    /// The accession and its dot.
+    text: [u8; 16],
+    length: usize,
+}
+
+impl NamedRuns {
+    #[inline]
+    pub fn add(&mut self, id: &[u8]) {
+        match &self.first {
+            None => self.first = RunName::of(id),
+            Some(first) if id.starts_with(first.with_dot()) => {}
+            Some(_) if self.second.is_none() => self.second = RunName::of(id),
+            Some(_) => {}
+        }
+    }
+
+    pub fn other_than(&self, run: &str) -> Option<&str> {
+        let names = self.first.iter().chain(&self.second);
+        names.map(RunName::accession).find(|name| *name != run)
+    }
+}
+
+impl RunName {
+    #[inline]
+    fn of(id: &[u8]) -> Option<Self> {
+        let [b'S' | b'E' | b'D', b'R', b'R', rest @ ..] = id else {
+            return None;
+        };
+        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let has_spot = matches!(rest[digits..], [b'.', b'0'..=b'9', ..]);
+        if digits == 0 || !has_spot {
+            return None;
+        }
+        let length = "SRR".len() + digits + ".".len();
+        let mut text = [0; 16];
+        text.get_mut(..length)?.copy_from_slice(&id[..length]);
+        Some(Self { text, length })
+    }
+
+    #[inline]
+    fn with_dot(&self) -> &[u8] {
+        &self.text[..self.length]
+    }
+
+    fn accession(&self) -> &str {
+        str::from_utf8(&self.text[..self.length - 1]).unwrap_or_default()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_read_of_another_run_is_found_anywhere_in_a_file() {
+        for (ids, other) in [
+            ("SRR12.1 SRR12.2", None),
+            ("read1 SRR9 SRR9.x SRR.1 SRR1234567890123456.1", None),
+            ("SRR1.1 SRR1.2", Some("SRR1")),
+            ("SRR12.1 SRR123.1 SRR12.2", Some("SRR123")),
+            ("read1 ERR12.1", Some("ERR12")),
+        ] {
+            let mut runs = NamedRuns::default();
+            ids.split(' ').for_each(|id| runs.add(id.as_bytes()));
+            assert_eq!(runs.other_than("SRR12"), other, "{ids}");
+        }
+    }
 
     /// The forward ids, the reverse ids, and whether they are numbered mates throughout.
     #[rustfmt::skip]

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use super::fastq::{self, Record};
-use super::{Fingerprint, NameDigest, ReadTags, gzip};
+use super::{Fingerprint, NameDigest, NamedRuns, ReadTags, gzip};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Summary {
@@ -11,6 +11,7 @@ pub struct Summary {
     pub records: u64,
     pub bases: u64,
     pub names: NameDigest,
+    pub runs: NamedRuns,
     /// Whether any quality is other than the two that SRA Lite leaves, `?` and `$`.
     pub has_real_qualities: bool,
 }
@@ -34,7 +35,9 @@ impl Summary {
         fastq::for_each(input, |record| {
             let fingerprint = Fingerprint::of_read(record.sequence, record.quality, &mut scratch);
             summary.add(record, fingerprint);
-            summary.names.add(record.pair_id(), &mut scratch);
+            let id = record.pair_id();
+            summary.names.add(id, &mut scratch);
+            summary.runs.add(id);
             if let Some(tags) = &mut tags {
                 tags.add(fingerprint);
             }
@@ -52,13 +55,19 @@ impl Summary {
         }
     }
 
-    /// Of the two files together. The order of names has no meaning then.
+    /// To the nearest base.
+    pub fn mean_length(&self) -> u64 {
+        (self.bases + self.records / 2) / self.records.max(1)
+    }
+
+    /// Of the two files together. What is known of their names is lost.
     pub fn and(self, other: Self) -> Self {
         Self {
             fingerprint: self.fingerprint + other.fingerprint,
             records: self.records + other.records,
             bases: self.bases + other.bases,
             names: NameDigest::default(),
+            runs: NamedRuns::default(),
             has_real_qualities: self.has_real_qualities || other.has_real_qualities,
         }
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use console::style;
 
 use super::Inert;
-use crate::fetch::{Delivery, Status};
+use crate::fetch::{Delivery, FolderCheck, Status};
 use crate::text::{counted, size};
 
 /// Longer lists are in `skipped.tsv` and in `--json`.
@@ -24,6 +24,9 @@ impl fmt::Display for Delivery {
             writeln!(f, "{} {}", style("note:").dim(), Inert(note))?;
         }
         writeln!(f, "\n{}", Inert(&self.summary()))?;
+        if let Some(path) = &self.samplesheet {
+            writeln!(f, "Wrote the samplesheet {}.", Inert(path))?;
+        }
         self.point_to_skipped_file(f)
     }
 }
@@ -103,7 +106,56 @@ impl Delivery {
                 size(self.bytes)
             ),
             (false, true) => format!("Wrote the metadata of {runs} to {output}."),
-            (false, false) => format!("Delivered {runs} to {output}, verified{present}."),
+            (false, false) => match self.runs.iter().filter(|entry| entry.kept).count() {
+                0 => format!("Delivered {runs} to {output}, verified{present}."),
+                kept => format!("Delivered {runs} to {output}: {}.", self.with_kept(kept)),
+            },
         }
+    }
+
+    fn with_kept(&self, kept: usize) -> String {
+        let shares = match self.runs.len() - kept {
+            0 => "all kept".into(),
+            verified => format!("{verified} verified, and the rest kept"),
+        };
+        format!("{shares} ({kept} already there, not read again; `goldref verify` reads them)")
+    }
+}
+
+impl fmt::Display for FolderCheck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let label = style("bad").red().bold();
+        for bad in &self.bad {
+            for fault in &bad.faults {
+                writeln!(
+                    f,
+                    "{label} {}: {} {}",
+                    bad.run,
+                    fault.path,
+                    Inert(&fault.reason)
+                )?;
+            }
+        }
+        for note in &self.notes {
+            writeln!(f, "{} {}", style("note:").dim(), Inert(note))?;
+        }
+        let runs = counted(self.runs, "run");
+        let folder = Inert(&self.folder);
+        if self.has_bad_run() {
+            let bad = self.bad.len();
+            return writeln!(
+                f,
+                "\n{bad} of {runs} in {folder} not as delivered. The same fetch again replaces the bad files, so move away any that you have changed on purpose."
+            );
+        }
+        if self.runs == 0 {
+            return writeln!(f, "The manifest of {folder} lists no run.");
+        }
+        let files = counted(self.files, "file");
+        writeln!(
+            f,
+            "Verified {runs} in {folder}: {files}, {}.",
+            size(self.bytes)
+        )
     }
 }

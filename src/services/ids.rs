@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::services::Column;
+use crate::services::{Column, other_archives};
 use crate::table::list::Item;
 use crate::text::{excerpt, regex};
 
@@ -38,8 +38,14 @@ macro_rules! identifier {
 }
 
 identifier! {
-    /// Whatever stands for runs in the archives: a project, study, sample, experiment or run.
+    /// Whatever stands for runs in the archives: a project, study, sample, experiment or run, or a
+    /// series or sample of GEO's.
     Accession
+}
+
+identifier! {
+    /// What a recipe lists: a BioProject, or a series or sample of GEO's.
+    DataSet
 }
 
 identifier! {
@@ -76,6 +82,23 @@ impl fmt::Display for Taxon {
     }
 }
 
+/// The sample of GEO's that a name or title begins with, as in `GSM8551336_r1` or `GSM8551336: liver`.
+pub fn geo_sample_in(text: &str) -> Option<&str> {
+    let parts = regex!(r"^(GSM\d{1,12})(?:$|[_:])").captures(text.trim())?;
+    Some(parts.get(1)?.as_str())
+}
+
+/// As [`accession`], for those that stand for reads. One of another archive gets the way to its project.
+fn accession_of_reads<T: Item>(
+    text: &str,
+    form: &regex_lite::Regex,
+    example: &str,
+) -> Result<String, String> {
+    accession::<T>(text, form, example).map_err(|mistake| {
+        other_archives::way_to_reads(&text.trim().to_ascii_uppercase()).unwrap_or(mistake)
+    })
+}
+
 fn accession<T: Item>(
     text: &str,
     form: &regex_lite::Regex,
@@ -99,15 +122,16 @@ impl Item for Accession {
     const HEADERS: &'static [&'static str] = &[
         "runaccession", "run", "accession", "experimentaccession", "sampleaccession", "biosample", "studyaccession",
         "bioproject", "bioprojectaccession", "bioprojectid", "projectaccession",
+        "geosample", "gsm", "geoaccession", "geoseries", "gse",
     ];
     const DISTINCTIVE: bool = true;
 
     fn parse(text: &str) -> Result<Self, String> {
-        let form = regex!(r"^(PRJ[NED][A-Z]|[SED]R[PSXR]|SAM(N|D|EA|EG?))\d{1,12}$");
-        accession::<Self>(
+        let form = regex!(r"^(PRJ[NED][A-Z]|[SED]R[PSXR]|SAM(N|D|EA|EG?)|GS[EM])\d{1,12}$");
+        accession_of_reads::<Self>(
             text,
             form,
-            "PRJNA257197, SRP045416, SAMN02951952, SRX674108 or SRR1553606",
+            "PRJNA257197, SRP045416, SAMN02951952, SRX674108, SRR1553606, GSE236084 or GSM7518069",
         )
         .map(Self)
     }
@@ -115,17 +139,26 @@ impl Item for Accession {
 
 impl Item for Project {
     const NOUN: &'static str = "BioProject accession";
-    const HEADERS: &'static [&'static str] = &[
-        "bioproject",
-        "bioprojectaccession",
-        "bioprojectid",
-        "projectaccession",
-        "accession",
-    ];
+    const HEADERS: &'static [&'static str] = &["bioproject"];
     const DISTINCTIVE: bool = true;
 
     fn parse(text: &str) -> Result<Self, String> {
         accession::<Self>(text, regex!(r"^PRJ[NED][A-Z]\d{1,12}$"), "PRJNA257197").map(Self)
+    }
+}
+
+impl Item for DataSet {
+    const NOUN: &'static str = "BioProject or GEO accession";
+    #[rustfmt::skip]
+    const HEADERS: &'static [&'static str] = &[
+        "bioproject", "bioprojectaccession", "bioprojectid", "projectaccession", "accession",
+        "geosample", "gsm", "geoaccession", "geoseries", "gse",
+    ];
+    const DISTINCTIVE: bool = true;
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let form = regex!(r"^(PRJ[NED][A-Z]|GS[EM])\d{1,12}$");
+        accession_of_reads::<Self>(text, form, "PRJNA257197, GSE236084 or GSM7518069").map(Self)
     }
 }
 
@@ -198,20 +231,35 @@ impl Item for Symbol {
 }
 
 impl Accession {
-    /// The column of a run's metadata that holds accessions of this kind.
-    pub fn column(&self) -> Column {
+    /// The column of a run's metadata that holds accessions of this kind. None holds GEO's.
+    pub fn column(&self) -> Option<Column> {
         match self.0.as_bytes() {
-            [b'P', ..] => Column::Bioproject,
-            [b'S', b'A', ..] => Column::Biosample,
-            [_, _, b'P', ..] => Column::Study,
-            [_, _, b'S', ..] => Column::Sample,
-            [_, _, b'X', ..] => Column::Experiment,
-            _ => Column::Run,
+            [b'G', ..] => None,
+            [b'P', ..] => Some(Column::Bioproject),
+            [b'S', b'A', ..] => Some(Column::Biosample),
+            [_, _, b'P', ..] => Some(Column::Study),
+            [_, _, b'S', ..] => Some(Column::Sample),
+            [_, _, b'X', ..] => Some(Column::Experiment),
+            _ => Some(Column::Run),
         }
     }
 
+    pub fn is_of_geo(&self) -> bool {
+        self.column().is_none()
+    }
+
+    pub fn is_geo_series(&self) -> bool {
+        self.0.starts_with("GSE")
+    }
+
     pub fn project(&self) -> Option<Project> {
-        (self.column() == Column::Bioproject).then(|| Project(self.0.clone()))
+        (self.column() == Some(Column::Bioproject)).then(|| Project(self.0.clone()))
+    }
+}
+
+impl From<&DataSet> for Accession {
+    fn from(data_set: &DataSet) -> Self {
+        Self(data_set.as_str().into())
     }
 }
 

@@ -90,10 +90,33 @@ pub struct Description {
     cells: Box<[u32]>,
 }
 
-impl Description {
-    pub const COLUMNS: [&'static str; 2] = ["sample_title", "library_name"];
+/// What every description has, though it may be empty.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Titles<'a> {
+    pub sample: &'a str,
+    pub library: &'a str,
+    pub experiment: &'a str,
+    /// The maker of the instrument, such as `ILLUMINA`.
+    pub platform: &'a str,
+    pub geo_sample: &'a str,
+}
 
-    /// Each item gives the values of [`Self::COLUMNS`], then tags and values by turns.
+impl<'a> Titles<'a> {
+    const COUNT: usize = 5;
+
+    pub fn cells(self) -> [&'a str; Titles::COUNT] {
+        [
+            self.sample,
+            self.library,
+            self.experiment,
+            self.platform,
+            self.geo_sample,
+        ]
+    }
+}
+
+impl Description {
+    /// Each item gives the cells of its [`Titles`], then tags and values by turns.
     pub fn all<C: IntoIterator<Item: AsRef<str>>>(items: impl Iterator<Item = C>) -> Vec<Self> {
         let mut texts: Vec<Box<str>> = Vec::new();
         let mut positions: HashMap<String, u32> = HashMap::new();
@@ -125,16 +148,29 @@ impl Description {
         self.cells.iter().map(|place| &*self.texts[*place as usize])
     }
 
-    /// The values of [`Self::COLUMNS`].
-    pub fn titles(&self) -> impl Iterator<Item = &str> {
-        self.cells().chain(["", ""]).take(2)
+    pub fn titles(&self) -> Titles<'_> {
+        let mut cells = self.cells();
+        let mut next = || cells.next().unwrap_or_default();
+        Titles {
+            sample: next(),
+            library: next(),
+            experiment: next(),
+            platform: next(),
+            geo_sample: next(),
+        }
+    }
+
+    /// The same attributes under other titles.
+    pub fn with_titles(&self, titles: Titles<'_>) -> Self {
+        let attributes = self.cells().skip(Titles::COUNT);
+        let cells: Vec<&str> = titles.cells().into_iter().chain(attributes).collect();
+        Self::all([cells].into_iter()).pop().unwrap_or_default()
     }
 
     pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.cells()
-            .skip(2)
-            .step_by(2)
-            .zip(self.cells().skip(3).step_by(2))
+        let tags = self.cells().skip(Titles::COUNT).step_by(2);
+        let values = self.cells().skip(Titles::COUNT + 1).step_by(2);
+        tags.zip(values)
     }
 }
 

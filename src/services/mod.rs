@@ -19,6 +19,7 @@ mod metadata;
 pub mod mygene;
 pub mod ncbi_gene;
 mod organisms;
+mod other_archives;
 mod probe;
 mod service;
 pub mod sra;
@@ -26,7 +27,7 @@ pub mod uniprot;
 mod xml;
 
 pub use self::id_type::{Id, IdType};
-pub use self::metadata::{Column, Description, Metadata};
+pub use self::metadata::{Column, Description, Metadata, Titles};
 pub use self::probe::Probe;
 pub use self::service::{Service, allow_list, compared_records, host_rules, note_release};
 use crate::fixtures::Store;

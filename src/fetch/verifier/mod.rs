@@ -7,6 +7,7 @@ mod space;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use fs_err as fs;
 use futures_util::{StreamExt, stream};
@@ -15,8 +16,8 @@ use tokio::sync::Mutex;
 pub(super) use self::space::{CONVERSION_SPACE, FASTQ_SPACE, free_space};
 use super::layout::ReadSet;
 use super::run_error::RunError;
-use super::verified::{Archive, Listed, Qualities};
-use super::{Run, RunSet, Verified, VerifyJob};
+use super::verified::{Archive, Qualities};
+use super::{FetchOptions, Run, RunSet, Verified, VerifyJob};
 use crate::error::{Error, Result};
 use crate::files::if_present;
 use crate::http::{Http, RemoteFile};
@@ -26,6 +27,7 @@ use crate::text::some_of;
 
 /// After this many runs in a row have used up their retries, the archives are down.
 const OUTAGES_BEFORE_STOPPING: usize = 12;
+const PAUSE_FOR_OTHER_JOB: Duration = Duration::from_millis(200);
 
 /// Where verified runs go: the delivered folder, or the cache of a refresh.
 pub trait Store {
@@ -34,6 +36,26 @@ pub trait Store {
     fn earlier_records(&self, run: &Run) -> Vec<Verified>;
     fn scratch(&self, run: &Run) -> Result<Scratch>;
     fn save(&self, run: &Run, verified: &Verified, reads: &ReadSet) -> Result<()>;
+
+    /// Whether an earlier record stands in for a download, as the archives list the run today.
+    fn still_holds(&self, record: &Verified, run: &Run) -> bool {
+        record.is_as_listed(run)
+    }
+
+    fn wants_technical(&self, _: &Run) -> bool {
+        false
+    }
+
+    /// `None` while another job works on the run.
+    fn try_claim(&self, _: &Run) -> Result<Option<Claim>> {
+        Ok(Some(Claim::default()))
+    }
+}
+
+/// While it lives, no other job works on the run.
+#[derive(Default)]
+pub struct Claim {
+    pub(in crate::fetch) _lock: Option<std::fs::File>,
 }
 
 /// A run's own folder for unfinished files. It outlives a broken transfer, so that it can be resumed.
@@ -82,6 +104,11 @@ pub struct Verifier<'a> {
     allow_lite: bool,
     /// How the user can go on when a run is only to be had as Lite.
     lite_hint: &'static str,
+    /// Whether ENA's Lite reads will do when NCBI's archive cannot be converted here. Never for gold,
+    /// which would then depend on the machine.
+    settles_for_lite: bool,
+    /// A folder of the references that aligned archives need.
+    references: Option<PathBuf>,
     /// A conversion takes every core, and ten times its archive in disk.
     converting: Mutex<()>,
     outages_in_a_row: Cell<usize>,
@@ -101,9 +128,19 @@ impl<'a> Verifier<'a> {
             store,
             allow_lite,
             lite_hint,
+            settles_for_lite: false,
+            references: references_from_environment(),
             converting: Mutex::default(),
             outages_in_a_row: Cell::default(),
             download_notes: RefCell::default(),
+        }
+    }
+
+    /// Takes the choices that only the user's own `fetch` has.
+    pub(in crate::fetch) fn follow(&mut self, options: &FetchOptions) {
+        self.settles_for_lite = options.allow_lite;
+        if options.references.is_some() {
+            self.references.clone_from(&options.references);
         }
     }
 
@@ -121,17 +158,15 @@ impl<'a> Verifier<'a> {
 
     /// An earlier record of the run, if the archives still list what they listed then.
     fn valid_record(&self, run: &Run) -> Option<Verified> {
-        let details = run.details().unwrap_or_default();
         let is_valid = |record: &Verified| {
-            let used_details = record.listed.ncbi_md5.as_ref().map(|_| &details);
             let has_usable_qualities = self.allow_lite || record.qualities == Qualities::Submitted;
-            record.listed == Listed::of(run, used_details) && has_usable_qualities
+            has_usable_qualities && self.store.still_holds(record, run)
         };
         self.store.earlier_records(run).into_iter().find(is_valid)
     }
 
     fn pending<'r>(&self, run: &'r Run) -> Pending<'r> {
-        if !run.fastq().is_empty() {
+        if !run.fastq().is_empty() && !self.needs_technical_from_ncbi(run) {
             return Pending {
                 run,
                 source: Archive::Ena,
@@ -145,6 +180,15 @@ impl<'a> Verifier<'a> {
             source: Archive::Ncbi,
             files: Vec::from_iter(details.normalized.or(lite)),
         }
+    }
+
+    /// Where NCBI lists more reads in a spot than ENA has files for, those are not worth downloading.
+    fn needs_technical_from_ncbi(&self, run: &Run) -> bool {
+        if !self.store.wants_technical(run) {
+            return false;
+        }
+        let slots = run.details().unwrap_or_default().slots;
+        slots.iter().filter(|slot| slot.reads > 0).count() > run.fastq().len()
     }
 
     /// The pending runs, as jobs for other machines.
@@ -216,8 +260,13 @@ impl<'a> Verifier<'a> {
             let error = Error::outage("not tried, because the archives seem to be down");
             return Err(error.hint("try again later"));
         }
+        let _claim = self.claim(run).await?;
         let mut scratch = None;
         if self.store.keeps_reads() {
+            // Another job in the folder may have delivered it since the plan was made.
+            if let Some(record) = self.valid_record(run) {
+                return Ok(record);
+            }
             scratch = Some(self.store.scratch(run)?);
         }
         let result = self.obtain_and_save(run, &mut scratch).await;
@@ -227,13 +276,22 @@ impl<'a> Verifier<'a> {
         } else {
             self.outages_in_a_row.set(0);
         }
-        let can_be_resumed = matches!(result, Err(RunError::Transfer { .. } | RunError::Local(_)));
+        let can_be_resumed = !matches!(result, Ok(_) | Err(RunError::Content(_)));
         if let Some(scratch) = scratch
             && !can_be_resumed
         {
             if_present(fs::remove_dir_all(scratch.dir))?;
         }
         result.map_err(RunError::into_error)
+    }
+
+    async fn claim(&self, run: &Run) -> Result<Claim> {
+        loop {
+            if let Some(claim) = self.store.try_claim(run)? {
+                return Ok(claim);
+            }
+            tokio::time::sleep(PAUSE_FOR_OTHER_JOB).await;
+        }
     }
 
     async fn obtain_and_save(
@@ -282,6 +340,9 @@ impl<'a> Verifier<'a> {
             };
             let mut notes = record.notes(run);
             notes.extend(self.download_note(&run.id));
+            if self.store.wants_technical(run) && !run.is_counted_by_ncbi() {
+                notes.push("only NCBI keeps technical reads, and it does not have the run".into());
+            }
             for note in notes {
                 runs_by_note.entry(note).or_default().push(&run.id);
             }
@@ -301,6 +362,11 @@ impl<'a> Verifier<'a> {
         let mut notes = self.download_notes.borrow_mut();
         notes.entry(run.id.clone()).or_default().push(note);
     }
+}
+
+fn references_from_environment() -> Option<PathBuf> {
+    let folder = std::env::var_os("GOLDREF_REFERENCES")?;
+    (!folder.is_empty()).then(|| folder.into())
 }
 
 /// `None` if ENA's files alone settled the run.

@@ -12,7 +12,7 @@ use crate::fetch::counts::{self, Bases};
 use crate::fetch::layout::{ReadFile, ReadSet, Role};
 use crate::fetch::run_error::RunError;
 use crate::fetch::stream::{IfLite, receive, receive_reads};
-use crate::fetch::toolkit::{self, Conversion};
+use crate::fetch::toolkit::{self, Conversion, Wanted};
 use crate::fetch::verified::{Archive, Listed, Qualities};
 use crate::fetch::{Run, Verified};
 use crate::http::RemoteFile;
@@ -20,6 +20,8 @@ use crate::progress::Event;
 use crate::reads::{ReadTags, Summary};
 use crate::services::Column;
 use crate::services::sra::Details;
+
+const NO_TECHNICAL_READS: &str = "the files lack the technical reads";
 
 impl Verifier<'_> {
     pub(super) async fn obtain(
@@ -68,6 +70,15 @@ impl Verifier<'_> {
                 let ncbi_error = self.no_full_archive(run, &details, lite_at_ena.is_some());
                 return Err(RunError::at_both(ena_error, ncbi_error));
             }
+            (Err(RunError::Content(error) | RunError::Lacking(error)), Some(reads))
+                if self.settles_for_lite =>
+            {
+                let note = format!(
+                    "ENA's Lite reads are taken, because {error}; then fetch it without --allow-lite"
+                );
+                self.note_download(run, note);
+                (Archive::Ena, Qualities::Lite, reads)
+            }
             (Err(ncbi_error), _) => return Err(RunError::at_both(ena_error, ncbi_error)),
         };
         if source == Archive::Ncbi && run.ena_files.is_some() {
@@ -90,6 +101,9 @@ impl Verifier<'_> {
             Some(Err(fault)) => return Err(RunError::content(fault.to_string())),
             _ => return Err(RunError::content("no FASTQ is listed")),
         };
+        if self.needs_technical_from_ncbi(run) {
+            return Err(RunError::content(NO_TECHNICAL_READS));
+        }
         let roles = Role::of_all(files.iter().map(RemoteFile::name)).map_err(RunError::content)?;
         let checksums: BTreeSet<_> = files.iter().map(|file| &file.md5).collect();
         if checksums.len() < files.len() {
@@ -101,9 +115,13 @@ impl Verifier<'_> {
             return Ok(None);
         };
         let reads = ReadSet::new(files).map_err(RunError::content)?;
+        reads.check_identity(&run.id).map_err(RunError::content)?;
 
         let bases = counts::check(run, &reads).map_err(RunError::content)?;
         if let Bases::Fewer { found, stated } = bases {
+            if self.store.wants_technical(run) {
+                return Err(RunError::content(NO_TECHNICAL_READS));
+            }
             let slots = run.details()?.slots;
             counts::check_shortfall(found, stated, &slots).map_err(RunError::content)?;
         }
@@ -154,6 +172,7 @@ impl Verifier<'_> {
             summary,
             tags,
             path,
+            md5: Some(file.md5.clone()),
         }))
     }
 
@@ -179,15 +198,19 @@ impl Verifier<'_> {
         receive(self.http, file, Some(&archive), |_| Ok(())).await?;
 
         let id = run.id.clone();
-        let spots = run.metadata.count(Column::Spots);
-        let keeps_reads = self.store.keeps_reads();
+        let wanted = Wanted {
+            spots: run.metadata.count(Column::Spots),
+            keep: self.store.keeps_reads(),
+            technical: self.store.wants_technical(run),
+            references: self.references.clone(),
+        };
         let convert = move || {
             let conversion = Conversion::prepare(&id, &archive)?;
             let qualities = conversion.qualities()?;
             if qualities == Qualities::Lite && !takes_lite {
                 return Ok(None);
             }
-            let reads = conversion.reads(spots, keeps_reads)?;
+            let reads = conversion.reads(&wanted)?;
             Ok(Some((qualities, reads)))
         };
         let _only_conversion = self.converting.lock().await;

@@ -20,12 +20,12 @@ use crate::config::Value;
 use crate::drift::{Fraction, differences};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fetch::{
-    Cache, DownloadOptions, Listing, Run, RunSet, Verified, Verifier, VerifyJob, download_runs,
-    metadata_path, resolve_accessions,
+    Cache, DownloadOptions, Listing, Purpose, Run, RunSet, Verified, Verifier, VerifyJob,
+    download_runs, metadata_path, resolve_accessions,
 };
 use crate::gold::{GoldFiles, RecipeRecord, Storage};
-use crate::services::ids::{Accession, Project, RunId};
-use crate::services::{Metadata, sra};
+use crate::services::ids::{Accession, DataSet, RunId};
+use crate::services::{Column, Metadata, sra};
 use crate::table::Table;
 use crate::table::list::Item;
 use crate::text::{counted, joined, regex, some_of};
@@ -65,9 +65,14 @@ impl Kind for BioProject {
         let allow_lite = reader.keys.get("allow_lite", Value::flag).unwrap_or(false);
         reader.record("exclude_runs", &excluded);
         reader.record("allow_lite", &allow_lite);
-        let projects = reader.input_list()?;
+        let data_sets: Vec<DataSet> = reader.input_list()?;
+        let accessions: Vec<Accession> = data_sets.iter().map(Into::into).collect();
+        if accessions.iter().any(Accession::is_of_geo) {
+            // Any project of the gold may be that of a series.
+            reader.listed = None;
+        }
         Some(Box::new(Retrieval {
-            projects,
+            accessions,
             excluded,
             allow_lite,
         }))
@@ -109,7 +114,7 @@ impl Kind for BioProject {
 }
 
 struct Retrieval {
-    projects: Vec<Project>,
+    accessions: Vec<Accession>,
     excluded: BTreeSet<RunId>,
     allow_lite: bool,
 }
@@ -156,6 +161,7 @@ impl Recipe for Retrieval {
             let run_set = self.list_runs(context).await?;
             let options = DownloadOptions {
                 output,
+                purpose: Purpose::Answer,
                 allow_lite: self.allow_lite,
                 lite_hint: LITE_HINT,
                 metadata_only: false,
@@ -185,13 +191,12 @@ impl Retrieval {
     }
 
     async fn list_runs(&self, context: &BuildContext<'_>) -> Result<RunSet> {
-        let projects: Vec<Accession> = self.projects.iter().map(Into::into).collect();
         let ask =
             async |projects: &[Accession]| resolve_accessions(context.http, projects, None).await;
         let is_doubtful = |project: &Accession, listing: &Listing| {
             may_lack_runs(context.previous, project, listing)
         };
-        let listings = ask_until_sure(context, &projects, ask, is_doubtful).await?;
+        let listings = ask_until_sure(context, &self.accessions, ask, is_doubtful).await?;
         let run_set = RunSet::new(listings, |run| self.exclusion(run));
         require_runs(&run_set)?;
         for note in &run_set.notes {
@@ -238,25 +243,42 @@ impl Retrieval {
 }
 
 /// Whether the listing is empty, has lost something of the gold's, or has a run that NCBI newly lacks.
-fn may_lack_runs(gold: &GoldFiles, project: &Accession, listing: &Listing) -> bool {
+fn may_lack_runs(gold: &GoldFiles, accession: &Accession, listing: &Listing) -> bool {
     let public = listing
         .runs
         .values()
         .filter(|run| run.withheld_because().is_none());
     let (at_ncbi, only_at_ena): (Vec<&Run>, Vec<&Run>) =
         public.partition(|run| run.is_counted_by_ncbi());
-    let rows = at_ncbi
-        .iter()
-        .map(|run| run.metadata.filed_under(project.as_str()));
-    let now = Table::new(&Metadata::COLUMNS, rows);
-    let before = gold.table(&metadata_path(project));
+    let has_loss = match accession.project() {
+        Some(project) => has_lost(gold, project.as_str(), &at_ncbi),
+        // The gold does not say which of its runs came by GEO, so any of them may be a loss.
+        None => gold
+            .keys()
+            .filter_map(|name| project_of_table(name))
+            .any(|project| {
+                let mut own = at_ncbi.clone();
+                own.retain(|run| run.metadata.get(Column::Bioproject) == project);
+                has_lost(gold, project, &own)
+            }),
+    };
 
     let unscored = gold.table(UNSCORED);
     let unscored: BTreeSet<&str> = unscored.rows().map(|row| row.get(RUN)).collect();
     let has_newly_unknown_run = only_at_ena
         .iter()
         .any(|run| !unscored.contains(run.id.as_str()));
-    at_ncbi.is_empty() || loses(&before, &now, &[RUN]) || has_newly_unknown_run
+    at_ncbi.is_empty() || has_loss || has_newly_unknown_run
+}
+
+fn has_lost(gold: &GoldFiles, project: &str, runs: &[&Run]) -> bool {
+    let rows = runs.iter().map(|run| run.metadata.filed_under(project));
+    let now = Table::new(&Metadata::COLUMNS, rows);
+    loses(&gold.table(&metadata_path(project)), &now, &[RUN])
+}
+
+fn project_of_table(name: &str) -> Option<&str> {
+    name.strip_prefix("metadata/")?.strip_suffix(".tsv")
 }
 
 /// Each project must have a run to score.

@@ -7,7 +7,7 @@ use fs_err as fs;
 use crate::config::TaskConfig;
 use crate::error::{Error, Result};
 use crate::fetch::{
-    Cache, DownloadOptions, RunSet, Verifier, cache_dir, download_runs, resolve_accessions,
+    Cache, DownloadOptions, Purpose, RunSet, Verifier, cache_dir, download_runs, resolve_accessions,
 };
 use crate::gold::RecipeRecord;
 use crate::kinds::{BuildContext, RecipeReader};
@@ -117,6 +117,7 @@ pub(super) async fn download(context: &BuildContext<'_>, run: &RunId) -> Result<
     let run_set = list_run(context, run).await?;
     let options = DownloadOptions {
         output: &dir,
+        purpose: Purpose::Cache,
         allow_lite: false,
         lite_hint: LITE_HINT,
         metadata_only: false,

@@ -12,7 +12,8 @@ use super::record::is_input_of;
 use crate::config::{Config, Problems, Settings};
 use crate::drift::Source;
 use crate::error::{Error, Problem, Result};
-use crate::files::{Draft, if_present, write_atomically};
+use crate::fetch::cache_dir;
+use crate::files::{Draft, if_present, sha256_of, write_atomically};
 use crate::gold::GoldFiles;
 use crate::http::Session;
 use crate::kinds::{BuildContext, LoadedTask};
@@ -32,7 +33,9 @@ pub struct Staged {
 }
 
 /// Puts the reads that a task's recipe fetches into its `data/`, if they are those of its gold.
-pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
+///
+/// Only with `force` does it replace a file that it did not write.
+pub fn stage(settings: &Settings, task: &str, force: bool) -> Result<Staged> {
     let problems = Problems::default();
     let config = Config::load(settings, None, &problems);
     let session = settings.session(&config, &problems);
@@ -59,10 +62,14 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
         return Err(Problem::in_file(&loaded.config.gold_dir, message).into());
     }
     let candidates = places(&loaded.record, Some(&loaded.config));
-    let sources = match candidates
-        .into_iter()
-        .find(|paths| is_input_of(&gold.files, paths))
-    {
+    let targets = staged(&loaded.config.dir);
+    let at_hand = candidates
+        .iter()
+        .find(|paths| is_input_of(&gold.files, paths));
+    if at_hand != Some(&targets) && !force {
+        refuse_users_files(&targets, &candidates)?;
+    }
+    let sources = match at_hand.cloned() {
         Some(paths) => paths,
         None => Settings::block_on(download_input(
             &loaded,
@@ -74,7 +81,6 @@ pub fn stage(settings: &Settings, task: &str) -> Result<Staged> {
     };
 
     ignore_in_git(&loaded.config.dir.join("data"))?;
-    let targets = staged(&loaded.config.dir);
     for (source, target) in sources.iter().zip(&targets) {
         if source != target {
             copy(source, target)?;
@@ -111,7 +117,36 @@ async fn download_input(
     Ok(paths)
 }
 
+/// Earlier releases left no record, so a file that equals one of goldref's `copies` is ours too.
+fn refuse_users_files(targets: &[PathBuf; 2], copies: &[[PathBuf; 2]]) -> Result<()> {
+    let mut problems = Vec::new();
+    for (mate, target) in targets.iter().enumerate() {
+        if !target.is_file() {
+            continue;
+        }
+        let digest = sha256_of_file(target)?;
+        let is_same = |copy: &PathBuf| sha256_of_file(copy).is_ok_and(|other| other == digest);
+        let mut others = copies.iter().filter(|paths| *paths != targets);
+        if !record_of(&digest).exists() && !others.any(|paths| is_same(&paths[mate])) {
+            let message = "was not staged by goldref, or has been changed; move it away, or use --force to replace it";
+            problems.push(Problem::in_file(target, message));
+        }
+    }
+    Error::unless_empty(problems)
+}
+
+fn sha256_of_file(path: &Path) -> io::Result<String> {
+    sha256_of(fs::File::open(path)?)
+}
+
+/// An empty file which says that these bytes were staged. In `data/` it would be given to the agent.
+fn record_of(digest: &str) -> PathBuf {
+    cache_dir().join("staged-v1").join(digest)
+}
+
 fn copy(source: &Path, target: &Path) -> io::Result<()> {
+    // Without the record, the worst is that a later `stage` asks for --force.
+    let _ = write_atomically(&record_of(&sha256_of_file(source)?), b"");
     let mut draft = Draft::new(target)?;
     io::copy(&mut fs::File::open(source)?, &mut draft)?;
     draft.flush()?;

@@ -94,7 +94,7 @@ pub(super) fn read(reader: &mut RecipeReader<'_>) -> Option<RequestRecipe> {
         reader.keys.complain(steps_line, message);
     }
     if let (Some(input), Some(subject)) = (&input, &subject) {
-        reader.listed = input.column(subject).map(subject_of).collect();
+        reader.listed = Some(input.column(subject).map(subject_of).collect());
     }
 
     reader.record(FILE, &file);

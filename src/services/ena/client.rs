@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::report::{self, Report, Run};
 use super::{HOST, record};
-use crate::http::fault::{reported, unexpected};
+use crate::http::fault::{cut_off, reported, unexpected};
 use crate::http::{Fault, Http, Request, Response, page_for_data};
 use crate::services::ids::{Accession, RunId};
+use crate::table::Table;
 use crate::text::regex;
 
 /// An error comes as JSON whatever format was asked for, and at times under status 200.
@@ -65,6 +66,43 @@ pub(super) async fn report(http: &Http, accession: &Accession) -> Result<Report,
         Ok(report)
     };
     http.call(&report_request(accession, &report::field_list()), read)
+        .await
+}
+
+/// What ENA says of a run's experiment.
+pub struct Experiment {
+    pub title: String,
+    pub platform: String,
+    pub alias: String,
+}
+
+/// By run. It is a request of its own because fixtures that lack these fields must go on answering the report.
+pub async fn experiments(
+    http: &Http,
+    accession: &Accession,
+) -> Result<BTreeMap<String, Experiment>, Fault> {
+    const FIELDS: [&str; 3] = [
+        "experiment_title",
+        "instrument_platform",
+        "experiment_alias",
+    ];
+
+    let read = |response: &Response| {
+        let table = Table::parse(response.text()?).map_err(|_| cut_off())?;
+        let by_run = table.rows().map(|row| {
+            let [title, platform, alias] = FIELDS.map(|field| row.get(field).to_owned());
+            (
+                row.get(report::RUN).to_owned(),
+                Experiment {
+                    title,
+                    platform,
+                    alias,
+                },
+            )
+        });
+        Ok(by_run.collect())
+    };
+    http.call(&report_request(accession, &FIELDS.join(",")), read)
         .await
 }
 

@@ -9,7 +9,7 @@ mod report;
 
 use futures_util::future::LocalBoxFuture;
 
-pub use self::client::runs;
+pub use self::client::{Experiment, experiments, runs};
 pub(super) use self::record::FOLDER;
 pub use self::report::Run;
 use super::emulation::{self, Call};

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::http::fault::{cut_off, unexpected};
 use crate::http::{Fault, Md5, RemoteFile};
 use crate::services::ids::RunId;
-use crate::services::{Description, Metadata};
+use crate::services::{Description, Metadata, Titles};
 use crate::table::delimited;
 use crate::table::list::Item;
 
@@ -21,7 +21,7 @@ const FIELDS: [&str; 20] = [
     "sample_accession", "tax_id", "scientific_name", "library_strategy", "library_source", "library_selection",
     "library_layout", "instrument_model", "read_count", "base_count",
     FILE_FIELDS[0], FILE_FIELDS[1], FILE_FIELDS[2],
-    Description::COLUMNS[0], Description::COLUMNS[1],
+    "sample_title", "library_name",
 ];
 const FILE_FIELDS: [&str; 3] = ["fastq_ftp", "fastq_md5", "fastq_bytes"];
 
@@ -41,10 +41,13 @@ pub struct Run {
 
 impl Run {
     pub fn description(&self) -> Description {
-        let titles = self.titles.split('\t');
-        Description::all([titles].into_iter())
-            .pop()
-            .unwrap_or_default()
+        let (sample, library) = self.titles.split_once('\t').unwrap_or_default();
+        let titles = Titles {
+            sample,
+            library,
+            ..Titles::default()
+        };
+        Description::default().with_titles(titles)
     }
 
     /// From the values of [`FIELDS`].

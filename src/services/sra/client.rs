@@ -36,6 +36,23 @@ pub struct Run {
     pub details: Option<Box<Details>>,
 }
 
+impl Run {
+    /// Empty if it has none, or only runinfo was asked.
+    pub fn geo_sample(&self) -> &str {
+        let details = self.details.as_ref();
+        details.map_or("", |details| details.description.titles().geo_sample)
+    }
+
+    /// Whether its own record names `accession`.
+    pub fn is_under(&self, accession: &Accession) -> bool {
+        let own = match accession.column() {
+            Some(column) => self.metadata.get(column),
+            None => self.geo_sample(),
+        };
+        own == accession.as_str()
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
@@ -113,9 +130,9 @@ async fn runs_of_batch(http: &Http, batch: &[Accession], depth: Depth) -> Result
 
 pub(super) fn term_of(accessions: &[Accession]) -> String {
     let term = |accession: &Accession| match accession.column() {
-        Column::Bioproject => format!("{accession}[BioProject]"),
+        Some(Column::Bioproject) => format!("{accession}[BioProject]"),
         // No field is known to work for these, and the caller drops what else free text finds.
-        Column::Biosample => accession.to_string(),
+        Some(Column::Biosample) | None => accession.to_string(),
         _ => format!("{accession}[accn]"),
     };
     joined(accessions.iter().map(term), " OR ")

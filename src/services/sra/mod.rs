@@ -2,6 +2,7 @@
 
 mod client;
 mod emulator;
+mod geo;
 mod ids;
 mod packages;
 mod probe;
@@ -13,6 +14,7 @@ use futures_util::future::LocalBoxFuture;
 pub use self::client::{
     ACCESSIONS_PER_SEARCH, Access, Depth, Details, Listing, Run, Slot, children, runs,
 };
+pub use self::geo::{GeoSamples, geo_samples};
 pub use self::ids::{BioProjects, BioSamples, Records, Runs};
 pub(super) use self::record::FOLDER;
 use super::emulation::{self, Call};

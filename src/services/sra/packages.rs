@@ -8,8 +8,8 @@ use serde::de::IgnoredAny;
 use super::{Access, Details, Listing, Run, Slot};
 use crate::http::fault::{cut_off, reported, unexpected};
 use crate::http::{Fault, Md5, RemoteFile};
-use crate::services::ids::RunId;
-use crate::services::{Description, Metadata, xml};
+use crate::services::ids::{RunId, geo_sample_in};
+use crate::services::{Description, Metadata, Titles, xml};
 use crate::table::list::Item;
 use crate::text::{excerpt, regex};
 
@@ -28,7 +28,16 @@ elements! {
     PackageSet { "EXPERIMENT_PACKAGE" => packages: Vec<Package>, "ERROR" => errors: Vec<Text>, "Message" => messages: Vec<Text> }
     Text { "$text" => text: String }
     Package { "EXPERIMENT" => experiment: Experiment, "STUDY" => study: Study, "SAMPLE" => samples: Vec<Sample>, "RUN_SET" => run_sets: Vec<RunSet> }
-    Experiment { "@accession" => accession: String, "DESIGN" => design: Design, "PLATFORM" => platform: BTreeMap<String, Instrument> }
+    Experiment {
+        "@accession" => accession: String,
+        "@alias" => alias: String,
+        "IDENTIFIERS" => identifiers: Identifiers,
+        "TITLE" => title: String,
+        "DESIGN" => design: Design,
+        "PLATFORM" => platform: BTreeMap<String, Instrument>,
+        "EXPERIMENT_ATTRIBUTES" => attributes: ExperimentAttributes,
+    }
+    ExperimentAttributes { "EXPERIMENT_ATTRIBUTE" => all: Vec<Attribute> }
     Instrument { "INSTRUMENT_MODEL" => model: String }
     Design { "SAMPLE_DESCRIPTOR" => sample: Reference, "LIBRARY_DESCRIPTOR" => library: Library }
     Reference { "@accession" => accession: String }
@@ -44,6 +53,7 @@ elements! {
     ExternalId { "@namespace" => namespace: String, "@label" => label: String, "$text" => id: String }
     Sample {
         "@accession" => accession: String,
+        "@alias" => alias: String,
         "IDENTIFIERS" => identifiers: Identifiers,
         "TITLE" => title: String,
         "SAMPLE_NAME" => organism: Organism,
@@ -186,10 +196,15 @@ impl Package {
     fn description_cells(&self, run: &RunElement) -> Vec<String> {
         let no_sample = Sample::default();
         let sample = self.sample_of(run).unwrap_or(&no_sample);
-        let mut cells = vec![
-            sample.title.clone(),
-            self.experiment.design.library.name.clone(),
-        ];
+        let experiment = &self.experiment;
+        let titles = Titles {
+            sample: &sample.title,
+            library: &experiment.design.library.name,
+            experiment: &experiment.title,
+            platform: experiment.platform.keys().next().map_or("", String::as_str),
+            geo_sample: self.geo_sample(sample),
+        };
+        let mut cells: Vec<String> = titles.cells().map(String::from).into();
         for Attribute { tag, value, units } in &sample.attributes.all {
             cells.extend([tag.clone(), value.clone()]);
             if !units.is_empty() {
@@ -197,6 +212,26 @@ impl Package {
             }
         }
         cells
+    }
+
+    /// GEO has put it in several places over the years. The experiment's count first, since several
+    /// samples of GEO's can share one of SRA's.
+    fn geo_sample<'a>(&'a self, sample: &'a Sample) -> &'a str {
+        let experiment = &self.experiment;
+        let mut attributes = experiment.attributes.all.iter();
+        let attribute = attributes.find(|attribute| attribute.tag == "GEO Accession");
+        let places = [
+            attribute.map_or("", |attribute| &attribute.value),
+            experiment.identifiers.of("GEO"),
+            &experiment.alias,
+            &experiment.title,
+            sample.identifiers.of("GEO"),
+            &sample.alias,
+        ];
+        places
+            .into_iter()
+            .find_map(geo_sample_in)
+            .unwrap_or_default()
     }
 
     /// A package may carry samples that none of its runs has.

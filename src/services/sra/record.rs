@@ -1,4 +1,4 @@
-//! What is recorded of SRA and BioProject.
+//! What is recorded of SRA, BioProject and GEO.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,6 +27,9 @@ pub(super) const PROJECT_IDS: Index = Index("bioproject/ids.json");
 /// The numbers of the projects below each.
 pub(super) const PROJECT_CHILDREN: Index = Index("bioproject/children.json");
 pub(super) const PROJECTS: Index = Index("bioproject/summaries.json");
+/// NCBI's own numbers by the accession of a series or sample.
+pub(super) const GEO_IDS: Index = Index("geo/ids.json");
+pub(super) const GEO_ENTRIES: Index = Index("geo/summaries.json");
 
 pub(super) const COMPARED: &[Compared] = &[Compared::ByKey(SEARCHES)];
 
@@ -110,9 +113,9 @@ pub(super) fn keep_search(
 }
 
 fn experiments_under<'a>(listing: &'a Listing, accession: &Accession) -> BTreeSet<&'a str> {
-    let runs = listing.runs.values().map(|run| &run.metadata);
-    runs.filter(|run| run.get(accession.column()) == accession.as_str())
-        .map(|run| run.get(Column::Experiment))
+    let runs = listing.runs.values();
+    runs.filter(|run| run.is_under(accession))
+        .map(|run| run.metadata.get(Column::Experiment))
         .collect()
 }
 

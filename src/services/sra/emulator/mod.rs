@@ -1,10 +1,12 @@
-//! The E-utilities for the databases `sra` and `bioproject`.
+//! The E-utilities for the databases `sra`, `bioproject` and `gds`.
 
 mod experiments;
+mod geo;
 mod projects;
 mod render;
 
 use self::experiments::Experiments;
+use self::geo::Geo;
 use self::projects::Projects;
 use crate::fixtures::FixtureSet;
 use crate::http::Response;
@@ -13,5 +15,9 @@ use crate::services::eutils;
 
 pub(super) fn respond(fixtures: &FixtureSet, call: &Call) -> Result<Response> {
     let experiments = Experiments::new(fixtures);
-    eutils::emulator::respond(fixtures, call, &[&experiments, &Projects(fixtures)])
+    eutils::emulator::respond(
+        fixtures,
+        call,
+        &[&experiments, &Projects(fixtures), &Geo(fixtures)],
+    )
 }

@@ -1,5 +1,8 @@
 //! Turning an `.sra` archive into FASTQ with NCBI's toolkit, and not taking its word for the result.
 
+mod references;
+mod technical;
+
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -8,13 +11,13 @@ use fs_err as fs;
 use quick_xml::events::Event;
 
 use super::layout::{ReadFile, ReadSet, Role};
+use super::on_disk::md5_of;
 use super::run_error::RunError;
 use super::verified::Qualities;
 use crate::error::Error;
 use crate::files::{find_program, if_present};
 use crate::reads::{ReadTags, Summary, fastq, gzip};
 use crate::services::ids::RunId;
-use crate::table::delimited;
 use crate::text::excerpt;
 
 const PROGRAMS: [&str; 3] = ["fasterq-dump", "kdbmeta", "sra-stat"];
@@ -28,11 +31,11 @@ const SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-000000000001"
 "#;
 
 /// Checked before an archive is downloaded.
-pub(super) fn require() -> Result<(), Error> {
+pub(super) fn require() -> Result<(), RunError> {
     for program in PROGRAMS {
         if find_program(program).is_none() {
             let cause = format!("converting NCBI's archive needs {program}, which is not on PATH");
-            return Err(Error::local(cause).hint(INSTALL_HINT));
+            return Err(RunError::Lacking(Error::local(cause).hint(INSTALL_HINT)));
         }
     }
     Ok(())
@@ -41,7 +44,19 @@ pub(super) fn require() -> Result<(), Error> {
 /// What `sra-stat` counts in an archive.
 struct Statistics {
     spots: u64,
+    bases: u64,
     biological_bases: u64,
+}
+
+/// What is wanted of an archive.
+pub(super) struct Wanted {
+    /// NCBI's count.
+    pub spots: Option<u64>,
+    /// Whether the reads are kept, and so compressed.
+    pub keep: bool,
+    pub technical: bool,
+    /// A folder of the references that an aligned archive may need.
+    pub references: Option<PathBuf>,
 }
 
 /// An archive in a fresh folder, which also serves the toolkit as its home.
@@ -55,7 +70,7 @@ impl Conversion {
     pub(super) fn prepare(run: &RunId, archive: &Path) -> io::Result<Self> {
         let dir = std::path::absolute(archive.with_extension("work"))?;
         if_present(fs::remove_dir_all(&dir))?;
-        fs::create_dir_all(dir.join("out"))?;
+        fs::create_dir_all(&dir)?;
         fs::write(dir.join("settings.mkfg"), SETTINGS)?;
         let conversion = Self {
             dir,
@@ -78,11 +93,10 @@ impl Conversion {
         }
     }
 
-    /// The archive's biological reads, compressed if they are to be kept. `spots` is NCBI's count.
-    pub(super) fn reads(&self, spots: Option<u64>, keep: bool) -> Result<ReadSet, RunError> {
+    pub(super) fn reads(&self, wanted: &Wanted) -> Result<ReadSet, RunError> {
         let statistics = self.statistics()?;
         let held = statistics.spots;
-        if let Some(stated) = spots
+        if let Some(stated) = wanted.spots
             && stated != held
         {
             let amount = if held < stated { "few" } else { "many" };
@@ -90,9 +104,14 @@ impl Conversion {
                 "too {amount} reads: the archive holds {held} spots, and NCBI counts {stated}"
             )));
         }
-        let names = self.dump()?;
-        let files = self.read_files(&names, keep)?;
-        let reads = ReadSet::new(files).map_err(RunError::content)?;
+        self.link_references(wanted.references.as_deref())?;
+        let dumped = self.dump(["--split-3", "--skip-technical"], "out")?;
+        let names = dumped.iter().map(|path| file_name(path));
+        let roles = Role::of_all(names).map_err(RunError::content)?;
+        let files = side_by_side(dumped.iter().zip(roles), |(path, role)| {
+            read_file(path, role, wanted.keep)
+        })?;
+        let mut reads = ReadSet::new(files).map_err(RunError::content)?;
         let written = reads.total().bases;
         if written != statistics.biological_bases {
             return Err(RunError::content(format!(
@@ -100,27 +119,11 @@ impl Conversion {
                 statistics.biological_bases
             )));
         }
+        if wanted.technical && statistics.bases > written {
+            let technical = self.technical_files(reads.total(), statistics.bases)?;
+            reads.add_technical(technical);
+        }
         Ok(reads)
-    }
-
-    /// Reads the toolkit's output, each file on a thread of its own.
-    fn read_files(&self, names: &[String], keep: bool) -> Result<Vec<ReadFile>, RunError> {
-        let roles = Role::of_all(names.iter().map(String::as_str)).map_err(RunError::content)?;
-        std::thread::scope(|scope| {
-            let mut readers = Vec::new();
-            for (name, role) in names.iter().zip(roles) {
-                let path = self.dir.join("out").join(name);
-                readers.push(scope.spawn(move || read_file(&path, role, keep)));
-            }
-            let mut files = Vec::new();
-            for reader in readers {
-                match reader.join() {
-                    Ok(file) => files.push(file?),
-                    Err(panic) => std::panic::resume_unwind(panic),
-                }
-            }
-            Ok(files)
-        })
     }
 
     fn statistics(&self) -> Result<Statistics, RunError> {
@@ -131,12 +134,13 @@ impl Conversion {
         }
     }
 
-    /// The names of the FASTQ files. Some failures end with status 0 and no file.
-    fn dump(&self) -> Result<Vec<String>, RunError> {
+    /// The FASTQ files, in a new `folder`. Some failures end with status 0 and no file.
+    fn dump(&self, choice: [&str; 2], folder: &str) -> Result<Vec<PathBuf>, RunError> {
+        fs::create_dir_all(self.dir.join(folder))?;
         let threads = std::thread::available_parallelism()
             .map_or(2, |cores| cores.get().clamp(2, 8))
             .to_string();
-        let shared = ["--split-3", "--skip-technical", "-O", "out", &self.archive];
+        let shared = [choice[0], choice[1], "-O", folder, &self.archive];
         let mut program = "fasterq-dump";
         let mut output = self.run(
             program,
@@ -147,26 +151,14 @@ impl Conversion {
             program = "fastq-dump";
             output = self.run(program, &shared)?;
         }
-        let mut names = Vec::new();
-        for entry in fs::read_dir(self.dir.join("out"))? {
-            names.push(entry?.file_name().to_string_lossy().into_owned());
+        let mut paths = Vec::new();
+        for entry in fs::read_dir(self.dir.join(folder))? {
+            paths.push(entry?.path());
         }
-        if output.status.success() && !names.is_empty() {
-            return Ok(names);
+        if !output.status.success() || paths.is_empty() {
+            return Err(refused(program, &output));
         }
-        Err(self
-            .missing_reference()
-            .unwrap_or_else(|| refused(program, &output)))
-    }
-
-    fn missing_reference(&self) -> Option<RunError> {
-        let output = self.run("align-info", &[&self.archive]).ok()?;
-        let listing = String::from_utf8_lossy(&output.stdout);
-        let remote = delimited::loose(&listing, b',').find(|row| row.text.contains(",remote"))?;
-        let reference = remote.cells().next()?;
-        Some(RunError::content(format!(
-            "the archive is aligned to the external reference {reference}, which goldref does not fetch"
-        )))
+        Ok(paths)
     }
 
     fn run(&self, program: &str, arguments: &[&str]) -> Result<Output, RunError> {
@@ -181,8 +173,39 @@ impl Conversion {
             .env_remove("NCBI_API_KEY");
         command.output().map_err(|error| {
             let cause = format!("{program} cannot be started: {error}");
-            RunError::Local(Error::local(cause).hint(INSTALL_HINT))
+            RunError::Lacking(Error::local(cause).hint(INSTALL_HINT))
         })
+    }
+}
+
+fn file_name(path: &Path) -> &str {
+    let name = path.file_name().unwrap_or_default();
+    name.to_str().unwrap_or_default()
+}
+
+/// Works on each of a run's few files on a thread of its own.
+fn side_by_side<F: Send, T: Send>(
+    files: impl Iterator<Item = F>,
+    work: impl Fn(F) -> Result<T, RunError> + Sync,
+) -> Result<Vec<T>, RunError> {
+    std::thread::scope(|scope| {
+        let work = &work;
+        let threads: Vec<_> = files.map(|file| scope.spawn(move || work(file))).collect();
+        let mut results = Vec::new();
+        for thread in threads {
+            match thread.join() {
+                Ok(result) => results.push(result?),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
+        }
+        Ok(results)
+    })
+}
+
+fn unsound(error: fastq::Error) -> RunError {
+    match error {
+        fastq::Error::Unreadable { cause, .. } => cause.into(),
+        fault => RunError::content(format!("the toolkit's output is not sound: {fault}")),
     }
 }
 
@@ -202,6 +225,7 @@ fn parse_statistics(xml: &str) -> Option<Statistics> {
     };
     Some(Statistics {
         spots: count("spot_count")?,
+        bases: count("base_count")?,
         biological_bases: count("base_count_bio")?,
     })
 }
@@ -233,19 +257,19 @@ fn read_file(plain: &Path, role: Role, keep: bool) -> Result<ReadFile, RunError>
     }
     let wants_tags = !keep && role.is_first_or_second_mate();
     let mut tags = wants_tags.then(ReadTags::default);
-    let summary = Summary::of_plain(&mut tee, tags.as_mut()).map_err(|error| match error {
-        fastq::Error::Unreadable { cause, .. } => cause.into(),
-        fault => RunError::content(format!("the toolkit's output is not sound: {fault}")),
-    })?;
+    let summary = Summary::of_plain(&mut tee, tags.as_mut()).map_err(unsound)?;
     if let Some(copy) = &mut tee.copy {
         copy.flush()?;
     }
+    drop(tee);
     fs::remove_file(plain)?;
+    let md5 = path.as_deref().map(md5_of).transpose()?;
     Ok(ReadFile {
         role,
         summary,
         tags,
         path,
+        md5,
     })
 }
 

@@ -1,5 +1,7 @@
 //! Asking both archives which runs an accession stands for. Either may lag or have gaps in its index.
 
+mod geo;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -36,6 +38,8 @@ pub struct Listing {
     /// Experiments that are not public, and whose runs no archive names.
     pub withheld: BTreeSet<String>,
     pub notes: Vec<String>,
+    /// For an accession of GEO's: its samples, and the experiments that GEO names for them.
+    pub members: BTreeSet<Accession>,
 }
 
 type EnaRuns = BTreeMap<RunId, ena::Run>;
@@ -59,20 +63,57 @@ pub async fn resolve_accessions(
         has_choice: archives == Some(Archives::Both),
     };
     let mut listings = BTreeMap::new();
+    let mut of_geo = Vec::new();
     let mut others = Vec::new();
     for accession in accessions {
         if let Some(project) = accession.project() {
             let listing = resolver.project(project).await?;
             listings.insert(accession.clone(), listing);
+        } else if accession.is_of_geo() {
+            of_geo.push(accession.clone());
         } else {
             others.push(accession.clone());
         }
     }
+    listings.extend(resolver.geo(&of_geo).await?);
     for batch in others.chunks(sra::ACCESSIONS_PER_SEARCH) {
         let found = resolver.others(batch).await?;
         listings.extend(batch.iter().cloned().zip(found));
     }
     Ok(listings)
+}
+
+/// Adds what ENA's report lacks to the descriptions of the runs that NCBI does not describe.
+pub async fn describe_runs_of_ena(http: &Http, listings: &mut BTreeMap<Accession, Listing>) {
+    for (accession, listing) in listings {
+        let mut by_query: BTreeMap<Accession, Vec<&mut Run>> = BTreeMap::new();
+        for run in listing.runs.values_mut().filter(|run| !run.is_at_ncbi()) {
+            let query = if accession.is_of_geo() {
+                (&run.id).into()
+            } else {
+                accession.clone()
+            };
+            by_query.entry(query).or_default().push(run);
+        }
+        for (query, runs) in by_query {
+            match ena::experiments(http, &query).await {
+                Ok(experiments) => {
+                    for run in runs {
+                        if let Some(experiment) = experiments.get(run.id.as_str()) {
+                            run.describe(experiment);
+                        }
+                    }
+                }
+                // The reads are worth having without.
+                Err(fault) => {
+                    listing.notes.push(format!(
+                        "ENA gave no experiment titles and platforms: {fault}"
+                    ));
+                    break;
+                }
+            }
+        }
+    }
 }
 
 impl Resolver<'_> {
@@ -137,12 +178,13 @@ impl Resolver<'_> {
             .await?;
         let mut listings = Vec::new();
         for (accession, mut ena) in accessions.iter().zip(reports) {
-            if accession.column() == Column::Run {
+            if accession.column() == Some(Column::Run) {
                 ena.retain(|id, _| id.as_str() == accession.as_str());
             }
-            let own_runs = ncbi.runs.iter().filter(|(id, run)| {
-                run.metadata.get(accession.column()) == accession.as_str() || ena.contains_key(id)
-            });
+            let own_runs = ncbi
+                .runs
+                .iter()
+                .filter(|(id, run)| run.is_under(accession) || ena.contains_key(id));
             let withheld = ncbi
                 .withheld
                 .iter()

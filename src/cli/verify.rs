@@ -1,0 +1,23 @@
+use std::path::PathBuf;
+
+use goldref::internal::{self, Error};
+
+use super::{Console, Exit};
+
+/// Read every file that `fetch` has delivered to a folder again, and hold it against the manifest
+///
+/// It makes no request. The bad files are marked, and the next `fetch` of their runs replaces them.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  goldref verify ebola")]
+pub struct Arguments {
+    /// The folder with run_manifest.tsv
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+impl Arguments {
+    pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
+        let check = internal::verify_folder(&console.settings, &self.folder)?;
+        Ok(console.finish(&check, Exit::needs_person_if(check.has_bad_run())))
+    }
+}

@@ -1,0 +1,279 @@
+//! `metadata/PROJECT.tsv`: a row for each run, with a column for each attribute that any of the samples has.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::Path;
+
+use fs_err as fs;
+
+use super::Run;
+use crate::files::if_present;
+use crate::services::ids::{Project, RunId};
+use crate::services::{Column, Metadata};
+use crate::table::list::{Item, plain_name};
+use crate::table::{delimited, line};
+
+pub(super) const LISTED_BY: &str = "listed_by";
+pub(super) const GEO_SAMPLE: &str = "geo_sample";
+/// After the 15.
+#[rustfmt::skip]
+const FURTHER_COLUMNS: [&str; 6] = [
+    "sample_title", "library_name", LISTED_BY, GEO_SAMPLE, "experiment_title", "platform",
+];
+/// Earlier releases went on with the attributes after this many.
+const FIRST_COLUMNS: usize = 18;
+
+pub fn metadata_path(project: impl std::fmt::Display) -> String {
+    format!("metadata/{project}.tsv")
+}
+
+pub(super) fn fixed_columns() -> Vec<&'static str> {
+    [&Metadata::COLUMNS[..], &FURTHER_COLUMNS].concat()
+}
+
+/// The projects that have a table in the folder.
+pub(super) fn projects_in(dir: &Path) -> io::Result<BTreeSet<Project>> {
+    let mut projects = BTreeSet::new();
+    for entry in if_present(fs::read_dir(dir.join("metadata")))?
+        .into_iter()
+        .flatten()
+    {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        if let Some(stem) = name.strip_suffix(".tsv")
+            && let Ok(project) = Project::parse(stem)
+            && project.as_str() == stem
+        {
+            projects.insert(project);
+        }
+    }
+    Ok(projects)
+}
+
+/// A table as it lies in the folder.
+#[derive(Default)]
+pub(super) struct StoredTable {
+    /// By the names that they have today.
+    columns: Vec<String>,
+    lines: BTreeMap<RunId, String>,
+    /// Whether it has the very form that goldref writes.
+    has_our_form: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct StoredRow<'a> {
+    columns: &'a [String],
+    line: &'a str,
+}
+
+/// What a row is made from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Listed(&'a Run),
+    Stored(StoredRow<'a>),
+}
+
+impl StoredTable {
+    /// Empty if there is none.
+    pub(super) fn read(dir: &Path, project: &Project) -> io::Result<Self> {
+        let path = dir.join(metadata_path(project));
+        if !path.is_file() {
+            return Ok(Self::default());
+        }
+        Ok(Self::parse(
+            &String::from_utf8_lossy(&fs::read(path)?),
+            project,
+        ))
+    }
+
+    fn parse(text: &str, project: &Project) -> Self {
+        let mut records = delimited::tsv(text);
+        let Some(header) = records.next() else {
+            return Self::default();
+        };
+        let columns: Vec<String> = header.cells().map(String::from).collect();
+        let fixed = fixed_columns();
+        let starts_with = |names: &[&str]| columns.iter().take(names.len()).eq(names);
+        if !starts_with(&fixed[..FIRST_COLUMNS]) {
+            return Self::default();
+        }
+        let own_columns = if starts_with(&fixed) {
+            fixed.len()
+        } else {
+            FIRST_COLUMNS
+        };
+        let (own, attributes) = columns.split_at(own_columns);
+        let tags = attributes.iter().map(String::as_str).collect();
+        let renamed = attributes.iter().map(|tag| column_name(tag, &fixed, &tags));
+        let mut table = Self {
+            columns: own.iter().cloned().chain(renamed).collect(),
+            lines: BTreeMap::new(),
+            has_our_form: text.ends_with('\n') && !text.contains('\r'),
+        };
+        for record in records {
+            let mut cells = record.cells();
+            let is_whole = record.width() == columns.len();
+            let is_of_project = cells.next().is_some_and(|cell| cell == project.as_str());
+            match RunId::parse(&cells.next().unwrap_or_default()) {
+                Ok(run) if is_whole && is_of_project => {
+                    let is_in_order = table
+                        .lines
+                        .keys()
+                        .next_back()
+                        .is_none_or(|last| *last < run);
+                    table.has_our_form &= is_in_order;
+                    table.lines.insert(run, record.text.into());
+                }
+                _ => table.has_our_form = false,
+            }
+        }
+        table
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = (&RunId, StoredRow<'_>)> {
+        self.lines
+            .iter()
+            .map(|(run, line)| (run, self.row_of(line)))
+    }
+
+    pub(super) fn row(&self, run: &RunId) -> Option<StoredRow<'_>> {
+        Some(self.row_of(self.lines.get(run)?))
+    }
+
+    fn row_of<'a>(&'a self, line: &'a str) -> StoredRow<'a> {
+        StoredRow {
+            columns: &self.columns,
+            line,
+        }
+    }
+
+    /// Whether goldref can have written it. A column that the user has added shows by its values for
+    /// runs that have no such attribute at NCBI.
+    pub(super) fn looks_like_ours(&self, listed: &[&Run]) -> bool {
+        let rows: Vec<Origin<'_>> = listed.iter().copied().map(Origin::Listed).collect();
+        let columns = Columns::of(&rows);
+        let is_explained = |(column, cell): (&str, &str)| cell.is_empty() || columns.has(column);
+        let described = listed.iter().filter(|run| run.details.is_some());
+        let mut stored = described.filter_map(|run| self.row(&run.id));
+        self.has_our_form && stored.all(|row| row.cells().all(is_explained))
+    }
+}
+
+impl<'a> StoredRow<'a> {
+    fn cells(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let names = self.columns.iter().map(String::as_str);
+        names.zip(self.line.split('\t'))
+    }
+
+    pub(super) fn get(self, column: &str) -> &'a str {
+        let cell = self.cells().find(|(name, _)| *name == column);
+        cell.map_or("", |(_, value)| value)
+    }
+
+    /// Those that the run can be asked for by.
+    pub(super) fn accessions(self) -> impl Iterator<Item = &'a str> {
+        let of_archive = self.line.split('\t').take(Column::Biosample as usize + 1);
+        of_archive.chain([self.get(GEO_SAMPLE)])
+    }
+}
+
+/// The columns that some rows need.
+pub(super) struct Columns<'a> {
+    fixed: Vec<&'static str>,
+    attributes: BTreeSet<String>,
+    by_tag: BTreeMap<&'a str, String>,
+}
+
+impl<'a> Columns<'a> {
+    pub(super) fn of(rows: &[Origin<'a>]) -> Self {
+        let fixed = fixed_columns();
+        let mut tags = BTreeSet::new();
+        let mut stored = BTreeSet::new();
+        for row in rows {
+            match *row {
+                Origin::Listed(run) => {
+                    tags.extend(run.description.attributes().map(|(tag, _)| tag))
+                }
+                Origin::Stored(row) => stored.extend(row.columns.iter().map(String::as_str)),
+            }
+        }
+        let named = tags
+            .iter()
+            .map(|tag| (*tag, column_name(tag, &fixed, &tags)));
+        let by_tag: BTreeMap<&str, String> = named.collect();
+        stored.retain(|name| !fixed.contains(name));
+        let stored = stored.into_iter().map(String::from);
+        let attributes = by_tag.values().cloned().chain(stored).collect();
+        Self {
+            fixed,
+            attributes,
+            by_tag,
+        }
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        let attributes = self.attributes.iter().map(String::as_str);
+        self.fixed.iter().copied().chain(attributes)
+    }
+
+    fn has(&self, column: &str) -> bool {
+        self.fixed.contains(&column) || self.attributes.contains(column)
+    }
+
+    /// A value for each column.
+    pub(super) fn values(&self, origin: Origin<'_>, project: &Project) -> Vec<String> {
+        let run = match origin {
+            Origin::Listed(run) => run,
+            Origin::Stored(row) => {
+                let cells: BTreeMap<&str, &str> = row.cells().collect();
+                let value = |name| cells.get(name).copied().unwrap_or_default().into();
+                return self.names().map(value).collect();
+            }
+        };
+        let titles = run.description.titles();
+        let further = [
+            titles.sample,
+            titles.library,
+            run.listed_by(),
+            titles.geo_sample,
+            titles.experiment,
+            titles.platform,
+        ];
+        let fields = run.metadata.filed_under(project.as_str());
+        let mut values: Vec<String> = fields.chain(further).map(String::from).collect();
+
+        let mut attributes: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (tag, value) in run.description.attributes() {
+            attributes.entry(&self.by_tag[tag]).or_default().push(value);
+        }
+        for name in &self.attributes {
+            let of_run = attributes.remove(name.as_str()).unwrap_or_default();
+            values.push(of_run.join("|"));
+        }
+        values
+    }
+}
+
+pub(super) fn write(
+    file: &mut dyn Write,
+    project: &Project,
+    rows: &[Origin<'_>],
+) -> io::Result<()> {
+    let columns = Columns::of(rows);
+    writeln!(file, "{}", line(columns.names()))?;
+    for row in rows {
+        writeln!(file, "{}", line(columns.values(*row, project)))?;
+    }
+    Ok(())
+}
+
+/// An attribute keeps its own name, unless a reader could take that for one of the `fixed` columns.
+pub(super) fn column_name(tag: &str, fixed: &[&str], tags: &BTreeSet<&str>) -> String {
+    if !tag.is_empty() && fixed.iter().all(|name| plain_name(name) != plain_name(tag)) {
+        return tag.into();
+    }
+    let mut name = format!("attribute_{tag}");
+    while tags.contains(name.as_str()) {
+        name.push('_');
+    }
+    name
+}
