@@ -87,6 +87,7 @@ pub use self::setup::{Checked, Finding, Severity};
 pub mod internal {
     pub use crate::error::{Error, Failure};
     pub use crate::fetch::fetch;
+    pub use crate::files::{STDOUT, is_stdout};
     pub use crate::grade::{grade, leaderboard};
     pub use crate::kinds::{SolveOptions, explain, solve, stage};
     pub use crate::proxy::{

@@ -77,6 +77,18 @@ impl Console {
         }
     }
 
+    /// For a command whose stdout carries data.
+    pub fn finish_on_stderr(&self, result: &impl Display) -> Exit {
+        self.progress.clear();
+        let _ = write!(io::stderr(), "{result}");
+        Exit::Done
+    }
+
+    /// Prints a mistake in the arguments that their parser cannot see.
+    pub fn refuse(&self, message: &str) -> Exit {
+        refuse(message, self.json)
+    }
+
     /// Prints why a command failed: on stderr, and with `--json` on stdout too.
     pub fn fail(&self, error: &Error) -> Exit {
         self.progress.clear();
@@ -95,6 +107,15 @@ impl Console {
         }
         exit
     }
+}
+
+/// Prints a mistake in the arguments.
+pub fn refuse(message: &str, as_json: bool) -> Exit {
+    print_error(message);
+    if as_json {
+        return print_bad_arguments_as_json(message);
+    }
+    Exit::BadInput
 }
 
 /// The JSON for a mistake in the arguments, which stops goldref before any command has begun.

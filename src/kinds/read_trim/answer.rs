@@ -69,6 +69,7 @@ impl Mates {
         folder: &AnswerFolder,
         name: &str,
         input_pairs: u64,
+        thresholds: Thresholds,
     ) -> Result<Self, String> {
         let limit = input_pairs
             .saturating_mul(BYTES_PER_PAIR)
@@ -83,7 +84,7 @@ impl Mates {
             .take(limit);
 
         let mut mates = Self::default();
-        let mut filter = Trimmer::new(Thresholds::default());
+        let mut filter = Trimmer::new(thresholds);
         let mut scratch = Vec::new();
         let outcome = fastq::for_each(&mut text, |record| {
             mates.records += 1;

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use super::answer::{Examples, Mates};
 use super::record::{Numbered, Numbering, changes, id_of, input_pairs};
 use super::score::{self, COMPONENTS, Counts, Decision, Stretch};
-use super::{OUTPUTS, input};
+use super::{OUTPUTS, input, thresholds};
 use crate::error::{Error, Result};
 use crate::gold::GoldFiles;
 use crate::kinds::grading::{Answer, AnswerFolder, Check, GradeInput, GradeResult};
 use crate::reads::fastq::Record;
 use crate::reads::pairs::Pairs;
-use crate::reads::{Fingerprint, Thresholds, Trimmer};
+use crate::reads::{Fingerprint, Trimmer};
 use crate::text::counted;
 
 const CHECKS: [(&str, &str); 6] = [
@@ -33,7 +33,7 @@ pub(super) fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
         Answer::Folder(folder) => folder,
         Answer::Gold(other) => return Ok(score::of_other_gold(other, gold)),
     };
-    let mates = match read_mates(folder, input_pairs(gold)) {
+    let mates = match read_mates(folder, gold) {
         Ok(mates) => mates,
         Err(faults) => return Ok(unreadable(&faults)),
     };
@@ -55,8 +55,10 @@ pub(super) fn grade(input: &GradeInput<'_>) -> Result<GradeResult> {
     Err(Error::input(cause).hint("run `goldref stage` for the task, or give them with --reads"))
 }
 
-fn read_mates(folder: &AnswerFolder, pairs: u64) -> Result<[Mates; 2], Vec<String>> {
-    let read = |name| Mates::read(folder, name, pairs);
+fn read_mates(folder: &AnswerFolder, gold: &GoldFiles) -> Result<[Mates; 2], Vec<String>> {
+    let pairs = input_pairs(gold);
+    let thresholds = thresholds::of_gold(gold);
+    let read = |name| Mates::read(folder, name, pairs, thresholds);
     match rayon::join(|| read(OUTPUTS[0]), || read(OUTPUTS[1])) {
         (Ok(forward), Ok(reverse)) => Ok([forward, reverse]),
         (forward, reverse) => Err(forward.err().into_iter().chain(reverse.err()).collect()),
@@ -106,7 +108,7 @@ impl Comparison {
         let changes = changes(gold);
         let mut position = 0;
         let mut comparison = Self {
-            trimmer: Trimmer::new(Thresholds::default()),
+            trimmer: Trimmer::new(thresholds::of_gold(gold)),
             ..Self::default()
         };
         let visit = |pair: [Record<'_>; 2]| {

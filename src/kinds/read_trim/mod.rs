@@ -6,6 +6,7 @@ mod input;
 mod record;
 mod score;
 mod stage;
+mod thresholds;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -21,7 +22,7 @@ use super::{BuildContext, Kind, Recipe, RecipeReader};
 use crate::drift::{Drift, Fraction};
 use crate::error::{Error, Result};
 use crate::gold::{GoldFiles, RecipeRecord};
-use crate::reads::{TrimOptions, trim};
+use crate::reads::{Thresholds, TrimOptions, trim};
 use crate::table::Table;
 
 const OUTPUTS: [&str; 2] = [
@@ -42,7 +43,9 @@ impl Kind for ReadTrim {
     }
 
     fn read_recipe(&self, reader: &mut RecipeReader<'_>) -> Option<Box<dyn Recipe>> {
-        Some(Box::new(Trimming(Input::parse(reader)?)))
+        let thresholds = thresholds::of_recipe(reader);
+        let input = Input::parse(reader)?;
+        Some(Box::new(Trimming { input, thresholds }))
     }
 
     fn schema(&self, _: &RecipeRecord) -> Schema {
@@ -59,11 +62,14 @@ impl Kind for ReadTrim {
     }
 }
 
-struct Trimming(Input);
+struct Trimming {
+    input: Input,
+    thresholds: Thresholds,
+}
 
 impl Recipe for Trimming {
     fn hosts(&self) -> Vec<&str> {
-        match self.0 {
+        match self.input {
             Input::Run { .. } => crate::fetch::HOSTS.into(),
             Input::Files(_) => Vec::new(),
         }
@@ -71,11 +77,16 @@ impl Recipe for Trimming {
 
     fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
         async move {
-            if self.0.has_known_checksums(context).await? {
+            let has_same_thresholds = thresholds::of_gold(context.previous) == self.thresholds;
+            if has_same_thresholds && self.input.has_known_checksums(context).await? {
                 return Ok(context.previous.clone());
             }
-            let paths = self.0.obtain(context).await?;
-            record::build_gold(&paths)
+            let paths = self.input.obtain(context).await?;
+            let (gold, qualities) = record::build_gold(&paths, self.thresholds)?;
+            if let Some(warning) = qualities.warning() {
+                context.note(warning);
+            }
+            Ok(gold)
         }
         .boxed_local()
     }
@@ -87,14 +98,15 @@ impl Recipe for Trimming {
         output: &'a Path,
     ) -> LocalBoxFuture<'a, Result<Vec<String>>> {
         async move {
-            let inputs = match self.0.in_task_folder() {
+            let inputs = match self.input.in_task_folder() {
                 Some(paths) => paths,
-                None => self.0.obtain(context).await?,
+                None => self.input.obtain(context).await?,
             };
             let options = TrimOptions {
                 inputs,
                 outputs: OUTPUTS.map(|name| output.join(name)),
                 report: Some(output.join(REPORT)),
+                thresholds: self.thresholds,
                 ..TrimOptions::default()
             };
             // By now work has begun, so a bad input file is the task's failure and no mistake of usage.
@@ -109,7 +121,7 @@ impl Recipe for Trimming {
     }
 
     fn is_solved_locally(&self) -> bool {
-        self.0.in_task_folder().is_some()
+        self.input.in_task_folder().is_some()
     }
 }
 

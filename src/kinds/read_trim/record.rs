@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::gold::GoldFiles;
 use crate::reads::fastq::Record;
 use crate::reads::pairs::Pairs;
-use crate::reads::{Fingerprint, Thresholds, Trimmer};
+use crate::reads::{Fingerprint, QualityRange, Thresholds, Trimmer};
 use crate::table::{Row, Table};
 
 pub(super) const CHANGES: &str = "changes.tsv";
@@ -110,6 +110,7 @@ struct Ledger {
     kept: u64,
     input: Fingerprint,
     output: Fingerprint,
+    qualities: QualityRange,
     /// By spot and by position, until it is known whether every name is that of a spot of one run.
     numbered: [Numbered; 2],
     rows: Vec<([u64; 2], [usize; 2])>,
@@ -123,6 +124,7 @@ struct Ledger {
 impl Ledger {
     fn enter(&mut self, pair: [Record<'_>; 2], kept: Option<[usize; 2]>) {
         self.pairs += 1;
+        self.qualities.add(pair);
         if !self.ids.insert(id_of(pair[0])) {
             self.repeated
                 .get_or_insert_with(|| String::from_utf8_lossy(pair[0].pair_id()).into());
@@ -152,9 +154,9 @@ impl Ledger {
     }
 }
 
-pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
+pub(super) fn build_gold(paths: &[PathBuf; 2], thresholds: Thresholds) -> Result<(GoldFiles, QualityRange)> {
     let mut ledger = Ledger::default();
-    let mut trimmer = Trimmer::new(Thresholds::default());
+    let mut trimmer = Trimmer::new(thresholds);
     let enter = |pair: [Record<'_>; 2]| ledger.enter(pair, trimmer.fate(pair).kept());
     Pairs::open(paths)
         .and_then(|pairs| pairs.for_each(enter))
@@ -180,7 +182,7 @@ pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
             reverse.to_string(),
         ]
     });
-    let summary = [
+    let mut summary = vec![
         ("input_pairs", ledger.pairs.to_string()),
         ("input_fingerprint", ledger.input.to_string()),
         ("numbered_input", ledger.numbered[numbering].shown()),
@@ -188,14 +190,15 @@ pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
         ("output_fingerprint", ledger.output.to_string()),
         ("pair_numbers", ["spot", "position"][numbering].into()),
     ];
+    for (key, value) in super::thresholds::changed(thresholds) {
+        summary.push((key, value.to_string()));
+    }
     let summary = Table::new(
         &["name", "value"],
         summary.iter().map(|(name, value)| [*name, value]),
     );
-    Ok(GoldFiles::of_tables([
-        (CHANGES, Table::new(&COLUMNS, rows)),
-        (SUMMARY, summary),
-    ]))
+    let gold = GoldFiles::of_tables([(CHANGES, Table::new(&COLUMNS, rows)), (SUMMARY, summary)]);
+    Ok((gold, ledger.qualities))
 }
 
 /// Whether the files hold the very reads that `gold` was made from.

@@ -1,7 +1,7 @@
 //! The `trim` command: its files, and what it reports.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use super::rules::Thresholds;
 use super::simd::{INSTRUCTIONS, Instructions};
 use super::tally::Counters;
 use crate::error::{Error, Problem, Result};
-use crate::files::{Draft, pretty_json};
+use crate::files::{Draft, is_stdout, pretty_json};
 use crate::progress::{Event, Progress};
 use crate::reads::pairs::Pairs;
 
@@ -79,10 +79,10 @@ impl Trimmed {
 pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
     refuse_clashes(options)?;
     let pairs = Pairs::open(&options.inputs)?;
-    let mut forward = Draft::new(&options.outputs[0])?;
-    let mut reverse = Draft::new(&options.outputs[1])?;
+    let mut forward = open_output(&options.outputs[0])?;
+    let mut reverse = open_output(&options.outputs[1])?;
     let mut report = match &options.report {
-        Some(path) => Some(Draft::new(path)?),
+        Some(path) => Some(open_output(path)?),
         None => None,
     };
 
@@ -109,7 +109,7 @@ pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
         report.finish()?;
     }
 
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(tally.qualities.warning());
     let is_two_colour = TWO_COLOUR_NAMES
         .iter()
         .any(|start| tally.first_name.starts_with(start.as_bytes()));
@@ -121,6 +121,14 @@ pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
         instructions: *INSTRUCTIONS,
         notes,
     })
+}
+
+fn open_output(path: &Path) -> io::Result<Draft> {
+    if is_stdout(path) {
+        Draft::of_stdout()
+    } else {
+        Draft::new(path)
+    }
 }
 
 fn useful_threads() -> usize {
@@ -145,11 +153,12 @@ fn refuse_clashes(options: &TrimOptions) -> Result<()> {
     let outputs: Vec<&PathBuf> = options.outputs.iter().chain(&options.report).collect();
     for (index, output) in outputs.iter().enumerate() {
         let is_output = |other: &Path| is_same_file(other, output);
+        let is_taken_by = |other: &&PathBuf| is_output(other) || is_stdout(other) && is_stdout(output);
         if is_output(forward) || is_output(reverse) {
             let message =
                 "is also an input, which would be lost; choose another name for the output";
             problems.push(Problem::in_file(output, message));
-        } else if outputs[..index].iter().any(|earlier| is_output(earlier)) {
+        } else if outputs[..index].iter().any(is_taken_by) {
             let message = "is given for two outputs; choose another name for one";
             problems.push(Problem::in_file(output, message));
         }

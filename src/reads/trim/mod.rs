@@ -2,6 +2,7 @@
 
 mod command;
 mod cycles;
+mod encoding;
 mod overlap;
 mod pipeline;
 mod qc_report;
@@ -10,4 +11,5 @@ mod simd;
 mod tally;
 
 pub use self::command::{TrimOptions, Trimmed, trim};
+pub use self::encoding::QualityRange;
 pub use self::rules::{Thresholds, Trimmer};

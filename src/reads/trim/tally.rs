@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::cycles::{Cycle, Cycles, add_all};
+use super::encoding::QualityRange;
 use super::rules::{Failure, Fate, Mate};
 use crate::reads::fastq::Record;
 
@@ -98,6 +99,7 @@ pub(super) struct Tally {
     pub before: [Vec<Cycle>; 2],
     pub after: [Vec<Cycle>; 2],
     pub insert_sizes: Vec<u64>,
+    pub qualities: QualityRange,
     /// The name of the first read.
     pub first_name: Vec<u8>,
 }

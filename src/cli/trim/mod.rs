@@ -1,9 +1,12 @@
-use std::path::PathBuf;
+mod fastp_flags;
+
+use std::path::{Path, PathBuf};
 
 use clap::value_parser;
-use goldref::internal::{self, Error};
+use goldref::internal::{self, Error, STDOUT, is_stdout};
 use goldref::{Thresholds, TrimOptions};
 
+pub(super) use self::fastp_flags::lacking_fastp_flags;
 use super::{Console, Exit};
 
 /// Trim adapters by mate overlap and filter the pairs, exactly as fastp 1.3.5 does with -G
@@ -18,7 +21,7 @@ pub struct Arguments {
     /// The second mates
     #[arg(short = 'I', long, value_name = "R2")]
     in2: PathBuf,
-    /// Where the kept first mates go; gzipped if the name ends in .gz
+    /// Where the kept first mates go; gzipped if the name ends in .gz, and stdout for -
     #[arg(short = 'o', long)]
     out1: PathBuf,
     /// Where the kept second mates go
@@ -54,15 +57,34 @@ impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = TrimOptions::default();
         options.inputs = [self.in1, self.in2];
-        options.outputs = [self.out1, self.out2];
-        options.report = self.report;
+        options.outputs = [self.out1, self.out2].map(with_dash_as_stdout);
+        options.report = self.report.map(with_dash_as_stdout);
         options.threads = self.threads.map(Into::into);
         options.compression = self.compression;
         options.thresholds.quality = self.quality;
         options.thresholds.low_percent = self.low_percent;
         options.thresholds.n_bases = self.n_bases;
         options.thresholds.length = self.length;
+
+        let mut outputs = options.outputs.iter().chain(&options.report);
+        let is_stdout_taken = outputs.any(|path| is_stdout(path));
+        if is_stdout_taken && console.json {
+            return Ok(console.refuse(
+                "an output and --json would both go to stdout; leave --json out, and take the counts from --report FILE",
+            ));
+        }
         let trimmed = internal::trim(&options, &console.settings.progress)?;
+        if is_stdout_taken {
+            return Ok(console.finish_on_stderr(&trimmed));
+        }
         Ok(console.finish(&trimmed, Exit::Done))
+    }
+}
+
+fn with_dash_as_stdout(path: PathBuf) -> PathBuf {
+    if path == Path::new("-") {
+        STDOUT.into()
+    } else {
+        path
     }
 }

@@ -1,9 +1,13 @@
 //! Gzip in and out.
 
+mod deflate;
+
 use std::io::{self, BufRead, Read, Write};
 
 use flate2::bufread::GzDecoder;
 use libdeflater::CompressionLvl;
+
+use self::deflate::Deflater;
 
 /// The text of a member that [`Writer`] writes, and its level.
 const MEMBER: usize = 1 << 20;
@@ -12,6 +16,8 @@ const LEVEL: u8 = 3;
 const LARGEST_EXPANSION: u64 = 250;
 const FREE_EXPANSION: u64 = 128 << 20;
 const FIRST_BYTE: u8 = 0x1f;
+/// Of a member (RFC 1952): deflated, with no name and no time, by the fastest method, on any system.
+const HEADER: [u8; 10] = [FIRST_BYTE, 0x8b, 8, 0, 0, 0, 0, 0, 4, 255];
 
 type Input<'a> = Box<dyn BufRead + Send + 'a>;
 
@@ -113,31 +119,51 @@ impl BufRead for Counted<'_> {
     }
 }
 
-/// libdeflate is the fastest at a useful size, and compresses whole buffers only. So a file is a series of members.
+/// Both codecs compress whole buffers only, so a file is a series of members.
 pub struct Compressor {
-    codec: libdeflater::Compressor,
+    codec: Codec,
     member: Vec<u8>,
+}
+
+enum Codec {
+    Fastest(Deflater),
+    Thorough(libdeflater::Compressor),
 }
 
 impl Compressor {
     pub fn new(level: u8) -> Self {
-        let level = CompressionLvl::new(level.into()).unwrap_or_default();
+        let codec = if level == 1 {
+            Codec::Fastest(Deflater::default())
+        } else {
+            let level = CompressionLvl::new(level.into()).unwrap_or_default();
+            Codec::Thorough(libdeflater::Compressor::new(level))
+        };
         Self {
-            codec: libdeflater::Compressor::new(level),
+            codec,
             member: Vec::new(),
         }
     }
 
     pub fn member(&mut self, text: &[u8]) -> io::Result<&[u8]> {
-        let room = self.codec.gzip_compress_bound(text.len());
-        if self.member.len() < room {
-            self.member.resize(room, 0);
+        let member = &mut self.member;
+        match &mut self.codec {
+            Codec::Fastest(deflater) => {
+                member.clear();
+                member.extend(HEADER);
+                deflater.deflate(text, member);
+                member.extend(libdeflater::crc32(text).to_le_bytes());
+                member.extend((text.len() as u32).to_le_bytes());
+                Ok(member)
+            }
+            Codec::Thorough(codec) => {
+                let room = codec.gzip_compress_bound(text.len());
+                if member.len() < room {
+                    member.resize(room, 0);
+                }
+                let length = codec.gzip_compress(text, member);
+                Ok(&member[..length.map_err(io::Error::other)?])
+            }
         }
-        let length = self
-            .codec
-            .gzip_compress(text, &mut self.member)
-            .map_err(io::Error::other)?;
-        Ok(&self.member[..length])
     }
 }
 
