@@ -16,8 +16,8 @@ use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 pub use self::digests::{digest, digest_of_file, sha256, sha256_of};
-pub use self::drafts::{STDOUT, is_stdout, 
-    Draft, sweep_drafts, write_atomically, write_atomically_with, write_durably,
+pub use self::drafts::{
+    Draft, STDOUT, is_stdout, sweep_drafts, write_atomically, write_atomically_with, write_durably,
 };
 pub use self::eager::EagerFile;
 pub use self::undo::Undo;

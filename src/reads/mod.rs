@@ -16,7 +16,7 @@ pub use self::fingerprint::Fingerprint;
 pub use self::names::NameDigest;
 pub use self::pair_digest::{PairDigest, ReadTags};
 pub use self::summary::Summary;
-pub use self::trim::{QualityRange, Thresholds, TrimOptions, Trimmed, Trimmer, trim};
+pub use self::trim::{Thresholds, TrimOptions, Trimmed, Trimmer, trim};
 
 /// The size of the buffer that a file of reads is read through.
 pub const FILE_BUFFER: usize = 128 << 10;

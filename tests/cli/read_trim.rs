@@ -299,3 +299,76 @@ fn pairs_with_other_names_are_numbered_by_their_place() {
     );
     grade(&b, rename(example.texts(&RIGHT))).scores(1.0, true);
 }
+
+#[test]
+fn a_recipes_thresholds_make_its_gold_its_solution_and_its_checks() {
+    let mut example = Example::new(1);
+    example.0[2][0].0[..3].fill(b'N');
+    example.0[3][1].1[..30].fill(b'#');
+    let changes = |b: &Benchmark| b.rows("gold/t/changes.tsv", "pair forward_length");
+    for (key, expected) in [
+        ("", &["1 0", "2 50"][..]),
+        ("qualified_quality_phred = 2", &["2 50"]),
+        ("unqualified_percent_limit = 29", &["1 0", "2 50", "4 0"]),
+        ("n_base_limit = 2", &["1 0", "2 50", "3 0"]),
+        ("length_required = 51", &["1 0", "2 0"]),
+    ] {
+        let b = from_files(example.input([1, 2, 3, 4]));
+        b.edit("tasks/t/task.toml", FILES, &format!("{FILES}\n{key}"));
+        b.commit_all();
+        b.refresh().verdict("created");
+        assert_eq!(changes(&b), expected, "{key}");
+        b.run("solve t -o answer").exits(0);
+        assert!(
+            b.grade().scores(1.0, true).failed_checks().is_empty(),
+            "{key}"
+        );
+
+        // The right answer by the defaults breaks a stricter filter, or drops a pair that passes a milder one.
+        let failed = grade(&b, example.texts(&RIGHT)).failed_checks();
+        assert_eq!(failed.len(), usize::from(!key.is_empty()), "{key}");
+    }
+}
+
+#[test]
+fn a_default_that_is_written_out_is_no_change_and_a_bad_threshold_is_refused() {
+    let b = from_run();
+    let gold = b.files("gold");
+    b.edit("tasks/t/task.toml", "run =", "length_required = 15\nrun =");
+    b.commit_all();
+    b.refresh().verdict("unchanged");
+    assert!(b.files("gold") == gold);
+    b.edit(
+        "tasks/t/task.toml",
+        "length_required = 15",
+        "unqualified_percent_limit = 101",
+    );
+    b.refresh().exits(2).says("from 0 to 100");
+}
+
+#[test]
+fn gold_is_not_carried_over_to_other_thresholds_where_the_fixtures_only_list_the_reads() {
+    let b = from_run();
+    b.run("refresh --fixtures").exits(0);
+    let reads: Vec<_> = b
+        .files("offline_fixtures")
+        .into_keys()
+        .filter(|name| name.ends_with(".fastq.gz"))
+        .collect();
+    for name in reads {
+        std::fs::remove_file(b.path(&format!("offline_fixtures/{name}"))).unwrap();
+    }
+    b.forget_cache();
+    b.run("refresh --offline --json").verdict("unchanged");
+    b.edit("tasks/t/task.toml", "run =", "length_required = 51\nrun =");
+    b.commit_all();
+    b.run("refresh --offline --json").verdict("failed");
+}
+
+#[test]
+fn gold_from_qualities_that_look_like_phred_64_comes_with_a_warning() {
+    let input = Example::new(1).input([1, 2, 3, 4]);
+    let b =
+        from_files(input.map(|text| crate::trim::with_qualities(&text, |quality| quality + 31)));
+    b.refresh().verdict("created").says("look like Phred+64");
+}

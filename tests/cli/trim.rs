@@ -151,3 +151,124 @@ fn a_name_that_would_switch_on_poly_g_trimming_is_pointed_out() {
         assert_eq!(b.run(TRIM).exits(0).stdout.contains("poly-G"), is_told);
     }
 }
+
+#[test]
+fn reads_on_stdout_have_nothing_mixed_in() {
+    let b = with_input(edge_pairs(1, 100));
+    b.run(TRIM).exits(0);
+    let [forward, reverse] = outputs(&b);
+    for (outputs, expected) in [
+        ("-o - -O /dev/null", &forward),
+        ("-o /dev/null -O -", &reverse),
+        ("-o /dev/stdout -O /dev/null", &forward),
+        ("-o /dev/fd/1 -O /dev/null", &forward),
+    ] {
+        let outcome = b.run(&format!("trim -i 1.fq -I 2.fq {outputs}")).exits(0);
+        assert!(outcome.stdout == *expected, "{outputs}");
+        assert_has(&outcome.stderr, "Pairs kept");
+    }
+    assert_eq!(
+        b.run(&format!("{TRIM} --report -")).exits(0).json()["summary"]["before_filtering"]["total_reads"],
+        200
+    );
+    assert!(!b.has("-"));
+
+    // As after `>>`.
+    b.write("all.fq", "from before\n");
+    let appending = || {
+        std::fs::File::options()
+            .append(true)
+            .open(b.path("all.fq"))
+            .unwrap()
+    };
+    let mut command = b.command("trim -i 1.fq -I 2.fq -o /dev/stdout -O /dev/null");
+    Outcome::of(command.stdout(appending())).exits(0);
+    assert!(b.read("all.fq") == format!("from before\n{forward}"));
+    let mut command = b.command("trim -i all.fq -I 2.fq -o - -O /dev/null");
+    Outcome::of(command.stdout(appending()))
+        .exits(2)
+        .says("is also an input");
+}
+
+#[test]
+fn stdout_takes_one_thing_and_its_closing_leaves_no_half_of_a_pair() {
+    let b = with_input(edge_pairs(1, 100));
+    let before = b.files("");
+    b.run("trim -i 1.fq -I 2.fq -o - -O /dev/stdout")
+        .exits(2)
+        .says("two outputs");
+    let outcome = b.run("trim -i 1.fq -I 2.fq -o - -O 2.out --json").exits(2);
+    assert_has(
+        outcome.json()["error"].as_str().unwrap(),
+        "would both go to stdout",
+    );
+
+    let (closed, _) = std::os::unix::net::UnixStream::pair().unwrap();
+    closed.shutdown(std::net::Shutdown::Write).unwrap();
+    let mut command = b.command("trim -i 1.fq -I 2.fq -o - -O 2.out");
+    Outcome::of(command.stdout(std::os::fd::OwnedFd::from(closed)))
+        .exits(1)
+        .says("Broken pipe");
+    assert!(b.files("") == before);
+}
+
+/// `fastq` with each quality made another character by `change`.
+pub fn with_qualities(fastq: &str, change: fn(u8) -> u8) -> String {
+    let line = |(index, line): (usize, &str)| match index % 4 {
+        3 => line.bytes().map(change).map(char::from).collect::<String>() + "\n",
+        _ => format!("{line}\n"),
+    };
+    fastq.lines().enumerate().map(line).collect()
+}
+
+#[test]
+fn qualities_that_look_like_phred_64_get_a_warning() {
+    type Change = fn(u8) -> u8;
+    let cases: [(Change, bool); 5] = [
+        (|quality| quality + 31, true),
+        (|quality| quality, false),
+        (|_| b'I', false),
+        (|_| b'~', false),
+        // Long reads have both poor bases and qualities over 50.
+        (
+            |quality| if quality == b'J' { b'h' } else { quality },
+            false,
+        ),
+    ];
+    for (index, (change, is_told)) in cases.into_iter().enumerate() {
+        let b = with_input([1, 2].map(|mate| with_qualities(&fastq(1, mate, 20), change)));
+        let notes = b.run(&format!("{TRIM} --json")).exits(0).json()["notes"].to_string();
+        assert_eq!(notes.contains("look like Phred+64"), is_told, "{index}");
+    }
+}
+
+#[test]
+fn a_flag_of_fastps_that_we_lack_is_named_as_such() {
+    let transcript = Transcript::new("trim_fastp_flags");
+    let b = with_input([fastq(1, 1, 3), fastq(1, 2, 3)]);
+    let before = b.files("");
+    for flags in [
+        "-h report.html",
+        "--json fastp.json --html=report.html",
+        "--detect_adapter_for_pe -f5 -q 15 -g",
+        "--stdout --json",
+    ] {
+        b.run(&format!("-C . {TRIM} {flags}"))
+            .exits(2)
+            .says("does not have fastp's")
+            .shown_in(&transcript);
+    }
+    b.run("trim -h report.html").exits(2).says("fastp's -h;");
+    for help in [
+        "trim -h",
+        "trim -h -i 1.fq",
+        &format!("{TRIM} -h"),
+        "fetch -h trim",
+    ] {
+        assert_has(&b.run(help).exits(0).stdout, "Usage: goldref");
+    }
+    b.run(&format!("{TRIM} --no-such-flag"))
+        .exits(2)
+        .says("unexpected argument");
+    assert!(b.files("") == before);
+}

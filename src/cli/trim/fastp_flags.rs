@@ -47,7 +47,9 @@ pub(in crate::cli) fn lacking_fastp_flags(arguments: &[String]) -> Option<String
     if lacking.is_empty() {
         return None;
     }
-    advice.push("for more than trimming by overlap and the filters -q, -u, -n and -l, use fastp itself");
+    advice.push(
+        "for more than trimming by overlap and the filters -q, -u, -n and -l, use fastp itself",
+    );
     Some(format!(
         "goldref trim does not have fastp's {}; {}",
         lacking.join(", "),

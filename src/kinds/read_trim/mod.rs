@@ -82,8 +82,8 @@ impl Recipe for Trimming {
                 return Ok(context.previous.clone());
             }
             let paths = self.input.obtain(context).await?;
-            let (gold, qualities) = record::build_gold(&paths, self.thresholds)?;
-            if let Some(warning) = qualities.warning() {
+            let (gold, warning) = record::build_gold(&paths, self.thresholds)?;
+            if let Some(warning) = warning {
                 context.note(warning);
             }
             Ok(gold)

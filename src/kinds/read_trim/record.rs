@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::gold::GoldFiles;
 use crate::reads::fastq::Record;
 use crate::reads::pairs::Pairs;
-use crate::reads::{Fingerprint, QualityRange, Thresholds, Trimmer};
+use crate::reads::{Fingerprint, Thresholds, Trimmer};
 use crate::table::{Row, Table};
 
 pub(super) const CHANGES: &str = "changes.tsv";
@@ -110,7 +110,6 @@ struct Ledger {
     kept: u64,
     input: Fingerprint,
     output: Fingerprint,
-    qualities: QualityRange,
     /// By spot and by position, until it is known whether every name is that of a spot of one run.
     numbered: [Numbered; 2],
     rows: Vec<([u64; 2], [usize; 2])>,
@@ -124,7 +123,6 @@ struct Ledger {
 impl Ledger {
     fn enter(&mut self, pair: [Record<'_>; 2], kept: Option<[usize; 2]>) {
         self.pairs += 1;
-        self.qualities.add(pair);
         if !self.ids.insert(id_of(pair[0])) {
             self.repeated
                 .get_or_insert_with(|| String::from_utf8_lossy(pair[0].pair_id()).into());
@@ -154,7 +152,11 @@ impl Ledger {
     }
 }
 
-pub(super) fn build_gold(paths: &[PathBuf; 2], thresholds: Thresholds) -> Result<(GoldFiles, QualityRange)> {
+/// Also gives a warning about the reads, if there is one.
+pub(super) fn build_gold(
+    paths: &[PathBuf; 2],
+    thresholds: Thresholds,
+) -> Result<(GoldFiles, Option<String>)> {
     let mut ledger = Ledger::default();
     let mut trimmer = Trimmer::new(thresholds);
     let enter = |pair: [Record<'_>; 2]| ledger.enter(pair, trimmer.fate(pair).kept());
@@ -198,7 +200,7 @@ pub(super) fn build_gold(paths: &[PathBuf; 2], thresholds: Thresholds) -> Result
         summary.iter().map(|(name, value)| [*name, value]),
     );
     let gold = GoldFiles::of_tables([(CHANGES, Table::new(&COLUMNS, rows)), (SUMMARY, summary)]);
-    Ok((gold, ledger.qualities))
+    Ok((gold, trimmer.warning()))
 }
 
 /// Whether the files hold the very reads that `gold` was made from.

@@ -153,7 +153,8 @@ fn refuse_clashes(options: &TrimOptions) -> Result<()> {
     let outputs: Vec<&PathBuf> = options.outputs.iter().chain(&options.report).collect();
     for (index, output) in outputs.iter().enumerate() {
         let is_output = |other: &Path| is_same_file(other, output);
-        let is_taken_by = |other: &&PathBuf| is_output(other) || is_stdout(other) && is_stdout(output);
+        let is_taken_by =
+            |other: &&PathBuf| is_output(other) || is_stdout(other) && is_stdout(output);
         if is_output(forward) || is_output(reverse) {
             let message =
                 "is also an input, which would be lost; choose another name for the output";

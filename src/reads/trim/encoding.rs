@@ -9,7 +9,7 @@ const BEST_OLD: std::ops::RangeInclusive<u8> = b'T'..=b'n';
 
 /// The least and the greatest quality character of each mate, as far as they matter.
 #[derive(Clone, Copy)]
-pub struct QualityRange([(u8, u8); 2]);
+pub(super) struct QualityRange([(u8, u8); 2]);
 
 impl Default for QualityRange {
     fn default() -> Self {
@@ -19,7 +19,7 @@ impl Default for QualityRange {
 
 impl QualityRange {
     #[inline(always)]
-    pub fn add(&mut self, pair: [Record<'_>; 2]) {
+    pub(super) fn add(&mut self, pair: [Record<'_>; 2]) {
         for ((least, greatest), mate) in self.0.iter_mut().zip(pair) {
             if *least >= LEAST_OLD {
                 *least = mate.quality.iter().copied().fold(*least, u8::min);
@@ -34,8 +34,9 @@ impl QualityRange {
         }
     }
 
-    pub fn warning(&self) -> Option<String> {
-        let looks_old = |(least, greatest): &&(u8, u8)| *least >= LEAST_OLD && BEST_OLD.contains(greatest);
+    pub(super) fn warning(&self) -> Option<String> {
+        let looks_old =
+            |(least, greatest): &&(u8, u8)| *least >= LEAST_OLD && BEST_OLD.contains(greatest);
         let (least, greatest) = self.0.iter().find(looks_old)?;
         Some(format!(
             "the qualities look like Phred+64, since they run from `{}` to `{}`. They were read as Phred+33, so each counts \

@@ -11,5 +11,4 @@ mod simd;
 mod tally;
 
 pub use self::command::{TrimOptions, Trimmed, trim};
-pub use self::encoding::QualityRange;
 pub use self::rules::{Thresholds, Trimmer};

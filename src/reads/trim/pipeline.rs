@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use super::encoding::QualityRange;
 use super::rules::{Thresholds, Trimmer};
 use super::simd::widest;
 use super::tally::{Counters, Curves, Tally};
@@ -37,7 +36,6 @@ struct Shared<'a> {
 struct Worker {
     trimmer: Trimmer,
     counters: Counters,
-    qualities: QualityRange,
     curves: Option<Curves>,
     texts: [Vec<u8>; 2],
     compressors: [Option<Compressor>; 2],
@@ -97,7 +95,7 @@ impl Pipeline<'_> {
         }
         let tally = &mut lock().tally;
         tally.merge(worker.counters, worker.curves);
-        tally.qualities.merge(worker.qualities);
+        tally.qualities.merge(worker.trimmer.qualities);
     }
 
     /// The next batch's bytes for each output. `None` at the end of the input.
@@ -153,7 +151,6 @@ impl Worker {
         Self {
             trimmer: Trimmer::new(pipeline.thresholds),
             counters: Counters::default(),
-            qualities: QualityRange::default(),
             curves: pipeline.wants_curves.then(Curves::new),
             texts: Default::default(),
             compressors: pipeline.levels.map(|level| level.map(Compressor::new)),
@@ -184,7 +181,6 @@ impl Worker {
         for pair in batch.pairs() {
             let fate = self.trimmer.decide(pair);
             self.counters.count(pair, fate);
-            self.qualities.add(pair);
             if let Some(curves) = &mut self.curves {
                 curves.add(pair, &self.trimmer.mates, fate);
             }

@@ -1,5 +1,6 @@
 //! What becomes of one pair.
 
+use super::encoding::QualityRange;
 use super::overlap::{self, Overlap};
 use super::simd::{Padded, widest};
 use crate::reads::fastq::Record;
@@ -60,6 +61,8 @@ pub struct Trimmer {
     thresholds: Thresholds,
     complement: Padded,
     pub(super) mates: [Mate; 2],
+    /// Of all pairs so far.
+    pub(super) qualities: QualityRange,
 }
 
 #[derive(Default)]
@@ -83,6 +86,11 @@ impl Trimmer {
         )
     }
 
+    /// If the qualities of the pairs so far look like Phred+64.
+    pub fn warning(&self) -> Option<String> {
+        self.qualities.warning()
+    }
+
     /// Whether one mate, as it is, fails a filter.
     pub fn fails(&mut self, mate: Record<'_>) -> bool {
         self.mates[0].load(mate, mate.sequence.len());
@@ -92,6 +100,7 @@ impl Trimmer {
     /// Leaves the trimmed mates in `self.mates`.
     #[inline(always)]
     pub(super) fn decide(&mut self, pair: [Record<'_>; 2]) -> Fate {
+        self.qualities.add(pair);
         self.mates[0].sequence.load(pair[0].sequence);
         overlap::reverse_complement(pair[1].sequence, &mut self.complement);
         let (insert_size, cut) = match overlap::find(&self.mates[0].sequence, &self.complement) {

@@ -66,3 +66,24 @@ fn pairs_at_every_threshold_give_fastps_records_on_both_paths() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs fastp"]
+fn every_flag_in_fastps_help_is_ours_or_is_named_as_one_that_we_lack() {
+    let b = with_input(edge_pairs(1, 3)).with_programs();
+    let theirs = Outcome::of(b.program("fastp").arg("--help"));
+    let theirs = theirs.stdout + &theirs.stderr;
+    let ours = b.run("trim --help").stdout;
+    let ours: Vec<&str> = ours.lines().flat_map(flags_of_line).collect();
+    let mut lacking: Vec<&str> = theirs.lines().flat_map(flags_of_line).collect();
+    // `--thread` is ours under another name, and `-?` is help.
+    lacking.retain(|flag| !ours.contains(flag) && !["--thread", "-?"].contains(flag));
+    assert!(lacking.len() > 90, "{lacking:?}");
+    let told = b.run(&format!("{TRIM} {}", lacking.join(" "))).exits(2);
+    told.says(&format!("does not have fastp's {};", lacking.join(", ")));
+}
+
+fn flags_of_line(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split([' ', ',']).filter(|word| !word.is_empty());
+    words.take_while(|word| word.starts_with('-')).take(2)
+}

@@ -180,7 +180,12 @@ mod tests {
 
     #[test]
     fn the_text_before_makes_no_difference() {
-        let bases = |seed| random_bytes(seed, 50_000).iter().map(|byte| byte % 4).collect();
+        let bases = |seed| {
+            random_bytes(seed, 50_000)
+                .iter()
+                .map(|byte| byte % 4)
+                .collect()
+        };
         let [one, other]: [Vec<u8>; 2] = [bases(1), bases(2)];
         let mut outputs = [Vec::new(), Vec::new()];
         let mut deflater = Deflater::default();

@@ -1,8 +1,14 @@
 //! `goldref fetch`: broken connections, bad files, and running it again.
 
+mod lite;
+mod ranges;
+
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::process::Stdio;
 use std::time::Duration;
+
+use flate2::write::GzEncoder;
 
 use crate::support::archives::{File, Ncbi};
 use crate::support::reads::{fastq, gunzip, gzip, lite};
@@ -19,6 +25,39 @@ fn large_run() -> (Benchmark, String) {
         ..Run::new(1, "PRJNA1").holding(&[("", &text)])
     }]);
     (b, text)
+}
+
+/// Made-up reads of 1,000 bases, which an unoptimised goldref checks sooner than short ones.
+fn long_reads(mate: u64, count: usize) -> String {
+    let pool = fastq(1, mate, 40);
+    let lines: Vec<&str> = pool.lines().collect();
+    let [bases, qualities] = [1, 3].map(|line| {
+        let of_each_read = lines[line..].iter().step_by(4);
+        of_each_read.copied().collect::<String>()
+    });
+    let record = |spot: usize| {
+        let stretch = spot % 1000..spot % 1000 + 1000;
+        let (bases, qualities) = (&bases[stretch.clone()], &qualities[stretch]);
+        format!("@made-up.{spot}\n{bases}\n+\n{qualities}\n")
+    };
+    (1..=count).map(record).collect()
+}
+
+/// A run of [`long_reads`]. Its files are gzip that is not compressed, so that few reads make large files.
+fn run_of(files: &[(&str, &str)]) -> Run {
+    let mut run = Run::new(1, "PRJNA1");
+    run.spots = files[0].1.lines().count() as u64 / 4;
+    run.bases = run.spots * 1000 * files.len() as u64;
+    if files.len() == 1 {
+        run.layout = "SINGLE";
+    }
+    for (suffix, text) in files {
+        let mut stored = GzEncoder::new(Vec::new(), flate2::Compression::none());
+        stored.write_all(text.as_bytes()).unwrap();
+        run.fastq
+            .push(run.ena_file(suffix, stored.finish().unwrap()));
+    }
+    run
 }
 
 fn range_starts(b: &Benchmark) -> Vec<usize> {
@@ -102,7 +141,9 @@ fn interrupted() -> (Benchmark, String) {
 #[test]
 fn a_download_resumes_across_runs_of_the_command() {
     let (b, text) = interrupted();
-    b.run(FETCH).exits(0);
+    b.run(FETCH)
+        .exits(0)
+        .says("SRR000001.fastq.gz: checking the ");
     assert!(
         matches!(range_starts(&b)[..], [1..=500_000]),
         "{:?}",
