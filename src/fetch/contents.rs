@@ -157,9 +157,15 @@ impl<'a> Contents<'a> {
 
     fn add_earlier_runs(&mut self, folder: &Folder<'_>, run_set: &RunSet, earlier: &'a Earlier) {
         let adds = folder.purpose.adds();
+        let own_runs: BTreeSet<&RunId> = self
+            .metadata
+            .values()
+            .flat_map(BTreeMap::keys)
+            .copied()
+            .collect();
         for (project, id, row) in earlier.rows() {
             let is_listed = run_set.runs.contains_key(id);
-            let has_failed = is_listed && !self.has_row_of(id);
+            let has_failed = is_listed && !own_runs.contains(id);
             if has_failed || run_set.is_withheld(id) {
                 continue;
             }
@@ -193,10 +199,6 @@ impl<'a> Contents<'a> {
                     .or_insert_with(|| row.clone());
             }
         }
-    }
-
-    fn has_row_of(&self, run: &RunId) -> bool {
-        self.metadata.values().any(|table| table.contains_key(run))
     }
 }
 

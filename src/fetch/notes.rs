@@ -1,14 +1,24 @@
-//! What the user should be told about a verified run. Runs with the same note share it, so none names its run.
+//! What the user should be told about a verified run. Runs with the same note share it, so a file is named
+//! as `RUN_3.fastq.gz`.
 
 use super::layout::Role;
 use super::verified::{Part, Qualities};
 use super::{Run, Verified};
 use crate::services::Column;
-use crate::text::joined;
+use crate::services::ids::RunId;
+use crate::text::{joined, some_of};
 
 /// Sample indexes have 6 to 12 bases. The shortest reads of a library, those of small RNA, have 18.
 pub(super) const LONGEST_INDEX: u64 = 14;
 const TECHNICAL_HINT: &str = "`goldref fetch --technical` delivers technical reads";
+
+/// The line for all the `runs` that have this note.
+pub(super) fn shared_note(note: &str, runs: &[&RunId]) -> String {
+    match runs {
+        [run] => format!("{run}: {}", note.replace(" RUN_", &format!(" {run}_"))),
+        _ => format!("{}: {note}", some_of(runs)),
+    }
+}
 
 impl Verified {
     pub fn notes(&self, run: &Run) -> Vec<String> {
@@ -21,7 +31,11 @@ impl Verified {
             ));
         }
         notes.extend(self.further_reads_note());
-        if self.parts.iter().any(|part| part.role == Role::Orphans) {
+        if self
+            .parts
+            .iter()
+            .any(|part| part.role == Role::Orphans && part.records > 0)
+        {
             notes.push("some spots have one read only; none is lost, as these orphans are in RUN_orphans.fastq.gz, outside the fingerprint".into());
         }
         let technical = self.parts_that(Role::is_technical);
@@ -63,7 +77,7 @@ impl Verified {
             ));
         }
         Some(format!(
-            "the pair is not the one to analyse: those in {} look like index reads. The other reads are in {}, under extra_paths and outside the fingerprint",
+            "the reads in {} look like index reads, though the manifest gives them as the pair. The other reads are in {}, under extra_paths and outside the fingerprint",
             described(&indexes),
             described(&further)
         ))

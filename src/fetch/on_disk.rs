@@ -18,11 +18,7 @@ pub(super) struct Content {
 impl Content {
     pub(super) fn of(path: &Path) -> io::Result<Self> {
         let mut input = BufReader::with_capacity(FILE_BUFFER, Hashing::open(path)?);
-        let reads = match Summary::of(&mut input, None) {
-            Ok(summary) if summary.records == 0 => Err("there is no read in it".into()),
-            Ok(summary) => Ok(summary),
-            Err(fault) => Err(fault.to_string()),
-        };
+        let reads = Summary::of(&mut input, None).map_err(|fault| fault.to_string());
         io::copy(&mut input, &mut io::sink())?;
         let md5 = input.into_inner().finish()?;
         Ok(Self { md5, reads })

@@ -94,11 +94,14 @@ impl Reread {
 fn sound_reads(content: Content, listed: Option<&Md5>) -> Result<Summary, Flaw> {
     let summary = content.reads.map_err(Flaw::NotFastq)?;
     match listed {
-        Some(listed) if *listed != content.md5 => Err(Flaw::OtherMd5 {
+        // ENA has some files of orphans that are rightly empty.
+        Some(listed) if *listed == content.md5 => Ok(summary),
+        _ if summary.records == 0 => Err(Flaw::NotFastq("there is no read in it".into())),
+        Some(listed) => Err(Flaw::OtherMd5 {
             found: content.md5,
             listed: listed.clone(),
         }),
-        _ => Ok(summary),
+        None => Ok(summary),
     }
 }
 

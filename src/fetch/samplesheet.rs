@@ -84,6 +84,7 @@ impl Samplesheet {
             rows: Vec::new(),
             notes: Vec::new(),
         };
+        let mut without_files = Vec::new();
         let mut with_other_files = Vec::new();
         for (run, row) in &contents.manifest {
             let origin = contents
@@ -95,6 +96,13 @@ impl Samplesheet {
                 None => vec![String::new(); sheet.columns.len()],
             };
             let files = files_to_analyse(&row.reads);
+            if !files
+                .iter()
+                .all(|role| Path::new(&sheet.dir).join(role.path(run)).is_file())
+            {
+                without_files.push(run);
+                continue;
+            }
             if !files.iter().eq(row
                 .reads
                 .files
@@ -110,9 +118,10 @@ impl Samplesheet {
                 metadata,
             });
         }
+        sheet.note(without_files, "leaves out the runs whose reads are gone");
         sheet.note(
             with_other_files,
-            "has the longer reads, in place of the index reads, of",
+            "has the longer reads, and not the index reads, of these runs",
         );
         sheet.name_samples(name_column);
         sheet.part_layouts();
@@ -130,7 +139,7 @@ impl Samplesheet {
     fn note(&mut self, items: impl IntoIterator<Item: std::fmt::Display>, what: &str) {
         let items = some_of(items);
         if !items.is_empty() {
-            self.notes.push(format!("the samplesheet {what} {items}"));
+            self.notes.push(format!("the samplesheet {what}: {items}"));
         }
     }
 
@@ -166,7 +175,7 @@ impl Samplesheet {
         }
         self.note(
             unnamed,
-            "goes by the sample's accession, for want of a name, for",
+            "uses the sample's accession where a run has no name",
         );
     }
 
@@ -189,7 +198,7 @@ impl Samplesheet {
         }
         self.note(
             mixed,
-            "has two names, since single and paired runs cannot be joined, for",
+            "has two names for a sample with single and paired runs, which cannot be joined",
         );
     }
 
@@ -197,11 +206,11 @@ impl Samplesheet {
         let samples = self.names_with_several(|row| self.sample_of(row).to_owned());
         self.note(
             samples,
-            "joins different samples, which the pipeline will take for one, under",
+            "gives different samples one name, so the pipeline will join them",
         );
         let strategies =
             self.names_with_several(|row| self.value(row, "library_strategy").to_owned());
-        let what = "joins runs of different library strategies, which `--sample-name experiment_accession` keeps apart, under";
+        let what = "gives different library strategies one name (`--sample-name experiment_accession` keeps them apart)";
         self.note(strategies, what);
     }
 

@@ -39,12 +39,14 @@ pub fn healthy() -> Benchmark {
     let b = Benchmark::without_git();
     let mut at_ncbi = Run::new(30_863_712, "PRJNA1168106");
     at_ncbi.experiment = "SRX26261721".into();
+    at_ncbi.geo_sample = "GSM8551336".into();
     at_ncbi.spots = 182_659_799;
     let at_ncbi = at_ncbi.with_archive("SRA Normalized", "NCBI.sra, made up".repeat(99));
     b.set_runs([at_ncbi, Run::paired(8_426_358, "PRJNA2", 5)]);
 
     let mut world = b.server.world();
     world.archives.umbrellas = [("PRJNA988804".into(), vec!["PRJNA3".into()])].into();
+    world.archives.geo.add_series("GSE236084", &["GSM7518069"]);
     let services = &mut world.services;
     let psmb10 = with(gene(5699, "PSMB10", "LMP10"), json!({ "chromosome": "16" }));
     services.genes = vec![psmb10, gene(7454, "WAS", "")];

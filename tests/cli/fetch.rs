@@ -419,7 +419,7 @@ fn too_little_disk_is_found_before_any_download() {
 #[test]
 fn a_malformed_accession_is_named_with_its_line_before_any_request() {
     let b = with_runs([]);
-    b.write("ids.txt", "PRJNA1\n\nSRR12x\nGSE1234\n");
+    b.write("ids.txt", "PRJNA1\n\nSRR12x\nE-MTAB-1234\n");
     b.run("fetch ids.txt PRJ1 absent.txt -o out")
         .exits(2)
         .snapshot("fetch_bad_accessions");

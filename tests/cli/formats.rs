@@ -80,3 +80,134 @@ fn a_batch_of_version_1() {
         b.json("results/SRR000002.json")["verified"]["fingerprint"]
     );
 }
+
+/// What the archives listed when `delivered-1` and `delivered-2` were made. Run 3 came from NCBI's archive.
+fn runs_of_delivered_folder() -> Vec<Run> {
+    let texts = [
+        reads::fastq(9, 1, 2),
+        reads::fastq(1, 1, 4),
+        reads::fastq(1, 2, 4),
+    ];
+    let mut with_orphans =
+        Run::new(1, "PRJNA1").holding(&[("", &texts[0]), ("_1", &texts[1]), ("_2", &texts[2])]);
+    with_orphans.attributes = vec![("platform".into(), "GPL1".into())];
+    let converted = Run {
+        spots: 4,
+        bases: 400,
+        ..Run::new(3, "PRJNA1")
+    };
+    let mut converted = converted.with_archive("SRA Normalized", "not kept");
+    converted.archives[0].1.md5 = "7beddd989c85faa3d98d5ad7afe98361".into();
+    let controlled = Run {
+        consent: "GRU",
+        ..Run::new(4, "PRJNA1")
+    };
+    vec![
+        with_orphans,
+        Run::single(2, "PRJNA1", 4),
+        converted,
+        controlled,
+    ]
+}
+
+fn delivered(version: &str) -> Benchmark {
+    let b = Benchmark::without_git();
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
+    crate::folder::copy(&b, b.files(format!("{samples}/delivered-{version}")), "out");
+    let later = Run::single(6, "PRJNA2", 4);
+    b.set_runs(runs_of_delivered_folder().into_iter().chain([later]));
+    // Another release of the gzip library may compress the same reads to other bytes.
+    let stored = b.files(format!("{samples}/delivered-1/reads"));
+    let mut world = b.server.world();
+    for file in world.archives.runs[..2]
+        .iter_mut()
+        .flat_map(|run| &mut run.fastq)
+    {
+        let name = file
+            .url
+            .rsplit('/')
+            .next()
+            .unwrap()
+            .replace("01.fastq", "01_orphans.fastq");
+        *file = archives::File::new(file.url.clone(), stored[&name].clone());
+    }
+    drop(world);
+    b
+}
+
+#[test]
+fn a_folder_that_the_first_release_delivered_is_ours_with_or_without_its_receipts() {
+    for has_receipts in [true, false] {
+        let b = delivered("1");
+        if !has_receipts {
+            std::fs::remove_dir_all(b.path("out/.goldref-fetch")).unwrap();
+        }
+        let reads = b.files("out/reads");
+        b.run("verify out").exits(0).says("recorded no md5");
+        b.run("fetch PRJNA1 -o out")
+            .exits(3)
+            .says("Delivered 3 runs");
+        assert!(b.files("out/reads") == reads && b.server.count("GET ftp.sra") == 0);
+        let md5s = ["1", "2"].map(|mate| reads::md5(&reads[&format!("SRR000003_{mate}.fastq.gz")]));
+        assert_eq!(
+            b.rows("out/run_manifest.tsv", "md5 read_lengths")[2],
+            md5s.join(";") + " 50;50"
+        );
+    }
+}
+
+#[test]
+fn a_folder_of_the_first_release_is_added_to_and_mended() {
+    let b = delivered("1");
+    b.run("fetch PRJNA2 SRR000002 -o out --add").exits(0);
+    assert_eq!(b.rows("out/run_manifest.tsv", "run_accession").len(), 4);
+    assert_eq!(
+        b.rows("out/metadata/PRJNA1.tsv", "attribute_platform platform"),
+        ["GPL1 ", " ILLUMINA", " "]
+    );
+    crate::folder::flip_bit(&b, "out/reads/SRR000001_orphans.fastq.gz", 5);
+    b.run("verify out")
+        .exits(3)
+        .says("SRR000001_orphans.fastq.gz has changed");
+    b.run("fetch PRJNA1 -o out --add").exits(3);
+    b.run("verify out").exits(0);
+}
+
+#[test]
+fn what_the_user_did_to_a_folder_of_the_first_release_is_not_lost() {
+    const TABLE: &str = "out/metadata/PRJNA1.tsv";
+    let b = delivered("1");
+    let table = b.read(TABLE);
+    b.write(TABLE, table.replace('\n', "\tmine\n"));
+    b.write(
+        "out/reads/SRR000003_1.fastq.gz",
+        reads::gzip(reads::fastq(7, 1, 4)),
+    );
+    b.run("fetch PRJNA1 -o out")
+        .exits(2)
+        .says(TABLE)
+        .says("SRR000003_1.fastq.gz: has been changed");
+
+    let b = delivered("1");
+    b.edit(TABLE, "GPL1", "edited");
+    b.run("fetch PRJNA1 -o out").exits(3).says("earlier-tables");
+    assert_has(
+        &b.read("out/.goldref-fetch/earlier-tables/PRJNA1.tsv"),
+        "edited",
+    );
+}
+
+#[test]
+fn a_folder_with_digests_of_its_tables_and_a_marked_file() {
+    let b = delivered("2");
+    b.run("fetch PRJNA1 -o out")
+        .exits(3)
+        .says("Delivered 3 runs");
+    assert_eq!(b.server.count("GET ftp.sra"), 1);
+    b.run("verify out").exits(0);
+    let b = delivered("2");
+    b.edit("out/skipped.tsv", "controlled", "mine");
+    b.run("fetch PRJNA1 -o out")
+        .exits(2)
+        .says("skipped.tsv: has been changed");
+}

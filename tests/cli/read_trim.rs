@@ -372,3 +372,20 @@ fn gold_from_qualities_that_look_like_phred_64_comes_with_a_warning() {
         from_files(input.map(|text| crate::trim::with_qualities(&text, |quality| quality + 31)));
     b.refresh().verdict("created").says("look like Phred+64");
 }
+
+#[test]
+fn stage_replaces_what_it_has_staged_and_no_file_of_the_users() {
+    const STAGED: &str = "tasks/t/data/forward.fastqsanger.gz";
+    let b = from_run();
+    b.write(STAGED, "mine");
+    b.run("stage t").exits(2).says(STAGED).says("--force");
+    assert_eq!(b.read(STAGED), "mine");
+    b.run("stage t --force").exits(0);
+
+    let before = b.files("tasks/t/data");
+    b.set_runs([Example::new(2).run([1, 2, 3, 4])]);
+    b.refresh().verdict("review");
+    b.run("accept t --reason checked").exits(0);
+    b.run("stage t").exits(0);
+    assert!(b.files("tasks/t/data") != before);
+}

@@ -104,7 +104,17 @@ impl Conversion {
                 "too {amount} reads: the archive holds {held} spots, and NCBI counts {stated}"
             )));
         }
-        self.link_references(wanted.references.as_deref())?;
+        let lacking = self.link_references(wanted.references.as_deref())?;
+        // The toolkit is tried all the same, as a reference that is listed may have no read on it.
+        match self.convert(wanted, &statistics) {
+            Err(RunError::Content(_)) if !lacking.is_empty() => {
+                Err(self.ask_for_references(&lacking))
+            }
+            converted => converted,
+        }
+    }
+
+    fn convert(&self, wanted: &Wanted, statistics: &Statistics) -> Result<ReadSet, RunError> {
         let dumped = self.dump(["--split-3", "--skip-technical"], "out")?;
         let names = dumped.iter().map(|path| file_name(path));
         let roles = Role::of_all(names).map_err(RunError::content)?;

@@ -14,8 +14,12 @@ use crate::text::{joined, regex, some_of};
 const AT_NCBI: &str = "https://ftp.ncbi.nlm.nih.gov/sra/refseq/";
 
 impl Conversion {
-    /// Puts the external references beside the archive, where the toolkit looks for them.
-    pub(super) fn link_references(&self, folder: Option<&Path>) -> Result<(), RunError> {
+    /// Puts the external references beside the archive, where the toolkit looks for them. Gives the
+    /// names of those that `folder` lacks.
+    pub(super) fn link_references(
+        &self,
+        folder: Option<&Path>,
+    ) -> Result<BTreeSet<String>, RunError> {
         let mut lacking = BTreeSet::new();
         for name in self.external_references() {
             let supplied = folder.map(|folder| folder.join(&name));
@@ -29,12 +33,15 @@ impl Conversion {
                 }
             }
         }
-        if lacking.is_empty() {
-            return Ok(());
-        }
+        Ok(lacking)
+    }
+
+    pub(super) fn ask_for_references(&self, lacking: &BTreeSet<String>) -> RunError {
         // A genome can have thousands.
         let list = self.dir.with_file_name("references.txt");
-        fs::write(&list, joined(&lacking, "\n") + "\n")?;
+        if let Err(error) = fs::write(&list, joined(lacking, "\n") + "\n") {
+            return error.into();
+        }
         let noun = if lacking.len() == 1 {
             "reference"
         } else {
@@ -42,13 +49,13 @@ impl Conversion {
         };
         let cause = format!(
             "the archive is aligned to the external {noun} {} (listed in {})",
-            some_of(&lacking),
+            some_of(lacking),
             list.display()
         );
         let hint = format!(
             "download each from {AT_NCBI} into a folder, and give that with --references or GOLDREF_REFERENCES; the archive is kept for the next try"
         );
-        Err(RunError::Lacking(Error::local(cause).hint(hint)))
+        RunError::Lacking(Error::local(cause).hint(hint))
     }
 
     /// None if `align-info` fails, as it does for an archive that is not aligned.

@@ -15,6 +15,7 @@ use tokio::sync::Mutex;
 
 pub(super) use self::space::{CONVERSION_SPACE, FASTQ_SPACE, free_space};
 use super::layout::ReadSet;
+use super::notes::shared_note;
 use super::run_error::RunError;
 use super::verified::{Archive, Qualities};
 use super::{FetchOptions, Run, RunSet, Verified, VerifyJob};
@@ -23,7 +24,6 @@ use crate::files::if_present;
 use crate::http::{Http, RemoteFile};
 use crate::progress::Event;
 use crate::services::ids::RunId;
-use crate::text::some_of;
 
 /// After this many runs in a row have used up their retries, the archives are down.
 const OUTAGES_BEFORE_STOPPING: usize = 12;
@@ -349,7 +349,7 @@ impl<'a> Verifier<'a> {
         }
         runs_by_note
             .into_iter()
-            .map(|(note, runs)| format!("{}: {note}", some_of(runs)))
+            .map(|(note, runs)| shared_note(&note, &runs))
             .collect()
     }
 

@@ -14,6 +14,8 @@ pub(super) const PROBES: &[Probe] = &[
     probe!("search by project, and summaries", project),
     probe!("search by BioSample", biosample),
     probe!("projects below an umbrella", umbrella),
+    probe!("samples of a GEO series", geo_series),
+    probe!("search by GEO sample", geo_sample),
     probe!("start of an archive", archive),
     probe!("release", release),
 ];
@@ -24,6 +26,10 @@ const EXPERIMENT: &str = "SRX26261721";
 const BIOSAMPLE: &str = "SAMN44025212";
 const PROJECT: &str = "PRJNA1168106";
 const UMBRELLA: &str = "PRJNA988804";
+/// That of [`EXPERIMENT`].
+const GEO_SAMPLE: &str = "GSM8551336";
+const GEO_SERIES: &str = "GSE236084";
+const SAMPLE_OF_SERIES: &str = "GSM7518069";
 
 async fn known_run(http: &Http) -> Result<Run, Fault> {
     let mut listing = client::runs(http, &[known(RUN)], Depth::Details).await?;
@@ -48,6 +54,19 @@ async fn project(http: &Http) -> Outcome {
 
 async fn biosample(http: &Http) -> Outcome {
     finds_experiment(http, BIOSAMPLE).await
+}
+
+async fn geo_sample(http: &Http) -> Outcome {
+    finds_experiment(http, GEO_SAMPLE).await
+}
+
+async fn geo_series(http: &Http) -> Outcome {
+    let found = super::geo_samples(http, &[known(GEO_SERIES)]).await?;
+    let mut samples = found.values().flat_map(|samples| samples.keys());
+    require(
+        samples.any(|sample| sample.as_str() == SAMPLE_OF_SERIES),
+        &format!("{SAMPLE_OF_SERIES} in {GEO_SERIES}"),
+    )
 }
 
 async fn finds_experiment(http: &Http, accession: &'static str) -> Outcome {

@@ -96,5 +96,5 @@ pub fn is_name_like(word: &str) -> bool {
 }
 
 pub(super) fn resembles_accession(token: &str) -> bool {
-    regex!(r"(?i)^\W*(PRJ|[SED]R[APRSX][\dOIl]|SAM[NED]\w*\d|[A-Z]{1,6}[-_]?\d{3}|[A-Z]\d\w{3}\d|(?-i:[A-Z\d]+_[A-Z]+$))|^#").is_match(token)
+    regex!(r"(?i)^\W*(PRJ|[SED]R[APRSX][\dOIl]|SAM[NED]\w*\d|GS[EM]\d|E-[A-Z]{4}-\d|S-[A-Z]{4}\d|[A-Z]{1,6}[-_]?\d{3}|[A-Z]\d\w{3}\d|(?-i:[A-Z\d]+_[A-Z]+$))|^#").is_match(token)
 }

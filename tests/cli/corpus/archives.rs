@@ -4,7 +4,7 @@ use super::*;
 use crate::support::reads::{gunzip, lite, sorted_sha256};
 use crate::support::*;
 
-fn with_toolkit(runs: impl IntoIterator<Item = Run>) -> Benchmark {
+pub(super) fn with_toolkit(runs: impl IntoIterator<Item = Run>) -> Benchmark {
     let b = Benchmark::new().with_programs();
     b.set_runs(runs);
     b
@@ -18,7 +18,7 @@ fn expected(archive: &str) -> Vec<BTreeMap<String, String>> {
 }
 
 /// A run that only NCBI has files for, labelled Normalized whatever the archive is.
-fn archived(archive: &str) -> Run {
+pub(super) fn archived(archive: &str) -> Run {
     let row = &expected(archive)[0];
     let count = |column: &str| row[column].parse().unwrap_or(1);
     Run {
@@ -30,7 +30,7 @@ fn archived(archive: &str) -> Run {
 }
 
 #[track_caller]
-fn assert_delivered(b: &Benchmark, archive: &str) {
+pub(super) fn assert_delivered(b: &Benchmark, archive: &str) {
     let rows = expected(archive);
     for row in &rows {
         let suffix = if rows.len() > 1 && row["output_suffix"] == ".fastq" {
@@ -225,7 +225,7 @@ fn flat_qualities_that_a_full_archive_confirms_are_real() {
     );
 }
 
-const TOOLKIT_SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-000000000001"
+pub(super) const TOOLKIT_SETTINGS: &str = r#"/LIBS/GUID = "00000000-0000-4000-8000-000000000001"
 /repository/remote/disabled = "true"
 /libs/cloud/provider = "none"
 /libs/cloud/report_instance_identity = "false"

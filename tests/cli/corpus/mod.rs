@@ -2,6 +2,7 @@
 
 mod archives;
 mod causes;
+mod conversions;
 mod doctor;
 mod genes;
 mod recipes;

@@ -302,9 +302,13 @@ fn recorded_runinfo_and_real_reads_make_gold() {
             .unwrap();
         runinfo = runinfo.replace(counts, &format!("{pairs},{}", bases(&all)));
         let mut run = Run::new(number, "PRJNA1168106");
+        // Reads that are named for another run would be refused.
+        let renamed = |name: &str| {
+            reads::gzip(gunzip(path(name)).replace("@SRR1734993", &format!("@{}", run.id)))
+        };
         run.fastq = vec![
-            run.ena_file("_1", bytes(&names[0])),
-            run.ena_file("_2", bytes(&names[1])),
+            run.ena_file("_1", renamed(&names[0])),
+            run.ena_file("_2", renamed(&names[1])),
         ];
         expected.push(format!("{} {} {}", run.id, pairs * 2, fingerprint(&all)));
         runs.push(run);
@@ -357,4 +361,64 @@ fn a_recorded_run_with_0_spots_is_delivered_from_ena() {
         ["Camelus dromedarius 5"]
     );
     assert_eq!(b.rows("out/run_manifest.tsv", "source records"), ["ena 10"]);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn geo_samples_titles_and_platforms_equal_ncbis_xml() {
+    let any_sample = regex_lite::Regex::new(r"GSM\d+").unwrap();
+    let mut of_geo = 0;
+    for name in named("ncbi", "efetch_", ".xml")
+        .iter()
+        .filter(|name| !name.contains("error"))
+    {
+        let xml = text(name);
+        let options = roxmltree::ParsingOptions {
+            allow_dtd: true,
+            ..Default::default()
+        };
+        let document = roxmltree::Document::parse_with_options(&xml, options).unwrap();
+        let packages: Vec<_> = document
+            .descendants()
+            .filter(|node| node.has_tag_name("EXPERIMENT_PACKAGE"))
+            .collect();
+        let b = Benchmark::without_git();
+        b.server
+            .answer("esearch & db=sra", ALWAYS, search_reply(packages.len()));
+        b.server.answer("runinfo", ALWAYS, Reply::ok("\n"));
+        b.server.answer("efetch", ALWAYS, replay(name));
+        let mut expected = BTreeSet::new();
+        let mut accessions = String::new();
+        for package in packages {
+            let experiment = find(package, "EXPERIMENT");
+            let sample = any_sample
+                .find(&xml[experiment.range()])
+                .map_or("", |found| found.as_str());
+            let title = experiment
+                .children()
+                .find(|child| child.has_tag_name("TITLE"));
+            let title = title
+                .and_then(|title| title.text())
+                .unwrap_or_default()
+                .trim();
+            let platform = find(experiment, "PLATFORM/*").tag_name().name();
+            for row in rows_of(package) {
+                expected.insert(format!("{} {sample} {title} {platform}", row[1]));
+                of_geo += usize::from(!sample.is_empty());
+                // So that the runs of GEO are reached by their samples.
+                accessions += if sample.is_empty() { row[1] } else { sample };
+                accessions.push('\n');
+            }
+        }
+        b.write("ids.txt", accessions);
+        b.run("fetch ids.txt -o out --metadata-only --source ncbi")
+            .exits(0);
+        let columns = "run_accession geo_sample experiment_title platform";
+        let tables = b.files("out/metadata").into_keys();
+        let found: BTreeSet<_> = tables
+            .flat_map(|table| b.rows(&format!("out/metadata/{table}"), columns))
+            .collect();
+        assert_eq!(found, expected, "{name}");
+    }
+    assert!(of_geo > 100, "{of_geo}");
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use serde_json::json;
 
+use super::geo::Geo;
 use super::reads;
 use super::server::{Reply, Request};
 
@@ -48,6 +49,8 @@ pub struct Run {
     pub id: String,
     pub project: String,
     pub experiment: String,
+    /// Empty unless its record names one.
+    pub geo_sample: String,
     pub layout: &'static str,
     pub model: String,
     pub spots: u64,
@@ -71,6 +74,7 @@ impl Run {
             id: format!("SRR{number:06}"),
             project: project.into(),
             experiment: format!("SRX{number:06}"),
+            geo_sample: String::new(),
             layout: "PAIRED",
             model: "Illumina MiSeq".into(),
             spots: 10,
@@ -154,6 +158,7 @@ impl Run {
     fn is_under(&self, accession: &str) -> bool {
         match &accession[..3] {
             "PRJ" => accession == self.project,
+            "GSM" => accession == self.geo_sample,
             "SRP" => accession == self.study(),
             "SRS" => accession == self.sample("SRS"),
             "SAM" => accession == self.sample("SAMN"),
@@ -230,6 +235,7 @@ impl Run {
 fn package(runs: &[&Run]) -> String {
     let run @ Run {
         experiment,
+        geo_sample,
         layout,
         model,
         project,
@@ -254,7 +260,7 @@ fn package(runs: &[&Run]) -> String {
     );
     let (study, sample, biosample) = (run.study(), run.sample("SRS"), run.sample("SAMN"));
     format!(
-        r#"<EXPERIMENT_PACKAGE><EXPERIMENT accession="{experiment}"><DESIGN><LIBRARY_DESCRIPTOR><LIBRARY_NAME>lib</LIBRARY_NAME><LIBRARY_STRATEGY>WGS</LIBRARY_STRATEGY>
+        r#"<EXPERIMENT_PACKAGE><EXPERIMENT accession="{experiment}" alias="{geo_sample}_r1"><TITLE>title of {experiment}</TITLE><DESIGN><LIBRARY_DESCRIPTOR><LIBRARY_NAME>lib</LIBRARY_NAME><LIBRARY_STRATEGY>WGS</LIBRARY_STRATEGY>
 <LIBRARY_SOURCE>GENOMIC</LIBRARY_SOURCE><LIBRARY_SELECTION>RANDOM</LIBRARY_SELECTION><LIBRARY_LAYOUT><{layout}/></LIBRARY_LAYOUT></LIBRARY_DESCRIPTOR></DESIGN>
 <PLATFORM><ILLUMINA><INSTRUMENT_MODEL>{model}</INSTRUMENT_MODEL></ILLUMINA></PLATFORM></EXPERIMENT>
 <STUDY accession="{study}"><IDENTIFIERS><EXTERNAL_ID namespace="BioProject">{project}</EXTERNAL_ID></IDENTIFIERS></STUDY>
@@ -269,6 +275,7 @@ pub struct Archives {
     pub runs: Vec<Run>,
     /// The projects directly below each umbrella.
     pub umbrellas: BTreeMap<String, Vec<String>>,
+    pub geo: Geo,
     /// For each search, the places in `runs` of each experiment's runs.
     histories: Vec<Vec<Vec<usize>>>,
 }
@@ -297,6 +304,7 @@ impl Archives {
                     json!({ "einforesult": { "dbinfo": [{ "dbbuild": "Build260101" }] } }),
                 ),
                 ("efetch.fcgi", "sra") => self.fetch(request),
+                (utility, "gds") => self.geo.answer(utility, request),
                 (utility, "bioproject") => self.bioproject(utility, request),
                 (endpoint @ ("filereport" | "filereportcount"), _) => {
                     self.report(endpoint, request)

@@ -1,5 +1,6 @@
 pub mod archives;
 pub mod benchmark;
+pub mod geo;
 pub mod history;
 pub mod pairs;
 pub mod reads;

@@ -1,0 +1,311 @@
+//! Technical reads, external references, and folders of converted reads, through the real toolkit.
+
+use super::archives::{TOOLKIT_SETTINGS, archived, assert_delivered, with_toolkit};
+use super::*;
+use crate::folder::{copy, flip_bit, visible};
+use crate::support::reads::{fastq, fingerprint, gunzip, gzip, lite, pairs};
+use crate::support::*;
+
+const FETCH: &str = "fetch PRJNA1 -o out";
+const MANIFEST: &str = "out/run_manifest.tsv";
+
+fn tool(b: &Benchmark, command_line: &str) -> std::process::Command {
+    b.write("settings.mkfg", TOOLKIT_SETTINGS);
+    let mut words = command_line.split(' ');
+    let mut command = b.program(words.next().unwrap());
+    command
+        .args(words)
+        .env("NCBI_SETTINGS", b.path("settings.mkfg"));
+    command
+}
+
+fn run_tool(b: &Benchmark, command_line: &str) {
+    Outcome::of(&mut tool(b, command_line)).exits(0);
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn with_technical_the_files_hold_the_reads_that_fasterq_dump_splits() {
+    for (archive, technical) in [
+        ("SRR000123.sra", "1"),
+        ("SRR053990.sra", "1 2 3"),
+        ("SRR053325.sra", "1 2"),
+        ("SRR045450.sra", "1 2 3"),
+        ("made-technical-then-pair.sra", "1"),
+        ("made-three-biological.sra", ""),
+    ] {
+        let b = with_toolkit([archived(archive)]);
+        b.write("SRR000001.sra", bytes(&format!("sra/{archive}")));
+        run_tool(
+            &b,
+            "fasterq-dump --include-technical --split-files -O split ./SRR000001.sra",
+        );
+        let split = b.files("split");
+        let as_text = |bytes: &Vec<u8>| String::from_utf8(bytes.clone()).unwrap();
+        let mut expected: Vec<_> = split.values().map(|bytes| pairs(&as_text(bytes))).collect();
+
+        b.run(FETCH).exits(0);
+        let biological = b.rows(MANIFEST, "records bases fingerprint");
+        b.run(&format!("{FETCH} --technical")).exits(0);
+        let delivered = |name: &str| gunzip(b.path(&format!("out/reads/{name}")));
+        let mut found: Vec<_> = b
+            .files("out/reads")
+            .keys()
+            .map(|name| pairs(&delivered(name)))
+            .collect();
+        found.sort();
+        expected.sort();
+        assert!(found == expected, "{archive}");
+        for place in technical.split_whitespace() {
+            let name = format!("SRR000001_technical_{place}.fastq.gz");
+            assert_eq!(
+                delivered(&name),
+                as_text(&split[&format!("SRR000001_{place}.fastq")])
+            );
+            assert_has(&b.rows(MANIFEST, "extra_paths")[0], &name);
+        }
+        assert_eq!(b.rows(MANIFEST, "records bases fingerprint"), biological);
+        b.run("verify out").exits(0);
+        b.run(&format!("{FETCH} --technical"))
+            .exits(0)
+            .says("all kept");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn barcodes_that_ena_lacks_are_added_and_outlast_a_mending() {
+    let mut run = archived("made-technical-then-pair.sra");
+    let source = with_toolkit([run.clone()]);
+    source.run(FETCH).exits(0);
+    let reads = source.files("out/reads");
+    run.fastq = ["_1", "_2"]
+        .map(|mate| run.ena_file(mate, reads[&format!("SRR000001{mate}.fastq.gz")].clone()))
+        .into();
+    run.slots = vec![10, 40, 50];
+    let b = with_toolkit([run]);
+    b.run(FETCH).exits(0).says("--technical");
+    b.run(&format!("{FETCH} --technical"))
+        .exits(0)
+        .says("SRR000001_technical_1.fastq.gz (10 bases)");
+    assert_eq!(b.rows(MANIFEST, "source read_lengths"), ["ncbi 40;50;10"]);
+    let whole = visible(&b, "out");
+    flip_bit(&b, "out/reads/SRR000001_technical_1.fastq.gz", 100);
+    b.run("verify out").exits(3);
+    b.run(FETCH).exits(0);
+    assert!(visible(&b, "out") == whole);
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn converted_reads_are_not_fetched_again_in_a_copy_and_the_users_are_not_replaced() {
+    let b = with_toolkit([archived("SRR6336806.sra")]);
+    b.run(FETCH).exits(0);
+    b.server.reset();
+    copy(&b, b.files("out"), "with");
+    copy(&b, visible(&b, "out"), "without");
+    for folder in ["with", "without"] {
+        b.run(&format!("fetch PRJNA1 -o {folder}"))
+            .exits(0)
+            .says("verified (1 already there)");
+        assert!(visible(&b, folder) == visible(&b, "out"));
+    }
+    b.write("own/reads/SRR000001_orphans.fastq.gz", gzip(fastq(1, 1, 2)));
+    b.run("fetch PRJNA1 -o own")
+        .exits(2)
+        .says("was not written by goldref");
+    assert_eq!(b.server.count("GET sra-pub"), 0);
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn lite_that_is_allowed_stands_in_for_an_archive_that_cannot_be_converted() {
+    for archive in ["SRR056386.sra", "SRR2096940.sra"] {
+        let spots = archived(archive).spots as usize;
+        let run = Run::new(1, "PRJNA1").holding(&[("", &lite(&fastq(1, 1, spots)))]);
+        let b =
+            with_toolkit([run.with_archive("SRA Normalized", bytes(&format!("sra/{archive}")))]);
+        b.server.answer("sra-pub", ALWAYS, Reply::new(503, ""));
+        b.run(&format!("{FETCH} --allow-lite"))
+            .exits(1)
+            .says("HTTP 503");
+        b.server.reset();
+        b.run(FETCH).exits(1);
+        b.run(&format!("{FETCH} --allow-lite"))
+            .exits(0)
+            .says("ENA's Lite reads are taken");
+        assert_eq!(b.rows(MANIFEST, "source qualities"), ["ena lite"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn reads_of_another_run_at_ena_fall_back_to_the_archive() {
+    let mut run = archived("ERR015558.sra");
+    run.fastq = vec![run.ena_file("", gzip(fastq(1, 1, 52).replace("made-up", "SRR7")))];
+    let b = with_toolkit([run]);
+    b.run(FETCH).exits(0).says("named for another run, SRR7");
+    assert_delivered(&b, "ERR015558.sra");
+}
+
+/// Writes a made-up reference in the toolkit's format, through the input stream of its `general-loader`.
+fn write_reference(b: &Benchmark, name: &str, sequence: &str) {
+    let schema = "version 1; include 'align/refseq.vschema'; database made:up #1 { table NCBI:refseq:tbl:reference #2 REF; };";
+    b.write("ref.vschema", schema);
+    let mut stream = b"NCBIgnld".to_vec();
+    stream.extend([1_u32, 2, 24, 0].map(u32::to_le_bytes).concat());
+    let mut event = |code: usize, id: usize, numbers: &[usize], data: &[u8]| {
+        for word in [code << 24 | id].iter().chain(numbers) {
+            stream.extend((*word as u32).to_le_bytes());
+        }
+        stream.extend(data);
+        stream.resize(stream.len().next_multiple_of(4), 0);
+    };
+    let [end, use_schema, new_table, new_column, open, cell, next_row] = [2, 4, 5, 6, 7, 9, 10];
+    let columns: [(&str, usize, &[u8]); 8] = [
+        ("(INSDC:dna:text)READ", 8, sequence.as_bytes()),
+        ("SEQ_ID", 8, name.as_bytes()),
+        ("DEF_LINE", 8, b"made up"),
+        ("CS_KEY", 8, b"T"),
+        ("CIRCULAR", 8, &[0]),
+        ("MAX_SEQ_LEN", 32, &5000_u32.to_le_bytes()),
+        ("SEQ_START", 32, &1_u32.to_le_bytes()),
+        ("SEQ_LEN", 32, &(sequence.len() as u32).to_le_bytes()),
+    ];
+    event(use_schema, 0, &[11, 7], b"ref.vschemamade:up");
+    event(new_table, 1, &[3], b"REF");
+    for (id, (column, bits, _)) in (1..).zip(columns) {
+        event(new_column, id, &[1, bits, column.len()], column.as_bytes());
+    }
+    event(open, 0, &[], b"");
+    for (id, (_, bits, value)) in (1..).zip(columns) {
+        event(cell, id, &[value.len() * 8 / bits], value);
+    }
+    event(next_row, 1, &[], b"");
+    event(end, 0, &[], b"");
+    b.write("stream", stream);
+    let mut loader = tool(
+        b,
+        &format!("general-loader -T {name}.db -I /usr/lib/ncbi-vdb:."),
+    );
+    Outcome::of(loader.stdin(std::fs::File::open(b.path("stream")).unwrap())).exits(0);
+    run_tool(b, &format!("kar -c {name} -d {name}.db/tbl/REF"));
+}
+
+#[test]
+#[ignore = "needs the SRA toolkit"]
+fn an_archive_that_needs_references_is_kept_until_the_user_supplies_them() {
+    const NAMES: [&str; 2] = ["ZZ000001.1", "ZZ000002.1"];
+    let b = with_toolkit([]);
+    let texts = [fastq(1, 1, 10), fastq(2, 1, 10)];
+    let mut header = String::from("@HD\tVN:1.0\tSO:coordinate\n");
+    let mut alignments = String::new();
+    for (name, text) in NAMES.iter().zip(&texts) {
+        let sequence: String = text.lines().skip(1).step_by(4).collect();
+        write_reference(&b, name, &sequence);
+        header += &format!("@SQ\tSN:{name}\tLN:500\n");
+        for (index, read) in pairs(text).iter().enumerate() {
+            let start = index * 50 + 1;
+            alignments +=
+                &format!("{name}_{index}\t0\t{name}\t{start}\t60\t50M\t*\t0\t0\t{read}\n");
+        }
+    }
+    b.write("aligned.sam", header + &alignments);
+    b.write(
+        "names",
+        NAMES.map(|name| format!("{name}\t{name}\n")).concat(),
+    );
+    run_tool(
+        &b,
+        "bam-load -o aligned -k names -t . --cache-size 64 aligned.sam",
+    );
+    run_tool(&b, "kar -c aligned.sra -d aligned");
+    let run = Run {
+        spots: 20,
+        layout: "SINGLE",
+        ..Run::new(1, "PRJNA1")
+    };
+    b.set_runs([run.with_archive(
+        "SRA Normalized",
+        std::fs::read(b.path("aligned.sra")).unwrap(),
+    )]);
+
+    b.run(FETCH)
+        .exits(1)
+        .says("external references ZZ000001.1, ZZ000002.1")
+        .says("--references");
+    let supply = |name: &str, as_name: &str| {
+        b.write(
+            &format!("refs/{as_name}"),
+            std::fs::read(b.path(name)).unwrap(),
+        )
+    };
+    let with_references = format!("{FETCH} --references refs");
+    supply(NAMES[0], NAMES[0]);
+    b.run(&with_references)
+        .exits(1)
+        .says("external reference ZZ000002.1");
+    supply(NAMES[0], NAMES[1]);
+    b.run(&with_references)
+        .exits(1)
+        .says("refs/ZZ000002.1 is not the reference");
+    supply(NAMES[1], NAMES[1]);
+    b.run(&with_references).exits(0);
+    assert_eq!(
+        b.rows(MANIFEST, "fingerprint"),
+        [fingerprint(&texts.concat())]
+    );
+    assert_eq!(
+        (b.server.count("GET sra-pub"), b.files("refs").len()),
+        (1, 2)
+    );
+
+    b.task("t", "bioproject", "", "PRJNA1");
+    b.commit_all();
+    b.refresh().fails_with("GOLDREF_REFERENCES");
+    Outcome::of(
+        b.command("refresh --json")
+            .env("GOLDREF_REFERENCES", b.path("refs")),
+    )
+    .verdict("created");
+    assert_eq!(
+        b.rows("gold/t/runs.tsv", "fingerprint"),
+        b.rows(MANIFEST, "fingerprint")
+    );
+    assert_eq!(b.server.count("GET sra-pub"), 2);
+}
+
+#[test]
+#[ignore = "needs the SRA toolkit"]
+fn the_same_mates_in_ncbis_own_archive_are_delivered_with_a_note() {
+    let b = with_toolkit([]);
+    let text = fastq(1, 1, 20).replace(' ', "_");
+    b.write("a_1.fq", &text);
+    b.write("a_2.fq", text.replace("/1\n", "/2\n"));
+    run_tool(
+        &b,
+        "latf-load --quality PHRED_33 -p ILLUMINA -o loaded a_1.fq a_2.fq",
+    );
+    run_tool(&b, "kar -c same.sra -d loaded");
+    let run =
+        Run::new(1, "PRJNA1").holding(&[("_1", &b.read("a_1.fq")), ("_2", &b.read("a_2.fq"))]);
+    b.set_runs([run.with_archive("SRA Normalized", std::fs::read(b.path("same.sra")).unwrap())]);
+    for _ in 0..2 {
+        b.run(FETCH)
+            .exits(0)
+            .says("the submitter may have sent one file twice");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn converted_reads_that_got_their_names_and_no_receipt_are_still_ours() {
+    const RECEIPT: &str = "out/.goldref-fetch/verified/SRR000001.json";
+    let b = with_toolkit([archived("SRR600096.sra")]);
+    std::fs::create_dir_all(b.path(RECEIPT)).unwrap();
+    b.run(FETCH).exits(1);
+    assert_eq!(b.files("out/reads").len(), 2);
+    std::fs::remove_dir(b.path(RECEIPT)).unwrap();
+    b.run(FETCH).exits(0);
+    assert_delivered(&b, "SRR600096.sra");
+}
