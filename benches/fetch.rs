@@ -2,14 +2,102 @@
 
 mod common;
 
-use common::support::{Benchmark, Run};
-use common::{Usage, compare, measure, reshuffled};
+use std::time::Duration;
+
+use common::support::{ALWAYS, Benchmark, Reply, Run, reads};
+use common::{Usage, compare, is_chosen, measure, reshuffled};
+
+/// In bytes a second, for each connection.
+const CONNECTION_SPEED: u32 = 8_000_000;
+/// goldref's default.
+const CONNECTIONS: u32 = 4;
 
 fn main() {
-    for pairs in [1_000_000, 2_000_000] {
-        one_run(pairs);
+    if is_chosen("limited") {
+        limited_connections(&["_1"], Duration::ZERO);
+        limited_connections(&["_1"], Duration::from_millis(100));
+        limited_connections(&["_1", "_2"], Duration::ZERO);
     }
-    many_runs(50_000);
+    if is_chosen("loopback") {
+        for pairs in [1_000_000, 2_000_000] {
+            one_run(pairs);
+        }
+    }
+    if is_chosen("metadata") {
+        many_runs(50_000);
+    }
+}
+
+/// As [`measure`], with the clock started at the first request for a file.
+fn measure_download(b: &Benchmark, line: &str) -> Usage {
+    let usage = measure(b, line);
+    Usage {
+        wall: (usage.ended - b.server.requests("fastq.gz")[0].at).as_secs_f64(),
+        ..usage
+    }
+}
+
+/// One run from a server that limits each connection, and waits for `latency` before each response.
+fn limited_connections(mates: &[&str], latency: Duration) {
+    let pairs = 2_000_000;
+    let (paths, _) = reshuffled(pairs);
+    let mut run = Run {
+        spots: pairs as u64,
+        bases: 0,
+        ..Run::new(1, "PRJNA1")
+    };
+    for (mate, path) in mates.iter().zip(&paths) {
+        let suffix = if mates.len() == 1 { "" } else { mate };
+        run.bases += reads::bases(&reads::gunzip(path));
+        run.fastq
+            .push(run.ena_file(suffix, std::fs::read(path).unwrap()));
+    }
+    let bytes: u64 = run.fastq.iter().map(|file| file.size).sum();
+    println!(
+        "{} MB in {} file(s), at {} MB/s a connection, with {latency:?} before each response",
+        bytes / 1_000_000,
+        mates.len(),
+        CONNECTION_SPEED / 1_000_000
+    );
+    let b = Benchmark::with_task("bioproject", "", "PRJNA1").with_programs();
+    let url = |file: &common::support::archives::File| format!("{}/{} ", b.server.url, file.url);
+    let urls: String = run.fastq.iter().map(url).collect();
+    b.set_runs([run]);
+
+    let afresh = |line: &str| {
+        let _ = std::fs::remove_dir_all(b.path("out"));
+        let _ = std::fs::remove_dir_all(b.home.path().join(".cache"));
+        b.server.reset();
+        b.server.alter("fastq.gz", ALWAYS, move |_, reply| Reply {
+            delay: latency,
+            ..reply.at_speed(CONNECTION_SPEED)
+        });
+        measure_download(&b, line)
+    };
+    let goldref = |line: &str| {
+        let usage = afresh(line);
+        assert_eq!(b.server.traffic().most_open(), CONNECTIONS as usize);
+        usage
+    };
+    let aria2 = format!("aria2c -q --no-conf -x{CONNECTIONS} -j1 -Z -d out {urls}");
+    let chain = format!("{aria2}; md5sum out/*.gz; seqkit sum -j 2 out/*.gz");
+    let [fetch, refresh, theirs, _] = compare(
+        3,
+        [
+            ("goldref fetch", &|| goldref("$GOLDREF fetch PRJNA1 -o out")),
+            ("goldref refresh", &|| goldref("$GOLDREF refresh --dry-run")),
+            ("aria2c -x4, md5sum, seqkit sum", &|| afresh(&chain)),
+            ("aria2c -x4 alone", &|| afresh(&aria2)),
+        ],
+    );
+    let least = bytes as f64 / f64::from(CONNECTIONS * CONNECTION_SPEED);
+    for (name, ours) in [("fetch", fetch), ("refresh", refresh)] {
+        println!(
+            "  {name} is {:.2} times as fast as the peers, at {:.0}% of what the connections allow",
+            theirs / ours,
+            100.0 * least / ours
+        );
+    }
 }
 
 fn one_run(pairs: usize) {
@@ -34,17 +122,17 @@ fn one_run(pairs: usize) {
     );
     b.set_runs([run]);
 
-    let afresh = |line: &str| {
+    let clear = || {
         let _ = std::fs::remove_dir_all(b.path("out"));
         b.server.reset();
+    };
+    let afresh = |line: &str| {
+        clear();
         measure(&b, line)
     };
     let goldref = || {
-        let usage = afresh("$GOLDREF fetch PRJNA1 -o out");
-        Usage {
-            wall: (usage.ended - b.server.requests("fastq.gz")[0].at).as_secs_f64(),
-            ..usage
-        }
+        clear();
+        measure_download(&b, "$GOLDREF fetch PRJNA1 -o out")
     };
     let peers = || {
         afresh(&format!(

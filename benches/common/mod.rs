@@ -23,6 +23,13 @@ const SETS: [&str; 4] = [
     "virome_miseq250",
 ];
 
+/// Whether the `part` of a benchmark is to run: all do, unless some are named after `--`.
+pub fn is_chosen(part: &str) -> bool {
+    let mut named: Vec<String> = std::env::args().skip(1).collect();
+    named.retain(|argument| !argument.starts_with('-'));
+    named.is_empty() || named.iter().any(|name| name == part)
+}
+
 /// Two gzipped files of `pairs` real pairs, drawn at random from the corpus and renamed, and their
 /// bases. The pool is 500 times gzip's window, so they compress as real files do. Made once.
 pub fn reshuffled(pairs: usize) -> ([PathBuf; 2], u64) {

@@ -34,7 +34,7 @@ use clap::{Args, Parser, Subcommand};
 use goldref::internal::Error;
 use goldref::{Sandbox, Settings};
 
-use self::output::{Console, Exit, print, print_bad_arguments_as_json, print_error};
+use self::output::{Console, Exit, print, print_bad_arguments_as_json, refuse};
 use self::progress::ProgressDisplay;
 
 const AFTER_HELP: &str = "\
@@ -232,13 +232,7 @@ fn run_command(Cli { command, global }: Cli) -> Exit {
     let json = global.json;
     let console = match global.open_console() {
         Ok(console) => console,
-        Err(message) => {
-            print_error(&message);
-            if json {
-                return print_bad_arguments_as_json(&message);
-            }
-            return Exit::BadInput;
-        }
+        Err(message) => return refuse(&message, json),
     };
     match command.run(&console) {
         Ok(exit) => exit,
@@ -250,6 +244,9 @@ fn refuse_arguments(error: &clap::Error) -> Exit {
     // Nothing was parsed, so the flag is looked for as it was typed.
     let mut own_arguments = std::env::args_os().take_while(|argument| argument != "--");
     let wants_json = own_arguments.any(|argument| argument == "--json");
+    if let Some(message) = trim::lacking_fastp_flags(std::env::args_os()) {
+        return refuse(&message, wants_json);
+    }
     // `--help` and `--version` come as errors too, but for stdout.
     if !wants_json || !error.use_stderr() {
         error.exit();

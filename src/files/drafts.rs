@@ -10,6 +10,7 @@ use rustix::process::{Pid, test_kill_process};
 
 use super::{create_parent, sibling};
 
+/// The name that stdout has among files.
 pub const STDOUT: &str = "/dev/stdout";
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -346,19 +346,22 @@ fn a_default_that_is_written_out_is_no_change_and_a_bad_threshold_is_refused() {
     b.refresh().exits(2).says("from 0 to 100");
 }
 
-#[test]
-fn gold_is_not_carried_over_to_other_thresholds_where_the_fixtures_only_list_the_reads() {
-    let b = from_run();
-    b.run("refresh --fixtures").exits(0);
-    let reads: Vec<_> = b
-        .files("offline_fixtures")
-        .into_keys()
-        .filter(|name| name.ends_with(".fastq.gz"))
-        .collect();
-    for name in reads {
+/// Records the fixtures, and leaves of the reads what a clone has where they are too large for git.
+fn record_without_reads(b: &Benchmark) {
+    b.run("refresh --fixtures");
+    let mut reads = b.files("offline_fixtures");
+    reads.retain(|name, _| name.ends_with(".fastq.gz"));
+    assert_eq!(reads.len(), 2);
+    for name in reads.keys() {
         std::fs::remove_file(b.path(&format!("offline_fixtures/{name}"))).unwrap();
     }
     b.forget_cache();
+}
+
+#[test]
+fn gold_is_not_carried_over_to_other_thresholds_where_the_fixtures_only_list_the_reads() {
+    let b = from_run();
+    record_without_reads(&b);
     b.run("refresh --offline --json").verdict("unchanged");
     b.edit("tasks/t/task.toml", "run =", "length_required = 51\nrun =");
     b.commit_all();

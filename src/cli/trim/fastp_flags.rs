@@ -26,9 +26,12 @@ const FLAGS: &[&str] = &[
 ];
 
 /// For arguments that did not parse: what is wrong with them, if they give `trim` flags of fastp's alone.
-pub(in crate::cli) fn lacking_fastp_flags(arguments: &[String]) -> Option<String> {
+pub(in crate::cli) fn lacking_fastp_flags(arguments: std::env::ArgsOs) -> Option<String> {
+    let arguments: Vec<String> = arguments
+        .map(|text| text.to_string_lossy().into())
+        .collect();
     let lenient = Cli::command().ignore_errors(true).disable_help_flag(true);
-    let matches = lenient.try_get_matches_from(arguments).ok()?;
+    let matches = lenient.try_get_matches_from(&arguments).ok()?;
     let asks_for_help = arguments.iter().any(|argument| argument == "--help");
     if matches.subcommand_name() != Some("trim") || asks_for_help {
         return None;
