@@ -346,22 +346,18 @@ fn a_default_that_is_written_out_is_no_change_and_a_bad_threshold_is_refused() {
     b.refresh().exits(2).says("from 0 to 100");
 }
 
-/// Records the fixtures, and leaves of the reads what a clone has where they are too large for git.
-fn record_without_reads(b: &Benchmark) {
-    b.run("refresh --fixtures");
-    let mut reads = b.files("offline_fixtures");
-    reads.retain(|name, _| name.ends_with(".fastq.gz"));
-    assert_eq!(reads.len(), 2);
-    for name in reads.keys() {
-        std::fs::remove_file(b.path(&format!("offline_fixtures/{name}"))).unwrap();
-    }
-    b.forget_cache();
+/// A run with a file that is too large for fixtures, which then only list it. Zeros may follow gzip data.
+fn too_large_to_record() -> Run {
+    let mut run = Example::new(1).run([1, 2, 3, 4]);
+    run.fastq[0] = run.ena_file("_1", [&run.fastq[0].bytes[..], &[0; 1 << 20]].concat());
+    run
 }
 
 #[test]
-fn gold_is_not_carried_over_to_other_thresholds_where_the_fixtures_only_list_the_reads() {
-    let b = from_run();
-    record_without_reads(&b);
+fn gold_does_not_stand_in_for_other_thresholds_where_the_fixtures_lack_the_reads() {
+    let b = Benchmark::with_task("read-trim", "run = \"SRR000001\"", "");
+    b.set_runs([too_large_to_record()]);
+    b.run("refresh --fixtures --json").verdict("created");
     b.run("refresh --offline --json").verdict("unchanged");
     b.edit("tasks/t/task.toml", "run =", "length_required = 51\nrun =");
     b.commit_all();

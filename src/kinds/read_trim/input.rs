@@ -69,9 +69,7 @@ impl Input {
             return Ok(false);
         }
         let run_set = list_run(context, run).await?;
-        // The gold's own come first. Those of a held candidate may be of other reads.
-        let of_gold = context.known.get(..1).unwrap_or_default();
-        let cache = Cache::new(of_gold, false);
+        let cache = Cache::new(&context.known, false);
         let verifier = Verifier::new(context.http, &cache, false, LITE_HINT);
         let known = verifier.plan(run_set.all()).verified;
         context.record_checksums(&known);

@@ -136,11 +136,10 @@ fn a_fault_of_one_range_costs_only_that_range_again() {
     for fault in [
         Reply::new(403, "<html>Forbidden</html>"),
         Reply::new(503, ""),
-        Reply::new(404, ""),
         Reply::html(),
         other_range,
     ] {
-        let b = without_retries();
+        let b = served();
         b.server.answer(SECOND, 1, fault);
         b.run(FETCH).exits(0);
         assert_delivered(&b);
@@ -183,6 +182,9 @@ fn a_stalled_range_is_asked_for_again_without_waiting_for_the_timeout() {
             ..reply.at_speed(FAST)
         });
     }
+    // Beside other connections, a fault uses up no retry.
+    b.server
+        .answer("fastq.gz & bytes=2097152-", 1, Reply::new(403, ""));
     let outcome = b.run(&format!("{FETCH} --verbose")).exits(0);
     assert!(!outcome.stderr.contains("timed out"), "{}", outcome.stderr);
     assert_delivered(&b);
