@@ -15,6 +15,7 @@ use crate::fixtures::{FixtureSet, Store};
 use crate::http::{Http, Session};
 use crate::progress::Event;
 use crate::services::ids::Accession;
+use crate::services::way_to_reads;
 use crate::table::list::{self, Item};
 
 const LITE_HINT: &str =
@@ -186,7 +187,7 @@ fn list_path(dir: &Path, input: &str) -> Option<PathBuf> {
         dir.join(input)
     };
     let is_there = path.exists() && !path.is_dir();
-    let looks_like_a_path = input.contains(['/', '.']);
+    let looks_like_a_path = input.contains(['/', '.']) && way_to_reads(input).is_none();
     (is_there || looks_like_a_path).then_some(path)
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use fs_err as fs;
@@ -54,7 +55,9 @@ pub(super) fn projects_in(dir: &Path) -> io::Result<BTreeSet<Project>> {
 pub(super) struct StoredTable {
     /// By the names that they have today.
     columns: Vec<String>,
-    lines: BTreeMap<RunId, String>,
+    /// It can be tens of megabytes, and so is held once.
+    text: String,
+    lines: BTreeMap<RunId, Range<usize>>,
     /// Whether it has the very form that goldref writes.
     has_our_form: bool,
 }
@@ -79,10 +82,10 @@ impl StoredTable {
         if !path.is_file() {
             return Ok(Self::default());
         }
-        Ok(Self::parse(
-            &String::from_utf8_lossy(&fs::read(path)?),
-            project,
-        ))
+        // Ours are UTF-8.
+        let text = String::from_utf8(fs::read(path)?).unwrap_or_default();
+        let table = Self::parse(&text, project);
+        Ok(Self { text, ..table })
     }
 
     fn parse(text: &str, project: &Project) -> Self {
@@ -106,6 +109,7 @@ impl StoredTable {
         let renamed = attributes.iter().map(|tag| column_name(tag, &fixed, &tags));
         let mut table = Self {
             columns: own.iter().cloned().chain(renamed).collect(),
+            text: String::new(),
             lines: BTreeMap::new(),
             has_our_form: text.ends_with('\n') && !text.contains('\r'),
         };
@@ -121,7 +125,8 @@ impl StoredTable {
                         .next_back()
                         .is_none_or(|last| *last < run);
                     table.has_our_form &= is_in_order;
-                    table.lines.insert(run, record.text.into());
+                    let start = record.text.as_ptr().addr() - text.as_ptr().addr();
+                    table.lines.insert(run, start..start + record.text.len());
                 }
                 _ => table.has_our_form = false,
             }
@@ -139,10 +144,10 @@ impl StoredTable {
         Some(self.row_of(self.lines.get(run)?))
     }
 
-    fn row_of<'a>(&'a self, line: &'a str) -> StoredRow<'a> {
+    fn row_of(&self, line: &Range<usize>) -> StoredRow<'_> {
         StoredRow {
             columns: &self.columns,
-            line,
+            line: &self.text[line.clone()],
         }
     }
 

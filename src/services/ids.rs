@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::services::{Column, other_archives};
+use crate::services::{Column, way_to_reads};
 use crate::table::list::Item;
 use crate::text::{excerpt, regex};
 
@@ -94,9 +94,7 @@ fn accession_of_reads<T: Item>(
     form: &regex_lite::Regex,
     example: &str,
 ) -> Result<String, String> {
-    accession::<T>(text, form, example).map_err(|mistake| {
-        other_archives::way_to_reads(&text.trim().to_ascii_uppercase()).unwrap_or(mistake)
-    })
+    accession::<T>(text, form, example).map_err(|mistake| way_to_reads(text).unwrap_or(mistake))
 }
 
 fn accession<T: Item>(

@@ -28,6 +28,7 @@ mod xml;
 
 pub use self::id_type::{Id, IdType};
 pub use self::metadata::{Column, Description, Metadata, Titles};
+pub use self::other_archives::way_to_reads;
 pub use self::probe::Probe;
 pub use self::service::{Service, allow_list, compared_records, host_rules, note_release};
 use crate::fixtures::Store;

@@ -2,8 +2,9 @@
 
 use crate::text::regex;
 
-/// `None` unless `accession`, which is in upper case, is of an archive that is known here.
-pub(super) fn way_to_reads(accession: &str) -> Option<String> {
+/// `None` unless `text` is an accession of an archive that is known here.
+pub fn way_to_reads(text: &str) -> Option<String> {
+    let accession = &text.trim().to_ascii_uppercase();
     let is = |form: &regex_lite::Regex| form.is_match(accession);
     let way = if let Some(parts) = regex!(r"^E-GEOD-(\d{1,12})$").captures(accession) {
         format!(
@@ -41,5 +42,5 @@ pub(super) fn way_to_reads(accession: &str) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!("`{accession}` {way}"))
+    Some(format!("`{}` {way}", text.trim()))
 }
