@@ -13,7 +13,7 @@ pub(super) enum RunError {
     /// It is what the archive has, and it is unusable.
     #[error(transparent)]
     Content(Error),
-    /// NCBI's archive needs a program or a reference that the user can supply.
+    /// NCBI's archive needs a working program or a reference, which the user can supply.
     #[error(transparent)]
     Lacking(Error),
     /// This machine is at fault, so another source would fare no better.

@@ -21,6 +21,7 @@ use crate::services::ids::RunId;
 use crate::text::excerpt;
 
 const PROGRAMS: [&str; 3] = ["fasterq-dump", "kdbmeta", "sra-stat"];
+const TRIES_IF_IT_CRASHES: usize = 3;
 const INSTALL_HINT: &str = "install the SRA toolkit with `apt-get install sra-toolkit`";
 
 /// Without all four, the toolkit looks up hosts and asks for cloud credentials even for a local file.
@@ -146,20 +147,20 @@ impl Conversion {
 
     /// The FASTQ files, in a new `folder`. Some failures end with status 0 and no file.
     fn dump(&self, choice: [&str; 2], folder: &str) -> Result<Vec<PathBuf>, RunError> {
-        fs::create_dir_all(self.dir.join(folder))?;
         let threads = std::thread::available_parallelism()
             .map_or(2, |cores| cores.get().clamp(2, 8))
             .to_string();
         let shared = [choice[0], choice[1], "-O", folder, &self.archive];
         let mut program = "fasterq-dump";
-        let mut output = self.run(
+        let mut output = self.run_dumper(
             program,
+            folder,
             &[&["-e", &threads, "-t", "."], &shared[..]].concat(),
         )?;
         // Before 3.0.5 it refuses PacBio. Its slow forerunner serves only then, as it drops third reads.
         if !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("PACBIO") {
             program = "fastq-dump";
-            output = self.run(program, &shared)?;
+            output = self.run_dumper(program, folder, &shared)?;
         }
         let mut paths = Vec::new();
         for entry in fs::read_dir(self.dir.join(folder))? {
@@ -169,6 +170,29 @@ impl Conversion {
             return Err(refused(program, &output));
         }
         Ok(paths)
+    }
+
+    /// 3.0.3 crashes now and then on an archive that it reads well the next time.
+    fn run_dumper(
+        &self,
+        program: &str,
+        folder: &str,
+        arguments: &[&str],
+    ) -> Result<Output, RunError> {
+        let folder = self.dir.join(folder);
+        for _ in 0..TRIES_IF_IT_CRASHES {
+            if_present(fs::remove_dir_all(&folder))?;
+            fs::create_dir_all(&folder)?;
+            let output = self.run(program, arguments)?;
+            let has_crashed = String::from_utf8_lossy(&output.stderr).contains("fatal: SIGNAL");
+            if !has_crashed {
+                return Ok(output);
+            }
+        }
+        let cause = format!("{program} has crashed {TRIES_IF_IT_CRASHES} times on the archive");
+        let hint =
+            "run this again, or with a newer SRA toolkit; the archive is kept for the next try";
+        Err(RunError::Lacking(Error::local(cause).hint(hint)))
     }
 
     fn run(&self, program: &str, arguments: &[&str]) -> Result<Output, RunError> {

@@ -167,7 +167,8 @@ fn write_reference(b: &Benchmark, name: &str, sequence: &str) {
         ("SEQ_ID", 8, name.as_bytes()),
         ("DEF_LINE", 8, b"made up"),
         ("CS_KEY", 8, b"T"),
-        ("CIRCULAR", 8, &[0]),
+        // With so short a linear one, the toolkit often crashes.
+        ("CIRCULAR", 8, &[1]),
         ("MAX_SEQ_LEN", 32, &5000_u32.to_le_bytes()),
         ("SEQ_START", 32, &1_u32.to_le_bytes()),
         ("SEQ_LEN", 32, &(sequence.len() as u32).to_le_bytes()),
@@ -308,4 +309,27 @@ fn converted_reads_that_got_their_names_and_no_receipt_are_still_ours() {
     std::fs::remove_dir(b.path(RECEIPT)).unwrap();
     b.run(FETCH).exits(0);
     assert_delivered(&b, "SRR600096.sra");
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
+fn a_toolkit_that_crashes_is_tried_again_and_costs_no_download() {
+    let b = with_toolkit([archived("SRR600096.sra")]);
+    let tries = b.path("tries");
+    let script = format!(
+        "#!/bin/sh\necho >> {0}\n[ $(wc -l < {0}) -gt 4 ] && PATH=${{PATH#*:}} exec fasterq-dump \"$@\"\n\
+         touch out/SRR000001.fastq\necho 'fasterq-dump.3.0.3 fatal: SIGNAL - Segmentation fault' >&2\nexit 1\n",
+        tries.display()
+    );
+    crate::programs::write_script(&b, "bin/fasterq-dump", &script);
+    let path = format!(
+        "{}:{}",
+        b.path("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let fetch = || Outcome::of(b.command(FETCH).env("PATH", &path));
+    fetch().exits(1).says("has crashed 3 times");
+    fetch().exits(0);
+    assert_delivered(&b, "SRR600096.sra");
+    assert_eq!(b.server.count("GET sra-pub"), 1);
 }
