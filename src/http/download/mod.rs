@@ -177,7 +177,7 @@ impl Pass<'_, '_> {
         match news {
             News::RangeHonoured => self.splitting.note_range_honoured(),
             News::WholeFileComing => self.give_up_ranges(index),
-            News::Complete(speed) => self.splitting.note_complete(speed),
+            News::Complete(timing) => self.splitting.note_complete(timing),
             News::Interrupted => {}
             News::Failed(fault) => self.note_fault(index, fault),
         }
@@ -277,6 +277,9 @@ impl Pass<'_, '_> {
 
     /// Adds a part that has room to wait for its turn, and gives its index.
     fn claim_ahead(&mut self, connections: usize) -> Option<usize> {
+        if self.parts.len() >= connections && !self.splitting.has_proved_useful() {
+            return None;
+        }
         let length = self.next_length();
         let rooms = self.parts.iter().filter_map(|part| part.room.as_ref());
         let in_use: u64 = rooms.map(|room| room.num_permits() as u64).sum();

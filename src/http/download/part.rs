@@ -11,6 +11,7 @@ use futures_util::StreamExt;
 
 use super::connection::{Arrival, Arrivals, Recent, Target, ask_for};
 use super::shares::Room;
+use super::splitting::Timing;
 use crate::http::Fault;
 use crate::http::fault::Retry;
 
@@ -36,6 +37,7 @@ pub(super) struct Part<'a> {
 struct Attempt<'a> {
     arrivals: Arrivals<'a>,
     asked_for: Range<u64>,
+    started: Instant,
     /// For the network. The time for which we had no room is not the connection's fault.
     waited: Duration,
     waiting_since: Option<Instant>,
@@ -46,8 +48,7 @@ pub(super) enum News {
     /// The first bytes of the range have come, and not those of the whole file.
     RangeHonoured,
     WholeFileComing,
-    /// With the speed of its connection, in bytes a second.
-    Complete(f64),
+    Complete(Timing),
     /// The connection is gone, and another may be opened at once, since this one worked for a while.
     Interrupted,
     Failed(Fault),
@@ -89,6 +90,7 @@ impl<'a> Part<'a> {
                 self.recent.clone(),
             ),
             asked_for: range,
+            started: Instant::now(),
             waited: Duration::ZERO,
             waiting_since: None,
         });
@@ -116,9 +118,9 @@ impl<'a> Part<'a> {
                 break;
             };
             if self.missing.is_empty() {
-                let speed = attempt.bytes() / attempt.time().as_secs_f64();
+                let timing = attempt.timing(self.room.is_some());
                 self.disconnect();
-                return Poll::Ready(News::Complete(speed));
+                return Poll::Ready(News::Complete(timing));
             }
             let has_advanced = self.missing.start > attempt.asked_for.start;
             let arrival = match ready!(attempt.poll_arrival(context)) {
@@ -195,6 +197,14 @@ impl Attempt<'_> {
         self.waited = self.time();
         self.waiting_since = None;
         Poll::Ready(next.expect("a connection ends with a fault"))
+    }
+
+    fn timing(&self, has_room: bool) -> Timing {
+        let held_back = self.started.elapsed().saturating_sub(self.waited);
+        Timing {
+            speed: self.bytes() / self.waited.as_secs_f64(),
+            outran_receiver: (!has_room).then_some(held_back > self.waited),
+        }
     }
 
     fn time(&self) -> Duration {

@@ -17,6 +17,14 @@ enum Ranges {
     Off,
 }
 
+/// How a range came.
+pub(super) struct Timing {
+    /// In bytes a second.
+    pub speed: f64,
+    /// Whether it waited longer for the receiver of its bytes than for the network. One with room cannot tell.
+    pub outran_receiver: Option<bool>,
+}
+
 pub(super) struct Splitting {
     ranges: Ranges,
     /// Lowered by faults, since a host may allow fewer connections than we do.
@@ -24,6 +32,8 @@ pub(super) struct Splitting {
     ranges_since_fault: usize,
     /// Of the connection that last completed a range, in bytes a second.
     speed: Option<f64>,
+    /// More would only fill the memory then. It is not known until the first range is complete.
+    is_one_enough: Option<bool>,
 }
 
 impl Splitting {
@@ -39,15 +49,28 @@ impl Splitting {
             most_connections: connections,
             ranges_since_fault: 0,
             speed: None,
+            is_one_enough: None,
         }
     }
 
     /// How many may be open, of the `fair` share.
     pub(super) fn connections(&self, fair: usize) -> usize {
         match self.ranges {
-            Ranges::Honoured => self.most_connections.min(fair),
+            Ranges::Honoured => self.useful_connections(fair),
             Ranges::Untried | Ranges::Off => 1,
         }
+    }
+
+    fn useful_connections(&self, fair: usize) -> usize {
+        if self.is_one_enough == Some(true) {
+            return 1;
+        }
+        self.most_connections.min(fair)
+    }
+
+    /// Until then, each connection gets one range and no second.
+    pub(super) fn has_proved_useful(&self) -> bool {
+        self.is_one_enough == Some(false)
     }
 
     /// What can be expected of a new connection, if that can go on where another has stopped.
@@ -57,7 +80,7 @@ impl Splitting {
 
     /// Of the next range, where `left` bytes are in none yet, and each connection has `memory`.
     pub(super) fn range_length(&self, left: u64, fair: usize, memory: u64) -> u64 {
-        let connections = self.most_connections.min(fair) as u64;
+        let connections = self.useful_connections(fair) as u64;
         if self.ranges == Ranges::Off {
             return left;
         }
@@ -82,8 +105,9 @@ impl Splitting {
         self.ranges = Ranges::Off;
     }
 
-    pub(super) fn note_complete(&mut self, speed: f64) {
-        self.speed = Some(speed);
+    pub(super) fn note_complete(&mut self, timing: Timing) {
+        self.speed = Some(timing.speed);
+        self.is_one_enough = timing.outran_receiver.or(self.is_one_enough);
         self.ranges_since_fault += 1;
         if self
             .ranges_since_fault
@@ -108,6 +132,13 @@ mod tests {
 
     const MIB: u64 = 1 << 20;
 
+    fn timing(speed: f64, outran_receiver: Option<bool>) -> Timing {
+        Timing {
+            speed,
+            outran_receiver,
+        }
+    }
+
     fn lengths_in_mib(splitting: &Splitting, mut left: u64, fair: usize) -> Vec<u64> {
         let mut lengths = Vec::new();
         while left > 0 {
@@ -128,7 +159,7 @@ mod tests {
     #[test]
     fn a_fast_connection_gets_no_short_ranges() {
         let mut splitting = Splitting::new(40 * MIB, 4);
-        splitting.note_complete(1e9);
+        splitting.note_complete(timing(1e9, None));
         assert_eq!(lengths_in_mib(&splitting, 40 * MIB, 4), [12, 12, 12, 4]);
     }
 
@@ -142,6 +173,18 @@ mod tests {
     }
 
     #[test]
+    fn one_connection_is_used_for_as_long_as_it_outruns_the_receiver() {
+        let mut splitting = Splitting::new(200 * MIB, 4);
+        splitting.note_range_honoured();
+        for (outran_receiver, connections) in
+            [(Some(true), 1), (None, 1), (Some(false), 4), (None, 4)]
+        {
+            splitting.note_complete(timing(1e8, outran_receiver));
+            assert_eq!(splitting.connections(4), connections);
+        }
+    }
+
+    #[test]
     fn a_fault_costs_a_connection_for_a_while() {
         let mut splitting = Splitting::new(200 * MIB, 4);
         assert_eq!(splitting.connections(4), 1);
@@ -150,7 +193,7 @@ mod tests {
         splitting.narrow(4);
         for _ in 0..RANGES_BEFORE_WIDENING {
             assert_eq!(splitting.connections(4), 3);
-            splitting.note_complete(1e6);
+            splitting.note_complete(timing(1e6, None));
         }
         assert_eq!(splitting.connections(4), 4);
     }

@@ -143,6 +143,26 @@ fn lite_at_ena_falls_back_to_the_full_archive_even_where_lite_is_allowed() {
 
 #[test]
 #[ignore = "needs the corpus and the SRA toolkit"]
+fn a_large_file_of_lite_is_left_at_its_start_for_the_full_archive() {
+    let mut run = archived("SRR600096.sra");
+    let made_up = lite(&reads::fastq(1, 1, 500)).repeat(200);
+    run.fastq = vec![run.ena_file("", made_up)];
+    let b = with_toolkit([run]);
+    // The file never ends, so a goldref that wants all of it fails.
+    b.server.alter("fastq.gz", ALWAYS, |request, reply| Reply {
+        stall_after: Some(8_000_000usize.saturating_sub(request.range_start().unwrap_or(0))),
+        ..reply.at_speed(100_000_000)
+    });
+    b.run("fetch PRJNA1 -o out --allow-lite")
+        .exits(0)
+        .says("because at ENA its first qualities look like SRA Lite")
+        .says("also downloading SRR000001")
+        .says("SRR000001: converting to FASTQ");
+    assert_delivered(&b, "SRR600096.sra");
+}
+
+#[test]
+#[ignore = "needs the corpus and the SRA toolkit"]
 fn too_few_reads_or_a_failing_file_at_ena_fall_back() {
     let short = also_at_ena(|text| text.split_inclusive('\n').skip(4).collect());
     let failing = also_at_ena(str::to_owned);
