@@ -46,7 +46,7 @@ pub struct Arguments {
     /// Take a run that is available only with SRA Lite's simplified qualities
     #[arg(long)]
     allow_lite: bool,
-    /// Downloads at once from one host [default: 4]
+    /// Connections at once to one host; a large file comes over several [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     connections: Option<u8>,
 }

@@ -39,7 +39,7 @@ pub struct FetchOptions {
     pub dry_run: bool,
     /// Take a run that is only to be had with SRA Lite's simplified qualities.
     pub allow_lite: bool,
-    /// Downloads at once from one host, in place of the configured number.
+    /// Connections at once to one host, in place of the configured number.
     pub connections: Option<std::num::NonZeroUsize>,
     /// Keep the folder's earlier projects and runs in its tables. Several such fetches may run at once.
     pub add: bool,
