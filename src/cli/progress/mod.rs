@@ -18,9 +18,10 @@ use self::transfer::Transfer;
 /// Off a terminal, how often a long download shows that it is alive.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 const STAGE: &str = "{spinner:.cyan} {prefix} {wide_msg:.dim}";
+/// It fits a terminal of 80 columns.
 const TRANSFER: &str =
-    "  {prefix:28!} {bar:20.cyan/blue} {decimal_bytes:>10} of {decimal_total_bytes:10} {wide_msg}";
-const CONVERSION: &str = "  {prefix:28!} {spinner:.cyan} converting to FASTQ, {elapsed} so far";
+    "  {prefix:23!} {wide_bar:.cyan/blue} {decimal_bytes:>9} of {decimal_total_bytes:9} {msg:24}";
+const CONVERSION: &str = "  {prefix:23!} {spinner:.cyan} converting to FASTQ, {elapsed} so far";
 const TICK: Duration = Duration::from_millis(120);
 
 /// A clone shows the same bars.
