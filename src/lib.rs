@@ -87,13 +87,12 @@ pub use self::setup::{Checked, Finding, Severity};
 pub mod internal {
     pub use crate::error::{Error, Failure};
     pub use crate::fetch::{fetch, verify_folder};
-    pub use crate::files::{STDOUT, is_stdout};
     pub use crate::grade::{grade, leaderboard};
     pub use crate::kinds::{SolveOptions, explain, solve, stage};
     pub use crate::proxy::{
         ExecOptions, ServeOptions, Served, WrapperOptions, exec, serve, wrappers,
     };
-    pub use crate::reads::{fingerprint, trim};
+    pub use crate::reads::{Stdout, fingerprint, trim_with_stdout};
     pub use crate::refresh::{
         add_to_fixtures, gather_batch, pack_fixtures, plan_batch, refresh, run_batch_job,
         verify_fixtures,

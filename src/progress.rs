@@ -26,6 +26,8 @@ pub enum Event<'a> {
     FileEnded(&'a str, bool),
     /// The named file, of this size, is one of those that are planned.
     FilePlanned(&'a str, u64),
+    /// The named file, of this size, is needed too, since its run has changed its source.
+    FileAdded(&'a str, u64),
     /// The named file is no longer needed, if it has not come by now.
     FileDropped(&'a str),
     /// So many bytes at the start of the named file are on disk already. They are read, and not downloaded.

@@ -1,17 +1,12 @@
 //! Files that are written under a hidden name, `.NAME.PID.draft`, and renamed when they are whole.
 
 use std::io::{self, Write};
-use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use rustix::process::{Pid, test_kill_process};
 
 use super::{create_parent, sibling};
-
-/// The name that stdout has among files.
-pub const STDOUT: &str = "/dev/stdout";
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_atomically_with(path, |file| file.write_all(bytes))
@@ -65,10 +60,9 @@ impl Draft {
         })
     }
 
-    /// Opening it again by name would start a file afresh that the shell has opened to append to.
-    pub fn of_stdout() -> io::Result<Self> {
-        let file = fs::File::from_parts(stdout_file()?, STDOUT);
-        Ok(Self { file, target: None })
+    /// For a file that the caller has opened, and that is written as it is.
+    pub fn of_open(file: fs::File) -> Self {
+        Self { file, target: None }
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -96,23 +90,6 @@ impl Drop for Draft {
             let _ = fs::remove_file(self.file.path());
         }
     }
-}
-
-/// Whether writing to `path` is writing to stdout. A device such as `/dev/null` is not, unless it is named so.
-pub fn is_stdout(path: &Path) -> bool {
-    if path == Path::new(STDOUT) {
-        return true;
-    }
-    let stdout = stdout_file().and_then(|file| file.metadata());
-    let (Ok(stdout), Ok(file)) = (stdout, path.metadata()) else {
-        return false;
-    };
-    let is_same = (stdout.dev(), stdout.ino()) == (file.dev(), file.ino());
-    is_same && !file.file_type().is_char_device()
-}
-
-fn stdout_file() -> io::Result<std::fs::File> {
-    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
 }
 
 /// Removes from `dir` the drafts of processes that have ended, if their final names start with `prefix`.

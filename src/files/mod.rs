@@ -17,7 +17,7 @@ use walkdir::{DirEntry, WalkDir};
 
 pub use self::digests::{digest, digest_of_file, digest_of_output, sha256, sha256_of};
 pub use self::drafts::{
-    Draft, STDOUT, is_stdout, sweep_drafts, write_atomically, write_atomically_with, write_durably,
+    Draft, sweep_drafts, write_atomically, write_atomically_with, write_durably,
 };
 pub use self::eager::EagerFile;
 pub use self::undo::Undo;

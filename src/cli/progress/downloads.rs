@@ -7,7 +7,7 @@ use super::transfer::Transfer;
 
 pub(super) struct Downloads {
     pub total: Transfer,
-    /// The sizes of the files that have not begun. That of a file that was given up is in no sum, and is 0.
+    /// The sizes of the files that have not begun.
     waiting: HashMap<String, u64>,
     running: HashMap<String, Transfer>,
 }
@@ -36,16 +36,10 @@ impl Downloads {
         self.total.length = self.total.length.saturating_sub(bytes);
     }
 
-    /// Tells whether the file is news: neither planned, nor begun before.
-    pub(super) fn start(&mut self, name: &str, bytes: u64, now: Instant) -> bool {
-        let is_news = !self.waiting.contains_key(name);
+    pub(super) fn start(&mut self, name: &str, bytes: u64, now: Instant) {
         self.drop_file(name);
         self.total.length = self.total.length.saturating_add(bytes);
-        if self.running.is_empty() && is_news {
-            self.total.restart_clock(now);
-        }
         self.running.insert(name.into(), Transfer::new(bytes, now));
-        is_news
     }
 
     /// The bytes on disk count as done, and add nothing to the speed.
@@ -75,7 +69,6 @@ impl Downloads {
         if !is_verified {
             self.total.position -= file.position;
             self.total.length = self.total.length.saturating_sub(file.length);
-            self.waiting.insert(name.into(), 0);
         }
         Some(file.length)
     }
@@ -117,11 +110,12 @@ mod tests {
         let mut downloads = Downloads::new(now);
         downloads.plan("lite", 100 * MB);
         downloads.plan("never begun", 50 * MB);
-        assert!(!downloads.start("lite", 100 * MB, now));
+        downloads.start("lite", 100 * MB, now);
         downloads.advance("lite", 2 * MB, now);
         assert_eq!(sums(&downloads), (2, 150));
         downloads.end("lite", false);
-        assert!(downloads.start("archive", 300 * MB, now));
+        downloads.plan("archive", 300 * MB);
+        downloads.start("archive", 300 * MB, now);
         assert_eq!(sums(&downloads), (0, 350));
         downloads.advance("archive", 300 * MB, now + SECOND);
         downloads.end("archive", true);
@@ -138,7 +132,7 @@ mod tests {
         let mut downloads = Downloads::new(now);
         downloads.plan("a", 100 * MB);
         for is_verified in [false, true] {
-            assert!(!downloads.start("a", 100 * MB, now));
+            downloads.start("a", 100 * MB, now);
             downloads.advance("a", 100 * MB, now);
             downloads.end("a", is_verified);
         }

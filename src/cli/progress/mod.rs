@@ -90,6 +90,7 @@ impl Bars {
             Event::Measured(position, size) => self.advance_input(position, size),
             Event::Planned(files, bytes) => self.begin_downloads(files, bytes),
             Event::FilePlanned(name, bytes) => self.replan(|files| files.plan(name, bytes)),
+            Event::FileAdded(name, bytes) => self.add_file(name, bytes),
             Event::FileDropped(name) => self.replan(|files| files.drop_file(name)),
             Event::FileStarted(name, bytes) => self.begin_file(name, bytes),
             Event::FileResumed(name, bytes) => self.resume_file(name, bytes),
@@ -144,13 +145,16 @@ impl Bars {
         }
     }
 
+    fn add_file(&mut self, name: &str, bytes: u64) {
+        self.print_off_terminal(&format!("  also downloading {name}, {}", size(bytes)));
+        self.replan(|files| files.plan(name, bytes));
+    }
+
     fn begin_file(&mut self, name: &str, bytes: u64) {
         let Some(downloads) = &mut self.downloads else {
             return;
         };
-        if downloads.start(name, bytes, Instant::now()) {
-            self.print_off_terminal(&format!("  also downloading {name}, {}", size(bytes)));
-        }
+        downloads.start(name, bytes, Instant::now());
         let bar = self.add_bar(name, bytes, TRANSFER);
         self.files.insert(name.into(), bar);
         self.draw_total();

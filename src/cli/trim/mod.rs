@@ -1,9 +1,10 @@
 mod fastp_flags;
 
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
-use goldref::internal::{self, Error, STDOUT, is_stdout};
+use goldref::internal::{self, Error, Stdout};
 use goldref::{Thresholds, TrimOptions};
 
 pub(super) use self::fastp_flags::lacking_fastp_flags;
@@ -66,14 +67,16 @@ impl Arguments {
         options.thresholds.n_bases = self.n_bases;
         options.thresholds.length = self.length;
 
+        let stdout = Stdout::new(std::io::stdout().as_fd().try_clone_to_owned()?);
         let mut outputs = options.outputs.iter().chain(&options.report);
-        let is_stdout_taken = outputs.any(|path| is_stdout(path));
+        let is_stdout_taken = outputs.any(|path| stdout.is_at(path));
         if is_stdout_taken && console.json {
             return Ok(console.refuse(
                 "an output and --json would both go to stdout; leave --json out, and take the counts from --report FILE",
             ));
         }
-        let trimmed = internal::trim(&options, &console.settings.progress)?;
+        let trimmed =
+            internal::trim_with_stdout(&options, Some(&stdout), &console.settings.progress)?;
         if is_stdout_taken {
             return Ok(console.finish_on_stderr(&trimmed));
         }
@@ -83,7 +86,7 @@ impl Arguments {
 
 fn with_dash_as_stdout(path: PathBuf) -> PathBuf {
     if path == Path::new("-") {
-        STDOUT.into()
+        Stdout::PATH.into()
     } else {
         path
     }

@@ -194,6 +194,10 @@ impl Verifier<'_> {
             None => scratch.insert(self.store.scratch(run)?),
         };
         scratch.check_space_for(file)?;
+        if !run.fastq().is_empty() && self.http.is_live() {
+            let added = Event::FileAdded(file.name(), file.bytes);
+            self.http.progress().emit(added);
+        }
         let archive = scratch.part(file);
         receive(self.http, file, Some(&archive), |_| Ok(())).await?;
 

@@ -1,7 +1,7 @@
 //! The `trim` command: its files, and what it reports.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -11,9 +11,10 @@ use super::pipeline::Pipeline;
 use super::qc_report::QcReport;
 use super::rules::Thresholds;
 use super::simd::{INSTRUCTIONS, Instructions};
+use super::stdout::Stdout;
 use super::tally::Counters;
 use crate::error::{Error, Problem, Result};
-use crate::files::{Draft, is_stdout, pretty_json};
+use crate::files::{Draft, pretty_json};
 use crate::progress::{Event, Progress};
 use crate::reads::pairs::Pairs;
 
@@ -77,7 +78,20 @@ impl Trimmed {
 
 /// Trims adapters by mate overlap and filters the pairs, as fastp 1.3.5 does with `-G`.
 pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
-    refuse_clashes(options)?;
+    trim_with_stdout(options, None, progress)
+}
+
+/// As [`trim`], for a program whose `stdout` may be one of the outputs.
+pub fn trim_with_stdout(
+    options: &TrimOptions,
+    stdout: Option<&Stdout>,
+    progress: &Progress,
+) -> Result<Trimmed> {
+    refuse_clashes(options, stdout)?;
+    let open_output = |path: &Path| match stdout {
+        Some(stdout) if stdout.is_at(path) => stdout.as_output(),
+        _ => Draft::new(path),
+    };
     let pairs = Pairs::open(&options.inputs)?;
     let mut forward = open_output(&options.outputs[0])?;
     let mut reverse = open_output(&options.outputs[1])?;
@@ -123,14 +137,6 @@ pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
     })
 }
 
-fn open_output(path: &Path) -> io::Result<Draft> {
-    if is_stdout(path) {
-        Draft::of_stdout()
-    } else {
-        Draft::new(path)
-    }
-}
-
 fn useful_threads() -> usize {
     let cores = std::thread::available_parallelism().map_or(1, Into::into);
     cores.min(MOST_USEFUL_THREADS)
@@ -143,7 +149,8 @@ fn gzip_level(output: &Path, options: &TrimOptions) -> Option<u8> {
 }
 
 /// Refuses a file that is given twice, as an input or as an output.
-fn refuse_clashes(options: &TrimOptions) -> Result<()> {
+fn refuse_clashes(options: &TrimOptions, stdout: Option<&Stdout>) -> Result<()> {
+    let is_stdout = |path: &Path| stdout.is_some_and(|stdout| stdout.is_at(path));
     let mut problems = Vec::new();
     let [forward, reverse] = &options.inputs;
     if is_same_file(forward, reverse) {

@@ -8,7 +8,9 @@ mod pipeline;
 mod qc_report;
 mod rules;
 mod simd;
+mod stdout;
 mod tally;
 
-pub use self::command::{TrimOptions, Trimmed, trim};
+pub use self::command::{TrimOptions, Trimmed, trim, trim_with_stdout};
 pub use self::rules::{Thresholds, Trimmer};
+pub use self::stdout::Stdout;
