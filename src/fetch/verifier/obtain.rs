@@ -194,7 +194,7 @@ impl Verifier<'_> {
             None => scratch.insert(self.store.scratch(run)?),
         };
         scratch.check_space_for(file)?;
-        if !run.fastq().is_empty() && self.http.is_live() {
+        if self.pending(run).source == Archive::Ena && self.http.is_live() {
             let added = Event::FileAdded(file.name(), file.bytes);
             self.http.progress().emit(added);
         }
