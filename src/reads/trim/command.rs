@@ -11,6 +11,7 @@ use super::pipeline::Pipeline;
 use super::qc_report::QcReport;
 use super::rules::Thresholds;
 use super::simd::{INSTRUCTIONS, Instructions};
+use super::stdout::Stdout;
 use super::tally::Counters;
 use crate::error::{Error, Problem, Result};
 use crate::files::{Draft, pretty_json};
@@ -77,12 +78,25 @@ impl Trimmed {
 
 /// Trims adapters by mate overlap and filters the pairs, as fastp 1.3.5 does with `-G`.
 pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
-    refuse_clashes(options)?;
+    trim_with_stdout(options, None, progress)
+}
+
+/// As [`trim`], for a program whose `stdout` may be one of the outputs.
+pub fn trim_with_stdout(
+    options: &TrimOptions,
+    stdout: Option<&Stdout>,
+    progress: &Progress,
+) -> Result<Trimmed> {
+    refuse_clashes(options, stdout)?;
+    let open_output = |path: &Path| match stdout {
+        Some(stdout) if stdout.is_at(path) => stdout.as_output(),
+        _ => Draft::new(path),
+    };
     let pairs = Pairs::open(&options.inputs)?;
-    let mut forward = Draft::new(&options.outputs[0])?;
-    let mut reverse = Draft::new(&options.outputs[1])?;
+    let mut forward = open_output(&options.outputs[0])?;
+    let mut reverse = open_output(&options.outputs[1])?;
     let mut report = match &options.report {
-        Some(path) => Some(Draft::new(path)?),
+        Some(path) => Some(open_output(path)?),
         None => None,
     };
 
@@ -109,7 +123,7 @@ pub fn trim(options: &TrimOptions, progress: &Progress) -> Result<Trimmed> {
         report.finish()?;
     }
 
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(tally.qualities.warning());
     let is_two_colour = TWO_COLOUR_NAMES
         .iter()
         .any(|start| tally.first_name.starts_with(start.as_bytes()));
@@ -135,7 +149,8 @@ fn gzip_level(output: &Path, options: &TrimOptions) -> Option<u8> {
 }
 
 /// Refuses a file that is given twice, as an input or as an output.
-fn refuse_clashes(options: &TrimOptions) -> Result<()> {
+fn refuse_clashes(options: &TrimOptions, stdout: Option<&Stdout>) -> Result<()> {
+    let is_stdout = |path: &Path| stdout.is_some_and(|stdout| stdout.is_at(path));
     let mut problems = Vec::new();
     let [forward, reverse] = &options.inputs;
     if is_same_file(forward, reverse) {
@@ -145,11 +160,13 @@ fn refuse_clashes(options: &TrimOptions) -> Result<()> {
     let outputs: Vec<&PathBuf> = options.outputs.iter().chain(&options.report).collect();
     for (index, output) in outputs.iter().enumerate() {
         let is_output = |other: &Path| is_same_file(other, output);
+        let is_taken_by =
+            |other: &&PathBuf| is_output(other) || is_stdout(other) && is_stdout(output);
         if is_output(forward) || is_output(reverse) {
             let message =
                 "is also an input, which would be lost; choose another name for the output";
             problems.push(Problem::in_file(output, message));
-        } else if outputs[..index].iter().any(|earlier| is_output(earlier)) {
+        } else if outputs[..index].iter().any(is_taken_by) {
             let message = "is given for two outputs; choose another name for one";
             problems.push(Problem::in_file(output, message));
         }

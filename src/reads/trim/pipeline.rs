@@ -93,7 +93,9 @@ impl Pipeline<'_> {
             };
             drop(moved_on.wait_while(state, is_far_ahead));
         }
-        lock().tally.merge(worker.counters, worker.curves);
+        let tally = &mut lock().tally;
+        tally.merge(worker.counters, worker.curves);
+        tally.qualities.merge(worker.trimmer.qualities);
     }
 
     /// The next batch's bytes for each output. `None` at the end of the input.
