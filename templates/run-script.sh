@@ -21,7 +21,7 @@ exec 3<&-
 
 if [[ -e "$kit/doorway" ]]; then
     "$kit/doorway" || {
-        echo "the way to the proxy could not be opened (error $?)"
+        echo "the sandbox could not open the proxy's port (error $?)"
         exit 1
     }
 fi

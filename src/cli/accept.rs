@@ -20,13 +20,13 @@ pub struct Arguments {
     /// Accept only the candidate with this id, as `refresh` and `review` show it
     #[arg(long, value_name = "ID", conflicts_with_all = ["all", "only"])]
     candidate: Option<String>,
-    /// Of a question set, accept this question's answer alone; may be given several times
+    /// In a question set, accept only this question's answer; may be given several times
     #[arg(long = "item", value_name = "ID", allow_hyphen_values = true, conflicts_with_all = ["all", "only"])]
     items: Vec<String>,
-    /// Accept all that is held, with a commit for each task
+    /// Accept everything that is held, with a commit for each task
     #[arg(long)]
     all: bool,
-    /// The same, for the tasks that fit this name or glob; may be given several times
+    /// Accept the held tasks that match this name or glob; may be given several times
     #[arg(long, value_name = "TASK")]
     only: Vec<String>,
 }

@@ -6,7 +6,7 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Refresh a bioproject task in steps, with a job for each run, for a scheduler to spread out
+/// Refresh a bioproject task on a cluster, with one job for each run
 #[derive(Args)]
 #[command(after_help = "Example:\n  goldref batch plan bioproject-retrieval -o plan")]
 pub struct Arguments {
@@ -24,7 +24,7 @@ enum Step {
         /// The folder for the plan
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
-        /// Have the last step record fixtures, also if the task has none
+        /// Have `batch gather` record fixtures, even if the task has none yet
         #[arg(long)]
         fixtures: bool,
     },

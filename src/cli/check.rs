@@ -6,7 +6,7 @@ use super::{Console, Exit};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref check --only entrez-gene-lookup")]
 pub struct Arguments {
-    /// Check this task or question set alone, or those that fit a glob; may be given several times
+    /// Check only the tasks and question sets that match this name or glob; may be given several times
     #[arg(long, value_name = "TASK")]
     only: Vec<String>,
 }

@@ -3,7 +3,7 @@ use goldref::internal::{self, Error};
 use super::review::ReportArguments;
 use super::{Console, Exit};
 
-/// Report on the change of a task's gold between two revisions
+/// Show how a task's gold changed between two revisions
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  goldref diff uniprot-fetch-features v1.0 HEAD --markdown changes.md"
@@ -11,10 +11,10 @@ use super::{Console, Exit};
 pub struct Arguments {
     /// The task's name
     task: String,
-    /// From and to [default: from the gold before the present one, to the work tree]
+    /// The old and the new revision [default: the previous gold, and the work tree]
     #[arg(value_name = "REV", num_args = 0..=2)]
     revisions: Vec<String>,
-    /// Give the drift and its counts alone, which is quicker for large gold
+    /// Give only the drift and its counts, which is quicker for large gold
     #[arg(long)]
     counts: bool,
     #[command(flatten)]

@@ -4,7 +4,7 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Try every form of request that a refresh sends, try the API key, and look for the optional programs
+/// Test the services and the API key, and look for the optional programs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref doctor")]
 pub struct Arguments {

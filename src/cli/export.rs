@@ -16,7 +16,7 @@ pub struct Arguments {
     /// Export only this task or question set; may be repeated, and may be a glob
     #[arg(long, value_name = "TASK")]
     only: Vec<String>,
-    /// The name that you give goldref's task image [default: goldref-task:latest]
+    /// The name under which you build goldref's task image [default: goldref-task:latest]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     image: Option<String>,
     #[command(flatten)]

@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Write a samplesheet for nf-core/rnaseq, as CSV
     #[arg(long, value_name = "FILE")]
     samplesheet: Option<PathBuf>,
-    /// The column of the metadata that names the samples there [default: sample_accession]
+    /// The metadata column that names the samples in the samplesheet [default: sample_accession]
     #[arg(long, value_name = "COLUMN", requires = "samplesheet")]
     sample_name: Option<String>,
     /// A folder of the references that aligned archives need [env: GOLDREF_REFERENCES]
@@ -40,13 +40,13 @@ pub struct Arguments {
     /// Which archives to ask
     #[arg(long, value_enum, default_value_t = Source::Auto, ignore_case = true)]
     source: Source,
-    /// Give the runs, files and bytes, and write nothing
+    /// Show the runs, files and bytes that would be downloaded, and write nothing
     #[arg(long)]
     dry_run: bool,
     /// Take a run that is available only with SRA Lite's simplified qualities
     #[arg(long)]
     allow_lite: bool,
-    /// Connections at once to one host; a large file comes over several [default: 4]
+    /// The most connections to one host; a large file is downloaded over several [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     connections: Option<u8>,
 }

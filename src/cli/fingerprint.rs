@@ -4,7 +4,7 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Give one fingerprint over the reads of some FASTQ files, whatever their order, names and compression
+/// Print one digest of the reads in some FASTQ files, whatever their order, names and compression
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  goldref fingerprint SRR1553606_1.fastq.gz SRR1553606_2.fastq.gz"

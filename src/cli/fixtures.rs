@@ -15,7 +15,7 @@ use super::{Console, Exit, Isolation};
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,
-    /// Take this task's fixtures alone; may be given several times
+    /// Use only this task's fixtures; may be given several times
     #[arg(long, value_name = "TASK", global = true)]
     only: Vec<String>,
 }

@@ -16,7 +16,7 @@ pub struct Arguments {
     /// The folder that holds the answer; for a question set, a file of `id` and `answer`
     #[arg(value_name = "ANSWER_DIR")]
     answer: PathBuf,
-    /// The gold folder; with it, no benchmark or repository is needed
+    /// Grade against this gold folder; no benchmark or repository is then needed
     #[arg(long, value_name = "DIR")]
     gold: Option<PathBuf>,
     /// The input of a read-trim task [default: from the task, or the cache]
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Write Harbor's reward.txt and reward.json here
     #[arg(long, value_name = "DIR")]
     reward_dir: Option<PathBuf>,
-    /// Write a reward with one key here, as Harbor's pass@k needs, and the details as grade.json
+    /// Write Harbor's reward to DIR, with the single key that pass@k needs, and the details as grade.json
     #[arg(long, value_name = "DIR", conflicts_with = "reward_dir")]
     harbor_dir: Option<PathBuf>,
     /// Append the score to FILE, for `goldref leaderboard`

@@ -2,17 +2,17 @@ use goldref::internal::{self, Error, InitOptions};
 
 use super::{Console, Exit};
 
-/// Start a benchmark, or add goldref or a sample task to one; overwrites nothing
+/// Start a benchmark, set up goldref in an existing one, or add a sample task; overwrites nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref init --kind uniprot-features --task kinase-domains")]
 pub struct Arguments {
-    /// Add a sample task: bioproject, entrez-gene, id-resolution, mygene-query, oracle, read-trim or uniprot-features
+    /// Add a sample task: bioproject, entrez-gene, id-resolution, mygene-query, oracle, read-trim, request or uniprot-features
     #[arg(long)]
     kind: Option<String>,
     /// Add a question set for these JSON, JSON Lines, YAML, CSV or TSV files to refresh.toml
     #[arg(long, value_name = "FILES", num_args = 1.., conflicts_with = "kind")]
     questions: Vec<String>,
-    /// The name of the new task or set [default: the sample's, or from the files]
+    /// The name of the new task or question set [default: the sample's name, or one based on the files]
     #[arg(long, value_name = "NAME")]
     task: Option<String>,
     /// The folder of tasks [default: the one that is found, or tasks]

@@ -46,10 +46,10 @@ Environment:
   GOLDREF_PACK  A pack to take fixtures from whenever they are needed
 
 Exit codes:
-  0  Done, nothing to look at
+  0  Done, and nothing needs attention
   1  Something could not be done (outage, bad download, disk)
   2  Bad arguments, configuration or input file; nothing was changed
-  3  Done, and a person should look";
+  3  Done, but a person should look at the result";
 
 /// Keeps a bioinformatics benchmark's expected answers ("gold") true while public databases change
 #[derive(Parser)]
@@ -135,10 +135,10 @@ fn pack_from_environment() -> Option<PathBuf> {
 #[derive(Args)]
 #[command(next_help_heading = "For a task's own scripts")]
 struct Isolation {
-    /// Run the script in this [default: the first that is installed]
+    /// The sandbox to run a task's script in [default: the first that is installed]
     #[arg(long, value_parser = ["docker", "podman", "bubblewrap"], ignore_case = true, env = "GOLDREF_SANDBOX")]
     sandbox: Option<String>,
-    /// Run the script with no sandbox, and all your rights
+    /// Run a task's script with no sandbox, so that it has all your rights
     #[arg(long)]
     no_isolation: bool,
 }

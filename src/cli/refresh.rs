@@ -5,11 +5,11 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit, Isolation};
 
-/// Ask the services again, commit small changes to the gold and hold large ones
+/// Rebuild the gold from the services; commit small changes, and hold large ones for review
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref refresh --only uniprot-fetch-features --dry-run")]
 pub struct Arguments {
-    /// Refresh this task or question set alone, or those that fit a glob; may be given several times
+    /// Refresh only the tasks and question sets that match this name or glob; may be given several times
     #[arg(long, value_name = "TASK")]
     only: Vec<String>,
     /// The folder of tasks [default: from refresh.toml, or tasks]

@@ -2,13 +2,13 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Discard the held candidate, and remember it
+/// Discard the held candidate; if it comes again, it is marked as rejected before
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref reject uniprot-fetch-features")]
 pub struct Arguments {
     /// The name of the task or question set
     task: String,
-    /// Of a question set, reject this question's answer alone; may be given several times
+    /// In a question set, reject only this question's answer; may be given several times
     #[arg(long = "item", value_name = "ID", allow_hyphen_values = true)]
     items: Vec<String>,
 }

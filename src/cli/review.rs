@@ -7,14 +7,14 @@ use goldref::{Review, ReviewOptions, TaskReview};
 use super::prompt::{can_ask, prompt};
 use super::{Console, Exit, print};
 
-/// Show each held candidate and its likely cause; with none held, the last refresh
+/// Show each held change and its likely cause; if none is held, show the last refresh
 ///
 /// On a terminal, and unless a report is written, it asks for each task, and for each question of a set,
 /// whether to accept, reject or skip. `q` skips all the rest.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref review --html review.html --answers stored-answers")]
 pub struct Arguments {
-    /// Show this task alone
+    /// Show only this task
     task: Option<String>,
     #[command(flatten)]
     report: ReportArguments,
@@ -29,7 +29,7 @@ pub struct ReportArguments {
     /// Also write the report as Markdown that fits a pull request
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
-    /// Score stored answers, as DIR/MODEL/TASK/, before and after
+    /// Score the answers in DIR/MODEL/TASK/ against the old and the new gold
     #[arg(long, value_name = "DIR")]
     answers: Option<PathBuf>,
     /// Show every row, and not only the first few

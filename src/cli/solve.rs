@@ -16,10 +16,10 @@ pub struct Arguments {
     /// For a `request` task or a question set: write nothing, and show each request, its response and its rows, for the first three rows
     #[arg(long)]
     explain: bool,
-    /// Explain the row of the input that has this value or the question that has this id, or else this number
+    /// Explain one row or question: give a value in the row, the question's id, or the row's number
     #[arg(long, value_name = "VALUE", requires = "explain")]
     row: Option<String>,
-    /// Read the recipe from FILE, and take the current folder as the task's; for a task's container
+    /// Read the recipe from FILE, and use the current folder as the task's folder; for use inside a task's container
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
     #[command(flatten)]

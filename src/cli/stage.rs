@@ -2,7 +2,7 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Put the reads that a task's recipe fetches into the task's data/, checked against its gold
+/// Download a read-trim task's input reads into its data/, and check them against its gold
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref stage short-read-qc-trim")]
 pub struct Arguments {

@@ -4,14 +4,14 @@ use super::{Console, Exit};
 
 /// Say whether the benchmark is safe to run today; uses no network
 ///
-/// It is not, and the exit code is 3, if any gold is held, failed, outdated or uncommitted.
+/// The exit code is 3 if any task is held or has failed, or if its gold is outdated or uncommitted.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  goldref status --max-age 30")]
 pub struct Arguments {
-    /// Also count gold that has not been confirmed for this many days
+    /// Also report gold that no live refresh has confirmed for this many days
     #[arg(long, value_name = "DAYS")]
     max_age: Option<u32>,
-    /// Look at this task alone, or at those that fit a glob; may be given several times
+    /// Look only at the tasks that match this name or glob; may be given several times
     #[arg(long, value_name = "TASK")]
     only: Vec<String>,
 }

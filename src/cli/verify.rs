@@ -4,7 +4,7 @@ use goldref::internal::{self, Error};
 
 use super::{Console, Exit};
 
-/// Read every file that `fetch` has delivered to a folder again, and hold it against the manifest
+/// Read the files in a folder that `fetch` delivered, and check them against its manifest
 ///
 /// It makes no request. The bad files are marked, and the next `fetch` of their runs replaces them.
 #[derive(clap::Args)]

@@ -361,5 +361,7 @@ fn folder_pattern(value: &Value) -> Result<String, String> {
         return Ok(pattern);
     }
     let folder = pattern.trim_end_matches('/');
-    Err(format!("must hold {{task}}, as in \"{folder}/{{task}}\""))
+    Err(format!(
+        "must contain {{task}}, as in \"{folder}/{{task}}\""
+    ))
 }

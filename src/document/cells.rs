@@ -157,7 +157,9 @@ pub(super) fn written(text: &str, old: Style, delimiter: u8) -> Result<String, S
         return Ok(format!("\"{}\"", text.replace('"', "\"\"")));
     }
     if needs_quotes {
-        return Err("it needs quotes, which not every reader of such a table knows".into());
+        return Err(
+            "it needs quotes, which some programs cannot read in this kind of table".into(),
+        );
     }
     Ok(text.into())
 }

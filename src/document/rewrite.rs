@@ -61,7 +61,7 @@ impl DataFile {
     fn plan(&self, old: &Node, new: &Value, edits: &mut Vec<Edit>) -> Result<Val, String> {
         let span = old.span.clone();
         if self.format == Format::Table {
-            let old_text = as_text(&old.value).ok_or("it is a whole row, and no cell")?;
+            let old_text = as_text(&old.value).ok_or("it is a whole row, not a cell")?;
             let value = cells::text_of(new, &old_text, self.delimiter)?;
             let text = cells::written(&value, old.style, self.delimiter)?;
             edits.push(Edit { span, text });
@@ -89,7 +89,7 @@ impl DataFile {
                 text: self.block(text, old)?,
             }),
             (Style::Open | Style::Block, ..) => {
-                return Err("it has another shape than the lines that are there".into());
+                return Err("its structure differs from that of the old answer's lines".into());
             }
             (Style::Bracketed, ..) if self.may_have_comment(old) => {
                 return Err("a comment within it would be lost".into());

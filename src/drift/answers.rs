@@ -59,7 +59,7 @@ pub fn reasons_to_hold(change: &AnswerChange<'_>, rules: Rules) -> Vec<String> {
         ));
     } else if change.held_for.iter().any(|reason| reason.ends_with(WAVE)) {
         // The others may have been decided since, or may have failed today.
-        reasons.push(format!("it has waited since many answers {WAVE}"));
+        reasons.push(format!("it is still held because many answers {WAVE}"));
     }
     if rules.holds_if_old_gold_fails && !change.old_answer_passes {
         reasons.push(OLD_GOLD_FAILS.into());
@@ -69,12 +69,12 @@ pub fn reasons_to_hold(change: &AnswerChange<'_>, rules: Rules) -> Vec<String> {
     }
     if let Some(at) = change.rejected_before {
         let day = at.strftime("%Y-%m-%d");
-        reasons.push(format!("this very answer was rejected before, on {day}"));
+        reasons.push(format!("the same answer was rejected before, on {day}"));
     }
     if let Some(Reverted { commit, time }) = change.reverted {
         let day = time.strftime("%Y-%m-%d");
         reasons.push(format!(
-            "this very answer was committed before, and reverted in {commit:.12} on {day}"
+            "the same answer was committed before, and reverted in {commit:.12} on {day}"
         ));
     }
     reasons
@@ -90,7 +90,7 @@ fn slow_drift(change: &AnswerChange<'_>, threshold: Fraction) -> Option<String> 
     let slow = drift(approved, change.new);
     (slow > threshold).then(|| {
         format!(
-            "the answer has drifted {slow} since a person made it {}, which is over the threshold of {threshold}",
+            "the answer has drifted {slow} since a person set it to {}, which is over the threshold of {threshold}",
             shown(approved)
         )
     })

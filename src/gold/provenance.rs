@@ -226,9 +226,8 @@ fn refuse_conflict(path: &Path, bytes: &[u8]) -> Result<()> {
     let dir = shell_word(&dir.to_string_lossy());
     let cause = format!("{} has a merge conflict", path.display());
     Err(Error::git(cause).hint(format!(
-        "keep one side's gold whole: `git checkout HEAD -- {dir}` takes this side's, \
-         and the other branch's name in place of HEAD takes that one's. \
-         If both made the same tables, either is right"
+        "keep one side's gold whole: `git checkout HEAD -- {dir}` keeps this branch's; to keep the other branch's, write its name in place of HEAD. \
+         If both sides made the same tables, either will do"
     )))
 }
 

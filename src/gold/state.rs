@@ -122,7 +122,7 @@ impl State {
         }
         match try_lock(&self.dir.join("lock"))? {
             Some(lock) => Ok(lock),
-            None => Err(Error::local("another goldref is at work in this benchmark")
+            None => Err(Error::local("another goldref is running in this benchmark")
                 .hint("wait for it to end")),
         }
     }

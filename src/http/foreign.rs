@@ -115,7 +115,7 @@ pub(super) fn partial_sparql_result<Body>(
     }
     if response.status == StatusCode::PARTIAL_CONTENT && !asks_for_a_part(request, response) {
         return Some(Fault::transient(
-            "the result is partial (HTTP 206), and all of it was asked for",
+            "the result is partial (HTTP 206), although the whole was asked for",
         ));
     }
     None

@@ -48,7 +48,7 @@ impl Expression {
                 }
                 Undefined::Filter(arity) => {
                     return Err(format!(
-                        "calls {name}/{arity}, which is no function here; correct it"
+                        "calls {name}/{arity}, which is not a known function; correct it"
                     ));
                 }
                 _ => return Err(format!("uses {name}, which is not defined; correct it")),

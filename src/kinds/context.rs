@@ -71,7 +71,7 @@ impl<'a> BuildContext<'a> {
     pub(super) fn secret(&self, name: &str) -> Result<String, Error> {
         self.http.secret(name).ok_or_else(|| {
             let cause = format!("the recipe's `env` lists {name}, which is not set");
-            Error::input(cause).hint("export it, or take it off the list")
+            Error::input(cause).hint("export it, or remove it from `env`")
         })
     }
 

@@ -263,7 +263,7 @@ impl Resolver<'_> {
         }
         if !only_by_synonym.is_empty() {
             context.note(format!(
-                "found in Ensembl only as a synonym or cross-reference, which can be another gene's: {}",
+                "found in Ensembl only as a synonym or cross-reference, which may belong to another gene: {}",
                 some_of(only_by_synonym)
             ));
         }

@@ -75,14 +75,14 @@ fn parse_field(name: &str) -> Result<String, String> {
     let is_dotted_path = regex!(r"^\w[\w-]*(\.\w[\w-]*)*$").is_match(name);
     match name {
         "_score" | "_version" => Err(format!(
-            "`{name}` moves without any change in the data; leave it out of `fields`"
+            "`{name}` changes even when the data does not; leave it out of `fields`"
         )),
         "_id" | GENE_ID => Err(format!(
             "`{name}` is always the first column; leave it out of `fields`"
         )),
         _ if name != "all" && is_dotted_path => Ok(name.into()),
         _ => Err(format!(
-            "`{name}` is not one MyGene field; name each, as in \"symbol\" or \"ensembl.gene\""
+            "`{name}` is not a single MyGene field; list each field by name, as in \"symbol\" or \"ensembl.gene\""
         )),
     }
 }

@@ -35,9 +35,8 @@ pub(super) fn check_not_ids(context: &BuildContext<'_>, symbols: &[Symbol]) -> R
     let ids = some_of(symbols.iter().filter(is_owners));
     let finding = format!("the input has {owner} ids, which are not gene symbols: {ids}");
     if symbols.iter().all(|symbol| owner_of_id(symbol).is_some()) {
-        return Err(
-            Error::input(finding).hint("list symbols such as TP53, or head their column `symbol`")
-        );
+        return Err(Error::input(finding)
+            .hint("list symbols such as TP53, or give their column the header `symbol`"));
     }
     context.note(finding);
     Ok(())
@@ -56,7 +55,7 @@ pub(super) fn check_no_second_column(symbols: &[Symbol], missed: &[&Symbol]) -> 
         "the input seems to have a second column and no header, since no gene is called {}",
         some_of(numbered)
     );
-    Err(Error::input(cause).hint("head the right column `symbol`, or check `taxon`"))
+    Err(Error::input(cause).hint("give the right column the header `symbol`, or check `taxon`"))
 }
 
 /// `symbols`, with each name of several words that is not `known` replaced by its words.
@@ -120,7 +119,7 @@ fn words_of(phrase: &Symbol) -> Result<Vec<Symbol>> {
             Ok(symbol) if is_name_like(word) => symbols.push(symbol),
             _ => {
                 let cause = format!(
-                    "`{phrase}` in the input is no gene's name, and reads as a title or a remark"
+                    "`{phrase}` in the input is not a gene's name, and looks like a title or a remark"
                 );
                 return Err(Error::input(cause).hint("start its line with #, or correct it"));
             }

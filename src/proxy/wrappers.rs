@@ -61,7 +61,7 @@ pub fn wrappers(settings: &Settings, options: &WrapperOptions) -> Result<Wrapper
         // An image is often built before its pack is there to mount.
         let fixtures = fixtures.display();
         vec![format!(
-            "{fixtures} does not exist yet; it must when the tools run offline"
+            "{fixtures} does not exist yet; it must exist when the tools run offline"
         )]
     };
     let command = exec_command(options, &fixtures);
@@ -106,7 +106,8 @@ fn problem_with(dir: &Path, tool: &str) -> Option<Problem> {
     let exists = path.symlink_metadata().is_ok();
     let is_ours = fs::read_to_string(&path).is_ok_and(|script| script.lines().nth(1) == Some(MARK));
     if exists && !is_ours {
-        let message = "is not a wrapper, and would be lost; give a folder of their own";
+        let message =
+            "is not a wrapper, and would be lost; give the wrappers a folder of their own";
         return Some(Problem::in_file(&path, message));
     }
     None

@@ -168,7 +168,7 @@ fn note_on_age(is_current: Result<bool>) -> Option<String> {
     match is_current {
         Ok(true) => None,
         Ok(false) => Some(
-            "the services no longer give this task's gold, so these responses are newer than it; refresh, and record them again".into(),
+            "the services no longer give this task's gold, so these responses are newer than the gold; refresh, and record them again".into(),
         ),
         Err(error) => Some(format!("it is unknown whether the services still give this task's gold: {error}")),
     }

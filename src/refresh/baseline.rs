@@ -138,8 +138,8 @@ impl Checkout<'_> {
 }
 
 pub(super) fn changed(kind: ErrorKind, what: impl Display) -> Error {
-    Error::new(kind, format!("{what} changed while goldref was at work"))
-        .hint("nothing of that was overwritten, so run the command again")
+    Error::new(kind, format!("{what} changed while goldref was running"))
+        .hint("that change was not overwritten; run the command again")
 }
 
 fn ids_in_head(checkout: &Checkout<'_>, task: &LoadedTask) -> Result<Digests> {

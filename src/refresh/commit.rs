@@ -147,7 +147,7 @@ impl Checkout<'_> {
             task.name()
         ))
         .hint(format!(
-            "undo that commit, and see that no hook or `assume-unchanged` acts on {dir}"
+            "undo that commit, and check that no hook or `assume-unchanged` acts on {dir}"
         )))
     }
 }

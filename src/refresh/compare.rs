@@ -84,7 +84,7 @@ impl Refresher<'_> {
 
 pub(super) fn compared_with(orphan: &Orphan) -> String {
     format!(
-        "compared with the gold in {}, which is of the same recipe and which no task owns",
+        "compared with the gold in {}, which was made from the same recipe and belongs to no task",
         orphan.dir.display()
     )
 }
@@ -107,7 +107,7 @@ pub(super) fn notes(
     let is_only_rearranged =
         !comparison.has_same_files && comparison.drift.fraction() == Fraction::ZERO;
     if is_only_rearranged && task.schema.storage == Storage::Bytes {
-        notes.push("the same rows and lines come in another order or layout".into());
+        notes.push("the rows and lines are the same, but their order or layout differs".into());
     }
     notes
 }

@@ -140,7 +140,7 @@ fn load_tasks(
         let is_named = as_typed.iter().any(|typed| task_name(typed) == task.name);
         if task.recipe.is_none() && is_named {
             let message =
-                "has no recipe and is no network task; add [metadata.refresh] with a `kind`";
+                "has no recipe and is not a network task; add [metadata.refresh] with a `kind`";
             problems.add(Problem::in_file(&task.file, message));
         }
         if task.may_need_recipe().is_some() {

@@ -93,7 +93,7 @@ impl<'a> PendingCommit<'a> {
         self.outcome = TaskOutcome::failed(self.task, error);
         for write in self.writes.drain(..).rev() {
             if let Err(error) = write.apply() {
-                let note = format!("what goldref had written could not be taken back: {error}");
+                let note = format!("goldref could not undo what it had written: {error}");
                 self.outcome.notes.push(note);
             }
         }

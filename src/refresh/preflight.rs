@@ -143,7 +143,6 @@ fn not_checked_out(repository: &Repository, task: &LoadedTask) -> Result<Option<
     if repository.files_at(&head, dir)?.is_empty() {
         return Ok(None);
     }
-    let message = "is not checked out, or is gone by uncommitted changes that goldref did not make; \
-                   use `git sparse-checkout add` or `git restore`, or commit that";
+    let message = "is not checked out, or was deleted by uncommitted changes that goldref did not make; use `git sparse-checkout add` or `git restore`, or commit the deletion";
     Ok(Some(Problem::in_file(dir, message)))
 }

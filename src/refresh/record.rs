@@ -40,7 +40,7 @@ impl Refresher<'_> {
         if self.came_from_other_fixtures(task, candidate) {
             if has_fixtures && !is_unchanged {
                 return Err(Error::input(
-                    "the gold would change, and the task's own fixtures could not follow it",
+                    "the gold would change, and the task's own fixtures could not be updated with it",
                 )
                 .hint("refresh from the services, and not from a pack or a fixtures server"));
             }
@@ -114,7 +114,7 @@ impl Refresher<'_> {
                 return Err(Error::data(cause).hint(why_replay_differs(task)));
             }
             notes.push(
-                "the gold rests on times, job ids or headers, so those are recorded as they came"
+                "the gold depends on times, job ids or headers, so those are recorded as they came"
                     .into(),
             );
             form = Form::AsItCame;

@@ -298,9 +298,9 @@ fn verify_packed_task(
     let difference = |replayed: &GoldFiles| {
         let digest = replayed.digest();
         if pack.gold_digest(name) != Some(&*digest) {
-            Some("they do not give the gold that was packed for".into())
+            Some("they do not give the gold that the pack was made for".into())
         } else if !local.files.is_empty() && local.digest() != digest {
-            Some("they give other gold than this benchmark has".into())
+            Some("they do not give this benchmark's gold".into())
         } else {
             None
         }

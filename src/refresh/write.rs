@@ -30,7 +30,7 @@ impl Refresher<'_> {
                 pending
                     .outcome
                     .notes
-                    .push(format!("it takes the place of the candidate {held_id}"));
+                    .push(format!("it replaces the candidate {held_id}"));
                 Some(held_id)
             }
             // Finding it once more does not mean that anyone has seen it.

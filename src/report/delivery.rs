@@ -145,7 +145,7 @@ impl fmt::Display for FolderCheck {
             let bad = self.bad.len();
             return writeln!(
                 f,
-                "\n{bad} of {runs} in {folder} not as delivered. The same fetch again replaces the bad files, so move away any that you have changed on purpose."
+                "\n{bad} of {runs} in {folder} not as delivered. Repeating the fetch replaces the bad files, so move away any that you have changed on purpose."
             );
         }
         if self.runs == 0 {

@@ -22,7 +22,7 @@ impl Failures<'_> {
         match self.names.len() {
             1 => format!("{names}: {}", self.reason),
             count => format!(
-                "{count} with one cause ({names}). The first: {}",
+                "{count} with the same cause ({names}). The first: {}",
                 self.reason
             ),
         }

@@ -73,7 +73,7 @@ impl fmt::Display for Packed {
             }
             _ => writeln!(
                 f,
-                "Nothing was packed. Mend those fixtures, or choose the other tasks with --only."
+                "Nothing was packed. Record those fixtures again, or choose the other tasks with --only."
             ),
         }
     }

@@ -60,7 +60,7 @@ impl fmt::Display for Decision {
             (true, Some(commit)) => &format!("accepted, and committed as {}.", short(commit)),
             (true, None) => "accepted, and the gold is written.",
             (false, _) => {
-                "rejected. The gold is untouched, and this candidate will be known if it comes again."
+                "rejected. The gold is untouched, and this candidate will be marked as rejected if it comes again."
             }
         };
         writeln!(f, "{}: {outcome}", Inert(&self.task))?;

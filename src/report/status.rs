@@ -18,7 +18,7 @@ impl fmt::Display for Status {
         if self.safe {
             writeln!(
                 f,
-                "{} Of {all}, none is held, failed or outdated.",
+                "{} Checked {all}: nothing is held, failed or outdated.",
                 style("Safe to run.").green().bold()
             )?;
         } else {

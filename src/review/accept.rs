@@ -124,7 +124,7 @@ pub fn accept(
     let mut notes = Vec::new();
     if let Some(replaced) = held.record.replaced {
         notes.push(format!(
-            "this candidate had taken the place of the candidate {replaced}"
+            "this candidate had replaced the candidate {replaced}"
         ));
     }
     notes.extend(outcome.reasons);

@@ -120,7 +120,7 @@ impl Benchmark {
         match (self.tasks.first(), items) {
             (Some(task), [_, ..]) => {
                 let message = format!(
-                    "{} is a task, and is decided as a whole; leave out --item",
+                    "{} is a task, not a question set, and is decided as a whole; leave out --item",
                     task.name()
                 );
                 Err(Problem::new(message).into())

@@ -154,7 +154,7 @@ fn review_held(
         let mut review = TaskReview::in_brief(task, &gold, &gold);
         review.verdict = Some(Verdict::Accepted);
         review.reasons.push(format!(
-            "the candidate is the gold now; `goldref accept {name} --candidate {id}` or a refresh commits it, if that is still to do"
+            "the candidate is the gold now; `goldref accept {name} --candidate {id}` or a refresh commits it, if it is not yet committed"
         ));
         return Ok(review);
     }

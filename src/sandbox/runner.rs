@@ -112,8 +112,7 @@ impl Runner {
     /// unasked, since other programs could give other gold.
     pub(super) fn hint(&self, stop: &Stop) -> Option<&'static str> {
         let may_be_the_engine = matches!(self, Self::Engine(_)) && stop.is_failure();
-        may_be_the_engine
-            .then_some("if the engine is at fault, --sandbox bubblewrap does without it")
+        may_be_the_engine.then_some("if the container engine is at fault, try --sandbox bubblewrap")
     }
 }
 

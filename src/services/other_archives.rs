@@ -13,14 +13,14 @@ pub fn way_to_reads(text: &str) -> Option<String> {
         )
     } else if is(regex!(r"^E-[A-Z]{4}-\d{1,12}$")) {
         format!(
-            "is of ArrayExpress; give the ENA project (PRJEB or ERP) that is linked at https://www.ebi.ac.uk/biostudies/arrayexpress/studies/{accession}"
+            "is an ArrayExpress accession; give the ENA project (PRJEB or ERP) that is linked at https://www.ebi.ac.uk/biostudies/arrayexpress/studies/{accession}"
         )
     } else if is(regex!(r"^S-[A-Z]{4}\d{1,12}$")) {
         format!(
-            "is of BioStudies; give the ENA project (PRJEB or ERP) that is linked at https://www.ebi.ac.uk/biostudies/studies/{accession}"
+            "is a BioStudies accession; give the ENA project (PRJEB or ERP) that is linked at https://www.ebi.ac.uk/biostudies/studies/{accession}"
         )
     } else if is(regex!(r"^G(DS|PL)\d{1,12}$")) {
-        "is a data set or platform of GEO's; give a series (GSE) that its page at https://www.ncbi.nlm.nih.gov/geo/ names".into()
+        "is a GEO data set or platform; give a series (GSE) that its page at https://www.ncbi.nlm.nih.gov/geo/ names".into()
     } else if is(regex!(r"^[SED]RA\d{6,12}$")) {
         format!(
             "is a submission; give the project that is named at https://www.ncbi.nlm.nih.gov/sra/?term={accession}"
@@ -30,15 +30,15 @@ pub fn way_to_reads(text: &str) -> Option<String> {
             "is an assembly; give the BioProject that is named at https://www.ncbi.nlm.nih.gov/datasets/genome/{accession}/"
         )
     } else if is(regex!(r"^(PRJC[A-Z]|SAMC|[CH]R[AXR])\d{1,12}$")) {
-        "is of China's Genome Sequence Archive, which NCBI and ENA do not mirror; its project and reads are at https://ngdc.cncb.ac.cn/gsa/".into()
+        "belongs to China's Genome Sequence Archive, which NCBI and ENA do not mirror; its project and reads are at https://ngdc.cncb.ac.cn/gsa/".into()
     } else if is(regex!(r"^CN[PSXR]\d{7,12}$")) {
-        "is of the China National GeneBank, which NCBI and ENA do not mirror; its project and reads are at https://db.cngb.org/".into()
+        "belongs to the China National GeneBank, which NCBI and ENA do not mirror; its project and reads are at https://db.cngb.org/".into()
     } else if is(regex!(r"^EGA[A-Z]\d{11}$")) {
-        "is of EGA, whose reads are not public; find its study, and ask for access, at https://ega-archive.org/".into()
+        "belongs to EGA, whose reads are not public; find its study, and ask for access, at https://ega-archive.org/".into()
     } else if is(regex!(r"^JGA[A-Z]\d{6,12}$")) {
-        "is of JGA, whose reads are not public; find its study, and ask for access, at https://www.ddbj.nig.ac.jp/jga/".into()
+        "belongs to JGA, whose reads are not public; find its study, and ask for access, at https://www.ddbj.nig.ac.jp/jga/".into()
     } else if is(regex!(r"^PHS\d{6}(\.V\d{1,4})?(\.P\d{1,4})?$")) {
-        "is of dbGaP, whose reads are not public; its page at https://www.ncbi.nlm.nih.gov/gap/ names its BioProject, and how to ask for access".into()
+        "belongs to dbGaP, whose reads are not public; its page at https://www.ncbi.nlm.nih.gov/gap/ names its BioProject, and how to ask for access".into()
     } else {
         return None;
     };

@@ -41,5 +41,5 @@ pub(super) fn require(is_given: bool, expected: &str) -> Outcome {
 
 pub(super) fn lacks(expected: &str) -> Fault {
     let fault = unexpected(format!("it does not give {expected}"));
-    fault.hint("do not refresh from it, and look for a newer goldref")
+    fault.hint("do not refresh from this service, and look for a newer goldref")
 }

@@ -85,7 +85,7 @@ pub fn doctor(settings: &Settings, save: Option<&Path>) -> Result<Diagnosis> {
     } else {
         trials = Settings::block_on(try_services(settings))?;
         if settings.mirror.is_some() {
-            notes.push("A mirror was asked, and not the services themselves.");
+            notes.push("The requests went to a mirror, not to the services themselves.");
         }
     }
     let has_key = SERVICES

@@ -80,7 +80,7 @@ pub fn gold_dir(root: &Path, tasks_dir: &str, tasks: &[String]) -> Result<Option
     if patterns.len() > 1 {
         let places = some_of(patterns);
         let message = format!(
-            "the gold may be in {places}; write refresh.toml yourself, with one as `gold_dir`"
+            "the gold may be in {places}; write refresh.toml yourself, and set `gold_dir` to one of them"
         );
         return Err(Problem::new(message).into());
     }

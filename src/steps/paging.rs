@@ -77,7 +77,7 @@ impl Paging {
             return Ok(());
         };
         let cause = format!(
-            "page {} repeats {} from an earlier one, so another record may be lost",
+            "page {} repeats {} from an earlier one, so a different record may have been skipped",
             self.count,
             excerpt(&object, 100)
         );

@@ -117,7 +117,7 @@ impl StepReader<'_> {
                 if let Some(line) = keys.line_of(key) {
                     keys.complain(
                         Some(line),
-                        format!("`{key}` has no use in a step with no `url`; add one"),
+                        format!("`{key}` cannot be used in a step with no `url`; add a `url`"),
                     );
                 }
             }

@@ -69,7 +69,7 @@ impl RequestTemplate {
             self.url
                 .fill(values, |position| Place::in_url(self.url.text(), position))?
         };
-        parse_url(&text).ok_or_else(|| "`url` is no http or https URL".into())
+        parse_url(&text).ok_or_else(|| "`url` is not an http or https URL".into())
     }
 
     pub fn build(&self, values: Values<'_>, format: Format) -> Result<Request, String> {
@@ -189,7 +189,7 @@ impl JsonTemplate {
 
 /// A number that a step has computed stays a number.
 pub(super) fn to_json(value: &Val) -> Result<Value, String> {
-    let text = as_text(value).ok_or("a value is an object, and no text")?;
+    let text = as_text(value).ok_or("a value is an object, not text")?;
     match value {
         Val::Num(_) | Val::Bool(_) => {
             serde_json::from_str(&text).map_err(|_| format!("{text} is no JSON number"))

@@ -103,7 +103,7 @@ impl Template {
             for value in &items {
                 let name = &self.text[span.clone()];
                 let text =
-                    as_text(value).ok_or_else(|| format!("{name} is an object, and no text"))?;
+                    as_text(value).ok_or_else(|| format!("{name} is an object, not text"))?;
                 if items.len() > 1 && text.contains(',') {
                     return Err(format!(
                         "{name} is `{}` in a list or batch, where its comma would make two values",

@@ -186,11 +186,11 @@ fn an_accession_of_another_archive_is_told_where_its_project_is() {
     let others = "e-geod-1234 S-BSST1 GPL570 SRA023522 GCF_000001405.40 CRA000001 PRJCA1 CNP0000001 EGAS00001000001 JGAS000001 phs000424.v8.p2";
     b.run(&format!("fetch {others} -o out"))
         .exits(2)
-        .says("is of dbGaP")
+        .says("belongs to dbGaP")
         .shown_in(&transcript);
     b.run("refresh")
         .exits(2)
-        .says("is of ArrayExpress")
+        .says("is an ArrayExpress accession")
         .shown_in(&transcript);
     assert_eq!(b.server.count(""), 0);
 }

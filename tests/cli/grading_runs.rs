@@ -155,7 +155,7 @@ fn a_gzip_file_that_unfolds_without_end_is_not_read_to_its_end() {
         ONE_BAD_RUN,
         &[3],
     )
-    .says("holds far more than the whole run");
+    .says("is far larger than the whole run should be");
 }
 
 #[test]

@@ -173,7 +173,7 @@ fn accept_prints_what_it_commits() {
     b.run("accept t --reason fine")
         .exits(0)
         .says("90 removed")
-        .says(&format!("had taken the place of the candidate {first}"));
+        .says(&format!("had replaced the candidate {first}"));
 }
 
 #[test]

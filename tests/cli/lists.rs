@@ -231,10 +231,10 @@ fn a_quoted_name_is_looked_up_whole_and_split_only_if_it_is_unknown() {
     let b = genes();
     solve(&b, "\"My genes\"\nTP53")
         .exits(2)
-        .says("reads as a title");
+        .says("looks like a title");
     solve(&b, "\"Targets of TP53\"\nTP53")
         .exits(1)
-        .says("reads as a title");
+        .says("looks like a title");
 }
 
 #[test]
@@ -285,7 +285,7 @@ fn the_usual_names_of_a_column_are_a_header() {
     );
     solve(&genes(), "mouse_symbol,human_symbol\nTrp53,TP53")
         .exits(2)
-        .says("head the right one `symbol`");
+        .says("give the right column the header `symbol`");
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn whatever_the_verdict_rested_on_fails_the_task_when_it_changes_and_nothing_is_
             change(&b);
             changed = Some(snapshot(&b));
         })
-        .fails_with("changed while goldref was at work")
+        .fails_with("changed while goldref was running")
         .shown_in(&transcript);
         assert!(changed == Some(snapshot(&b)), "{title}");
     }
@@ -120,7 +120,7 @@ fn gold_that_is_written_already_is_taken_back_if_its_recipe_changes_before_the_c
         b.edit("tasks/t/task.toml", "kind =", "threshold = 0.01\nkind =");
         b.commit(&["tasks"]);
     })
-    .fails_with("task.toml changed while goldref was at work");
+    .fails_with("task.toml changed while goldref was running");
     assert_eq!((b.files("gold/t"), b.status()), (before, vec![]));
     assert_eq!(
         b.last_commit().1,
@@ -134,7 +134,7 @@ fn an_edit_to_gold_that_is_written_already_is_neither_committed_nor_lost() {
     b.run_while("refresh --json", "P00002", || {
         b.edit(GOLD, "\t2\t2", "\t2\t9")
     })
-    .fails_with("changed while goldref was at work");
+    .fails_with("changed while goldref was running");
     assert_has(&b.read(GOLD), "\t2\t9");
     assert_eq!(
         b.last_commit().1,

@@ -331,7 +331,7 @@ fn a_damaged_pack_is_refused_and_nothing_leaves_it() {
             .shown_in(&transcript);
     };
     refused(&pack[..pack.len() / 2], "is damaged");
-    refused(b"not a pack", "is no pack");
+    refused(b"not a pack", "is not a pack");
     let mut edited = pack.clone();
     edited[memchr::memmem::find(&pack, b"EXACT").unwrap()] = b'e';
     refused(&edited, "P00001.json is damaged or was edited");

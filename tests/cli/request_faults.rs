@@ -138,7 +138,11 @@ fn a_value_that_cannot_stay_text_and_a_host_that_is_not_allowed_are_refused() {
             "url = \"${id}\"",
             "db.example is not an allowed host",
         ),
-        ("file:///made-up", "url = \"${id}\"", "no http or https URL"),
+        (
+            "file:///made-up",
+            "url = \"${id}\"",
+            "not an http or https URL",
+        ),
     ] {
         let b = with_recipe(
             &format!("id\n{value}\n"),

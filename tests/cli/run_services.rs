@@ -52,7 +52,7 @@ fn gold_leaves_that_run_unscored_and_says_why() {
     b.refresh().verdict("created").counts([1, 0, 0]);
     assert_eq!(
         b.rows("gold/t/unscored.tsv", "run_accession reason"),
-        ["SRR000002 only ENA has its reads, and NCBI has no counts to hold them against"]
+        ["SRR000002 only ENA has its reads, and NCBI has no counts to check them against"]
     );
     b.run("fetch PRJNA1 -o answer").exits(0);
     b.grade().scores(1.0, true);

@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The second mates
     #[arg(short = 'I', long, value_name = "R2")]
     in2: PathBuf,
-    /// Where the kept first mates go; gzipped if the name ends in .gz, and stdout for -
+    /// Where the kept first mates go; gzipped if the name ends in .gz, and - means stdout
     #[arg(short = 'o', long)]
     out1: PathBuf,
     /// Where the kept second mates go
@@ -49,7 +49,7 @@ pub struct Arguments {
     /// The gzip level [default: 1]
     #[arg(short = 'z', long, value_name = "LEVEL", value_parser = value_parser!(u8).range(1..=9))]
     compression: Option<u8>,
-    /// Accepted for fastp's sake: poly-G tails are never trimmed
+    /// Accepted for compatibility with fastp; poly-G tails are never trimmed
     #[arg(short = 'G', long = "disable_trim_poly_g")]
     _keep_poly_g: bool,
 }

@@ -115,17 +115,17 @@ fn weigh(comparison: &Comparison, rules: Rules) -> Ruling {
 fn weigh_doubts(ruling: &mut Ruling, comparison: &Comparison) {
     if comparison.is_unsteady {
         ruling.hold(
-            "the script ran three times, and no two runs in a row agree; the candidate is the last",
+            "the script ran three times, and no two runs in a row agree; the candidate is from the last run",
         );
     }
     if let Some(at) = comparison.triggers.rejected_before {
         let day = at.strftime("%Y-%m-%d");
-        ruling.hold(format!("this very candidate was rejected before, on {day}"));
+        ruling.hold(format!("the same candidate was rejected before, on {day}"));
     }
     if let Some(Reverted { commit, time }) = &comparison.triggers.reverted {
         let day = time.strftime("%Y-%m-%d");
         ruling.hold(format!(
-            "these very tables were committed before, and reverted in {commit:.12} on {day}"
+            "the same tables were committed before, and reverted in {commit:.12} on {day}"
         ));
     }
 }

@@ -56,7 +56,7 @@ impl Program {
         let printed = [output.stderr, output.stdout].concat();
         let mut reason = excerpt(&String::from_utf8_lossy(&printed), 600);
         if reason.is_empty() {
-            reason = "it said nothing, so a hook may have refused".into();
+            reason = "it gave no message, so a hook may have refused the commit".into();
         }
         let command = arguments[0];
         Err(Error::git(format!("`git {command}` failed: {reason}")))

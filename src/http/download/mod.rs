@@ -57,7 +57,7 @@ impl<'a> Download<'a> {
     /// Waits until the host has a free connection. It makes no request.
     pub async fn queue(http: &'a Http, link: &str, size: u64) -> Result<Self, Fault> {
         let url = Url::parse(link).map_err(|error| {
-            Fault::permanent(format!("the archive's link `{link}` is no URL: {error}"))
+            Fault::permanent(format!("the archive's link `{link}` is not a URL: {error}"))
         })?;
         let request = Request::get(url);
         Ok(Self {

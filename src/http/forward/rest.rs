@@ -119,8 +119,10 @@ impl Rest {
             return Err(opened.response.head().status_fault());
         }
         let changed = || {
-            Fault::permanent("the response was cut off, and is another one when asked for again")
-                .hint("try again later")
+            Fault::permanent(
+                "the response was cut off, and a second request gave different content",
+            )
+            .hint("try again later")
         };
         let mut digest = XxHash3_128::new();
         let mut unread = self.passed_bytes;

@@ -184,7 +184,7 @@ impl Retrieval {
         } else if !run.is_at_ncbi() {
             Some(UNKNOWN_TO_NCBI)
         } else if run.is_unloaded_at_ncbi {
-            Some("only ENA has its reads, and NCBI has no counts to hold them against")
+            Some("only ENA has its reads, and NCBI has no counts to check them against")
         } else {
             None
         }
@@ -295,7 +295,7 @@ fn require_runs(run_set: &RunSet) -> Result<()> {
     let is_unknown = |reason: &String| reason == UNKNOWN_TO_NCBI;
     if run_set.left_out.values().any(is_unknown) {
         return Err(Error::data(causes)
-            .hint("try again later, and check the project at NCBI if it stays so"));
+            .hint("try again later, and check the project at NCBI if this persists"));
     }
     Err(Error::input(causes))
 }

@@ -49,7 +49,7 @@ impl RunFiles {
             ([_, _], false) => Some("has single reads, and is given two files".into()),
             ([_, _], true) if self.pairs.is_none() => self.step_fault(),
             ([_, _], true) if self.pairs != run.pairs => {
-                let fault = "has the right reads in other pairs: the files are swapped, or the mates are shuffled";
+                let fault = "has the right reads in the wrong pairs: the files are swapped, or the mates are shuffled";
                 Some(fault.into())
             }
             _ => None,
@@ -152,7 +152,7 @@ fn summarize(
         .take(limit);
     let summary = Summary::of_plain(&mut text, tags);
     if text.limit() == 0 {
-        Err("holds far more than the whole run".into())
+        Err("is far larger than the whole run should be".into())
     } else {
         summary.map_err(|fault| fault.to_string())
     }

@@ -47,7 +47,7 @@ pub fn read_grader(reader: &mut RecipeReader<'_>, schema: &Schema) {
 fn read_verifier(reader: &mut RecipeReader<'_>, keys: &mut Keys, line: Option<usize>) -> Choice {
     for key in ["metric", "columns", "tolerance", "file"] {
         keys.get(key, |_| {
-            Err::<(), _>("has no use with verifier = true; remove one of them".into())
+            Err::<(), _>("cannot be used with verifier = true; remove one of them".into())
         });
     }
     let task = reader.task;
@@ -78,7 +78,7 @@ pub fn read_metric_and_tolerance(keys: &mut Keys) -> (Option<Metric>, Option<f64
     let metric = keys.get("metric", |value| Metric::parse(&value.text()?));
     let tolerance = keys.get("tolerance", |value| match metric {
         Some(Metric::Numeric) => value.number(0.0..=1.0),
-        _ => Err("has a use only with metric = \"numeric\"".into()),
+        _ => Err("can be used only with metric = \"numeric\"".into()),
     });
     (metric, tolerance)
 }

@@ -41,7 +41,7 @@ impl Grader for Verifier {
         {
             let cause = format!("{VERIFIER} gives the gold itself a reward of 0");
             return Err(Error::script(cause)
-                .hint("see that it has its programs, and compares with /gold or /tests/gold"));
+                .hint("check that the programs it needs are installed, and that it compares with /gold or /tests/gold"));
         }
         Ok(GradeResult::new(reward, [("verifier", reward)], reasons))
     }

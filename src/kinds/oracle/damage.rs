@@ -92,7 +92,7 @@ fn uneven_table(name: &str, old: &str, new: &str) -> Option<String> {
     }
     let line = as_table(new).first_uneven_line()?;
     Some(format!(
-        "was a table with even rows, and now line {line} has another number of cells than the first"
+        "was a table with even rows, and now line {line} has a different number of cells from the first line"
     ))
 }
 
@@ -116,8 +116,8 @@ mod tests {
         ("a.json", "{a: 1}", "{a: ", ""),
         ("a.jsonl", "{}\n", "{}\n{}\n", ""),
         ("a.jsonl", "{}\n{}\n", "{}\n{\"a", "was valid JSON"),
-        ("a.tsv", "id\tv\n1\tx\n", "id\tv\n1", "line 2 has another number"),
-        ("a.bed", "1\t5\t9\n2\t5\t9\n", "1\t5\t9\n2\t5", "line 2 has another number"),
+        ("a.tsv", "id\tv\n1\tx\n", "id\tv\n1", "line 2 has a different number"),
+        ("a.bed", "1\t5\t9\n2\t5\t9\n", "1\t5\t9\n2\t5", "line 2 has a different number"),
         ("a.csv", "id,v\n1,x\n", "id,v\n1,\"x", "line 2"),
         ("a.tsv", "id\tv\n1\tx\n", "id\tv\tw\n1\tx\ty\n", ""),
         ("a.tsv", "# note\nid\tv\n", "# note\nid\tv\n1", ""),

@@ -78,7 +78,7 @@ fn inputs(reader: &mut RecipeReader<'_>) -> Vec<Mount> {
     let entries = reader.keys.table("inputs").entries(|name, value| {
         if let Value::Table(_) = value {
             return Err(
-                "must be a whole path in quotes, as in \"data/ids.txt\" = \"/app/ids.txt\"".into(),
+                "must have both paths in quotes, as in \"data/ids.txt\" = \"/app/ids.txt\"".into(),
             );
         }
         let inside = path_in_sandbox(&value.text()?)?;
@@ -94,7 +94,7 @@ fn inputs(reader: &mut RecipeReader<'_>) -> Vec<Mount> {
             |other: &Mount| other.inside.starts_with(&inside) || inside.starts_with(&other.inside);
         if mounts.iter().any(overlaps) {
             let message = format!(
-                "two of `inputs` meet at {}; give each a place of its own",
+                "two of `inputs` overlap at {}; give each a place of its own",
                 inside.display()
             );
             reader.keys.complain(line, message);
@@ -137,7 +137,7 @@ fn check_input(task_dir: &Path, gold_dir: &Path, name: &str, inside: &Path) -> R
     for own in [OUTPUT, "/solution", "/.goldref"].map(Path::new) {
         if own.starts_with(inside) || inside.starts_with(own) {
             return Err(format!(
-                "cannot go there, since {} is taken; name another place",
+                "cannot be mounted there, since {} is already in use; choose another path",
                 own.display()
             ));
         }
@@ -160,7 +160,7 @@ fn outputs(reader: &mut RecipeReader<'_>) -> Vec<PathBuf> {
         if pair[0].file_name() == pair[1].file_name() {
             let [one, other] = [&pair[0], &pair[1]].map(|path| path.display());
             let message = format!(
-                "{one} and {other} would have one name in the gold; name their folders in `outputs`"
+                "{one} and {other} would have the same name in the gold; name their folders in `outputs`"
             );
             reader.keys.complain(line, message);
         }
@@ -179,7 +179,7 @@ fn path_in_sandbox(text: &str) -> Result<PathBuf, String> {
         || goes_up
         || text.contains([':', '*', '\0'])
     {
-        return Err("must be a whole path as the script sees it, such as \"/app/ids.txt\", with no `..`, `:` or `*`".into());
+        return Err("must be an absolute path as the script sees it, such as \"/app/ids.txt\", with no `..`, `:` or `*`".into());
     }
     Ok(path)
 }

@@ -87,8 +87,7 @@ impl ScriptRecipe {
             }
             if self.mode == ProxyMode::Strict {
                 return Err(
-                    Error::input("only a sandbox can hold a script to proxy = \"strict\"")
-                        .hint(hint),
+                    Error::input("only a sandbox can enforce proxy = \"strict\"").hint(hint),
                 );
             }
         }
@@ -159,7 +158,7 @@ impl ScriptRecipe {
                     return Ok(files);
                 }
                 Proxied::NotCarried(why) => context.note(format!(
-                    "the script was run again without the proxy, so its requests had no rates, retries or checks ({why})"
+                    "the script was run again without the proxy, so its requests were not rate-limited, retried or checked ({why})"
                 )),
             }
         }
@@ -235,7 +234,7 @@ impl ScriptRecipe {
 fn is_about_doorway(error: &Error) -> bool {
     error
         .to_string()
-        .contains("the way to the proxy could not be opened")
+        .contains("the sandbox could not open the proxy's port")
 }
 
 /// The script is stopped at the first trouble, since the run is then of no use.

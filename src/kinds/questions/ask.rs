@@ -172,7 +172,7 @@ fn refuse_secrets(answer: Value, blanked: &[String]) -> Result<Value> {
         |blank: &String| blank.starts_with('*') && answer.to_string().contains(blank);
     if blanked.iter().any(is_in_answer) {
         let cause = "the answer would hold a value that `env` lists as a secret";
-        return Err(Error::data(cause).hint("write the value into the step if it is no secret"));
+        return Err(Error::data(cause).hint("write the value into the step if it is not a secret"));
     }
     Ok(answer)
 }

@@ -116,7 +116,7 @@ impl Pattern {
         let glob = GlobBuilder::new(&rest).literal_separator(true).build();
         let glob = glob.map_err(|error| {
             format!(
-                "`files` has {written}, which is no pattern: {}",
+                "`files` has {written}, which is not a valid pattern: {}",
                 error.kind()
             )
         })?;

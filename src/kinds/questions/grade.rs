@@ -53,7 +53,7 @@ impl SetGrader {
         if let (Some(line), Some(_)) = (keys.line_of("metric"), keys.line_of("score")) {
             keys.complain(
                 Some(line),
-                "`metric` has no use with `score`; remove one of them",
+                "`metric` cannot be used with `score`; remove one of them",
             );
         }
         let (metric, tolerance) = read_metric_and_tolerance(&mut keys);
@@ -96,7 +96,8 @@ impl SetGrader {
             let [answer, gold] = [answer, gold].map(|value| items(&value, is_list, has_numbers));
             if gold.iter().len() == 0 && self.normalize.is_some() && !is_empty(&to_json(&due.value))
             {
-                let cause = "`normalize` leaves nothing of the gold, so that a wrong answer could score in full";
+                let cause =
+                    "`normalize` makes the gold empty, so a wrong answer could get a full score";
                 return Err(Unscored::Grader(cause.into()));
             }
             return Ok(self.metric.of_items(answer, gold, self.tolerance).as_f64());
@@ -247,7 +248,7 @@ impl QuestionSet {
         let mut reasons = given.faults.clone();
         reasons.extend(missing.told("question", "not answered"));
         reasons.extend(wrong.told("answer", "not right"));
-        reasons.extend(unusable.told("answer", "of no use to the grader"));
+        reasons.extend(unusable.told("answer", "that the grader cannot use"));
         reasons.extend(unknown.told("unknown id", "passed over"));
         reasons.extend(
             given

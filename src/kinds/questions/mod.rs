@@ -172,7 +172,7 @@ impl QuestionSet {
         let lacking = if self.by_id.is_empty() {
             "nothing for any question"
         } else if !recipe.steps.is_empty() && self.census().refreshed == 0 {
-            "no question all the fields that the first step uses"
+            "too few fields: no question has all those that the first step uses"
         } else {
             return None;
         };
@@ -201,8 +201,7 @@ impl QuestionSet {
             warnings.push(Problem::at(&file.data.path, *line, message));
         }
         if self.recipe.mentions.is_some() && !self.files.iter().any(|file| file.has_prose) {
-            let message =
-                "`mentions` gives no text for any question, and so holds nothing; correct its path";
+            let message = "`mentions` gives no text for any question, and so can never hold a change; correct its path";
             warnings.push(self.recipe.problem(Some("mentions"), message));
         }
         warnings

@@ -93,7 +93,7 @@ impl Mates {
             }
         });
         if text.limit() == 0 || mates.records > most_records {
-            return Err(format!("{name} holds far more than the input"));
+            return Err(format!("{name} is far larger than the input"));
         }
         outcome.map_err(|fault| format!("{name}: {fault}"))?;
         Ok(mates)

@@ -14,7 +14,7 @@ use crate::kinds::{BuildContext, RecipeReader};
 use crate::services::ids::RunId;
 use crate::table::list::Item;
 
-const LITE_HINT: &str = "choose another run, since trimming goes by the qualities";
+const LITE_HINT: &str = "choose another run, since trimming depends on the qualities";
 pub const STAGED: [&str; 2] = ["forward.fastqsanger.gz", "reverse.fastqsanger.gz"];
 
 pub(super) enum Input {

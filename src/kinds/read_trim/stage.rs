@@ -131,9 +131,8 @@ async fn download_input(
     let paths = download(&context, run).await?;
     if !is_input_of(gold, &paths) {
         let cause = format!("the reads of {run} are not those that the gold was made from");
-        return Err(
-            Error::data(cause).hint("refresh first, and with --offline only if you stage with it")
-        );
+        return Err(Error::data(cause)
+            .hint("run `goldref refresh` first; use --offline for both commands or for neither"));
     }
     Ok(paths)
 }

@@ -122,7 +122,7 @@ impl RequestRecipe {
                     "the gold would hold the value of {name}, which `env` lists as a secret"
                 );
                 return Err(Error::data(cause).hint(
-                    "leave that field out, or write the value into the step if it is no secret",
+                    "leave that field out, or write the value into the step if it is not a secret",
                 ));
             }
         }

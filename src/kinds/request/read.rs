@@ -157,7 +157,10 @@ impl Names {
             let hint = suggestion(name, &known);
             keys.complain(
                 self.line,
-                format!("`{}` names `{name}`, which is no column; {hint}", self.key),
+                format!(
+                    "`{}` names `{name}`, which is not a column; {hint}",
+                    self.key
+                ),
             );
         }
     }

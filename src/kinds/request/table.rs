@@ -133,7 +133,7 @@ fn empty(mut cause: String, step: &StepResult, columns: &str) -> Error {
         cause += &format!(". {response}");
     }
     Error::data(cause).hint(format!(
-        "check the paths in `rows`, or list {columns} in `may_be_empty` if that is true"
+        "check the paths in `rows`, or list {columns} in `may_be_empty` if the data really is empty"
     ))
 }
 

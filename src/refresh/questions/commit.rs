@@ -187,7 +187,7 @@ impl Checkout<'_> {
             if digest_of_content(&repository.read_at("HEAD", &path)?) != *content {
                 let cause = format!("HEAD does not hold {} as it was written", path.display());
                 return Err(Error::git(cause)
-                    .hint("undo that commit, and see that no hook acts on the file"));
+                    .hint("undo that commit, and check that no hook acts on the file"));
             }
             journal.files.remove(name);
         }

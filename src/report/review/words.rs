@@ -184,7 +184,7 @@ impl TaskReview {
         let losses = &self.triggers.losses.named;
         let mut lines: Vec<String> = losses.iter().take(MOST_LINES).cloned().collect();
         if losses.len() > MOST_LINES {
-            lines.push("And more, which the rows show.".into());
+            lines.push("There are more; see the rows.".into());
         }
         lines
     }

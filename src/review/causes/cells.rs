@@ -174,7 +174,7 @@ impl Column<'_> {
         }
         let text = format!(
             "The column `{}` went empty in {} of {} that had a value. \
-             That is often a fault upstream, and may pass.",
+             That is often a temporary fault in the database.",
             self.name,
             edits.len(),
             counted(had_value, "row")

@@ -42,7 +42,7 @@ pub(super) fn input(evidence: &Evidence<'_>) -> Vec<Finding> {
     let what = parts.join(", and ");
     vec![Finding {
         cause: "input_changed",
-        text: format!("Our own input changed, not upstream: it {what}."),
+        text: format!("The task's input changed, not the database: it {what}."),
         rows,
     }]
 }
@@ -85,7 +85,7 @@ pub(super) fn recipe(evidence: &Evidence<'_>) -> Option<Finding> {
     Some(Finding {
         cause: "recipe_changed",
         text: format!(
-            "Our own recipe changed, so the two golds answer different questions: {edits}."
+            "The task's recipe changed, so the two golds answer different questions: {edits}."
         ),
         rows: evidence.all_rows(),
     })

@@ -82,7 +82,7 @@ pub(super) fn other_input_reads(evidence: &Evidence<'_>) -> Option<Finding> {
     }
     Some(Finding {
         cause: "input_changed",
-        text: "Our own input changed, not upstream: its files hold other reads.".into(),
+        text: "The task's input changed, not the database: its files hold other reads.".into(),
         rows,
     })
 }

@@ -191,7 +191,7 @@ fn refuse_unseen(
             excerpt(id, 64)
         ),
         None if chosen.iter().any(is_unseen) => {
-            "a refresh has held other answers than those that were reviewed".into()
+            "a refresh has replaced the held answers that were reviewed".into()
         }
         None => return Ok(()),
     };

@@ -61,7 +61,7 @@ pub fn review(
         }
     }
     if outdated > 0 {
-        last.reasons.push(format!("{outdated} of the questions or answers that it found changed or failed were edited since"));
+        last.reasons.push(format!("{outdated} of the questions that changed or failed in that refresh have been edited since"));
     }
     let mut items: Vec<Item> = items.iter().map(|item| located(set, item)).collect();
     items.sort_by(|a, b| {

@@ -93,7 +93,7 @@ pub(super) fn check_intact(
         ("gold-missing", "is missing")
     };
     let hint = run_refresh(task);
-    let message = format!("{what}; restore it from git, or commit that and {hint}");
+    let message = format!("{what}; restore it from git, or commit the change and {hint}");
     Some(error(rule, Problem::in_file(&file, message)))
 }
 
@@ -135,7 +135,7 @@ fn check_source(task: &LoadedTask, provenance: &Provenance) -> Option<Finding> {
 
 fn check_other_files(task: &LoadedTask, gold: &Gold) -> Vec<Finding> {
     let message =
-        "is not written by the script, and so is never refreshed; see that no grader needs it";
+        "is not written by the script, and so is never refreshed; check that no grader needs it";
     let mut findings = Vec::new();
     for name in task.unaccounted_files(&[gold]) {
         let file = task.config.gold_dir.join(name);

@@ -17,7 +17,7 @@ use crate::text::{self, regex};
 const EXPOSED: [&str; 2] = ["data", "environment"];
 
 pub fn check_solution(task: &TaskConfig) -> Vec<Finding> {
-    let message = "the solution reads the gold; make it work the answer out";
+    let message = "the solution reads the gold; make it compute the answer instead";
     let mut findings = Vec::new();
     for file in visible_files(&task.dir.join("solution")) {
         if file.extension().is_some_and(|ending| ending == "md") {

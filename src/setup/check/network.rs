@@ -25,7 +25,7 @@ pub fn check_mode(task: &TaskConfig) -> Option<Finding> {
 }
 
 pub fn check_recipe_is_not_needed(task: &TaskConfig) -> Option<Finding> {
-    let message = "the task has the internet and no recipe, so it is never refreshed; \
+    let message = "the task may use the internet but has no recipe, so it is never refreshed; \
                    if its gold comes from a database, add [metadata.refresh] with kind = \"oracle\"";
     let problem = Problem::at(&task.file, task.may_need_recipe()?, message);
     Some(warning("recipe-missing", problem))

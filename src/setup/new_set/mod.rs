@@ -72,7 +72,7 @@ fn file_names(settings: &Settings, config: &Config, typed: &[String]) -> Result<
     let patterns = FilePatterns::of(typed, &settings.dir).map_err(Problem::new)?;
     if let Some(pattern) = patterns.unmatched().next() {
         let message = format!(
-            "{pattern} is no {} file; name the files that hold the questions",
+            "{pattern} is not a {} file; name the files that hold the questions",
             Format::EXTENSIONS
         );
         return Err(Problem::new(message).into());

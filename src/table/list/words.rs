@@ -95,7 +95,7 @@ fn in_cell<'a, T: Item>(line: &Line, cell: &'a str, is_whole: bool) -> Vec<Word<
         let text = excerpt(cell, 60);
         let noun = T::NOUN;
         let message = format!(
-            "`{text}` reads as a title or a remark; start it with #, or write one {noun} a line under the header `{}`",
+            "`{text}` looks like a title or a remark; start it with #, or write one {noun} a line under the header `{}`",
             T::HEADERS[0]
         );
         return vec![(line.number, Err(message))];
@@ -149,7 +149,7 @@ fn bare_names<T: Item>(lines: &[Line]) -> Vec<Word<'_>> {
         let width = first.filled().count();
         if width > 1 && lines.iter().all(|line| line.filled().count() == width) {
             let message = format!(
-                "has {width} columns and no header; head the right one `{}`, or write one {} a line",
+                "has {width} columns and no header; give the right column the header `{}`, or write one {} a line",
                 T::HEADERS[0],
                 T::NOUN
             );

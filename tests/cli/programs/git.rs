@@ -264,7 +264,7 @@ fn gits_own_pull_and_revert_are_noticed_where_the_git_program_commits() {
     b.run_while("refresh --json", "accessions", || {
         git(&b, "pull --ff-only ../colleague");
     })
-    .fails_with("changed while goldref was at work");
+    .fails_with("changed while goldref was running");
     assert_eq!(b.head(), git(&b, "-C ../colleague rev-parse HEAD").trim());
     assert_eq!(git(&b, "status --porcelain"), "");
 

@@ -323,7 +323,7 @@ fn the_command_for_a_container_engine_labels_its_volumes_and_holds_no_secret() {
         let stand_in = "#!/bin/bash\necho \"$* key=$NCBI_API_KEY\" >>calls\nexit 1\n";
         write_script(&b, &format!("bin/{engine}"), stand_in);
         Outcome::of(b.command("refresh --json").env("PATH", b.path("bin")))
-            .fails_with("if the engine is at fault");
+            .fails_with("if the container engine is at fault");
         let calls = b.read("calls");
         let (run, rest) = calls.split_once(" key=").unwrap();
         assert!(!run.contains(KEY) && rest.starts_with(KEY), "{calls}");

@@ -296,7 +296,7 @@ fn a_large_body_is_streamed_and_a_cut_in_it_is_mended_only_with_the_same_bytes()
     b.server.reset();
     b.server.answer("big", 1, cut(body.clone()));
     b.server.answer("big", ALWAYS, Reply::ok(body.slice(1..)));
-    refresh(&b).fails_with("is another one when asked for again");
+    refresh(&b).fails_with("a second request gave different content");
     b.server.reset();
     b.server.answer("big", ALWAYS, cut(body));
     refresh(&b).fails_with("cut off").says("tried 3 times");

@@ -108,7 +108,11 @@ fn an_error_page_or_a_cut_fails_the_task_whichever_file_it_is_in() {
             &rows(200).replace("gene 77", PAGE),
             "a.tsv holds an HTML page at line 78",
         ),
-        ("table", &cut_table, "line 201 has another number of cells"),
+        (
+            "table",
+            &cut_table,
+            "line 201 has a different number of cells",
+        ),
         (
             "json",
             "{\n \"genes\": 200,\n",

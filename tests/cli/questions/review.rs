@@ -90,7 +90,7 @@ fn only_what_was_seen_is_accepted_and_a_failure_keeps_what_is_held() {
     b.refresh().verdict("review");
     b.run("accept s --item q1 --reason seen")
         .exits(2)
-        .says("other answers than those that were reviewed");
+        .says("replaced the held answers that were reviewed");
     b.run(&format!(
         "accept s --candidate {} --reason seen",
         candidate.as_str().unwrap()

@@ -99,7 +99,7 @@ fn a_grader_that_leaves_nothing_of_the_gold_gives_no_score() {
     );
     grade(&b, "id,answer\na,chr1\n")
         .exits(2)
-        .says("leaves nothing of the gold");
+        .says("makes the gold empty");
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn fifty_failures_with_one_cause_are_one_line_and_stop_no_other_question() {
     let mut quiet = b.run("refresh").exits(1);
     quiet.stderr.clear();
     quiet.shown_in(&transcript);
-    b.run("review").exits(3).says("50 with one cause");
+    b.run("review").exits(3).says("50 with the same cause");
     b.run("status").exits(3).shown_in(&transcript);
 }
 
