@@ -127,7 +127,7 @@ fn drift_counts_rows_by_key_lines_and_whole_files() {
     refresh(&b)
         .verdict("accepted")
         .counts([0, 0, 0])
-        .says("another order");
+        .says("their order or layout differs");
     publish(
         &b,
         &[("a", b"v,id\n"), ("b", b"one\ntwo\n"), ("c", b"\0\x02")],
