@@ -80,15 +80,20 @@ impl<'a> Writer<'a> {
     }
 
     pub fn standing(&self, file: &SetFile) -> Result<Standing> {
-        // A commit of the file would replace what is staged.
+        self.standing_by(&self.checkout.state.journal()?, file)
+    }
+
+    fn standing_by(&self, journal: &Journal, file: &SetFile) -> Result<Standing> {
+        // A commit of the file would replace what a person has staged.
         if let Some(repository) = self.checkout.repository
+            && journal.files.contains_key(&file.name)
+            && !self.digests.contains_key(&file.name)
             && repository.has_version_only_staged(&file.data.path)?
         {
             return Ok(Standing::Edited);
         }
-        let journal = self.checkout.state.journal()?;
         self.checkout
-            .standing(&journal, &file.name, self.digest_of(file))
+            .standing(journal, &file.name, self.digest_of(file))
     }
 
     /// What an earlier refresh has written for the set, and not committed.
@@ -100,10 +105,7 @@ impl<'a> Writer<'a> {
             .iter()
             .filter(|file| journal.files.contains_key(&file.name))
         {
-            if let Standing::Written { answers, .. } =
-                self.checkout
-                    .standing(&journal, &file.name, self.digest_of(file))?
-            {
+            if let Standing::Written { answers, .. } = self.standing_by(&journal, file)? {
                 unapproved.extend(
                     answers
                         .into_iter()
@@ -174,9 +176,7 @@ impl<'a> Writer<'a> {
         if present_digest != self.digest_of(file) {
             return Err(changed_meanwhile(&file.data.path));
         }
-        let standing = self
-            .checkout
-            .standing(journal, &file.name, &present_digest)?;
+        let standing = self.standing_by(journal, file)?;
         journal.files.remove(&file.name);
         let is_versioned = !matches!(standing, Standing::Unversioned);
         let (original, before) = match standing {
