@@ -113,7 +113,8 @@ fn the_allow_list_binds_the_agent_and_the_verifier_and_not_the_set_up() {
 
 #[test]
 fn gold_that_is_edited_outdated_exposed_or_missing_is_refused_and_nothing_is_written() {
-    let faults: [(fn(&Benchmark), &str); 5] = [
+    type Spoil = fn(&Benchmark);
+    let faults: [(Spoil, &str); 5] = [
         (
             |b| b.edit("gold/t/features.tsv", "\t1\t", "\t7\t"),
             "was edited by hand",

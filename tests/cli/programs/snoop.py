@@ -26,5 +26,7 @@ class Snoop(NopAgent):
         return "snoop"
 
     async def run(self, instruction, environment, context):
-        result = await environment.exec(SEARCH, env={"TASK": environment.environment_name})
+        result = await environment.exec(
+            SEARCH, env={"TASK": environment.environment_name}
+        )
         (self.logs_dir / "found.txt").write_text(result.stdout or "")
