@@ -51,6 +51,9 @@ pub fn write(
     let mut needs_goldref = false;
     match task {
         AnyTask::Refreshed(task) => {
+            if export.settings.offline {
+                refuse_unrecorded_script(task)?;
+            }
             let label = label.insert(ExportLabel::of_task(export.settings, export.config, task)?);
             warnings.extend(export.warnings_about(label));
             check_copy_of_gold(task, &folder, label)?;
@@ -92,6 +95,17 @@ pub fn write(
         warnings,
         uses_task_image,
     })
+}
+
+/// Nobody could solve such a task offline, and every answer would score 0.
+fn refuse_unrecorded_script(task: &LoadedTask) -> Result<()> {
+    if !task.runs_script() || task.needs_services() || task.config.harbor.is_closed() {
+        return Ok(());
+    }
+    let message = "the task has a network, and its script's requests are not recorded, so it cannot run offline; \
+                   set proxy = \"strict\" and run `goldref refresh --fixtures`, \
+                   or set network_mode = \"no-network\" if it needs none";
+    Err(Problem::in_file(&task.config.file, message).into())
 }
 
 fn read_settings(task: &TaskConfig) -> Result<Table> {

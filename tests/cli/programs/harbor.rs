@@ -176,3 +176,17 @@ fn harbor_installs_an_agent_over_an_open_network_and_then_binds_it() {
         assert_eq!(seen[&task], json!(["public", bound, bound]), "{task}");
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_script_whose_requests_are_not_recorded_is_not_exported_offline() {
+    let b = Benchmark::new().with_programs();
+    b.run("init --kind oracle --task t").exits(0);
+    b.edit("tasks/t/task.toml", "no-network", "public");
+    b.commit_all();
+    b.run("refresh --sandbox bubblewrap").exits(0);
+    b.run("export ../out --offline")
+        .exits(2)
+        .says("set proxy = \"strict\"");
+    b.run("export ../out").exits(0);
+}
