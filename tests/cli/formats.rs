@@ -82,6 +82,53 @@ fn a_batch_of_version_1() {
 }
 
 #[test]
+fn recordings_by_request_with_added_ones_and_their_pack() {
+    let b = stored("recordings-2");
+    b.run("check").exits(0).says("Checked 3 tasks: 0 mistakes");
+    for source in ["", "--pack pack.tar"] {
+        b.run(&format!("fixtures verify --only table {source}"))
+            .exits(0)
+            .says("verified");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap and curl"]
+fn a_scripts_recording_and_the_requests_of_another_solution() {
+    let b = stored("recordings-2").with_programs();
+    for source in ["", "--pack pack.tar"] {
+        let verify = format!("fixtures verify --only script --sandbox bubblewrap {source}");
+        b.run(&verify).exits(0).says("verified");
+        let ask = format!("fixtures exec {source} -- curl -sf https://db.invalid/about");
+        assert_eq!(b.run(&ask).exits(0).stdout, "a made-up database\n");
+    }
+}
+
+#[test]
+fn gold_with_a_grader_losses_and_a_digest_of_its_pairs() {
+    let b = stored("recordings-2");
+    let within_tolerance = b.read("gold/table/table.tsv").replace("00\n", "01\n");
+    assert_has(&within_tolerance, "g1\t101\n");
+    b.write("answers/table/table.tsv", within_tolerance);
+    b.write("answers/script/names.txt", "b\na\n");
+    b.run("solve runs -o answers/runs --offline").exits(0);
+    for task in ["runs", "script", "table"] {
+        let grade = b.run(&format!("grade {task} answers/{task} --offline --json"));
+        assert!(!grade.scores(1.0, true).stdout.contains("could not judge"));
+    }
+    b.run("log table").exits(0).says("g20");
+    b.run("leaderboard scores.jsonl")
+        .exits(0)
+        .says("made-up-model");
+
+    b.run("review table").exits(3).says("9 rows: g11");
+    b.run("accept table --candidate e5fbc9e4 --reason kept")
+        .exits(0);
+    b.run("fixtures verify --only table").exits(0);
+    assert_eq!(b.rows("gold/table/table.tsv", "id").len(), 10);
+}
+
+#[test]
 fn held_and_written_answers_and_fixtures_of_a_question_set() {
     let b = stored("questions-1");
     // The sample has the file as goldref left it after `--no-commit`.

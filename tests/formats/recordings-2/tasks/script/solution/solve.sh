@@ -1,0 +1,1 @@
+curl -sf https://db.invalid/names >/app/output/names.txt
