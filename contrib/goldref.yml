@@ -1,8 +1,12 @@
 # Refreshes the gold each week. Accepted drift is pushed. Held drift becomes a pull request, and
 # merging that is the approval.
 #
-# Set the variable GOLDREF_SOURCE to goldref's git URL and GOLDREF_REVISION to a commit of it, the
-# secret NCBI_API_KEY if you have one, and allow Actions to create pull requests.
+# Allow Actions to create pull requests, and set these in the repository's settings:
+#
+#   variable GOLDREF_RELEASE   the URL of a release's files, such as
+#                              https://github.com/OWNER/goldref/releases/download/v0.2.0
+#   variable GOLDREF_SHA256    the SHA-256 of that release's file SHA256SUMS
+#   secret   NCBI_API_KEY      if you have one
 name: Refresh gold
 
 on:
@@ -16,9 +20,13 @@ permissions:
 
 concurrency: refresh-gold
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   refresh:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
         with:
@@ -27,13 +35,36 @@ jobs:
 
       - name: Install goldref
         env:
-          SOURCE: ${{ vars.GOLDREF_SOURCE }}
-          REVISION: ${{ vars.GOLDREF_REVISION }}
-        run: cargo install --locked --git "$SOURCE" --rev "$REVISION" goldref
+          RELEASE: ${{ vars.GOLDREF_RELEASE }}
+          SHA256: ${{ vars.GOLDREF_SHA256 }}
+        run: |
+          : "${RELEASE:?set the variable GOLDREF_RELEASE}" "${SHA256:?set the variable GOLDREF_SHA256}"
+          mkdir "$RUNNER_TEMP/goldref"
+          cd "$RUNNER_TEMP/goldref"
+          for file in SHA256SUMS Dockerfile goldref-x86_64-linux; do
+            curl --fail --silent --show-error --location --retry 3 --remote-name "${RELEASE%/}/$file"
+          done
+          echo "$SHA256  SHA256SUMS" | sha256sum --check
+          sha256sum --check --ignore-missing SHA256SUMS
+          install --mode=755 goldref-x86_64-linux goldref
+          echo "$PWD" >>"$GITHUB_PATH"
+
+      # For scripts that name no image, and for runs that only NCBI has.
+      - name: Install bubblewrap and the SRA toolkit
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq --no-install-recommends bubblewrap sra-toolkit
+          # Ubuntu 24.04 would otherwise deny bubblewrap its namespaces.
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
+      # For scripts with docker_image = "goldref-task:latest".
+      - name: Build the task image
+        run: docker build -t goldref-task:latest "$RUNNER_TEMP/goldref"
 
       - name: Refresh
         id: refresh
         env:
+          # Add each secret that a recipe or a question set lists under `env`.
           NCBI_API_KEY: ${{ secrets.NCBI_API_KEY }}
         run: |
           git config user.name "github-actions[bot]"

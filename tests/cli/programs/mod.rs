@@ -5,7 +5,7 @@ mod clients;
 pub mod fastp;
 mod git;
 mod harbor;
-mod helpers;
+pub mod helpers;
 pub mod oracle;
 mod places;
 pub mod proxy;
