@@ -53,4 +53,5 @@ mod containers;
 mod cookbook;
 mod corpus;
 mod near_limits;
+mod packaged;
 mod programs;
