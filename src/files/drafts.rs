@@ -80,6 +80,11 @@ impl Draft {
         })
     }
 
+    /// For a file that the caller has opened, and that is written as it is.
+    pub fn of_open(file: fs::File) -> Self {
+        Self { file, target: None }
+    }
+
     pub fn finish(mut self) -> io::Result<()> {
         if let Some(target) = &self.target {
             fs::rename(self.file.path(), target)?;

@@ -11,14 +11,17 @@ use crate::error::{Error, Result};
 use crate::fetch::counts::{self, Bases};
 use crate::fetch::layout::{ReadFile, ReadSet, Role};
 use crate::fetch::run_error::RunError;
-use crate::fetch::stream::receive;
-use crate::fetch::toolkit::{self, Conversion};
+use crate::fetch::stream::{IfLite, receive, receive_reads};
+use crate::fetch::toolkit::{self, Conversion, Wanted};
 use crate::fetch::verified::{Archive, Listed, Qualities};
 use crate::fetch::{Run, Verified};
 use crate::http::RemoteFile;
+use crate::progress::Event;
 use crate::reads::{ReadTags, Summary};
 use crate::services::Column;
 use crate::services::sra::Details;
+
+const NO_TECHNICAL_READS: &str = "the files lack the technical reads";
 
 impl Verifier<'_> {
     pub(super) async fn obtain(
@@ -26,8 +29,20 @@ impl Verifier<'_> {
         run: &Run,
         scratch: &mut Option<Scratch>,
     ) -> Result<(Verified, ReadSet), RunError> {
+        let mut if_lite = self.if_lite(run);
+        let at_ena = loop {
+            let at_ena = self.ena_reads(run, scratch.as_ref(), if_lite).await;
+            if let Some(at_ena) = at_ena.transpose() {
+                break at_ena;
+            }
+            if let Some(obtained) = self.in_place_of_lite(run, scratch).await? {
+                return Ok(obtained);
+            }
+            if_lite = IfLite::GoOn;
+        };
+
         let mut lite_at_ena = None;
-        let ena_error = match self.ena_reads(run, scratch.as_ref()).await {
+        let ena_error = match at_ena {
             Ok(reads) if reads.total().has_real_qualities => {
                 let listed = Listed::of(run, None);
                 let record = Verified::new(listed, Archive::Ena, Qualities::Submitted, &reads);
@@ -55,6 +70,15 @@ impl Verifier<'_> {
                 let ncbi_error = self.no_full_archive(run, &details, lite_at_ena.is_some());
                 return Err(RunError::at_both(ena_error, ncbi_error));
             }
+            (Err(RunError::Content(error) | RunError::Lacking(error)), Some(reads))
+                if self.settles_for_lite =>
+            {
+                let note = format!(
+                    "ENA's Lite reads are taken, because {error}; then fetch it without --allow-lite"
+                );
+                self.note_download(run, note);
+                (Archive::Ena, Qualities::Lite, reads)
+            }
             (Err(ncbi_error), _) => return Err(RunError::at_both(ena_error, ncbi_error)),
         };
         if source == Archive::Ncbi && run.ena_files.is_some() {
@@ -65,32 +89,66 @@ impl Verifier<'_> {
         Ok((Verified::new(listed, source, qualities, &reads), reads))
     }
 
-    async fn ena_reads(&self, run: &Run, scratch: Option<&Scratch>) -> Result<ReadSet, RunError> {
+    /// `None` if the download was stopped for being Lite.
+    async fn ena_reads(
+        &self,
+        run: &Run,
+        scratch: Option<&Scratch>,
+        if_lite: IfLite,
+    ) -> Result<Option<ReadSet>, RunError> {
         let files = match &run.ena_files {
             Some(Ok(files)) if !files.is_empty() => files,
             Some(Err(fault)) => return Err(RunError::content(fault.to_string())),
             _ => return Err(RunError::content("no FASTQ is listed")),
         };
+        if self.needs_technical_from_ncbi(run) {
+            return Err(RunError::content(NO_TECHNICAL_READS));
+        }
         let roles = Role::of_all(files.iter().map(RemoteFile::name)).map_err(RunError::content)?;
         let checksums: BTreeSet<_> = files.iter().map(|file| &file.md5).collect();
         if checksums.len() < files.len() {
             return Err(RunError::content("the same file is listed twice"));
         }
 
-        let downloads = files
-            .iter()
-            .zip(roles)
-            .map(|(file, role)| self.ena_file(file, role, scratch));
-        let downloaded = future::join_all(downloads).await;
-        let files = downloaded.into_iter().collect::<Result<_, _>>()?;
+        let files: Vec<_> = files.iter().zip(roles).collect();
+        let Some(files) = self.ena_files(&files, scratch, if_lite).await? else {
+            return Ok(None);
+        };
         let reads = ReadSet::new(files).map_err(RunError::content)?;
+        reads.check_identity(&run.id).map_err(RunError::content)?;
 
         let bases = counts::check(run, &reads).map_err(RunError::content)?;
         if let Bases::Fewer { found, stated } = bases {
+            if self.store.wants_technical(run) {
+                return Err(RunError::content(NO_TECHNICAL_READS));
+            }
             let slots = run.details()?.slots;
             counts::check_shortfall(found, stated, &slots).map_err(RunError::content)?;
         }
-        Ok(reads)
+        Ok(Some(reads))
+    }
+
+    /// `None` if any was stopped for being Lite, and no other has real qualities.
+    async fn ena_files(
+        &self,
+        files: &[(&RemoteFile, Role)],
+        scratch: Option<&Scratch>,
+        if_lite: IfLite,
+    ) -> Result<Option<Vec<ReadFile>>, RunError> {
+        let downloads = files
+            .iter()
+            .map(|(file, role)| self.ena_file(file, *role, scratch, if_lite));
+        let downloaded = future::join_all(downloads).await;
+        let mut downloaded: Vec<_> = downloaded.into_iter().collect::<Result<_, _>>()?;
+        let mut whole_files = downloaded.iter().flatten();
+        if whole_files.any(|file| file.summary.has_real_qualities) {
+            for (read_file, (file, role)) in downloaded.iter_mut().zip(files) {
+                if read_file.is_none() {
+                    *read_file = self.ena_file(file, *role, scratch, IfLite::GoOn).await?;
+                }
+            }
+        }
+        Ok(downloaded.into_iter().collect())
     }
 
     async fn ena_file(
@@ -98,7 +156,8 @@ impl Verifier<'_> {
         file: &RemoteFile,
         role: Role,
         scratch: Option<&Scratch>,
-    ) -> Result<ReadFile, RunError> {
+        if_lite: IfLite,
+    ) -> Result<Option<ReadFile>, RunError> {
         let path = scratch.map(|scratch| scratch.part(file));
         // Reads that are not kept can later be compared only by their digests.
         let wants_tags = !self.store.keeps_reads() && role.is_first_or_second_mate();
@@ -107,17 +166,18 @@ impl Verifier<'_> {
             let summary = Summary::of(input, tags.as_mut()).map_err(|fault| fault.to_string())?;
             Ok((summary, tags))
         };
-        let (summary, tags) = receive(self.http, file, path.as_deref(), inspect).await?;
-        Ok(ReadFile {
+        let received = receive_reads(self.http, file, path.as_deref(), if_lite, inspect).await?;
+        Ok(received.map(|(summary, tags)| ReadFile {
             role,
             summary,
             tags,
             path,
-        })
+            md5: Some(file.md5.clone()),
+        }))
     }
 
     /// `None` if NCBI has no archive, or only Lite and that is not wanted.
-    async fn ncbi_reads(
+    pub(super) async fn ncbi_reads(
         &self,
         run: &Run,
         details: &Details,
@@ -133,27 +193,44 @@ impl Verifier<'_> {
             Some(scratch) => scratch,
             None => scratch.insert(self.store.scratch(run)?),
         };
+        scratch.check_space_for(file)?;
+        if self.pending(run).source == Archive::Ena && self.http.is_live() {
+            let added = Event::FileAdded(file.name(), file.bytes);
+            self.http.progress().emit(added);
+        }
         let archive = scratch.part(file);
         receive(self.http, file, Some(&archive), |_| Ok(())).await?;
 
         let id = run.id.clone();
-        let spots = run.metadata.count(Column::Spots);
-        let keeps_reads = self.store.keeps_reads();
+        let wanted = Wanted {
+            spots: run.metadata.count(Column::Spots),
+            keep: self.store.keeps_reads(),
+            technical: self.store.wants_technical(run),
+            references: self.references.clone(),
+        };
         let convert = move || {
             let conversion = Conversion::prepare(&id, &archive)?;
             let qualities = conversion.qualities()?;
             if qualities == Qualities::Lite && !takes_lite {
                 return Ok(None);
             }
-            let reads = conversion.reads(spots, keeps_reads)?;
+            let reads = conversion.reads(&wanted)?;
             Ok(Some((qualities, reads)))
         };
         let _only_conversion = self.converting.lock().await;
+        let progress = self.http.progress();
+        progress.emit(Event::ConversionStarted(run.id.as_str()));
         let converted = tokio::task::spawn_blocking(convert).await;
+        progress.emit(Event::ConversionEnded(run.id.as_str()));
         converted.map_err(io::Error::other)?
     }
 
-    fn no_full_archive(&self, run: &Run, details: &Details, is_lite_at_ena: bool) -> RunError {
+    pub(super) fn no_full_archive(
+        &self,
+        run: &Run,
+        details: &Details,
+        is_lite_at_ena: bool,
+    ) -> RunError {
         // An archive that is listed as Normalized has by now turned out to be Lite.
         let is_lite_at_ncbi = details.normalized.is_some() || details.lite.is_some();
         let cause = match (run.is_at_ncbi(), is_lite_at_ncbi) {

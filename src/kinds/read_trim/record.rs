@@ -152,9 +152,13 @@ impl Ledger {
     }
 }
 
-pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
+/// Also gives a warning about the reads, if there is one.
+pub(super) fn build_gold(
+    paths: &[PathBuf; 2],
+    thresholds: Thresholds,
+) -> Result<(GoldFiles, Option<String>)> {
     let mut ledger = Ledger::default();
-    let mut trimmer = Trimmer::new(Thresholds::default());
+    let mut trimmer = Trimmer::new(thresholds);
     let enter = |pair: [Record<'_>; 2]| ledger.enter(pair, trimmer.fate(pair).kept());
     Pairs::open(paths)
         .and_then(|pairs| pairs.for_each(enter))
@@ -180,7 +184,7 @@ pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
             reverse.to_string(),
         ]
     });
-    let summary = [
+    let mut summary = vec![
         ("input_pairs", ledger.pairs.to_string()),
         ("input_fingerprint", ledger.input.to_string()),
         ("numbered_input", ledger.numbered[numbering].shown()),
@@ -188,14 +192,15 @@ pub(super) fn build_gold(paths: &[PathBuf; 2]) -> Result<GoldFiles> {
         ("output_fingerprint", ledger.output.to_string()),
         ("pair_numbers", ["spot", "position"][numbering].into()),
     ];
+    for (key, value) in super::thresholds::changed(thresholds) {
+        summary.push((key, value.to_string()));
+    }
     let summary = Table::new(
         &["name", "value"],
         summary.iter().map(|(name, value)| [*name, value]),
     );
-    Ok(GoldFiles::of_tables([
-        (CHANGES, Table::new(&COLUMNS, rows)),
-        (SUMMARY, summary),
-    ]))
+    let gold = GoldFiles::of_tables([(CHANGES, Table::new(&COLUMNS, rows)), (SUMMARY, summary)]);
+    Ok((gold, trimmer.warning()))
 }
 
 /// Whether the files hold the very reads that `gold` was made from.

@@ -12,6 +12,8 @@ use crate::gold::Item;
 use crate::kinds::questions::{Answers, History, Past, Question, SetFile};
 use crate::refresh::Checkout;
 
+pub const FILE_IS_EDITED: &str = "its file has uncommitted changes; commit them, and refresh again";
+
 pub(super) struct Judge<'a> {
     checkout: &'a Checkout<'a>,
     writer: &'a Writer<'a>,
@@ -93,6 +95,12 @@ impl<'a> Judge<'a> {
         let set = &self.asked.set;
         let rules = self.checkout.rules(set.recipe.threshold);
         let rejected = self.checkout.state.review_state(set.name())?.rejected;
+        let held = self.checkout.state.held(set.name()).ok().flatten();
+        let held_items = held.iter().flat_map(|held| &held.items);
+        let held_for: BTreeMap<&str, &[String]> = held_items
+            .filter(|item| set.is_current(item))
+            .map(|item| (item.id.as_str(), &item.reasons[..]))
+            .collect();
         let pasts = self.pasts(changes)?;
         let mut items = Vec::new();
         for (change, obstacle) in changes.iter().zip(self.obstacles(changes)?) {
@@ -121,6 +129,7 @@ impl<'a> Judge<'a> {
                     .rfind(|(value, _)| is_same(value, new))
                     .map(|(_, revert)| revert),
                 wave: Fraction::new(changes.len() as u64, answered),
+                held_for: held_for.get(id).copied().unwrap_or_default(),
             };
             item.reasons = reasons_to_hold(&facts, rules);
             item.reasons.extend(obstacle);
@@ -148,8 +157,7 @@ impl<'a> Judge<'a> {
         for of_one_file in changes.chunk_by(|a, b| a.file.name == b.file.name) {
             let file = of_one_file[0].file;
             if let Standing::Edited = self.writer.standing(file)? {
-                let reason = "its file has uncommitted changes; commit them, and refresh again";
-                obstacles.extend(of_one_file.iter().map(|_| Some(reason.into())));
+                obstacles.extend(of_one_file.iter().map(|_| Some(FILE_IS_EDITED.into())));
                 continue;
             }
             let replacements: Vec<_> = of_one_file

@@ -80,6 +80,12 @@ impl<'a> Writer<'a> {
     }
 
     pub fn standing(&self, file: &SetFile) -> Result<Standing> {
+        // A commit of the file would replace what is staged.
+        if let Some(repository) = self.checkout.repository
+            && repository.has_version_only_staged(&file.data.path)?
+        {
+            return Ok(Standing::Edited);
+        }
         let journal = self.checkout.state.journal()?;
         self.checkout
             .standing(&journal, &file.name, self.digest_of(file))

@@ -2,10 +2,11 @@
 
 mod archives;
 mod causes;
+mod conversions;
 mod doctor;
 mod genes;
 mod questions;
-mod recipes;
+pub mod recipes;
 mod runs;
 mod shapes;
 mod trim;
