@@ -129,6 +129,24 @@ fn gold_with_a_grader_losses_and_a_digest_of_its_pairs() {
 }
 
 #[test]
+fn fixtures_of_a_geo_series_and_gold_with_trimming_thresholds() {
+    let b = stored("geo-1");
+    b.run("check").exits(0).says("Checked 2 tasks: 0 mistakes");
+    b.run("fixtures verify").exits(0).says("verified");
+    for task in ["t", "trim"] {
+        b.run(&format!("solve {task} -o answers/{task} --offline"))
+            .exits(0);
+        b.run(&format!("grade {task} answers/{task} --offline --json"))
+            .scores(1.0, true);
+    }
+    b.run("fetch GSM3 -o out --offline").exits(0);
+    assert_eq!(
+        b.rows("out/run_manifest.tsv", "run_accession"),
+        ["SRR000003"]
+    );
+}
+
+#[test]
 fn held_and_written_answers_and_fixtures_of_a_question_set() {
     let b = stored("questions-1");
     // The sample has the file as goldref left it after `--no-commit`.
