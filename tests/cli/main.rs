@@ -59,4 +59,5 @@ mod cookbook;
 mod corpus;
 mod harbor_containers;
 mod near_limits;
+mod packaged;
 mod programs;

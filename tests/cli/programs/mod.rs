@@ -6,7 +6,7 @@ pub mod fastp;
 mod git;
 mod guide;
 mod harbor;
-mod helpers;
+pub mod helpers;
 mod instructions;
 pub mod oracle;
 mod places;
