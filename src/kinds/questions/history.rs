@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Answers, SetFile, SetRecipe, digest_of_answers};
+use super::{Answers, FilePatterns, SetFile, SetRecipe, digest_of_answers};
 use crate::config::{Config, Problems};
 use crate::drift::Reverted;
 use crate::drift::answers::is_same;
@@ -19,6 +19,8 @@ use crate::gold::{ACCEPTED_UNSEEN, COMMIT_SUBJECT};
 pub struct History<'a> {
     repository: &'a Repository,
     recipe: Rc<SetRecipe>,
+    /// What `files` said in earlier commits, newest first.
+    earlier_files: Vec<FilePatterns>,
     /// By the file's name: what identifies its content, and its answers.
     last_read: HashMap<String, (String, Answers)>,
 }
@@ -38,14 +40,50 @@ impl<'a> History<'a> {
         Self {
             repository,
             recipe: recipe.clone(),
+            earlier_files: Vec::new(),
             last_read: HashMap::new(),
         }
+    }
+
+    /// Also reads the files under the names that they had before, so that a move forgets nothing.
+    pub fn across_moves(mut self, config: &Config) -> Result<Self> {
+        let name = &self.recipe.config.name;
+        let mut seen = vec![self.recipe.config.written["files"].clone()];
+        for commit in self.repository.commits([config.file()])?.iter().rev() {
+            let then = config_at(self.repository, config, commit);
+            let recipe = then.and_then(|then| SetRecipe::read(&then, name, &Problems::default()));
+            if let Some(recipe) = recipe
+                && !seen.contains(&recipe.config.written["files"])
+            {
+                seen.push(recipe.config.written["files"].clone());
+                self.earlier_files.push(recipe.files);
+            }
+        }
+        Ok(self)
     }
 
     /// The error names a file that the recipe cannot read as that commit has it.
     pub fn answers_at(&mut self, commit: &str) -> Result<Answers> {
         let mut answers = Answers::new();
-        for (name, blob) in self.recipe.files.in_commit(self.repository, commit)? {
+        for place in 0..self.earlier_files.len() {
+            let files = self.earlier_files[place].in_commit(self.repository, commit)?;
+            // A file that has left the set may have another shape by now.
+            for (id, answer) in self.answers_in(commit, files).unwrap_or_default() {
+                answers.entry(id).or_insert(answer);
+            }
+        }
+        let files = self.recipe.files.in_commit(self.repository, commit)?;
+        answers.extend(self.answers_in(commit, files)?);
+        Ok(answers)
+    }
+
+    fn answers_in(
+        &mut self,
+        commit: &str,
+        files: BTreeMap<String, Option<String>>,
+    ) -> Result<Answers> {
+        let mut answers = Answers::new();
+        for (name, blob) in files {
             let path = self.recipe.config.root.join(&name);
             let is_known = |content: &String| {
                 self.last_read
@@ -80,7 +118,11 @@ impl<'a> History<'a> {
         mut visit: impl FnMut(&Commit, &Answers, &Answers) -> Result<()>,
     ) -> Result<()> {
         let mut before = Answers::new();
-        for commit in self.repository.commits(self.recipe.files.bases())? {
+        let all_files = self.earlier_files.iter().chain([&self.recipe.files]);
+        for commit in self
+            .repository
+            .commits(all_files.flat_map(FilePatterns::bases))?
+        {
             if let Ok(after) = self.answers_at(&commit.id)
                 && after != before
             {
@@ -161,6 +203,13 @@ impl Past {
     }
 }
 
+fn config_at(repository: &Repository, config: &Config, commit: &Commit) -> Option<Config> {
+    let bytes = repository
+        .read_at(&commit.id, &config.file())
+        .unwrap_or_default();
+    config.with_text(&encoding_rs::UTF_8.decode(&bytes).0)
+}
+
 /// Each set's gold and grader through the commits, by the `refresh.toml` of each. A later edit of a table
 /// so moves no earlier cycle.
 pub fn timeline(repository: &Repository, config: &Config) -> Result<Timeline> {
@@ -168,10 +217,7 @@ pub fn timeline(repository: &Repository, config: &Config) -> Result<Timeline> {
     let mut histories: HashMap<String, History<'_>> = HashMap::new();
     let mut tables_from = HashMap::new();
     for commit in repository.commits([config.file()])? {
-        let bytes = repository
-            .read_at(&commit.id, &config.file())
-            .unwrap_or_default();
-        let Some(then) = config.with_text(&encoding_rs::UTF_8.decode(&bytes).0) else {
+        let Some(then) = config_at(repository, config, &commit) else {
             continue;
         };
         let mut tables = BTreeSet::new();

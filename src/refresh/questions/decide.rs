@@ -148,6 +148,7 @@ impl<'a> Judge<'a> {
             return Ok(BTreeMap::new());
         };
         History::new(repository, &self.asked.set.recipe)
+            .across_moves(self.checkout.config)?
             .pasts(changes.iter().map(|change| change.id))
     }
 

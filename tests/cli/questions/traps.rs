@@ -175,3 +175,15 @@ fn a_staged_edit_under_goldrefs_own_writing_is_kept() {
     assert_eq!(b.head(), head);
     assert!(b.status()[0].1.is_index_modified());
 }
+
+#[test]
+fn a_revert_is_remembered_after_the_file_has_moved() {
+    let b = with_questions(2);
+    serve(&b, json!({"t1": 110}));
+    b.refresh().verdict("accepted");
+    b.revert();
+    b.rename(FILE, "moved.yaml");
+    b.edit("refresh.toml", FILE, "moved.yaml");
+    b.commit_all();
+    b.refresh().verdict("review").says("reverted in");
+}
