@@ -73,6 +73,11 @@ pub struct AllowList {
 }
 
 impl AllowList {
+    /// As `allowed_hosts` spells them.
+    pub fn spellings(&self) -> Vec<String> {
+        self.patterns.iter().map(ToString::to_string).collect()
+    }
+
     pub fn allows(&self, name: &str) -> bool {
         self.patterns
             .iter()

@@ -10,7 +10,7 @@ use crate::support::*;
 
 const IMAGE: &str = "localhost/goldref-test-base";
 
-fn docker(arguments: &[&str]) -> String {
+pub fn docker(arguments: &[&str]) -> String {
     let outcome = Outcome::of(Command::new("docker").args(arguments));
     outcome.exits(0).stdout.trim().into()
 }

@@ -7,17 +7,13 @@ use std::process::Command;
 use sha2::{Digest, Sha256};
 
 use crate::bundled::bundled;
+use crate::containers::docker;
 use crate::questions;
 use crate::support::*;
 
 /// `.ci/run containers` makes it, with the packages that the task image installs.
 const BASE_IMAGE: &str = "localhost/goldref-test-tools";
 const TASKS: usize = 11;
-
-fn docker(arguments: &[&str]) -> String {
-    let outcome = Outcome::of(Command::new("docker").args(arguments));
-    outcome.exits(0).stdout.trim().into()
-}
 
 struct TaskImage(String);
 

@@ -40,8 +40,8 @@ impl AnswerFile {
     /// `path` is the file, or a folder that holds it.
     pub fn read(path: &Path) -> Self {
         let mut file = Self::default();
-        match bytes_of(path) {
-            Ok(bytes) => file.parse(&encoding_rs::UTF_8.decode(&bytes).0),
+        match text_of(path) {
+            Ok(text) => file.parse(&text),
             Err(fault) => file.faults.push(format!("{} {fault}", path.display())),
         }
         file.faults
@@ -144,7 +144,7 @@ fn member<'a>(record: &'a Val, name: &str) -> Option<&'a Val> {
     exact.or_else(|| members.iter().find(is_named).map(|(_, value)| value))
 }
 
-fn bytes_of(path: &Path) -> Result<Vec<u8>, String> {
+fn text_of(path: &Path) -> Result<String, String> {
     let file = if path.is_dir() {
         let name = AnswerFile::NAMES
             .into_iter()
@@ -156,11 +156,15 @@ fn bytes_of(path: &Path) -> Result<Vec<u8>, String> {
     } else {
         std::fs::File::open(path).map_err(|error| format!("cannot be opened: {error}"))?
     };
+    text_within(file, LARGEST_MIB)
+}
+
+pub(super) fn text_within(file: impl Read, largest_mib: u64) -> Result<String, String> {
     let mut bytes = Vec::new();
-    let read = file.take((LARGEST_MIB << 20) + 1).read_to_end(&mut bytes);
+    let read = file.take((largest_mib << 20) + 1).read_to_end(&mut bytes);
     read.map_err(|error| format!("cannot be read: {error}"))?;
-    if bytes.len() as u64 > LARGEST_MIB << 20 {
-        return Err(format!("is over the limit of {LARGEST_MIB} MiB"));
+    if bytes.len() as u64 > largest_mib << 20 {
+        return Err(format!("is over the limit of {largest_mib} MiB"));
     }
-    Ok(bytes)
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
 }

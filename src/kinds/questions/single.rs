@@ -1,11 +1,11 @@
 //! One question by itself, as an exported task has it.
 
-use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::answer_file::text_within;
 use super::grade::{Due, SetGrader, Unscored, due, mean_of};
 use super::{Question, QuestionSet, SetFile};
 use crate::config::{Keys, Problems};
@@ -116,15 +116,7 @@ impl SingleQuestion {
 
 fn read_answer(folder: &AnswerFolder) -> Result<String, String> {
     let file = folder.open(SingleQuestion::ANSWER)?;
-    let mut bytes = Vec::new();
-    let read = file
-        .take((LARGEST_ANSWER_MIB << 20) + 1)
-        .read_to_end(&mut bytes);
-    read.map_err(|error| format!("cannot be read: {error}"))?;
-    if bytes.len() as u64 > LARGEST_ANSWER_MIB << 20 {
-        return Err(format!("is over the limit of {LARGEST_ANSWER_MIB} MiB"));
-    }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
+    text_within(file, LARGEST_ANSWER_MIB)
 }
 
 impl QuestionSet {

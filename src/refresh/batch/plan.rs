@@ -142,13 +142,7 @@ fn write_plan(
     for (name, bytes) in responses {
         files.insert(format!("{RESPONSES}/{name}"), bytes);
     }
-    let hosts: Vec<String> = task
-        .config
-        .hosts
-        .patterns
-        .iter()
-        .map(ToString::to_string)
-        .collect();
+    let hosts = task.config.hosts.spellings();
     for job in jobs {
         let name = format!("jobs/{}.json", job.run());
         written.bytes = written.bytes.saturating_add(job.bytes);

@@ -178,7 +178,7 @@ pub fn check_pass_mark(task: &LoadedTask) -> Vec<Finding> {
     if task.schema.grader.is_none() && pass_mark == Fraction::percent(100) {
         return Vec::new();
     }
-    let file = task.config.dir.join("instruction.md");
+    let file = task.config.dir.join(super::harbor::INSTRUCTION);
     let text = text::read(&file).unwrap_or_default();
     let is_pass_mark = |value: f64| (value - pass_mark.as_f64()).abs() < 1e-9;
     let mut findings = Vec::new();

@@ -142,14 +142,7 @@ fn settings_of(set: &QuestionSet, id: &str) -> Table {
         [verifier]
         timeout_sec = 300
     };
-    let hosts: Vec<String> = set
-        .recipe
-        .config
-        .hosts
-        .patterns
-        .iter()
-        .map(ToString::to_string)
-        .collect();
+    let hosts = set.recipe.config.hosts.spellings();
     let environment = table(&mut settings, "environment");
     if hosts.is_empty() {
         environment.insert("network_mode".into(), "no-network".into());
