@@ -1,4 +1,4 @@
-//! Technical reads, external references, and folders of converted reads, through the real toolkit.
+//! Technical reads, and folders of converted reads, through the real toolkit.
 
 use super::archives::{TOOLKIT_SETTINGS, archived, assert_delivered, with_toolkit};
 use super::*;
@@ -6,10 +6,10 @@ use crate::folder::{copy, flip_bit, visible};
 use crate::support::reads::{fastq, fingerprint, gunzip, gzip, lite, pairs};
 use crate::support::*;
 
-const FETCH: &str = "fetch PRJNA1 -o out";
-const MANIFEST: &str = "out/run_manifest.tsv";
+pub(super) const FETCH: &str = "fetch PRJNA1 -o out";
+pub(super) const MANIFEST: &str = "out/run_manifest.tsv";
 
-fn tool(b: &Benchmark, command_line: &str) -> std::process::Command {
+pub(super) fn tool(b: &Benchmark, command_line: &str) -> std::process::Command {
     b.write("settings.mkfg", TOOLKIT_SETTINGS);
     let mut words = command_line.split(' ');
     let mut command = b.program(words.next().unwrap());
@@ -19,7 +19,7 @@ fn tool(b: &Benchmark, command_line: &str) -> std::process::Command {
     command
 }
 
-fn run_tool(b: &Benchmark, command_line: &str) {
+pub(super) fn run_tool(b: &Benchmark, command_line: &str) {
     Outcome::of(&mut tool(b, command_line)).exits(0);
 }
 
@@ -146,134 +146,6 @@ fn reads_of_another_run_at_ena_fall_back_to_the_archive() {
     let b = with_toolkit([run]);
     b.run(FETCH).exits(0).says("named for another run, SRR7");
     assert_delivered(&b, "ERR015558.sra");
-}
-
-/// Writes a made-up reference in the toolkit's format, through the input stream of its `general-loader`.
-fn write_reference(b: &Benchmark, name: &str, sequence: &str) {
-    let schema = "version 1; include 'align/refseq.vschema'; database made:up #1 { table NCBI:refseq:tbl:reference #2 REF; };";
-    b.write("ref.vschema", schema);
-    let mut stream = b"NCBIgnld".to_vec();
-    stream.extend([1_u32, 2, 24, 0].map(u32::to_le_bytes).concat());
-    let mut event = |code: usize, id: usize, numbers: &[usize], data: &[u8]| {
-        for word in [code << 24 | id].iter().chain(numbers) {
-            stream.extend((*word as u32).to_le_bytes());
-        }
-        stream.extend(data);
-        stream.resize(stream.len().next_multiple_of(4), 0);
-    };
-    let [end, use_schema, new_table, new_column, open, cell, next_row] = [2, 4, 5, 6, 7, 9, 10];
-    let columns: [(&str, usize, &[u8]); 8] = [
-        ("(INSDC:dna:text)READ", 8, sequence.as_bytes()),
-        ("SEQ_ID", 8, name.as_bytes()),
-        ("DEF_LINE", 8, b"made up"),
-        ("CS_KEY", 8, b"T"),
-        // With so short a linear one, the toolkit often crashes.
-        ("CIRCULAR", 8, &[1]),
-        ("MAX_SEQ_LEN", 32, &5000_u32.to_le_bytes()),
-        ("SEQ_START", 32, &1_u32.to_le_bytes()),
-        ("SEQ_LEN", 32, &(sequence.len() as u32).to_le_bytes()),
-    ];
-    event(use_schema, 0, &[11, 7], b"ref.vschemamade:up");
-    event(new_table, 1, &[3], b"REF");
-    for (id, (column, bits, _)) in (1..).zip(columns) {
-        event(new_column, id, &[1, bits, column.len()], column.as_bytes());
-    }
-    event(open, 0, &[], b"");
-    for (id, (_, bits, value)) in (1..).zip(columns) {
-        event(cell, id, &[value.len() * 8 / bits], value);
-    }
-    event(next_row, 1, &[], b"");
-    event(end, 0, &[], b"");
-    b.write("stream", stream);
-    let mut loader = tool(
-        b,
-        &format!("general-loader -T {name}.db -I /usr/lib/ncbi-vdb:."),
-    );
-    Outcome::of(loader.stdin(std::fs::File::open(b.path("stream")).unwrap())).exits(0);
-    run_tool(b, &format!("kar -c {name} -d {name}.db/tbl/REF"));
-}
-
-#[test]
-#[ignore = "needs the SRA toolkit"]
-fn an_archive_that_needs_references_is_kept_until_the_user_supplies_them() {
-    const NAMES: [&str; 2] = ["ZZ000001.1", "ZZ000002.1"];
-    let b = with_toolkit([]);
-    let texts = [fastq(1, 1, 10), fastq(2, 1, 10)];
-    let mut header = String::from("@HD\tVN:1.0\tSO:coordinate\n");
-    let mut alignments = String::new();
-    for (name, text) in NAMES.iter().zip(&texts) {
-        let sequence: String = text.lines().skip(1).step_by(4).collect();
-        write_reference(&b, name, &sequence);
-        header += &format!("@SQ\tSN:{name}\tLN:500\n");
-        for (index, read) in pairs(text).iter().enumerate() {
-            let start = index * 50 + 1;
-            alignments +=
-                &format!("{name}_{index}\t0\t{name}\t{start}\t60\t50M\t*\t0\t0\t{read}\n");
-        }
-    }
-    b.write("aligned.sam", header + &alignments);
-    b.write(
-        "names",
-        NAMES.map(|name| format!("{name}\t{name}\n")).concat(),
-    );
-    run_tool(
-        &b,
-        "bam-load -o aligned -k names -t . --cache-size 64 aligned.sam",
-    );
-    run_tool(&b, "kar -c aligned.sra -d aligned");
-    let run = Run {
-        spots: 20,
-        layout: "SINGLE",
-        ..Run::new(1, "PRJNA1")
-    };
-    b.set_runs([run.with_archive(
-        "SRA Normalized",
-        std::fs::read(b.path("aligned.sra")).unwrap(),
-    )]);
-
-    b.run(FETCH)
-        .exits(1)
-        .says("external references ZZ000001.1, ZZ000002.1")
-        .says("--references");
-    let supply = |name: &str, as_name: &str| {
-        b.write(
-            &format!("refs/{as_name}"),
-            std::fs::read(b.path(name)).unwrap(),
-        )
-    };
-    let with_references = format!("{FETCH} --references refs");
-    supply(NAMES[0], NAMES[0]);
-    b.run(&with_references)
-        .exits(1)
-        .says("external reference ZZ000002.1");
-    supply(NAMES[0], NAMES[1]);
-    b.run(&with_references)
-        .exits(1)
-        .says("refs/ZZ000002.1 is not the reference");
-    supply(NAMES[1], NAMES[1]);
-    b.run(&with_references).exits(0);
-    assert_eq!(
-        b.rows(MANIFEST, "fingerprint"),
-        [fingerprint(&texts.concat())]
-    );
-    assert_eq!(
-        (b.server.count("GET sra-pub"), b.files("refs").len()),
-        (1, 2)
-    );
-
-    b.task("t", "bioproject", "", "PRJNA1");
-    b.commit_all();
-    b.refresh().fails_with("GOLDREF_REFERENCES");
-    Outcome::of(
-        b.command("refresh --json")
-            .env("GOLDREF_REFERENCES", b.path("refs")),
-    )
-    .verdict("created");
-    assert_eq!(
-        b.rows("gold/t/runs.tsv", "fingerprint"),
-        b.rows(MANIFEST, "fingerprint")
-    );
-    assert_eq!(b.server.count("GET sra-pub"), 2);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod doctor;
 mod genes;
 mod questions;
 pub mod recipes;
+mod references;
 mod runs;
 mod shapes;
 mod trim;
