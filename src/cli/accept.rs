@@ -57,16 +57,19 @@ impl Arguments {
             candidate.as_deref(),
             &self.items,
         )?;
-        let exit = Exit::failed_if(decision.commit_error.is_some());
+        let exit = Exit::of(
+            decision.commit_error.is_some(),
+            !decision.refused.is_empty(),
+        );
         Ok(console.finish(&decision, exit))
     }
 
     fn accept_all(&self, console: &Console) -> Result<Exit, Error> {
         let all = internal::accept_all(&console.settings, &self.only, &self.reason)?;
-        let has_failed = all
-            .decisions
-            .iter()
-            .any(|decision| decision.commit_error.is_some());
-        Ok(console.finish(&all, Exit::of(has_failed, !all.refused.is_empty())))
+        let decisions = || all.decisions.iter();
+        let has_failed = decisions().any(|decision| decision.commit_error.is_some());
+        let has_refused_answer = decisions().any(|decision| !decision.refused.is_empty());
+        let has_refusal = has_refused_answer || !all.refused.is_empty();
+        Ok(console.finish(&all, Exit::of(has_failed, has_refusal)))
     }
 }

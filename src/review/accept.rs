@@ -136,6 +136,7 @@ pub fn accept(
         accepted: true,
         figures: Some(figures),
         items: Vec::new(),
+        refused: Vec::new(),
         commit: committed.commit,
         commit_error: committed.commit_error,
         error_kind: committed.error_kind,

@@ -21,6 +21,9 @@ pub struct Decision {
     /// Of a question set: the questions that were decided.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) items: Vec<Item>,
+    /// Of a question set: why each answer that was to be accepted could not be.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<String>,
     /// The commit that holds the accepted gold, if one was made.
     pub commit: Option<String>,
     /// Why the commit failed. The gold stays written, and the next refresh or `accept` commits it.

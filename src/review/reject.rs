@@ -43,6 +43,7 @@ pub fn reject(settings: &Settings, task: &str, items: &[String]) -> Result<Decis
         accepted: false,
         figures: None,
         items: Vec::new(),
+        refused: Vec::new(),
         commit: None,
         commit_error: None,
         error_kind: None,

@@ -25,17 +25,19 @@ fn a_committed_edit_is_the_new_gold() {
 
 #[test]
 fn a_held_answer_outlives_other_edits_but_not_one_of_its_query() {
-    let b = with_questions(2);
-    serve(&b, json!({ "t1": 200, "t2": 200 }));
-    b.refresh().verdict("review");
-    b.edit(FILE, "# Made up.\n", "# Made up,\n# and moved down.\n");
-    b.edit(FILE, "t2", "t9");
-    b.commit_all();
-    let before = b.read(FILE);
-    b.run("accept s --reason seen")
-        .exits(0)
-        .says("1 answer not accepted");
-    assert_eq!(b.read(FILE), before.replacen("100", "200", 1));
+    for which in ["s", "--all"] {
+        let b = with_questions(2);
+        serve(&b, json!({ "t1": 200, "t2": 200 }));
+        b.refresh().verdict("review");
+        b.edit(FILE, "# Made up.\n", "# Made up,\n# and moved down.\n");
+        b.edit(FILE, "t2", "t9");
+        b.commit_all();
+        let before = b.read(FILE);
+        b.run(&format!("accept {which} --reason seen"))
+            .exits(3)
+            .says("1 answer not accepted");
+        assert_eq!(b.read(FILE), before.replacen("100", "200", 1));
+    }
 }
 
 #[test]
