@@ -32,6 +32,8 @@ pub const PROVENANCE: &str = "provenance.json";
 pub const COMMIT_SUBJECT: &str = "refresh: DB gold sets";
 /// It follows a set's name in such a message, for the answers that no person approved.
 pub const ACCEPTED_UNSEEN: &str = ": accepted, ";
+/// After a set's name, in the commit of a refresh in which none of its questions was held or failed.
+pub const ALL_CONFIRMED: &str = ": every refreshed answer is confirmed";
 
 /// What a reader must know of a gold folder, and only the task's kind can tell.
 pub trait Layout {

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::git::Repository;
 use crate::gold::{Gold, Item, RefreshRecord, now};
 use crate::kinds::LoadedTask;
-use crate::kinds::questions::{History, QuestionSet, timeline};
+use crate::kinds::questions::{History, QuestionSet};
 use crate::refresh::FILE_IS_EDITED;
 use crate::text::counted;
 
@@ -204,31 +204,19 @@ fn why_set_is_outdated(set: &QuestionSet, last: &RefreshRecord) -> Option<&'stat
     has_other_answer.then_some("the last refresh found another answer")
 }
 
-/// Since when git has had the set's answers, wherever their files lay. A shallow clone may not know.
+/// Since when git vouches for every answer that a refresh asks for. A shallow clone may not know.
 fn committed_at(
     benchmark: &Benchmark,
     repository: &Repository,
     set: &QuestionSet,
 ) -> Result<Option<Timestamp>> {
-    let Some(commit) = History::new(repository, &set.recipe).commit_of(&set.answers())? else {
-        return Ok(None);
-    };
-    if repository.is_first_of_shallow_clone(&commit.id) {
-        return Ok(None);
-    }
-    let timeline = timeline(repository, &benchmark.config)?;
-    let digest = set.recipe.scoring_digest(&set.digest());
-    let mut since = commit.time;
-    for commit in repository.commits(&timeline.paths)?.into_iter().rev() {
-        let golds = timeline.golds_from.get(&commit.id);
-        match golds.and_then(|golds| golds.get(set.name())) {
-            Some((then, _)) if *then == digest => since = since.min(commit.time),
-            Some(_) => break,
-            // A move may take one commit for the file, and another for the table.
-            None => {}
-        }
-    }
-    Ok(Some(since))
+    let questions = set.all().map(|(_, question)| question);
+    let refreshed = questions.filter(|question| question.row.is_some());
+    let ids = Vec::from_iter(refreshed.filter_map(|question| question.id.as_deref()));
+    let mut history = History::new(repository, &set.recipe).across_moves(&benchmark.config)?;
+    let oldest = history.oldest_confirmation(&ids)?;
+    let known = oldest.filter(|commit| !repository.is_first_of_shallow_clone(&commit.id));
+    Ok(known.map(|commit| commit.time))
 }
 
 impl GoldStatus {

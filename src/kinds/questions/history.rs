@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Answers, FilePatterns, SetFile, SetRecipe, digest_of_answers};
+use super::{Answers, SetFile, SetRecipe, digest_of_answers};
 use crate::config::{Config, Problems};
 use crate::drift::Reverted;
 use crate::drift::answers::is_same;
@@ -13,14 +13,14 @@ use crate::error::Result;
 use crate::files::digest;
 use crate::git::{Commit, Repository};
 use crate::gold::history::Timeline;
-use crate::gold::{ACCEPTED_UNSEEN, COMMIT_SUBJECT};
+use crate::gold::{ACCEPTED_UNSEEN, ALL_CONFIRMED, COMMIT_SUBJECT};
 
 /// Reads one recipe's files in commit after commit. A file that has not changed is not read again.
 pub struct History<'a> {
     repository: &'a Repository,
     recipe: Rc<SetRecipe>,
-    /// What `files` said in earlier commits, newest first.
-    earlier_files: Vec<FilePatterns>,
+    /// By the recipes that found the set's answers in other places before, newest first.
+    earlier: Vec<Self>,
     /// By the file's name: what identifies its content, and its answers.
     last_read: HashMap<String, (String, Answers)>,
 }
@@ -40,48 +40,46 @@ impl<'a> History<'a> {
         Self {
             repository,
             recipe: recipe.clone(),
-            earlier_files: Vec::new(),
+            earlier: Vec::new(),
             last_read: HashMap::new(),
         }
     }
 
-    /// Also reads the files under the names that they had before, so that a move forgets nothing.
+    /// Also reads the files as earlier recipes did, so that a move or another layout forgets nothing.
     pub fn across_moves(mut self, config: &Config) -> Result<Self> {
         let name = &self.recipe.config.name;
-        let mut seen = vec![self.recipe.config.written["files"].clone()];
+        let mut seen = vec![layout_of(&self.recipe)];
         for commit in self.repository.commits([config.file()])?.iter().rev() {
             let then = config_at(self.repository, config, commit);
             let recipe = then.and_then(|then| SetRecipe::read(&then, name, &Problems::default()));
             if let Some(recipe) = recipe
-                && !seen.contains(&recipe.config.written["files"])
+                && !seen.contains(&layout_of(&recipe))
             {
-                seen.push(recipe.config.written["files"].clone());
-                self.earlier_files.push(recipe.files);
+                seen.push(layout_of(&recipe));
+                self.earlier
+                    .push(Self::new(self.repository, &recipe.into()));
             }
         }
         Ok(self)
     }
 
-    /// The error names a file that the recipe cannot read as that commit has it.
+    /// The error names a file that no recipe can read as that commit has it.
     pub fn answers_at(&mut self, commit: &str) -> Result<Answers> {
         let mut answers = Answers::new();
-        for place in 0..self.earlier_files.len() {
-            let files = self.earlier_files[place].in_commit(self.repository, commit)?;
-            // A file that has left the set may have another shape by now.
-            for (id, answer) in self.answers_in(commit, files).unwrap_or_default() {
-                answers.entry(id).or_insert(answer);
-            }
+        for earlier in self.earlier.iter_mut().rev() {
+            // Each fits only the files of its own time.
+            answers.extend(earlier.own_answers_at(commit).unwrap_or_default());
         }
-        let files = self.recipe.files.in_commit(self.repository, commit)?;
-        answers.extend(self.answers_in(commit, files)?);
+        match self.own_answers_at(commit) {
+            Ok(own) => answers.extend(own),
+            Err(error) if answers.is_empty() => return Err(error),
+            Err(_) => {}
+        }
         Ok(answers)
     }
 
-    fn answers_in(
-        &mut self,
-        commit: &str,
-        files: BTreeMap<String, Option<String>>,
-    ) -> Result<Answers> {
+    fn own_answers_at(&mut self, commit: &str) -> Result<Answers> {
+        let files = self.recipe.files.in_commit(self.repository, commit)?;
         let mut answers = Answers::new();
         for (name, blob) in files {
             let path = self.recipe.config.root.join(&name);
@@ -118,11 +116,9 @@ impl<'a> History<'a> {
         mut visit: impl FnMut(&Commit, &Answers, &Answers) -> Result<()>,
     ) -> Result<()> {
         let mut before = Answers::new();
-        let all_files = self.earlier_files.iter().chain([&self.recipe.files]);
-        for commit in self
-            .repository
-            .commits(all_files.flat_map(FilePatterns::bases))?
-        {
+        let histories = self.earlier.iter().chain([&*self]);
+        let paths = histories.flat_map(|history| history.recipe.files.bases());
+        for commit in self.repository.commits(paths)? {
             if let Ok(after) = self.answers_at(&commit.id)
                 && after != before
             {
@@ -151,6 +147,36 @@ impl<'a> History<'a> {
             since = Some(commit);
         }
         Ok(since)
+    }
+
+    /// An answer is confirmed by the commit that sets it, and by that of a refresh which confirms them all.
+    /// Gives the commit for the one of `ids` that has waited longest, or `None` if one of them is in no commit.
+    pub fn oldest_confirmation(&mut self, ids: &[&str]) -> Result<Option<Commit>> {
+        let repository = self.repository;
+        let all_confirmed = format!("{}{ALL_CONFIRMED}", self.recipe.config.name);
+        // With the answer, since a file may be missing from a commit in between.
+        let mut confirmed: HashMap<&str, (Value, Commit)> = HashMap::new();
+        self.each_change(|commit, _, answers| {
+            let message = repository.message(&commit.id)?;
+            let confirms_all = message.starts_with(COMMIT_SUBJECT)
+                && message.lines().any(|line| line == all_confirmed);
+            for id in ids {
+                let Some(answer) = answers.get(*id) else {
+                    continue;
+                };
+                let last = confirmed.get(id);
+                let is_new = last.is_none_or(|(last, _)| !is_same(last, answer));
+                if is_new || confirms_all {
+                    confirmed.insert(id, (answer.clone(), commit.clone()));
+                }
+            }
+            Ok(())
+        })?;
+        if confirmed.len() < ids.len() {
+            return Ok(None);
+        }
+        let commits = confirmed.into_values().map(|(_, commit)| commit);
+        Ok(commits.min_by_key(|commit| commit.time))
     }
 
     pub fn pasts<'i>(
@@ -201,6 +227,11 @@ impl Past {
         }
         self.earlier.push(answer.clone());
     }
+}
+
+/// The keys that say where each question's answer is.
+fn layout_of(recipe: &SetRecipe) -> [Option<Value>; 3] {
+    ["files", "answers", "fields"].map(|key| recipe.config.written.get(key).cloned())
 }
 
 fn config_at(repository: &Repository, config: &Config, commit: &Commit) -> Option<Config> {

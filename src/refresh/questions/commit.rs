@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::Standing;
+use crate::drift::Verdict;
 use crate::error::{Error, Result};
 use crate::files::digest_of_file;
 use crate::git::Repository;
 use crate::gold::{
-    ACCEPTED_UNSEEN, Approval, Journal, WrittenAnswer, describe_change, digest_of_content,
+    ACCEPTED_UNSEEN, ALL_CONFIRMED, Approval, Journal, WrittenAnswer, describe_change,
+    digest_of_content,
 };
 use crate::kinds::questions::QuestionSet;
 use crate::refresh::commit_files::changed_fixtures;
@@ -88,6 +90,11 @@ impl Checkout<'_> {
                 }
             }
             commit.lines.extend(message_lines(&answers));
+            if set.outcome.verdict == Verdict::Accepted {
+                commit
+                    .lines
+                    .push(format!("{}{ALL_CONFIRMED}", set.outcome.task));
+            }
             if !fixtures.is_empty() {
                 let remark = fixtures_remark(&set.fixtures_dir, &fixtures);
                 commit.lines.push(format!(

@@ -136,21 +136,53 @@ fn fixtures_do_not_clear_a_failure_of_the_services() {
     );
 }
 
-#[test]
-fn neither_a_move_nor_a_shallow_clone_makes_answers_young() {
-    let b = with_questions(1);
+/// Questions that were committed in 2001.
+fn with_old_questions(count: usize) -> Benchmark {
+    let b = with_questions(count);
     let repository = b.repository();
     let tree = repository.head().unwrap().peel_to_tree().unwrap();
-    let author = git2::Signature::new(
-        "Test",
-        "test@example.org",
-        &git2::Time::new(1_000_000_000, 0),
-    )
-    .unwrap();
+    let then = git2::Time::new(1_000_000_000, 0);
+    let author = git2::Signature::new("Test", "test@example.org", &then).unwrap();
     let old = repository
         .commit(None, &author, &author, "start", &tree, &[])
         .unwrap();
     b.reset_to(&old.to_string());
+    b
+}
+
+#[test]
+fn only_a_refresh_that_confirms_every_answer_makes_a_set_young_in_a_clone() {
+    let b = with_old_questions(2);
+    let status_in_a_clone = || {
+        let _ = std::fs::remove_dir_all(b.path(".goldref"));
+        b.run("status --max-age 30")
+    };
+    b.write(FILE, questions_with(2, &[(1, "101")]));
+    b.commit_all();
+    status_in_a_clone().exits(3).says(" days");
+    for (first, second, verdict) in [(102, json!(200), "review"), (103, json!("502"), "failed")] {
+        serve(&b, json!({ "t1": first, "t2": second }));
+        b.refresh().verdict(verdict);
+        assert_has(&b.last_commit().0, &format!("-> {first}"));
+        status_in_a_clone().exits(3).says(" days");
+    }
+    serve(&b, json!({ "t1": 104 }));
+    b.refresh().verdict("accepted");
+    status_in_a_clone().exits(0);
+}
+
+#[test]
+fn another_layout_of_the_file_makes_no_answer_young() {
+    let b = with_old_questions(1);
+    b.write(FILE, b.read(FILE).replace("answer:", "count:"));
+    b.edit("refresh.toml", ".[].answer", ".[].count");
+    b.commit_all();
+    b.run("status --max-age 30").exits(3).says(" days");
+}
+
+#[test]
+fn neither_a_move_nor_a_shallow_clone_makes_answers_young() {
+    let b = with_old_questions(1);
     b.rename(FILE, "moved.yaml");
     b.edit("refresh.toml", FILE, "moved.yaml");
     b.commit_all();
