@@ -6,6 +6,7 @@ use serde_json::{Number, Value};
 
 use super::scalars::number_text;
 use super::{Mistake, Node, Style};
+use crate::drift::answers::{has_thousands_commas, number_in};
 use crate::jq::Val;
 use crate::table::delimited::Record;
 use crate::table::header::Header;
@@ -113,14 +114,13 @@ pub(super) enum Notation {
 
 /// Where semicolons part the cells, `1,234` could be either of two numbers, and is taken for none.
 pub(super) fn number(cell: &str, delimiter: u8) -> Option<(Number, Notation)> {
-    let has_thousands = regex!(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$").is_match(cell);
-    let (digits, notation) = match (has_thousands, delimiter) {
+    let (digits, notation) = match (has_thousands_commas(cell), delimiter) {
         (true, b';') => return None,
         (true, _) => (cell.replace(',', ""), Notation::Thousands),
         (false, b';') if cell.contains(',') => (cell.replace(',', "."), Notation::DecimalComma),
         (false, _) => (cell.to_owned(), Notation::Plain),
     };
-    Some((crate::drift::answers::number_in(&digits)?, notation))
+    Some((number_in(&digits)?, notation))
 }
 
 /// The text that `new` has as a cell, in the notation of the `old` one.

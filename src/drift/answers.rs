@@ -207,10 +207,14 @@ pub fn number_in(text: &str) -> Option<Number> {
 
 /// The same, also with commas between the thousands.
 pub fn number_with_commas(text: &str) -> Option<Number> {
-    if regex!(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$").is_match(text) {
+    if has_thousands_commas(text) {
         return number_in(&text.replace(',', ""));
     }
     number_in(text)
+}
+
+pub fn has_thousands_commas(text: &str) -> bool {
+    regex!(r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$").is_match(text)
 }
 
 /// Two answers, each on one line. Long texts are shown from just before their first difference.

@@ -22,6 +22,8 @@ use crate::http::Secrets;
 
 /// The script's path in a task's folder.
 pub const SCRIPT: &str = "solution/solve.sh";
+/// The verifier's path there.
+pub const VERIFIER: &str = "tests/test.sh";
 
 /// Which of a task's scripts it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +37,7 @@ impl Role {
     fn script(self) -> &'static str {
         match self {
             Self::Solution => SCRIPT,
-            Self::Verifier => "tests/test.sh",
+            Self::Verifier => VERIFIER,
         }
     }
 

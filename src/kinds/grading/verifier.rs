@@ -14,11 +14,12 @@ use crate::files::{create_parent, visible_files};
 use crate::gold::Gold;
 use crate::http::Secrets;
 use crate::kinds::schema::Grader;
-use crate::sandbox::{ImageSource, Mount, Network, OUTPUT, Role, Run, Runner, Script, Variables};
+use crate::sandbox::{
+    ImageSource, Mount, Network, OUTPUT, Role, Run, Runner, Script, VERIFIER, Variables,
+};
 use crate::text::excerpt;
 
 pub(super) const TESTS: &str = "tests";
-pub(super) const VERIFIER: &str = "tests/test.sh";
 /// Harbor's own.
 const DEFAULT_TIME_LIMIT: f64 = 600.0;
 

@@ -109,11 +109,11 @@ impl<'a> History<'a> {
         Ok(answers)
     }
 
-    /// Visits each commit that changed an answer, oldest first, with the answers before and after it.
+    /// Visits each commit that changed an answer, oldest first, with the answers after it.
     /// A commit whose files cannot be read is passed over.
     pub fn each_change(
         &mut self,
-        mut visit: impl FnMut(&Commit, &Answers, &Answers) -> Result<()>,
+        mut visit: impl FnMut(&Commit, &Answers) -> Result<()>,
     ) -> Result<()> {
         let mut before = Answers::new();
         let histories = self.earlier.iter().chain([&*self]);
@@ -122,7 +122,7 @@ impl<'a> History<'a> {
             if let Ok(after) = self.answers_at(&commit.id)
                 && after != before
             {
-                visit(&commit, &before, &after)?;
+                visit(&commit, &after)?;
                 before = after;
             }
         }
@@ -156,7 +156,7 @@ impl<'a> History<'a> {
         let all_confirmed = format!("{}{ALL_CONFIRMED}", self.recipe.config.name);
         // With the answer, since a file may be missing from a commit in between.
         let mut confirmed: HashMap<&str, (Value, Commit)> = HashMap::new();
-        self.each_change(|commit, _, answers| {
+        self.each_change(|commit, answers| {
             let message = repository.message(&commit.id)?;
             let confirms_all = message.starts_with(COMMIT_SUBJECT)
                 && message.lines().any(|line| line == all_confirmed);
@@ -185,7 +185,7 @@ impl<'a> History<'a> {
     ) -> Result<BTreeMap<&'i str, Past>> {
         let repository = self.repository;
         let mut pasts: BTreeMap<_, _> = ids.map(|id| (id, Past::default())).collect();
-        self.each_change(|commit, _, after| {
+        self.each_change(|commit, after| {
             let message = repository.message(&commit.id)?;
             for (id, past) in &mut pasts {
                 if let Some(answer) = after.get(*id) {

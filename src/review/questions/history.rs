@@ -63,7 +63,7 @@ pub fn diff(
 /// The last committed answers that are not the `present` ones.
 fn before(history: &mut History<'_>, present: &Answers) -> Result<(String, Answers)> {
     let mut last = ("no gold".to_owned(), Answers::new());
-    history.each_change(|commit, _, after| {
+    history.each_change(|commit, after| {
         if after != present {
             last = (format!("{:.12}", commit.id), after.clone());
         }

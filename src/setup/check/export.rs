@@ -4,6 +4,7 @@ use super::{Finding, error, gold, harbor, leaks, network};
 use crate::config::{Config, TaskConfig};
 use crate::error::Problem;
 use crate::kinds::LoadedTask;
+use crate::sandbox::VERIFIER;
 
 pub enum AnyTask {
     Refreshed(Box<LoadedTask>),
@@ -31,10 +32,10 @@ pub fn check_for_export(task: TaskConfig, config: &Config) -> Option<(AnyTask, V
     let task = if task.recipe.is_some() {
         let task = LoadedTask::read(task, config)?;
         findings.extend(check_gold(&task));
-        needed.extend(task.has_own_verifier().then_some(harbor::VERIFIER));
+        needed.extend(task.has_own_verifier().then_some(VERIFIER));
         AnyTask::Refreshed(task.into())
     } else {
-        needed.push(harbor::VERIFIER);
+        needed.push(VERIFIER);
         AnyTask::Static(task.into())
     };
     for name in needed {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::{Finding, warning};
 use crate::config::{TASK_IMAGE, TaskConfig};
 use crate::error::Problem;
+use crate::sandbox::VERIFIER;
 use crate::text::joined;
 
 pub const RULE: &str = "not-a-task";
 pub const INSTRUCTION: &str = "instruction.md";
-pub const VERIFIER: &str = "tests/test.sh";
 
 pub fn check(task: &TaskConfig) -> Option<Finding> {
     let mut steps = Vec::new();

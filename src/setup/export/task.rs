@@ -54,30 +54,28 @@ pub fn write(
             if export.settings.offline {
                 refuse_unrecorded_script(task)?;
             }
-            let label = label.insert(ExportLabel::of_task(export.settings, export.config, task)?);
+            let has_pack = export.settings.offline && task.is_solved_with_services();
+            let label = label.insert(label_of(export, task, &folder)?);
             warnings.extend(export.warnings_about(label));
-            check_copy_of_gold(task, &folder, label)?;
-            environment.inputs.extend(inputs_of_recipe(task));
+            warnings.extend(warning_about_network(task));
             let reads = input_reads(task, &export.session, export.settings)?;
-            environment
-                .inputs
-                .extend(reads.iter().flat_map(|reads| inputs_of_reads(task, reads)));
+            environment.inputs.extend(inputs_of_recipe(task));
+            if let Some(reads) = &reads {
+                environment.inputs.extend(inputs_of_reads(task, reads));
+            }
             write_verifier(task, &folder, label, reads.as_ref())?;
             write_solution(task, &folder)?;
-            if export.settings.offline && task.is_solved_with_services() {
+            if has_pack {
                 pack_of_task(export.settings, &export.session, task, &pack)?;
                 environment.pack = Some(&pack);
             }
-            if task.is_solved_with_services() && config.harbor.is_closed() {
-                warnings.push("its recipe asks a service, and the task has no network; add the hosts to `allowed_hosts`".into());
-            }
-            needs_goldref = environment.pack.is_some() || !task.has_own_verifier();
+            needs_goldref = has_pack || !task.has_own_verifier();
         }
         AnyTask::Static(_) => {
             verifier::with_own_tests(&folder, &config.dir, &[])?;
             if export.settings.offline && !config.harbor.is_closed() {
-                warnings
-                    .push("it has no recipe and so no fixtures, and will have no network".into());
+                let warning = "it will have no network, and without a recipe it has no fixtures to use instead";
+                warnings.push(warning.into());
             }
         }
     }
@@ -138,13 +136,21 @@ fn copy_own_files(task: &TaskConfig, folder: &TaskFolder) -> Result<()> {
     folder.copy(&task.dir, "", &left_out)
 }
 
-/// The label must be that of the gold which was copied.
-fn check_copy_of_gold(task: &LoadedTask, folder: &TaskFolder, label: &ExportLabel) -> Result<()> {
+/// The label must be that of the gold which was copied to `folder`.
+fn label_of(export: &Export<'_>, task: &LoadedTask, folder: &TaskFolder) -> Result<ExportLabel> {
+    let label = ExportLabel::of_task(export.settings, export.config, task)?;
     let copy = Gold::read(&folder.path(GOLD), &ListedFiles)?;
     if !copy.is_intact || task.record.scoring_digest(copy.digest()) != label.gold.gold_digest {
         return Err(changed_meanwhile(task.name()));
     }
-    Ok(())
+    Ok(label)
+}
+
+fn warning_about_network(task: &LoadedTask) -> Option<String> {
+    let warning =
+        "its recipe asks a service, and the task has no network; add the hosts to `allowed_hosts`";
+    let lacks_network = task.is_solved_with_services() && task.config.harbor.is_closed();
+    lacks_network.then(|| warning.into())
 }
 
 fn input_at_own_path(task: &TaskConfig, name: &str) -> Mount {

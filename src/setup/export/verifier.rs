@@ -8,11 +8,11 @@ use super::folder::TaskFolder;
 use crate::error::Result;
 use crate::files::pretty_json;
 use crate::grade::{ExportLabel, Mode};
+use crate::sandbox::VERIFIER;
 use crate::text::{joined, shell_word};
 
 const GRADE: &str = include_str!("../../../templates/export/grade.sh");
 const OWN_TEST: &str = include_str!("../../../templates/export/own-test.sh");
-const SCRIPT: &str = "tests/test.sh";
 const OWN_SCRIPT: &str = "tests/own-test.sh";
 pub const GOLD: &str = "tests/gold";
 
@@ -34,7 +34,7 @@ pub fn with_goldref(
     arguments.extend(["--", &label.gold.task]);
     let script = GRADE.replace("@OUTPUTS@", &shell_words(outputs));
     folder.write_script(
-        SCRIPT,
+        VERIFIER,
         &script.replace("@ARGUMENTS@", &shell_words(&arguments)),
     )
 }
@@ -42,10 +42,10 @@ pub fn with_goldref(
 /// For a task that its own `tests/` score.
 pub fn with_own_tests(folder: &TaskFolder, task_dir: &Path, outputs: &[&str]) -> Result<()> {
     folder.copy(&task_dir.join("tests"), "tests", &[task_dir.join(GOLD)])?;
-    fs::rename(folder.path(SCRIPT), folder.path(OWN_SCRIPT))?;
+    fs::rename(folder.path(VERIFIER), folder.path(OWN_SCRIPT))?;
     folder.make_executable(OWN_SCRIPT)?;
     folder.write_script(
-        SCRIPT,
+        VERIFIER,
         &OWN_TEST.replace("@OUTPUTS@", &shell_words(outputs)),
     )
 }
