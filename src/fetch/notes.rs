@@ -36,7 +36,7 @@ impl Verified {
             .iter()
             .any(|part| part.role == Role::Orphans && part.records > 0)
         {
-            notes.push("some spots have one read only; none is lost, as these orphans are in RUN_orphans.fastq.gz, outside the fingerprint".into());
+            notes.push("some spots have only one read; these orphans are kept in RUN_orphans.fastq.gz, outside the fingerprint".into());
         }
         let technical = self.parts_that(Role::is_technical);
         if technical.is_empty() {

@@ -114,7 +114,9 @@ impl fmt::Display for Flaw {
             Self::OtherMd5 { found, listed } => {
                 write!(f, "has changed: its md5 is {found}, and was {listed}")
             }
-            Self::OtherReads => f.write_str("or its mate has changed: the fingerprint is another"),
+            Self::OtherReads => f.write_str(
+                "or its mate has changed: the pair's fingerprint is not the recorded one",
+            ),
             Self::LacksMate => {
                 f.write_str("cannot be checked without its mate, as no md5 was recorded")
             }

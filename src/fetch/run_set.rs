@@ -262,7 +262,7 @@ impl RunSet {
                 reasons.insert(WITHDRAWN);
             }
             let error = Error::input(format!(
-                "has no public run to use: all that are listed are left out ({})",
+                "has no public run: every listed run is left out ({})",
                 joined(reasons, "; ")
             ));
             self.without_runs.insert(accession.to_string(), error);

@@ -121,7 +121,7 @@ impl Samplesheet {
         sheet.note(without_files, "leaves out the runs whose reads are gone");
         sheet.note(
             with_other_files,
-            "has the longer reads, and not the index reads, of these runs",
+            "lists the longer reads of these runs in place of their index reads",
         );
         sheet.name_samples(name_column);
         sheet.part_layouts();
@@ -198,7 +198,7 @@ impl Samplesheet {
         }
         self.note(
             mixed,
-            "has two names for a sample with single and paired runs, which cannot be joined",
+            "splits each of these samples in two, since single and paired runs cannot be joined",
         );
     }
 

@@ -164,16 +164,16 @@ impl Tables<'_> {
         let mut notes = Vec::new();
         if !contents.unlisted.is_empty() {
             notes.push(format!(
-                "no archive offers {} now, which may pass. They stay in the tables as long as their reads are here",
+                "no archive offers {} now. That may be temporary, so they stay in the tables as long as their reads are here",
                 some_of(&contents.unlisted)
             ));
         }
         if !self.writes_skipped() {
-            notes.push("the manifest and skipped.tsv are still those of an earlier fetch; fetch the reads to bring them in step".into());
+            notes.push("the manifest and skipped.tsv are still those of an earlier fetch; fetch without --metadata-only to update them".into());
         }
         if !copied.is_empty() {
             notes.push(format!(
-                "nothing recorded whether you had edited {}, so what was there is kept in {}",
+                "goldref cannot tell whether you had edited {}, so it has kept a copy in {}",
                 some_of(copied),
                 self.folder.state.path(COPIES).display()
             ));

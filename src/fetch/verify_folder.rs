@@ -107,7 +107,7 @@ pub fn verify_folder(settings: &Settings, folder: &Path) -> Result<FolderCheck> 
     }
     if without_md5 > 0 {
         check.notes.push(format!(
-            "an earlier release recorded no md5 of {}, so only structure, counts and fingerprints were checked there; the next fetch records them",
+            "an earlier release recorded no md5 of {}, so those were checked only for valid FASTQ, counts and fingerprints; the next fetch records their md5",
             counted(without_md5, "file")
         ));
     }
@@ -188,7 +188,7 @@ fn faults_of(run: &RunId, listed: &DeliveredReads, files: &[Reread]) -> Vec<File
     {
         faults.push(FileFault {
             path: MANIFEST.into(),
-            reason: "has other counts or another fingerprint than the run's files; undo the edit, or fetch again with --force".into(),
+            reason: "lists counts or a fingerprint that do not match the run's files; undo the edit, or fetch again with --force".into(),
         });
     }
     faults

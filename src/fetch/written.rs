@@ -22,7 +22,7 @@ pub(super) const COPIES: &str = "earlier-tables";
 const RECORD: &str = "tables.json";
 const FILE: Versioned = Versioned {
     format: 1,
-    hint: "remove it; the tables are then known by their form",
+    hint: "remove it; goldref then recognises its tables by their columns and layout",
 };
 
 #[derive(Serialize, Deserialize)]

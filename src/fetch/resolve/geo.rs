@@ -184,7 +184,7 @@ fn note_on_samples(
         return None;
     }
     Some(format!(
-        "no run is listed for {} of its {}, as with arrays or reads that are not public: {}",
+        "no run is listed for {} of its {}, which may be arrays or not public: {}",
         lacking.len(),
         counted(samples.len(), "sample"),
         some_of(lacking)

@@ -162,7 +162,9 @@ impl Resolver<'_> {
         }
         if of_other_projects > 0 {
             let runs = counted(of_other_projects, "run");
-            let note = format!("NCBI's search also found {runs} of other projects, left out");
+            let note = format!(
+                "NCBI's search also found {runs} of other projects, which goldref has left out"
+            );
             listing.notes.push(note);
         }
         Ok(listing)
@@ -343,7 +345,7 @@ fn note_runs_of_one_archive(listing: &mut Listing) {
     }
     if !only_ena.is_empty() {
         listing.notes.push(format!(
-            "only ENA lists {}; NCBI has nothing even by run accession",
+            "only ENA lists {}; a search at NCBI by run accession found nothing either",
             some_of(only_ena)
         ));
     }

@@ -239,7 +239,7 @@ fn side_by_side<F: Send, T: Send>(
 fn unsound(error: fastq::Error) -> RunError {
     match error {
         fastq::Error::Unreadable { cause, .. } => cause.into(),
-        fault => RunError::content(format!("the toolkit's output is not sound: {fault}")),
+        fault => RunError::content(format!("the toolkit's output is not valid FASTQ: {fault}")),
     }
 }
 

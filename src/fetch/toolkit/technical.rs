@@ -67,7 +67,7 @@ fn place_in_spot(path: &Path) -> Option<u8> {
 }
 
 fn mixed() -> RunError {
-    let cause = "its technical reads do not have a place of their own in every spot, so they make no files of their own";
+    let cause = "its technical reads cannot be put in separate files, since their position differs from spot to spot";
     let hint =
         "fetch it without --technical, or use `fasterq-dump --include-technical --split-files`";
     RunError::Content(Error::data(cause).hint(hint))

@@ -305,7 +305,7 @@ impl<'a> Verifier<'a> {
             // The reads are sound all the same, and the download may have taken hours.
             Err(error) => {
                 let note = format!(
-                    "no digest of the pairs is recorded, since a temporary file failed: {error}; set TMPDIR to a folder with room"
+                    "no digest of the pairs is recorded, since a temporary file could not be written: {error}; set TMPDIR to a folder with room"
                 );
                 self.note_download(run, note);
             }

@@ -74,7 +74,7 @@ impl Verifier<'_> {
                 if self.settles_for_lite =>
             {
                 let note = format!(
-                    "ENA's Lite reads are taken, because {error}; then fetch it without --allow-lite"
+                    "ENA's Lite reads are taken, because {error}. After that, a fetch without --allow-lite gets the full qualities"
                 );
                 self.note_download(run, note);
                 (Archive::Ena, Qualities::Lite, reads)
@@ -236,7 +236,7 @@ impl Verifier<'_> {
         let cause = match (run.is_at_ncbi(), is_lite_at_ncbi) {
             (false, _) => "the run is not listed",
             (true, false) => "no archive is listed",
-            (true, true) => "only SRA Lite is to be had, which lacks the submitted qualities",
+            (true, true) => "only SRA Lite is available, which lacks the submitted qualities",
         };
         let hint = if !self.allow_lite && (is_lite_at_ncbi || is_lite_at_ena) {
             self.lite_hint

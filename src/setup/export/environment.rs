@@ -208,7 +208,7 @@ fn read_compose(file: &Path) -> Result<Json> {
     if !compose.is_object() || !holds_objects("services") || !holds_objects("networks") {
         return Err(Problem::in_file(
             file,
-            "is no compose file; correct it, as `docker compose config` says",
+            "is not a valid compose file; `docker compose config` shows what to correct",
         )
         .into());
     }

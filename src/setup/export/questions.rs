@@ -85,7 +85,7 @@ fn warnings_about_set(
         .collect();
     if !unsolved.is_empty() {
         warnings.push(format!(
-            "the grader fails the gold itself, and so the reference solution, for {}",
+            "the grader fails even the gold answer, so the reference solution will fail, for {}",
             some_of(unsolved)
         ));
     }

@@ -83,7 +83,7 @@ pub fn write(
     let uses_task_image = environment.write(export, &folder)?;
     if needs_goldref && !uses_task_image {
         warnings.push(
-            "it has its own image, which must hold goldref; build that FROM the task image".into(),
+            "it has its own image, which must hold goldref; start its Dockerfile FROM the task image".into(),
         );
     }
     Ok(ExportedTask {
