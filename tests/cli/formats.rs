@@ -187,6 +187,20 @@ fn an_exported_question_and_its_trial() {
     );
 }
 
+#[test]
+fn the_record_of_a_staged_file() {
+    let b = crate::read_trim::from_run();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/staged-1");
+    crate::folder::copy(&b, b.files(sample), "sample");
+    crate::folder::copy(&b, b.files("sample/data"), "tasks/t/data");
+    b.run("stage t").exits(2).says("was not staged by goldref");
+    Outcome::of(
+        b.command("stage t")
+            .env("XDG_CACHE_HOME", b.path("sample/cache")),
+    )
+    .exits(0);
+}
+
 /// What the archives listed when `delivered-1` and `delivered-2` were made. Run 3 came from NCBI's archive.
 fn runs_of_delivered_folder() -> Vec<Run> {
     let texts = [

@@ -67,7 +67,7 @@ pub fn from_files([forward, reverse]: [String; 2]) -> Benchmark {
     b
 }
 
-fn from_run() -> Benchmark {
+pub fn from_run() -> Benchmark {
     let b = Benchmark::with_task("read-trim", "run = \"SRR000001\"", "");
     b.set_runs([Example::new(1).run([1, 2, 3, 4])]);
     b.refresh().verdict("created");
