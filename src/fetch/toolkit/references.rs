@@ -76,19 +76,24 @@ impl Conversion {
         names
     }
 
-    /// The toolkit goes by the file's name, and with another sequence would write other bases without a word.
+    /// The toolkit goes by the file's name. With another sequence, or one flipped bit in it, it would write
+    /// other bases without a word.
     fn check_reference(&self, name: &str, supplied: &Path) -> Result<(), RunError> {
         let link = format!("./{name}");
         let output = self.run("vdb-dump", &["-R", "1", "-C", "SEQ_ID", "-f", "tab", &link])?;
         let held = String::from_utf8_lossy(&output.stdout);
-        if held.trim() == name {
+        let supplied = supplied.display();
+        let error = if held.trim() != name {
+            Error::local(format!(
+                "{supplied} is not the reference {name} in the toolkit's own format"
+            ))
+            .hint(format!("download it from {AT_NCBI}; FASTA will not do"))
+        } else if !self.run("vdb-validate", &[&link])?.status.success() {
+            Error::local(format!("{supplied} is damaged: it fails vdb-validate"))
+                .hint(format!("download it again from {AT_NCBI}"))
+        } else {
             return Ok(());
-        }
-        let cause = format!(
-            "{} is not the reference {name} in the toolkit's own format",
-            supplied.display()
-        );
-        let hint = format!("download it from {AT_NCBI}; FASTA will not do");
-        Err(RunError::Lacking(Error::local(cause).hint(hint)))
+        };
+        Err(RunError::Lacking(error))
     }
 }

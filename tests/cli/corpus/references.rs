@@ -151,3 +151,33 @@ fn an_archive_that_needs_references_is_kept_until_the_user_supplies_them() {
     );
     assert_eq!(b.server.count("GET sra-pub"), 2);
 }
+
+#[test]
+#[ignore = "needs the SRA toolkit"]
+fn a_reference_with_a_flipped_bit_makes_no_gold() {
+    let (b, texts) = with_aligned_run();
+    for name in NAMES {
+        b.write(
+            &format!("refs/{name}"),
+            std::fs::read(b.path(name)).unwrap(),
+        );
+    }
+    // The toolkit packs four bases into a byte.
+    let code = |base| "ACGT".find(base).unwrap() as u8;
+    let bases: Vec<u8> = texts[0].lines().nth(1).unwrap().chars().map(code).collect();
+    let pack = |four: &[u8]| four.iter().fold(0, |byte, base| byte << 2 | base);
+    let packed: Vec<u8> = bases.chunks_exact(4).map(pack).collect();
+    let stored = std::fs::read(b.path(NAMES[0])).unwrap();
+    let place = stored
+        .windows(packed.len())
+        .position(|bytes| bytes == packed);
+    crate::folder::flip_bit(&b, "refs/ZZ000001.1", place.unwrap());
+
+    b.task("t", "bioproject", "", "PRJNA1");
+    b.commit_all();
+    Outcome::of(
+        b.command("refresh --json")
+            .env("GOLDREF_REFERENCES", b.path("refs")),
+    )
+    .fails_with("ZZ000001.1 is damaged");
+}
