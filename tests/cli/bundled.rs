@@ -53,6 +53,12 @@ fn the_bundled_gold_is_what_the_pipeline_makes_from_the_fixtures() {
         tables(b.files("gold")),
         tables(b.files(concat!(env!("CARGO_MANIFEST_DIR"), "/gold")))
     );
+    // These hold the digests of the pairs, without which swapped or shuffled mates would pass.
+    let provenance = "gold/bioproject-retrieval/provenance.json";
+    assert_eq!(
+        b.json(provenance)["checksums"],
+        bundled(&["gold"]).json(provenance)["checksums"]
+    );
 }
 
 #[test]
