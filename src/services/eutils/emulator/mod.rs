@@ -75,7 +75,9 @@ pub fn respond(
         return Err(gap("responses from NCBI that name no `db`"));
     }
     let Some(&recorded) = databases.iter().find(|own| own.database().name == name) else {
-        return Err(Refusal::OtherService(format!("NCBI's database {name}")));
+        return Err(Refusal::OtherService(format!(
+            "this request to NCBI's database {name}"
+        )));
     };
     let entrez = Entrez {
         fixtures,
