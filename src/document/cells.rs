@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 
 use super::scalars::number_text;
 use super::{Mistake, Node, Style};
-use crate::drift::answers::{has_thousands_commas, number_in};
+use crate::drift::answers::{has_thousands_commas, is_same, number_in};
 use crate::jq::Val;
 use crate::table::delimited::Record;
 use crate::table::header::Header;
@@ -128,15 +128,7 @@ pub(super) fn text_of(new: &Value, old: &str, delimiter: u8) -> Result<String, S
     match new {
         Value::Null => Ok(String::new()),
         Value::Bool(flag) => Ok(flag.to_string()),
-        Value::Number(new) => {
-            let notation = number(old, delimiter).map(|(_, notation)| notation);
-            Ok(match notation {
-                Some(Notation::Thousands) => with_thousands(&number_text(new, "")),
-                Some(Notation::DecimalComma) => number_text(new, ".").replace('.', ","),
-                Some(Notation::Plain) => number_text(new, old),
-                None => number_text(new, ""),
-            })
-        }
+        Value::Number(new) => number_like(new, old, delimiter),
         Value::String(text) => {
             let would_run = text.starts_with(['=', '@', '+', '-'])
                 && crate::table::cell(text).starts_with('\'');
@@ -146,6 +138,24 @@ pub(super) fn text_of(new: &Value, old: &str, delimiter: u8) -> Result<String, S
             Ok(text.clone())
         }
         Value::Array(_) | Value::Object(_) => Err("a cell cannot hold a list or an object".into()),
+    }
+}
+
+fn number_like(new: &Number, old: &str, delimiter: u8) -> Result<String, String> {
+    let notation = number(old, delimiter).map(|(_, notation)| notation);
+    let mut text = match notation {
+        Some(Notation::Thousands) => with_thousands(&number_text(new, "")),
+        Some(Notation::DecimalComma) => number_text(new, ".").replace('.', ","),
+        Some(Notation::Plain) => number_text(new, old),
+        None => number_text(new, ""),
+    };
+    // A fourth decimal shows that the comma does not mark thousands.
+    if notation == Some(Notation::DecimalComma) && has_thousands_commas(&text) {
+        text.push('0');
+    }
+    match number(&text, delimiter) {
+        Some((read, _)) if is_same(&read.clone().into(), &new.clone().into()) => Ok(text),
+        _ => Err("it would not be read back as the same number".into()),
     }
 }
 

@@ -279,9 +279,11 @@ impl QuestionSet {
         let is_ambiguous = file.data.has_numeric_cells()
             && !due.is_number
             && as_text(&due.value).is_some_and(|cell| number_with_commas(&cell).is_some());
-        if is_ambiguous && self.recipe.grader.metric == Metric::Numeric {
-            let cause =
-                "between semicolons, a comma before three digits may mark decimals or thousands";
+        let grader = &self.recipe.grader;
+        let compares_as_written = grader.normalize.is_none() && grader.score.is_none();
+        if is_ambiguous && (grader.metric == Metric::Numeric || compares_as_written) {
+            let cause = "between semicolons, a comma before three digits may mark decimals or thousands \
+                         (write 1,2500 or 1250 in place of 1,250, or set text_cells = true)";
             return Err(self.unfit(file, question, cause));
         }
         match self.recipe.grader.score(&due.value, due) {

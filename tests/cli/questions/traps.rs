@@ -81,6 +81,19 @@ fn cells_are_graded_as_a_refresh_reads_them() {
 }
 
 #[test]
+fn three_decimals_after_a_comma_are_never_taken_for_thousands() {
+    let b = with_file("q.csv", "id;term;answer\na;t1;41,5\n", ".answer", "");
+    serve(&b, json!({"t1": 41.625}));
+    b.refresh().verdict("accepted");
+    assert_eq!(b.read("q.csv"), "id;term;answer\na;t1;41,6250\n");
+    b.refresh().verdict("unchanged");
+    let answer = r#"{"id": "a", "answer": 41.625}"#;
+    grade(&b, answer).scores(1.0, true);
+    b.edit("q.csv", "41,6250", "41,625");
+    grade(&b, answer).exits(2).says("decimals or thousands");
+}
+
+#[test]
 fn a_remark_or_a_fence_before_the_answers_costs_nothing() {
     let b = graded_table("id,answer\na,1\n", "");
     for text in [
