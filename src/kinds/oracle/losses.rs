@@ -107,6 +107,16 @@ pub(super) fn find<'a>(name: &str, diff: &FileDiff<'a>) -> Option<FileLosses<'a>
     })
 }
 
+/// Whether a row has appeared in which every cell is blank, as when a script formats an error response.
+pub(super) fn has_new_blank_row(diff: &FileDiff<'_>) -> bool {
+    diff.new.unshared().any(|unit| {
+        let is_row =
+            matches!(unit, Unit::Row(_)) || unit.text().is_some_and(|line| line.contains('\t'));
+        let cells = Unshared::of(&diff.new.file, unit).cells;
+        is_row && cells.iter().all(|cell| is_blank(cell))
+    })
+}
+
 /// Those that no new unit stands for are named first.
 fn gone_line<'a>(name: &str, diff: &FileDiff<'a>, lost: usize, gone: &mut [Unit<'a>]) -> String {
     let lead_hash =

@@ -68,6 +68,10 @@ impl Units for ScriptUnits {
                 reasons.push(format!("lines have moved between the records of {name}"));
             } else if damage::ends_within_line(diff.old.file.bytes, diff.new.file.bytes) {
                 reasons.push(format!("{name} now ends within a line, and may be cut off"));
+            } else if had_units && losses::has_new_blank_row(diff) {
+                reasons.push(format!(
+                    "{name} has a new row with no value in it, so a request may have failed"
+                ));
             }
         });
         reasons

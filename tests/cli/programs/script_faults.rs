@@ -125,6 +125,12 @@ fn an_error_page_or_a_cut_fails_the_task_whichever_file_it_is_in() {
     refresh_with(&b, "table", &cut_cell)
         .verdict("review")
         .says("may be cut off");
+    for blanks in ["\t", "null\tnull"] {
+        let blank_row = rows(200).replace("77\tgene 77", blanks);
+        refresh_with(&b, "table", &blank_row)
+            .verdict("review")
+            .says("a new row with no value in it");
+    }
     assert_eq!((b.head(), b.status()), (head, vec![]));
 }
 
