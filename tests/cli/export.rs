@@ -222,6 +222,24 @@ fn a_task_keeps_its_own_verifier_and_its_other_containers() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn a_verifier_with_its_own_copy_of_the_expected_output_gets_a_warning() {
+    const WARNING: &str = "does not seem to read the gold";
+    let b = crate::programs::oracle::scripted("", "echo x >/app/output/out.txt");
+    b.write("tasks/t/instruction.md", "Count.\n");
+    b.write(
+        "tasks/t/tests/test.sh",
+        "# As in /gold.\ncmp /tests/expected.txt /app/output/out.txt",
+    );
+    b.commit_all();
+    b.refresh().verdict("created");
+    b.run("check").says(WARNING);
+    b.run("export ../stale").exits(0).says(WARNING);
+    b.edit("tasks/t/tests/test.sh", "expected.txt", "gold/out.txt");
+    assert!(!b.run("export ../fresh").exits(0).stdout.contains(WARNING));
+}
+
+#[test]
 fn each_trial_is_filed_under_the_cycle_of_its_export() {
     let b = with_gold();
     b.run("solve t -o ../answer").exits(0);

@@ -1,6 +1,6 @@
 //! The findings that matter to `export`. An error stops it.
 
-use super::{Finding, error, gold, harbor, leaks, network};
+use super::{Finding, error, gold, harbor, leaks, network, verifier};
 use crate::config::{Config, TaskConfig};
 use crate::error::Problem;
 use crate::kinds::LoadedTask;
@@ -32,6 +32,7 @@ pub fn check_for_export(task: TaskConfig, config: &Config) -> Option<(AnyTask, V
     let task = if task.recipe.is_some() {
         let task = LoadedTask::read(task, config)?;
         findings.extend(check_gold(&task));
+        findings.extend(verifier::check_reads_gold(&task));
         needed.extend(task.has_own_verifier().then_some(VERIFIER));
         AnyTask::Refreshed(task.into())
     } else {

@@ -65,7 +65,7 @@ fn gold_in_container_files(task: &TaskConfig) -> Vec<Problem> {
 }
 
 /// Each line with its number, less its comment. A line that is marked as allowed comes empty.
-fn code_lines(file: &Path) -> Vec<(usize, String)> {
+pub fn code_lines(file: &Path) -> Vec<(usize, String)> {
     let ignored = regex!(r".*goldref: allow.*|(^|\s)#.*");
     let text = text::read(file).unwrap_or_default();
     let lines = text
@@ -75,7 +75,7 @@ fn code_lines(file: &Path) -> Vec<(usize, String)> {
 }
 
 /// Whether `line` has a path to a gold folder.
-fn names_gold(line: &str) -> bool {
+pub fn names_gold(line: &str) -> bool {
     let path = regex!(concat!(
         r"(^|[^\w.-])gold/",
         r"|/gold($|[^\w.-])",

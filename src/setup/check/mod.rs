@@ -6,6 +6,7 @@ mod harbor;
 mod leaks;
 mod network;
 mod questions;
+mod verifier;
 
 use std::rc::Rc;
 
@@ -152,6 +153,7 @@ fn check_task(task: TaskConfig, config: &Config, session: &Rc<Session>) -> Resul
     }
     findings.extend(network::check_hosts(&task));
     findings.extend(leaks::check_pass_mark(&task));
+    findings.extend(verifier::check_reads_gold(&task));
     let of_gold = Settings::block_on(async { Ok(gold::check(&task, session).await) })?;
     findings.extend(of_gold);
     Ok(findings)
