@@ -89,6 +89,10 @@ pub(super) fn append(path: &Path, record: &Record) -> Result<()> {
         .open(path)?;
     file.file().lock()?;
     let length = file.metadata()?.len();
+    if holds_something_else(&file)? {
+        let message = "is not a file of scores; give --record another file";
+        return Err(Problem::in_file(path, message).into());
+    }
 
     let json = serde_json::to_string(record).map_err(std::io::Error::from)?;
     let mut line = format!("{json}\n");
@@ -102,6 +106,15 @@ pub(super) fn append(path: &Path, record: &Record) -> Result<()> {
         return Err(error.into());
     }
     Ok(file.sync_data()?)
+}
+
+/// Only the first character counts, since a crash may have cut the first line short.
+fn holds_something_else(file: &fs::File) -> std::io::Result<bool> {
+    let mut start = [0; 256];
+    let count = file.file().read_at(&mut start, 0)?;
+    let (start, _) = encoding_rs::UTF_8.decode_with_bom_removal(&start[..count]);
+    let start = start.trim_start();
+    Ok(!start.is_empty() && !start.starts_with('{'))
 }
 
 fn has_open_line(file: &std::fs::File, length: u64) -> std::io::Result<bool> {

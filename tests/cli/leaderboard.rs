@@ -148,6 +148,16 @@ fn scores_are_marked_when_their_gold_is_in_doubt() {
 }
 
 #[test]
+fn a_score_is_not_appended_to_a_file_of_something_else() {
+    let b = first_cycle();
+    b.write("../mine.csv", "id,answer\n");
+    b.run("grade t gold/t --record ../mine.csv --model m")
+        .exits(2)
+        .says("is not a file of scores");
+    assert_eq!(b.read("../mine.csv"), "id,answer\n");
+}
+
+#[test]
 fn many_graders_append_at_once() {
     let b = first_cycle();
     b.write("../scores.jsonl", " ");
