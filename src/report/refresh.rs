@@ -23,7 +23,8 @@ impl fmt::Display for Refresh {
         if self.tasks.is_empty() {
             writeln!(
                 f,
-                "There is nothing to refresh: no task has a recipe or is a network task."
+                "There is nothing to refresh: no task has a recipe or is a network task.\n\
+                 To make a task's gold with its solution/solve.sh, add kind = \"oracle\" under [metadata.refresh] in its task.toml."
             )?;
             return self.write_notes(f);
         }

@@ -141,7 +141,8 @@ impl AnswerFolder {
                 Err("is not read: the answer folder is a link to the gold".into())
             }
             Ok(root) if root.is_dir() => Ok(root),
-            _ => Err("is missing: there is no answer folder".into()),
+            Ok(_) => Err("is not read: the answer is a file; give the folder that holds it".into()),
+            Err(_) => Err("is missing: there is no answer folder".into()),
         };
         Self { root }
     }

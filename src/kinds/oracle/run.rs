@@ -58,21 +58,35 @@ impl Recipe for ScriptRecipe {
 
     fn build<'a>(&'a self, context: &'a BuildContext<'a>) -> LocalBoxFuture<'a, Result<GoldFiles>> {
         Box::pin(async move {
-            let runner = self.runner(context).await?;
-            let variables = variables::of(self, context)?;
-            let files = if self.needs_services() {
-                self.run_strictly(context, runner, variables).await?
-            } else {
-                self.run_freely(context, runner, variables).await?
-            };
-            context.ran_in.set(Some(runner.ran_in()));
-            output::check(&files, &self.key)?;
-            Ok(files)
+            let files = self.run(context).await;
+            files.map_err(|error| self.explain_offline(error, context))
         })
     }
 }
 
 impl ScriptRecipe {
+    async fn run(&self, context: &BuildContext<'_>) -> Result<GoldFiles> {
+        let runner = self.runner(context).await?;
+        let variables = variables::of(self, context)?;
+        let files = if self.needs_services() {
+            self.run_strictly(context, runner, variables).await?
+        } else {
+            self.run_freely(context, runner, variables).await?
+        };
+        context.ran_in.set(Some(runner.ran_in()));
+        output::check(&files, &self.key)?;
+        Ok(files)
+    }
+
+    /// A script that had neither its network nor fixtures is hardly at fault itself.
+    fn explain_offline(&self, error: Error, context: &BuildContext<'_>) -> Error {
+        let was_cut_off = context.settings.offline && self.has_network && !self.needs_services();
+        if !was_cut_off || error.kind() != ErrorKind::Script {
+            return error;
+        }
+        error.hint("it ran with no network and no fixtures, so run without --offline, or set proxy = \"strict\" and record some with `goldref refresh --fixtures`")
+    }
+
     async fn runner(&self, context: &BuildContext<'_>) -> Result<&Runner> {
         let path = self.script.path();
         if !path.is_file() {

@@ -53,8 +53,9 @@ impl SingleQuestion {
 
     /// What an instruction says of the answer's form, to follow "your answer".
     pub fn form_of_answer(&self) -> &'static str {
-        match self.answer {
+        match &self.answer {
             _ if self.is_number => " as a number",
+            Json::Array(items) if items.iter().any(Json::is_array) => " as a JSON list of lists",
             Json::Array(_) => " as a JSON list",
             Json::Object(_) => " as a JSON object",
             Json::Bool(_) => " as `true` or `false`",

@@ -16,6 +16,7 @@ use crate::text::{counted, joined, read_bytes, regex};
 const STEP: &str = r#"
 # With no step, the set is only graded. To refresh it, name the hosts and say how to ask for one answer.
 # Each of the fields can stand in the request as ${name}, and in `rows` as $name.
+# If the answers are numbers that name something, such as ids, chromosomes or years, set threshold = 0.
 # hosts = ["example.org"]
 #
 # [[questions.steps]]
