@@ -50,19 +50,19 @@ pub(super) struct Shape {
 struct Record {
     members: Rc<Object>,
     document: Val,
+    /// The place of its file among the others.
+    file: usize,
     /// Whether it is the document itself.
     is_top: bool,
 }
 
 pub(super) fn likeliest_first(files: &[DataFile]) -> Vec<Shape> {
     let mut by_path: BTreeMap<String, Vec<Record>> = BTreeMap::new();
-    for document in files.iter().flat_map(|file| &file.documents) {
-        gather(
-            &document.value,
-            String::new(),
-            &document.value,
-            &mut by_path,
-        );
+    for (place, file) in files.iter().enumerate() {
+        for document in &file.documents {
+            let document = &document.value;
+            gather(document, String::new(), (place, document), &mut by_path);
+        }
     }
     let mut ranked = Vec::new();
     for (path, records) in &by_path {
@@ -88,11 +88,17 @@ pub(super) fn likeliest_first(files: &[DataFile]) -> Vec<Shape> {
     ranked.into_iter().map(|(_, shape)| shape).collect()
 }
 
-fn gather(value: &Val, path: String, document: &Val, by_path: &mut BTreeMap<String, Vec<Record>>) {
+/// `within` is the place of the file, and the document.
+fn gather(
+    value: &Val,
+    path: String,
+    within: (usize, &Val),
+    by_path: &mut BTreeMap<String, Vec<Record>>,
+) {
     match value {
         Val::Arr(items) => items
             .iter()
-            .for_each(|item| gather(item, format!("{path}[]"), document, by_path)),
+            .for_each(|item| gather(item, format!("{path}[]"), within, by_path)),
         Val::Obj(members) => {
             // The keys of such an object are data, as the names of tasks or the ids of questions are.
             let is_a_map =
@@ -103,12 +109,14 @@ fn gather(value: &Val, path: String, document: &Val, by_path: &mut BTreeMap<Stri
                 } else {
                     step_to(&as_text(key).unwrap_or_default())
                 };
-                gather(member, format!("{path}{step}"), document, by_path);
+                gather(member, format!("{path}{step}"), within, by_path);
             }
             let is_top = path.is_empty();
+            let (file, document) = within;
             by_path.entry(path).or_default().push(Record {
                 members: members.clone(),
                 document: document.clone(),
+                file,
                 is_top,
             });
         }
@@ -220,6 +228,11 @@ fn id_of(records: &[Record], names: &[String], answer: &str) -> (String, String)
                 (*name).clone(),
             );
         }
+        // Each file may count its questions from 1.
+        let in_file = |record: &Record| Some(format!("{}:{}", record.file, own(record)?));
+        if ID_NAMES.contains(&&*plain_name(name)) && are_distinct(records, in_file) {
+            return (format!("id: \"\\($file):\\({step})\""), (*name).clone());
+        }
     }
     ("id: $file".into(), String::new())
 }
@@ -253,10 +266,6 @@ fn rank_as_answer(name: &str) -> Option<usize> {
 
 /// The members that most of the records have, and that could be an answer or a field.
 fn common_names(records: &[Record]) -> Vec<String> {
-    let is_value = |value: &Val| match value {
-        Val::Arr(items) => items.iter().all(|item| as_text(item).is_some()),
-        other => !matches!(other, Val::Obj(_)),
-    };
     let is_common = |key: &&Val| {
         2 * records
             .iter()
@@ -264,9 +273,20 @@ fn common_names(records: &[Record]) -> Vec<String> {
             .count()
             > records.len()
     };
-    let keys = records[0].members.keys().filter(is_common);
-    keys.filter_map(|key| as_text(key).map(String::from))
-        .collect()
+    // The first record may lack its answer.
+    let mut seen = BTreeSet::new();
+    let keys = records.iter().flat_map(|record| record.members.keys());
+    let distinct = keys.filter(|key| seen.insert(as_text(key).map(String::from)));
+    let names = distinct.filter(is_common).filter_map(as_text);
+    names.map(String::from).collect()
+}
+
+/// BioASQ's answers are lists of lists of synonyms.
+fn is_value(value: &Val) -> bool {
+    match value {
+        Val::Arr(items) => items.iter().all(is_value),
+        other => !matches!(other, Val::Obj(_)),
+    }
 }
 
 fn names_in(value: &Val) -> Vec<String> {

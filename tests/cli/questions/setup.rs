@@ -114,3 +114,38 @@ fn init_guesses_a_table_that_finds_the_questions() {
     }
     assert!(!b.has("tasks"));
 }
+
+#[test]
+fn init_finds_lists_of_synonyms_and_ids_that_each_file_repeats() {
+    let b = Benchmark::new();
+    for name in ["a", "b"] {
+        // Made up, in BioASQ's layout.
+        let questions = json!({"questions": [
+            {"id": "1", "body": format!("Describe {name}."), "ideal_answer": ["Prose."]},
+            {"id": "2", "body": format!("Which {name}?"), "ideal_answer": ["Prose."], "exact_answer": [["x", "X1"], ["y"]]},
+            {"id": "3", "body": format!("Is it {name}?"), "ideal_answer": ["Prose."], "exact_answer": "yes"},
+        ]});
+        b.write(&format!("{name}.json"), questions.to_string());
+    }
+    b.run("init --questions a.json b.json --task s")
+        .exits(0)
+        .says("4 questions in 2 files, with answers = '.questions[].exact_answer'");
+    // The manual's grader for synonyms.
+    let manual = include_str!("../../../docs/questions.md");
+    let grader = manual
+        .lines()
+        .find(|line| line.starts_with("score = "))
+        .unwrap();
+    b.write(
+        "refresh.toml",
+        b.read("refresh.toml") + "[questions.grade]\n" + grader,
+    );
+    let answers = json!([
+        {"id": "a.json:2", "answer": ["X1", "y"]},
+        {"id": "b.json:2", "answer": [["x"]]},
+        {"id": "a.json:3", "answer": "yes"},
+        {"id": "b.json:3", "answer": "no"},
+    ]);
+    b.write("../given.json", answers.to_string());
+    b.run("grade s ../given.json --json").scores(0.625, false);
+}
