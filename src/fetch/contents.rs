@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use super::folder::Folder;
+use super::layout::Role;
 use super::manifest::{DeliveredReads, Manifest, Row};
 use super::metadata_table::{self, LISTED_BY, Origin, StoredRow, StoredTable};
 use super::skipped_table::{self, Reasons};
 use super::{Delivery, Run, RunSet};
+use crate::services::Column;
 use crate::services::ids::{Project, RunId};
 
 /// The tables as the last fetch left them.
@@ -26,6 +28,10 @@ pub(super) struct Contents<'a> {
     pub skipped: Reasons,
     /// Runs that were asked for and are here, though no archive offers them now.
     pub unlisted: BTreeSet<&'a RunId>,
+    /// Runs of the manifest that `verify` has marked, and that are not yet mended.
+    pub damaged: BTreeSet<RunId>,
+    /// Earlier runs that `--add` cannot bring back to the manifest, since nothing vouches for their files.
+    pub unrecorded: BTreeSet<&'a RunId>,
 }
 
 impl Earlier {
@@ -62,6 +68,23 @@ impl Earlier {
         tables.flat_map(|(project, table)| table.rows().map(move |(run, row)| (project, run, row)))
     }
 
+    /// A receipt is newer than the manifest after an interrupted fetch. It also brings back a run that has been
+    /// cut from the manifest.
+    fn manifest_row(&self, folder: &Folder<'_>, project: &Project, run: &RunId) -> Option<Row> {
+        let listed = self.manifest.get(run);
+        if listed.is_none() && self.skipped.contains_key(run.as_str()) {
+            return None;
+        }
+        let receipt = folder.state.receipt(run);
+        let Some(receipt) = receipt.filter(|receipt| receipt.has_its_sizes(folder.dir)) else {
+            return listed.cloned();
+        };
+        Some(Row {
+            project: listed.map_or(project, |row| &row.project).clone(),
+            reads: DeliveredReads::of(run, &receipt),
+        })
+    }
+
     /// NCBI's values and attributes are worth more than what ENA alone has while NCBI has a gap.
     fn origin<'a>(&'a self, project: &Project, run: &'a Run) -> Origin<'a> {
         let stored = self
@@ -87,6 +110,11 @@ impl<'a> Contents<'a> {
         let mut contents = Self::default();
         contents.add_own_runs(folder, run_set, earlier, delivery);
         contents.add_earlier_runs(folder, run_set, earlier);
+        let runs = contents.manifest.keys();
+        contents.damaged = runs
+            .filter(|run| folder.state.is_marked(run))
+            .cloned()
+            .collect();
 
         contents.skipped.clone_from(&earlier.skipped);
         let is_settled =
@@ -119,7 +147,7 @@ impl<'a> Contents<'a> {
         let mut described: BTreeSet<&RunId> =
             delivery.runs.iter().map(|entry| &entry.run).collect();
         for (id, (run, project)) in &run_set.runs {
-            // That its technical reads could not be had takes nothing from the reads that are here.
+            // That its technical reads, or those of the other archive, could not be had takes nothing from the reads that are here.
             if !described.contains(id)
                 && earlier.manifest.contains_key(id)
                 && folder.has_reads_of(run)
@@ -163,10 +191,17 @@ impl<'a> Contents<'a> {
             .flat_map(BTreeMap::keys)
             .copied()
             .collect();
+        let mut withheld = BTreeSet::new();
         for (project, id, row) in earlier.rows() {
             let is_listed = run_set.runs.contains_key(id);
             let has_failed = is_listed && !own_runs.contains(id);
-            if has_failed || run_set.is_withheld(id) {
+            // NCBI may name only the experiment of a run that it has withdrawn.
+            let is_withheld = run_set.is_withheld(id.as_str())
+                || (!is_listed && run_set.is_withheld(row.value(Column::Experiment)));
+            if is_withheld {
+                withheld.insert(id);
+            }
+            if has_failed || is_withheld {
                 continue;
             }
             let in_manifest = earlier.manifest.get(id);
@@ -183,9 +218,10 @@ impl<'a> Contents<'a> {
             if is_listed || self.manifest.contains_key(id) {
                 continue;
             }
-            let restored = || row_from_receipt(folder, earlier, project, id);
-            if let Some(row) = in_manifest.cloned().or_else(restored) {
+            if let Some(row) = earlier.manifest_row(folder, project, id) {
                 self.manifest.insert(id.clone(), row);
+            } else if !earlier.skipped.contains_key(id.as_str()) && has_any_file(folder, id) {
+                self.unrecorded.insert(id);
             }
         }
         if !adds {
@@ -193,11 +229,12 @@ impl<'a> Contents<'a> {
         }
         // These have lost their table of metadata.
         for (id, row) in &earlier.manifest {
-            if !run_set.runs.contains_key(id) && !run_set.is_withheld(id) {
-                self.manifest
-                    .entry(id.clone())
-                    .or_insert_with(|| row.clone());
+            let is_withheld = withheld.contains(id) || run_set.is_withheld(id.as_str());
+            if is_withheld || run_set.runs.contains_key(id) || self.manifest.contains_key(id) {
+                continue;
             }
+            let row = earlier.manifest_row(folder, &row.project, id);
+            self.manifest.extend(row.map(|row| (id.clone(), row)));
         }
     }
 }
@@ -207,19 +244,7 @@ fn has_its_files(folder: &Folder<'_>, run: &RunId, row: &Row) -> bool {
     roles.all(|role| folder.dir.join(role.path(run)).is_file())
 }
 
-/// For a run that a fetch without `--add` has cut from the manifest.
-fn row_from_receipt(
-    folder: &Folder<'_>,
-    earlier: &Earlier,
-    project: &Project,
-    run: &RunId,
-) -> Option<Row> {
-    if earlier.skipped.contains_key(run.as_str()) {
-        return None;
-    }
-    let receipt = folder.state.standing_receipt(run)?;
-    Some(Row {
-        project: project.clone(),
-        reads: DeliveredReads::of(run, &receipt),
-    })
+fn has_any_file(folder: &Folder<'_>, run: &RunId) -> bool {
+    let mut first_files = [Role::Single, Role::Mate(1)].into_iter();
+    first_files.any(|role| folder.dir.join(role.path(run)).exists())
 }

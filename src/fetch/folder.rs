@@ -1,7 +1,7 @@
 //! The delivered folder's reads: which are there, which may be replaced, and putting new ones in place.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -32,6 +32,8 @@ pub(super) struct Folder<'a> {
     reread: RefCell<BTreeMap<RunId, Receipt>>,
     /// The files that no receipt vouches for and that may be replaced, by path in the folder.
     replaceable: RefCell<BTreeMap<String, Seen>>,
+    /// The runs that have technical reads by the manifest. A copy of the folder may have no receipts.
+    with_technical: RefCell<BTreeSet<RunId>>,
 }
 
 impl<'a> Folder<'a> {
@@ -42,6 +44,7 @@ impl<'a> Folder<'a> {
             purpose,
             reread: RefCell::default(),
             replaceable: RefCell::default(),
+            with_technical: RefCell::default(),
         }
     }
 
@@ -75,6 +78,9 @@ impl<'a> Folder<'a> {
                     }
                 }
                 let in_manifest = manifest.rows.get(&run.id).map(|row| &row.reads);
+                if in_manifest.is_some_and(DeliveredReads::has_technical_files) {
+                    self.with_technical.borrow_mut().insert(run.id.clone());
+                }
                 surveys.push(Survey::new(self.state, run, &present[&run.id], in_manifest));
             }
             let findings: Vec<Findings> = surveys.par_iter().map(Survey::findings).collect();
@@ -122,10 +128,10 @@ impl<'a> Folder<'a> {
         })
     }
 
-    /// Whether the folder has sound reads of the run, if not all that was asked for.
+    /// Whether the folder has sound reads of the run, if not all that was asked for, or not from that archive.
     pub(super) fn has_reads_of(&self, run: &Run) -> bool {
         let receipt = self.receipt(&run.id);
-        receipt.is_some_and(|receipt| self.still_holds(&receipt.verified, run))
+        receipt.is_some_and(|receipt| receipt.verified.is_uncontradicted(run))
     }
 
     fn scratch_of(&self, run: &Run) -> Scratch {
@@ -265,7 +271,9 @@ impl Store for Folder<'_> {
             return false;
         };
         let had_them = |receipt| DeliveredReads::of(&run.id, &receipt).has_technical_files();
-        options.technical || self.state.receipt(&run.id).is_some_and(had_them)
+        options.technical
+            || self.with_technical.borrow().contains(&run.id)
+            || self.state.receipt(&run.id).is_some_and(had_them)
     }
 
     fn try_claim(&self, run: &Run) -> Result<Option<Claim>> {

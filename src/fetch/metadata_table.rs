@@ -88,36 +88,46 @@ impl StoredTable {
         Ok(Self { text, ..table })
     }
 
+    /// Columns go by name, so that a table which the user has saved again still describes its runs.
     fn parse(text: &str, project: &Project) -> Self {
-        let mut records = delimited::tsv(text);
+        let mut records = delimited::tsv(text.trim_start_matches('\u{feff}'));
         let Some(header) = records.next() else {
             return Self::default();
         };
         let columns: Vec<String> = header.cells().map(String::from).collect();
         let fixed = fixed_columns();
-        let starts_with = |names: &[&str]| columns.iter().take(names.len()).eq(names);
-        if !starts_with(&fixed[..FIRST_COLUMNS]) {
+        let has = |name: &&str| columns.iter().any(|column| column == name);
+        let own = if fixed.iter().all(has) {
+            &fixed[..]
+        } else {
+            &fixed[..FIRST_COLUMNS]
+        };
+        if !own.iter().all(has) {
             return Self::default();
         }
-        let own_columns = if starts_with(&fixed) {
-            fixed.len()
-        } else {
-            FIRST_COLUMNS
+        let names = columns.iter().map(String::as_str);
+        let tags = names.clone().filter(|name| !own.contains(name)).collect();
+        let name_today = |name| {
+            if own.contains(&name) {
+                return name.into();
+            }
+            column_name(name, &fixed, &tags)
         };
-        let (own, attributes) = columns.split_at(own_columns);
-        let tags = attributes.iter().map(String::as_str).collect();
-        let renamed = attributes.iter().map(|tag| column_name(tag, &fixed, &tags));
+        let has_our_lines = text.ends_with('\n') && !text.contains('\r');
         let mut table = Self {
-            columns: own.iter().cloned().chain(renamed).collect(),
+            columns: names.map(name_today).collect(),
             text: String::new(),
             lines: BTreeMap::new(),
-            has_our_form: text.ends_with('\n') && !text.contains('\r'),
+            has_our_form: has_our_lines && text.starts_with(&line(own)),
         };
         for record in records {
-            let mut cells = record.cells();
+            let row = StoredRow {
+                columns: &table.columns,
+                line: record.text,
+            };
             let is_whole = record.width() == columns.len();
-            let is_of_project = cells.next().is_some_and(|cell| cell == project.as_str());
-            match RunId::parse(&cells.next().unwrap_or_default()) {
+            let is_of_project = row.value(Column::Bioproject) == project.as_str();
+            match RunId::parse(row.value(Column::Run)) {
                 Ok(run) if is_whole && is_of_project => {
                     let is_in_order = table
                         .lines
@@ -174,10 +184,15 @@ impl<'a> StoredRow<'a> {
         cell.map_or("", |(_, value)| value)
     }
 
+    pub(super) fn value(self, column: Column) -> &'a str {
+        self.get(Metadata::COLUMNS[column as usize])
+    }
+
     /// Those that the run can be asked for by.
     pub(super) fn accessions(self) -> impl Iterator<Item = &'a str> {
-        let of_archive = self.line.split('\t').take(Column::Biosample as usize + 1);
-        of_archive.chain([self.get(GEO_SAMPLE)])
+        let of_archive = &Metadata::COLUMNS[..=Column::Biosample as usize];
+        let columns = of_archive.iter().chain(&[GEO_SAMPLE]);
+        columns.map(move |column| self.get(column))
     }
 }
 

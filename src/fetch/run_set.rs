@@ -296,10 +296,10 @@ impl RunSet {
         RunId::parse(accession).is_ok_and(|run| self.runs.contains_key(&run))
     }
 
-    /// Whether an archive says that the run is not public. That it has no reads may only be a gap.
-    pub(super) fn is_withheld(&self, run: &RunId) -> bool {
+    /// Whether an archive says that a run or experiment is not public. That it has no reads may only be a gap.
+    pub(super) fn is_withheld(&self, accession: &str) -> bool {
         self.left_out
-            .get(run.as_str())
+            .get(accession)
             .is_some_and(|reason| reason != NOT_LOADED)
     }
 

@@ -86,14 +86,21 @@ impl Samplesheet {
         };
         let mut without_files = Vec::new();
         let mut with_other_files = Vec::new();
+        let mut without_metadata = Vec::new();
         for (run, row) in &contents.manifest {
+            if contents.damaged.contains(run) {
+                continue;
+            }
             let origin = contents
                 .metadata
                 .get(&row.project)
                 .and_then(|table| table.get(run));
             let metadata = match origin {
                 Some(origin) => columns.values(*origin, &row.project),
-                None => vec![String::new(); sheet.columns.len()],
+                None => {
+                    without_metadata.push(run);
+                    vec![String::new(); sheet.columns.len()]
+                }
             };
             let files = files_to_analyse(&row.reads);
             if !files
@@ -119,6 +126,14 @@ impl Samplesheet {
             });
         }
         sheet.note(without_files, "leaves out the runs whose reads are gone");
+        sheet.note(
+            &contents.damaged,
+            "leaves out the runs whose reads are damaged",
+        );
+        sheet.note(
+            without_metadata,
+            "has no metadata for these runs, so each counts as a sample until you fetch it again with --add",
+        );
         sheet.note(
             with_other_files,
             "lists the longer reads of these runs in place of their index reads",

@@ -106,6 +106,13 @@ impl Receipt {
         self.has_technical || !self.verified.lacks_bases()
     }
 
+    /// That is all that a copy of the folder keeps of the stamps.
+    pub(super) fn has_its_sizes(&self, folder: &Path) -> bool {
+        self.files.iter().all(|(path, file)| {
+            Stamp::of(&folder.join(path)).is_ok_and(|now| now.bytes == file.stamp.bytes)
+        })
+    }
+
     pub(super) fn is_untouched(&self, folder: &Path) -> bool {
         let mut files = self.files.iter();
         files.all(|(path, file)| file.stamp.is_of(&folder.join(path)))
@@ -185,13 +192,13 @@ impl State<'_> {
     /// The run's receipt, if nothing tells that its files have changed.
     pub(super) fn standing_receipt(self, run: &RunId) -> Option<Receipt> {
         let receipt = self.receipt(run)?;
-        let stands = receipt.is_untouched(self.folder) && !self.marks_path(run).exists();
+        let stands = receipt.is_untouched(self.folder) && !self.is_marked(run);
         stands.then_some(receipt)
     }
 
     pub(super) fn save_receipt(self, run: &RunId, receipt: &Receipt) -> io::Result<()> {
         write_atomically(&self.receipt_path(run), &pretty_json(receipt)?)?;
-        if self.marks_path(run).exists() {
+        if self.is_marked(run) {
             if_present(fs::remove_file(self.marks_path(run)))?;
         }
         Ok(())
@@ -199,6 +206,10 @@ impl State<'_> {
 
     fn marks_path(self, run: &RunId) -> PathBuf {
         self.path(&format!("marked/{run}.json"))
+    }
+
+    pub(super) fn is_marked(self, run: &RunId) -> bool {
+        self.marks_path(run).exists()
     }
 
     pub(super) fn marks(self, run: &RunId) -> BTreeSet<Md5> {

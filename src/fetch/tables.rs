@@ -168,6 +168,18 @@ impl Tables<'_> {
                 some_of(&contents.unlisted)
             ));
         }
+        if !contents.damaged.is_empty() {
+            notes.push(format!(
+                "the reads of {} are marked as damaged; fetch them again to mend them",
+                some_of(&contents.damaged)
+            ));
+        }
+        if !contents.unrecorded.is_empty() && !self.metadata_only {
+            notes.push(format!(
+                "the manifest lacks {}, since no receipt matches the files in reads/; fetch them again with --add",
+                some_of(&contents.unrecorded)
+            ));
+        }
         if !self.writes_skipped() {
             notes.push("the manifest and skipped.tsv are still those of an earlier fetch; fetch without --metadata-only to update them".into());
         }

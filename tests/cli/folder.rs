@@ -207,7 +207,7 @@ fn verify_names_missing_files_and_a_manifest_that_is_wrong() {
     b.edit(MANIFEST, "\t80\t", "\t81\t");
     b.run("verify out")
         .exits(3)
-        .says("SRR000001: run_manifest.tsv has other counts");
+        .says("SRR000001: run_manifest.tsv lists counts");
     b.edit(MANIFEST, "reads/SRR000002", "../SRR000002");
     b.run("verify out")
         .exits(2)
@@ -403,7 +403,100 @@ fn what_an_archive_has_withdrawn_or_replaced_is_no_gap() {
     let other_reads =
         Run::new(2, "PRJNA1").holding(&[("_1", &fastq(7, 1, 5)), ("_2", &fastq(7, 2, 5))]);
     b.server.world().archives.runs[1] = other_reads;
-    b.run(&format!("{FETCH} --add")).exits(3);
+    b.run(&format!("{FETCH} --add"))
+        .exits(3)
+        .says("SRR000002: the new reads differ");
     assert_eq!(b.rows(MANIFEST, "run_accession records"), ["SRR000002 10"]);
     assert!(b.has(MATE) && !b.has("out/reads/SRR000002.fastq.gz"));
+}
+
+#[test]
+fn a_withdrawn_run_that_ena_no_longer_lists_leaves_the_tables() {
+    for flag in ["", " --add"] {
+        let b = delivered();
+        b.server.world().archives.runs[0].ncbi = Ncbi::Withdrawn;
+        b.server.world().archives.runs[0].at_ena = false;
+        b.run(&format!("{FETCH}{flag}")).exits(3).says("withdrawn");
+        assert_eq!([MANIFEST, TABLE].map(|table| runs(&b, table)), ["2", "2"]);
+    }
+}
+
+#[test]
+fn a_failure_at_the_other_archive_takes_nothing_from_the_tables() {
+    let b = delivered();
+    let manifest = b.read(MANIFEST);
+    b.run(&format!("{FETCH} --source ncbi"))
+        .exits(1)
+        .says("nothing was looked up, because of --source ncbi");
+    assert_eq!(
+        (b.read(MANIFEST), runs(&b, TABLE)),
+        (manifest, "1 2".into())
+    );
+}
+
+#[test]
+fn add_brings_back_runs_in_a_copy_and_names_those_that_it_cannot() {
+    let b = delivered();
+    copy(&b, b.files("out"), "with");
+    copy(&b, visible(&b, "out"), "without");
+    for folder in ["with", "without"] {
+        std::fs::remove_file(b.path(&MANIFEST.replace("out", folder))).unwrap();
+    }
+    b.run("fetch PRJNA2 -o with --add").exits(0);
+    assert_eq!(runs(&b, "with/run_manifest.tsv"), "1 2 3");
+    b.run("verify with").exits(0);
+    b.run("fetch PRJNA2 -o without --add")
+        .exits(0)
+        .says("the manifest lacks SRR000001, SRR000002");
+}
+
+#[test]
+fn add_goes_by_the_receipts_of_a_fetch_that_never_wrote_its_tables() {
+    let b = delivered();
+    let before = b.files("out");
+    b.server.world().archives.runs[1] = Run::single(2, "PRJNA1", 7);
+    b.run(FETCH).exits(0);
+    for name in [
+        "run_manifest.tsv",
+        "metadata/PRJNA1.tsv",
+        ".goldref-fetch/tables.json",
+    ] {
+        b.write(&format!("out/{name}"), &before[name]);
+    }
+    b.run("fetch PRJNA2 -o out --add").exits(0);
+    b.run("verify out").exits(0);
+}
+
+#[test]
+fn a_samplesheet_has_no_damaged_reads_and_the_samples_of_a_table_that_was_saved_again() {
+    const ADD: &str = "fetch PRJNA2 -o out --add --samplesheet s.csv";
+    let b = delivered();
+    b.run(ADD).exits(0);
+    let samples = || {
+        let sheet = b.read("s.csv");
+        let names = sheet
+            .lines()
+            .skip(1)
+            .map(|row| row.split(',').next().unwrap().to_owned());
+        names.collect::<Vec<_>>()
+    };
+    let all = samples();
+    let table = b.read(TABLE);
+    let with_own_column: String = table
+        .lines()
+        .map(|row| format!("mine\t{row}\r\n"))
+        .collect();
+    for saved in [format!("\u{feff}{table}"), with_own_column] {
+        b.write(TABLE, &saved);
+        b.run(ADD).exits(0);
+        assert_eq!((samples(), b.read(TABLE)), (all.clone(), saved));
+    }
+    b.write(TABLE, "mine");
+    b.run(ADD).exits(0).says("has no metadata for these runs");
+
+    b.write(TABLE, table);
+    flip_bit(&b, MATE, 900);
+    b.run("verify out").exits(3);
+    b.run(ADD).exits(0).says("SRR000001 are marked as damaged");
+    assert_eq!(samples(), all[1..]);
 }

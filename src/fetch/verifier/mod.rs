@@ -18,7 +18,7 @@ use super::layout::ReadSet;
 use super::notes::shared_note;
 use super::run_error::RunError;
 use super::verified::{Archive, Qualities};
-use super::{FetchOptions, Run, RunSet, Verified, VerifyJob};
+use super::{Archives, FetchOptions, Run, RunSet, Verified, VerifyJob};
 use crate::error::{Error, Result};
 use crate::files::if_present;
 use crate::http::{Http, RemoteFile};
@@ -107,6 +107,7 @@ pub struct Verifier<'a> {
     /// Whether ENA's Lite reads will do when NCBI's archive cannot be converted here. Never for gold,
     /// which would then depend on the machine.
     settles_for_lite: bool,
+    archives: Archives,
     /// A folder of the references that aligned archives need.
     references: Option<PathBuf>,
     /// A conversion takes every core, and ten times its archive in disk.
@@ -129,6 +130,7 @@ impl<'a> Verifier<'a> {
             allow_lite,
             lite_hint,
             settles_for_lite: false,
+            archives: Archives::Both,
             references: references_from_environment(),
             converting: Mutex::default(),
             outages_in_a_row: Cell::default(),
@@ -139,6 +141,7 @@ impl<'a> Verifier<'a> {
     /// Takes the choices that only the user's own `fetch` has.
     pub(in crate::fetch) fn follow(&mut self, options: &FetchOptions) {
         self.settles_for_lite = options.allow_lite;
+        self.archives = options.archives;
         if options.references.is_some() {
             self.references.clone_from(&options.references);
         }
@@ -310,7 +313,15 @@ impl<'a> Verifier<'a> {
                 self.note_download(run, note);
             }
         }
+        let earlier = self.store.earlier_records(run);
         self.store.save(run, &record, &reads)?;
+        let has_changed = earlier
+            .iter()
+            .any(|earlier| earlier.fingerprint != record.fingerprint);
+        if has_changed && self.store.keeps_reads() {
+            let note = "the new reads differ from those that were here, and have replaced them";
+            self.note_download(run, note.into());
+        }
         Ok(record)
     }
 

@@ -14,7 +14,7 @@ use crate::fetch::run_error::RunError;
 use crate::fetch::stream::{IfLite, receive, receive_reads};
 use crate::fetch::toolkit::{self, Conversion, Wanted};
 use crate::fetch::verified::{Archive, Listed, Qualities};
-use crate::fetch::{Run, Verified};
+use crate::fetch::{Archives, Run, Verified};
 use crate::http::RemoteFile;
 use crate::progress::Event;
 use crate::reads::{ReadTags, Summary};
@@ -99,6 +99,11 @@ impl Verifier<'_> {
         let files = match &run.ena_files {
             Some(Ok(files)) if !files.is_empty() => files,
             Some(Err(fault)) => return Err(RunError::content(fault.to_string())),
+            _ if self.archives == Archives::Ncbi => {
+                return Err(RunError::content(
+                    "nothing was looked up, because of --source ncbi",
+                ));
+            }
             _ => return Err(RunError::content("no FASTQ is listed")),
         };
         if self.needs_technical_from_ncbi(run) {
@@ -234,6 +239,7 @@ impl Verifier<'_> {
         // An archive that is listed as Normalized has by now turned out to be Lite.
         let is_lite_at_ncbi = details.normalized.is_some() || details.lite.is_some();
         let cause = match (run.is_at_ncbi(), is_lite_at_ncbi) {
+            _ if self.archives == Archives::Ena => "nothing was looked up, because of --source ena",
             (false, _) => "the run is not listed",
             (true, false) => "no archive is listed",
             (true, true) => "only SRA Lite is available, which lacks the submitted qualities",

@@ -94,6 +94,11 @@ fn barcodes_that_ena_lacks_are_added_and_outlast_a_mending() {
     b.run("verify out").exits(3);
     b.run(FETCH).exits(0);
     assert!(visible(&b, "out") == whole);
+
+    copy(&b, whole.clone(), "bare");
+    std::fs::remove_file(b.path("bare/reads/SRR000001_2.fastq.gz")).unwrap();
+    b.run("fetch PRJNA1 -o bare").exits(0);
+    assert!(visible(&b, "bare") == whole);
 }
 
 #[test]
