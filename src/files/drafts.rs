@@ -8,6 +8,8 @@ use rustix::process::{Pid, test_kill_process};
 
 use super::{create_parent, sibling};
 
+const DESCRIPTORS: [&str; 4] = ["/dev/fd", "/proc/self/fd", "/dev/stdout", "/dev/stderr"];
+
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_atomically_with(path, |file| file.write_all(bytes))
 }
@@ -65,8 +67,10 @@ pub struct Draft {
 impl Draft {
     pub fn new(path: &Path) -> io::Result<Self> {
         let is_pipe_or_device = path.metadata().is_ok_and(|metadata| !metadata.is_file());
-        if is_pipe_or_device {
-            let file = fs::OpenOptions::new().write(true).open(path)?;
+        // The shell has opened such a file, and has emptied it unless it is to be added to.
+        let is_descriptor = DESCRIPTORS.iter().any(|name| path.starts_with(name));
+        if is_pipe_or_device || is_descriptor {
+            let file = fs::OpenOptions::new().append(true).open(path)?;
             return Ok(Self { file, target: None });
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.into());

@@ -376,6 +376,10 @@ fn gold_from_qualities_that_look_like_phred_64_comes_with_a_warning() {
 fn stage_replaces_what_it_has_staged_and_no_file_of_the_users() {
     const STAGED: &str = "tasks/t/data/forward.fastqsanger.gz";
     let b = from_run();
+    b.write("tasks/t/data/other", "");
+    std::os::unix::fs::symlink(b.path("unmounted"), b.path(STAGED)).unwrap();
+    b.run("stage t").exits(2).says("leads to no file");
+    std::fs::remove_file(b.path(STAGED)).unwrap();
     b.write(STAGED, "mine");
     b.run("stage t").exits(2).says(STAGED).says("--force");
     assert_eq!(b.read(STAGED), "mine");

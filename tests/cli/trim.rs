@@ -191,6 +191,25 @@ fn reads_on_stdout_have_nothing_mixed_in() {
 }
 
 #[test]
+fn stdin_is_read_an_open_file_is_added_to_and_a_misleading_ending_gets_a_note() {
+    let b = with_input([fastq(1, 1, 3), fastq(1, 2, 3)]);
+    b.run(TRIM).exits(0);
+    let [forward, reverse] = outputs(&b);
+    assert!(!forward.is_empty());
+    b.write("all.fq", "earlier\n");
+    let all = std::fs::File::options().append(true).open(b.path("all.fq"));
+    let mut command = b.command("trim -i - -I 2.fq -o out.bz2 -O /dev/fd/2");
+    command.stdin(std::fs::File::open(b.path("1.fq")).unwrap());
+    command.stderr(all.unwrap());
+    Outcome::of(&mut command)
+        .exits(0)
+        .says("out.bz2 is plain text");
+    assert_eq!(b.read("out.bz2"), forward);
+    assert!(b.read("all.fq").starts_with("earlier\n"));
+    assert_has(&b.read("all.fq"), &reverse);
+}
+
+#[test]
 fn stdout_takes_one_thing_and_its_closing_leaves_no_half_of_a_pair() {
     let b = with_input(edge_pairs(1, 100));
     let before = b.files("");

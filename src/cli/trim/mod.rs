@@ -57,9 +57,9 @@ pub struct Arguments {
 impl Arguments {
     pub(super) fn run(self, console: &Console) -> Result<Exit, Error> {
         let mut options = TrimOptions::default();
-        options.inputs = [self.in1, self.in2];
-        options.outputs = [self.out1, self.out2].map(with_dash_as_stdout);
-        options.report = self.report.map(with_dash_as_stdout);
+        options.inputs = [self.in1, self.in2].map(|path| with_dash_as("/dev/stdin", path));
+        options.outputs = [self.out1, self.out2].map(|path| with_dash_as(Stdout::PATH, path));
+        options.report = self.report.map(|path| with_dash_as(Stdout::PATH, path));
         options.threads = self.threads.map(Into::into);
         options.compression = self.compression;
         options.thresholds.quality = self.quality;
@@ -84,9 +84,9 @@ impl Arguments {
     }
 }
 
-fn with_dash_as_stdout(path: PathBuf) -> PathBuf {
+fn with_dash_as(stream: &str, path: PathBuf) -> PathBuf {
     if path == Path::new("-") {
-        Stdout::PATH.into()
+        stream.into()
     } else {
         path
     }

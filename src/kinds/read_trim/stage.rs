@@ -142,6 +142,12 @@ fn refuse_users_files(targets: &[PathBuf; 2], copies: &[[PathBuf; 2]]) -> Result
     let mut problems = Vec::new();
     for (mate, target) in targets.iter().enumerate() {
         if !target.is_file() {
+            // Its disk may only be unmounted.
+            if target.is_symlink() {
+                let message =
+                    "is a link that leads to no file; move it away, or use --force to replace it";
+                problems.push(Problem::in_file(target, message));
+            }
             continue;
         }
         let digest = sha256_of_file(target)?;

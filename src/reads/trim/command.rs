@@ -124,6 +124,12 @@ pub fn trim_with_stdout(
     }
 
     let mut notes = Vec::from_iter(tally.qualities.warning());
+    notes.extend(
+        options
+            .outputs
+            .iter()
+            .filter_map(|path| note_on_ending(path)),
+    );
     let is_two_colour = TWO_COLOUR_NAMES
         .iter()
         .any(|start| tally.first_name.starts_with(start.as_bytes()));
@@ -146,6 +152,17 @@ fn useful_threads() -> usize {
 fn gzip_level(output: &Path, options: &TrimOptions) -> Option<u8> {
     let is_gzip = output.extension()?.eq_ignore_ascii_case("gz");
     is_gzip.then_some(options.compression.unwrap_or(1))
+}
+
+fn note_on_ending(output: &Path) -> Option<String> {
+    let ending = output.extension()?.to_ascii_lowercase();
+    let looks_compressed = ["bgz", "bz2", "xz", "zip", "zst"]
+        .iter()
+        .any(|other| ending == *other);
+    let name = output.display();
+    looks_compressed.then(|| {
+        format!("{name} is plain text, since goldref compresses only to a name that ends in .gz")
+    })
 }
 
 /// Refuses a file that is given twice, as an input or as an output.
