@@ -61,7 +61,7 @@ fn index_reads_orphans_and_lost_barcodes_each_have_a_note_of_their_own() {
             .says("look like index reads")
             .says("SRR000001_4.fastq.gz (90 bases)");
         outcome
-            .says("SRR000002: some spots have one read only")
+            .says("SRR000002: some spots have only one read")
             .says("--technical");
     }
     b.run(FETCH).shown_in(&transcript);

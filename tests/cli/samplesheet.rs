@@ -145,7 +145,7 @@ fn names_from_a_column_are_made_fit_and_what_they_join_is_told() {
 fn index_reads_are_not_given_to_the_pipeline() {
     let b = Benchmark::without_git();
     b.set_runs([crate::read_kinds::with_index_reads(1)]);
-    b.run(FETCH).exits(0).says("and not the index reads");
+    b.run(FETCH).exits(0).says("in place of their index reads");
     let row = valid_rows(&b, "sheet.csv").remove(0);
     assert!(row["fastq_1"].ends_with("_3.fastq.gz") && row["fastq_2"].ends_with("_4.fastq.gz"));
 }

@@ -107,7 +107,8 @@ pub struct Verifier<'a> {
     /// Whether ENA's Lite reads will do when NCBI's archive cannot be converted here. Never for gold,
     /// which would then depend on the machine.
     settles_for_lite: bool,
-    archives: Archives,
+    /// What `--source` says. `None` unless it is the user's own `fetch`.
+    archives: Option<Archives>,
     /// A folder of the references that aligned archives need.
     references: Option<PathBuf>,
     /// A conversion takes every core, and ten times its archive in disk.
@@ -130,7 +131,7 @@ impl<'a> Verifier<'a> {
             allow_lite,
             lite_hint,
             settles_for_lite: false,
-            archives: Archives::Both,
+            archives: None,
             references: references_from_environment(),
             converting: Mutex::default(),
             outages_in_a_row: Cell::default(),
@@ -141,7 +142,7 @@ impl<'a> Verifier<'a> {
     /// Takes the choices that only the user's own `fetch` has.
     pub(in crate::fetch) fn follow(&mut self, options: &FetchOptions) {
         self.settles_for_lite = options.allow_lite;
-        self.archives = options.archives;
+        self.archives = Some(options.archives);
         if options.references.is_some() {
             self.references.clone_from(&options.references);
         }
@@ -318,7 +319,8 @@ impl<'a> Verifier<'a> {
         let has_changed = earlier
             .iter()
             .any(|earlier| earlier.fingerprint != record.fingerprint);
-        if has_changed && self.store.keeps_reads() {
+        let is_users_fetch = self.archives.is_some();
+        if has_changed && is_users_fetch {
             let note = "the new reads differ from those that were here, and have replaced them";
             self.note_download(run, note.into());
         }

@@ -99,7 +99,7 @@ impl Verifier<'_> {
         let files = match &run.ena_files {
             Some(Ok(files)) if !files.is_empty() => files,
             Some(Err(fault)) => return Err(RunError::content(fault.to_string())),
-            _ if self.archives == Archives::Ncbi => {
+            _ if self.archives == Some(Archives::Ncbi) => {
                 return Err(RunError::content(
                     "nothing was looked up, because of --source ncbi",
                 ));
@@ -239,7 +239,9 @@ impl Verifier<'_> {
         // An archive that is listed as Normalized has by now turned out to be Lite.
         let is_lite_at_ncbi = details.normalized.is_some() || details.lite.is_some();
         let cause = match (run.is_at_ncbi(), is_lite_at_ncbi) {
-            _ if self.archives == Archives::Ena => "nothing was looked up, because of --source ena",
+            _ if self.archives == Some(Archives::Ena) => {
+                "nothing was looked up, because of --source ena"
+            }
             (false, _) => "the run is not listed",
             (true, false) => "no archive is listed",
             (true, true) => "only SRA Lite is available, which lacks the submitted qualities",

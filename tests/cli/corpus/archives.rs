@@ -61,7 +61,7 @@ fn every_archive_gives_its_expected_reads_or_a_stated_reason() {
         let refusal = match archive {
             "SRR2096940.sra" => "aligned to the external reference CM000681.1",
             "SRR056386.sra" => "cannot read the archive",
-            _ if expected(archive)[0]["lite"] == "yes" => "only SRA Lite is to be had",
+            _ if expected(archive)[0]["lite"] == "yes" => "only SRA Lite is available",
             _ => {
                 outcome.exits(0);
                 assert_delivered(&b, archive);

@@ -3,7 +3,7 @@
 use super::archives::{TOOLKIT_SETTINGS, archived, assert_delivered, with_toolkit};
 use super::*;
 use crate::folder::{copy, flip_bit, visible};
-use crate::support::reads::{fastq, fingerprint, gunzip, gzip, lite, pairs};
+use crate::support::reads::{fastq, gunzip, gzip, lite, pairs};
 use crate::support::*;
 
 pub(super) const FETCH: &str = "fetch PRJNA1 -o out";

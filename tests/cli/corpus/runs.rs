@@ -192,7 +192,7 @@ fn recorded_xml_gives_attributes_and_the_normalized_archive() {
         .answer("efetch", 1, replay("ncbi/efetch_SRX1772599.xml"));
     b.run("fetch SRX1772599 -o lite --source ncbi")
         .exits(1)
-        .says("only SRA Lite is to be had");
+        .says("only SRA Lite is available");
 }
 
 #[test]

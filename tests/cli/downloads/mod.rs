@@ -426,7 +426,7 @@ fn lite_fails_unless_it_is_allowed_and_then_the_manifest_says_so() {
         .with_archive("SRA Lite", "x")]);
     b.run(FETCH)
         .exits(1)
-        .says("only SRA Lite is to be had")
+        .says("only SRA Lite is available")
         .says("--allow-lite")
         .says("exclude_runs");
     assert!(!b.has(FILE));
@@ -444,7 +444,7 @@ fn lite_never_stands_in_for_a_file_that_did_not_arrive() {
     b.run("fetch PRJNA1 -o out --allow-lite")
         .exits(1)
         .says("HTTP 503")
-        .says("only SRA Lite is to be had");
+        .says("only SRA Lite is available");
 }
 
 #[test]
