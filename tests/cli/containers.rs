@@ -32,7 +32,7 @@ fn containers_of(b: &Benchmark) -> String {
 
 /// Laid out like terminal-bench's task of that name, with made-up content. `keys` go into its recipe.
 pub fn protein_assembly(keys: &str) -> Benchmark {
-    let b = Benchmark::new().with_programs();
+    let b = Benchmark::new().with_engine();
     b.write("refresh.toml", "");
     let recipe =
         format!("[metadata.refresh]\nkind = \"oracle\"\noutputs = [\"/app/gblock.txt\"]\n{keys}");

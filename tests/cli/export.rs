@@ -232,7 +232,7 @@ fn a_verifier_with_its_own_copy_of_the_expected_output_gets_a_warning() {
         "# As in /gold.\ncmp /tests/expected.txt /app/output/out.txt",
     );
     b.commit_all();
-    b.refresh().verdict("created");
+    crate::programs::oracle::refresh(&b).verdict("created");
     b.run("check").says(WARNING);
     b.run("export ../stale").exits(0).says(WARNING);
     b.edit("tasks/t/tests/test.sh", "expected.txt", "gold/out.txt");

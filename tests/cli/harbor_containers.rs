@@ -104,7 +104,7 @@ fn assert_rewards(
 
 /// The bundled tasks, `init`'s script, a script with files in other places, and two made-up questions.
 fn benchmark() -> Benchmark {
-    let b = bundled(&["tasks", "gold", "offline_fixtures"]).with_programs();
+    let b = bundled(&["tasks", "gold", "offline_fixtures"]).with_engine();
     b.run("init --kind oracle").exits(0);
     let recipe = "[metadata.refresh]\nkind = \"oracle\"\nproxy = \"strict\"\noutputs = [\"/app/count.txt\"]\n\
                   inputs = { \"term.txt\" = \"/srv/term.txt\" }\ngrade = { metric = \"exact\" }\n\

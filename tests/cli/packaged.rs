@@ -18,7 +18,7 @@ fn dist() -> PathBuf {
 
 /// A task whose gold has 10 sites, while its service has 11 by now.
 fn behind_upstream() -> Benchmark {
-    let b = Benchmark::with_sites(10).with_programs();
+    let b = Benchmark::with_sites(10).with_engine();
     b.set_sites(1..=11);
     b
 }

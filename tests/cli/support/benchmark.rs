@@ -20,6 +20,7 @@ pub struct Benchmark {
     pub server: Server,
     /// Without it `PATH` is empty, which shows that no outside program is needed.
     has_programs: bool,
+    has_engine: bool,
 }
 
 pub struct Outcome {
@@ -38,6 +39,7 @@ impl Benchmark {
             home,
             server: Server::start(),
             has_programs: false,
+            has_engine: false,
         };
         this.write(
             "refresh.toml",
@@ -58,6 +60,13 @@ impl Benchmark {
         Self {
             has_programs: true,
             ..self
+        }
+    }
+
+    pub fn with_engine(self) -> Self {
+        Self {
+            has_engine: true,
+            ..self.with_programs()
         }
     }
 
@@ -227,6 +236,10 @@ impl Benchmark {
         command
             .env("GOLDREF_MIRROR", &self.server.url)
             .env("NCBI_API_KEY", KEY);
+        // The engine is outside the tests' own network, and would try to pull a task's made-up image.
+        if !self.has_engine {
+            command.env("DOCKER_HOST", "unix:///nonexistent");
+        }
         // The benchmarks are release builds, and keep the real rates.
         if cfg!(debug_assertions) {
             command.env("GOLDREF_TEST_NO_RATE_LIMIT", "1");
