@@ -226,6 +226,11 @@ fn a_task_keeps_its_own_verifier_and_its_other_containers() {
 fn a_verifier_with_its_own_copy_of_the_expected_output_gets_a_warning() {
     const WARNING: &str = "does not seem to read the gold";
     let b = crate::programs::oracle::scripted("", "echo x >/app/output/out.txt");
+    b.edit(
+        "tasks/t/task.toml",
+        "\"restricted\"",
+        "\"restricted\"\nallowed_hosts = [\"db.invalid\"]",
+    );
     b.write("tasks/t/instruction.md", "Count.\n");
     b.write(
         "tasks/t/tests/test.sh",
