@@ -18,7 +18,7 @@ pub fn docker(arguments: &[&str]) -> String {
 fn in_image(keys: &str, script: &str) -> Benchmark {
     // Were it missing, the engine would try to pull it.
     docker(&["image", "inspect", IMAGE]);
-    let b = proxied(keys, script);
+    let b = proxied(keys, script).with_engine();
     b.edit("tasks/t/task.toml", "bioterm:1", IMAGE);
     b.commit_all();
     b
