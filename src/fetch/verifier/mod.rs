@@ -314,13 +314,11 @@ impl<'a> Verifier<'a> {
                 self.note_download(run, note);
             }
         }
-        let earlier = self.store.earlier_records(run);
-        self.store.save(run, &record, &reads)?;
-        let has_changed = earlier
-            .iter()
-            .any(|earlier| earlier.fingerprint != record.fingerprint);
         let is_users_fetch = self.archives.is_some();
-        if has_changed && is_users_fetch {
+        let differs = |earlier: &Verified| earlier.fingerprint != record.fingerprint;
+        let has_changed = is_users_fetch && self.store.earlier_records(run).iter().any(differs);
+        self.store.save(run, &record, &reads)?;
+        if has_changed {
             let note = "the new reads differ from those that were here, and have replaced them";
             self.note_download(run, note.into());
         }

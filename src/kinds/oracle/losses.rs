@@ -109,11 +109,12 @@ pub(super) fn find<'a>(name: &str, diff: &FileDiff<'a>) -> Option<FileLosses<'a>
 
 /// Whether a row has appeared in which every cell is blank, as when a script formats an error response.
 pub(super) fn has_new_blank_row(diff: &FileDiff<'_>) -> bool {
-    diff.new.unshared().any(|unit| {
-        let is_row =
-            matches!(unit, Unit::Row(_)) || unit.text().is_some_and(|line| line.contains('\t'));
-        let cells = Unshared::of(&diff.new.file, unit).cells;
-        is_row && cells.iter().all(|cell| is_blank(cell))
+    let is_row = |unit: &Unit<'_>| {
+        matches!(unit, Unit::Row(_)) || unit.text().is_some_and(|line| line.contains('\t'))
+    };
+    diff.new.unshared().filter(is_row).any(|row| {
+        let cells = Unshared::of(&diff.new.file, row).cells;
+        cells.iter().all(|cell| is_blank(cell))
     })
 }
 

@@ -266,19 +266,20 @@ fn rank_as_answer(name: &str) -> Option<usize> {
 
 /// The members that most of the records have, and that could be an answer or a field.
 fn common_names(records: &[Record]) -> Vec<String> {
-    let is_common = |key: &&Val| {
-        2 * records
-            .iter()
-            .filter(|record| record.members.get(*key).is_some_and(is_value))
-            .count()
-            > records.len()
-    };
-    // The first record may lack its answer.
-    let mut seen = BTreeSet::new();
-    let keys = records.iter().flat_map(|record| record.members.keys());
-    let distinct = keys.filter(|key| seen.insert(as_text(key).map(String::from)));
-    let names = distinct.filter(is_common).filter_map(as_text);
-    names.map(String::from).collect()
+    // In the order in which they first appear. The first record may lack its answer.
+    let mut names = Vec::new();
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    for (key, value) in records.iter().flat_map(|record| record.members.iter()) {
+        let Some(name) = as_text(key).map(String::from) else {
+            continue;
+        };
+        if !counts.contains_key(&name) {
+            names.push(name.clone());
+        }
+        *counts.entry(name).or_default() += usize::from(is_value(value));
+    }
+    names.retain(|name| 2 * counts[name] > records.len());
+    names
 }
 
 /// BioASQ's answers are lists of lists of synonyms.

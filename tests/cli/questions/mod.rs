@@ -53,6 +53,18 @@ pub fn with_file(name: &str, text: &str, answers: &str, keys: &str) -> Benchmark
     b
 }
 
+/// Replaces the history by one commit of HEAD's files, made at these `seconds` since 1970.
+pub fn start_history_at(b: &Benchmark, seconds: i64) {
+    let repository = b.repository();
+    let tree = repository.head().unwrap().peel_to_tree().unwrap();
+    let then = git2::Time::new(seconds, 0);
+    let author = git2::Signature::new("Test", "test@example.org", &then).unwrap();
+    let start = repository
+        .commit(None, &author, &author, "start", &tree, &[])
+        .unwrap();
+    b.reset_to(&start.to_string());
+}
+
 /// From now on, each term gives what `counts` has for it, or else 100. The text `502` stands for that status.
 pub fn serve(b: &Benchmark, counts: Value) {
     b.server.reset();

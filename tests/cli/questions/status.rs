@@ -40,14 +40,14 @@ fn gold_is_as_old_as_its_commit_until_the_services_confirm_it_here() {
     b.configure(&table("s", FILE, ".[].answer", ""));
     b.run("refresh --fixtures").exits(0);
     // One commit of 40 days ago, in a new clone.
-    let repository = b.repository();
-    let head = repository.head().unwrap().peel_to_commit().unwrap();
-    let then = git2::Time::new(head.time().seconds() - 40 * 86_400 - 3_600, 0);
-    let author = git2::Signature::new("Test", "test@example.org", &then).unwrap();
-    let old = repository
-        .commit(None, &author, &author, "start", &head.tree().unwrap(), &[])
-        .unwrap();
-    b.reset_to(&old.to_string());
+    let now = b
+        .repository()
+        .head()
+        .unwrap()
+        .peel_to_commit()
+        .unwrap()
+        .time();
+    start_history_at(&b, now.seconds() - 40 * 86_400 - 3_600);
     std::fs::remove_dir_all(b.path(".goldref")).unwrap();
 
     b.run("status")

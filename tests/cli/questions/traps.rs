@@ -152,14 +152,7 @@ fn fixtures_do_not_clear_a_failure_of_the_services() {
 /// Questions that were committed in 2001.
 fn with_old_questions(count: usize) -> Benchmark {
     let b = with_questions(count);
-    let repository = b.repository();
-    let tree = repository.head().unwrap().peel_to_tree().unwrap();
-    let then = git2::Time::new(1_000_000_000, 0);
-    let author = git2::Signature::new("Test", "test@example.org", &then).unwrap();
-    let old = repository
-        .commit(None, &author, &author, "start", &tree, &[])
-        .unwrap();
-    b.reset_to(&old.to_string());
+    start_history_at(&b, 1_000_000_000);
     b
 }
 
